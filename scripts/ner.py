@@ -1,0 +1,79 @@
+"""The steps from a term list to a package. Each is one call of spacy-pu's Python interface."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import typer
+
+import spacy_pu
+from scripts.assets import fetch
+from scripts.datasets import dataset_named
+from spacy_pu.cli import run
+from spacy_pu.cli.printing import print_table
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+_NEW_NAMES_SHOWN = 20
+
+
+@app.command()
+def assets(dataset: str) -> None:
+    fetch(dataset_named(dataset).folder)
+
+
+@app.command()
+def label(dataset: str, output: Path) -> None:
+    data = dataset_named(dataset)
+    counts = spacy_pu.label(data.train, data.terms, output, plurals=data.plurals, overwrite=True)
+    print_table(["Label", "Hits"], counts.hits.items())
+
+
+@app.command()
+def train(dataset: str, output: Path, gpu_id: int = -1) -> None:
+    data = dataset_named(dataset)
+    spacy_pu.train(
+        data.train,
+        data.terms,
+        output,
+        priors=data.published_priors,
+        plurals=data.plurals,
+        minutes=data.minutes,
+        gpu_id=gpu_id,
+        overwrite=True,
+    )
+
+
+@app.command()
+def evaluate(dataset: str, model: Path, output: Path, gpu_id: int = -1) -> None:
+    from spacy_pu.jobs.pipelines import load_pipeline, use_device
+
+    test = dataset_named(dataset).test
+    use_device(gpu_id)
+    nlp = load_pipeline(model)
+    scores = {"Trained pipeline": spacy_pu.evaluate(nlp, test)}
+    with nlp.select_pipes(disable="pu_ner"):
+        scores["Term list alone"] = spacy_pu.evaluate(nlp, test)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_text(json.dumps(scores["Trained pipeline"], indent=2))
+    print_table(
+        ["On the test set", "Precision", "Recall", "F1"],
+        ([name, *(f"{100 * row[f'ents_{k}']:.2f}" for k in "prf")] for name, row in scores.items()),
+    )
+
+
+@app.command()
+def new_names(dataset: str, model: Path) -> None:
+    from spacy_pu.formats.corpus import read_corpus
+    from spacy_pu.jobs.pipelines import load_pipeline
+    from spacy_pu.jobs.tag import tag_documents
+
+    names: Counter[tuple[str, str]] = Counter()
+    for doc in tag_documents(load_pipeline(model), read_corpus(dataset_named(dataset).test)[:200]):
+        listed = {(hit.start, hit.end) for hit in doc.spans["distant_ruler"]}
+        names.update((e.text, e.label_) for e in doc.ents if (e.start, e.end) not in listed)
+    rows = [name for name, _ in names.most_common(_NEW_NAMES_SHOWN)]
+    print_table(["Found, but not in the term list", "Label"], rows)
+
+
+if __name__ == "__main__":
+    run(app)

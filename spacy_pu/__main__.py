@@ -1,0 +1,3 @@
+from spacy_pu.cli import main
+
+main()

@@ -1,0 +1,96 @@
+"""Encoder output on disk, keyed by encoder and text."""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy
+from platformdirs import user_cache_path
+
+from spacy_pu.errors import warn
+from spacy_pu.progress import task
+
+Encode = Callable[[list[str]], Sequence[numpy.ndarray]]
+
+_CHUNK_CHARACTERS = 50_000  # the most work that an interruption loses
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("SPACY_PU_CACHE") or user_cache_path("spacy-pu"))
+
+
+def cached_vectors(
+    namespace: str, texts: Sequence[str], encode: Encode, description: str
+) -> Iterator[numpy.ndarray]:
+    """Each text's vectors, flattened, encoding only what the namespace lacks.
+
+    Fresh results are rounded to half precision like stored ones, so the cache changes nothing.
+    """
+    with closing(_Store(namespace)) as store, task(description, sum(map(len, texts))) as advance:
+        for chunk in _chunks(texts):
+            found = {text: store.get(text) for text in chunk}
+            if missing := [text for text, data in found.items() if data is None]:
+                arrays = zip(missing, encode(missing), strict=True)
+                fresh = {text: array.astype("<f2").tobytes() for text, array in arrays}
+                store.put(fresh)
+                found |= fresh
+            advance(sum(map(len, chunk)))
+            yield from (numpy.frombuffer(found[text] or b"", "<f2") for text in chunk)
+
+
+def _chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    start = size = 0
+    for end, text in enumerate(texts, start=1):
+        size += len(text)
+        if size >= _CHUNK_CHARACTERS or end == len(texts):
+            yield texts[start:end]
+            start, size = end, 0
+
+
+class _Store:
+    """A full disk or a damaged file switches the cache off instead of ending the job."""
+
+    def __init__(self, namespace: str) -> None:
+        self._path = cache_folder() / "vectors" / f"{namespace}.sqlite"
+        self._database: sqlite3.Connection | None = None
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._database = sqlite3.connect(self._path, timeout=60)
+            self._database.execute("CREATE TABLE IF NOT EXISTS v (key BLOB PRIMARY KEY, data BLOB)")
+        except (OSError, sqlite3.Error) as error:
+            self._give_up(error)
+
+    def get(self, text: str) -> bytes | None:
+        if self._database is not None:
+            try:
+                rows = self._database.execute("SELECT data FROM v WHERE key = ?", [_key(text)])
+                return next((data for (data,) in rows.fetchall()), None)
+            except sqlite3.Error as error:
+                self._give_up(error)
+        return None
+
+    def put(self, entries: dict[str, bytes]) -> None:
+        if self._database is not None:
+            try:
+                with self._database:
+                    rows = ((_key(text), data) for text, data in entries.items())
+                    self._database.executemany("INSERT OR REPLACE INTO v VALUES (?, ?)", rows)
+            except sqlite3.Error as error:
+                self._give_up(error)
+
+    def close(self) -> None:
+        if self._database is not None:
+            self._database.close()
+        self._database = None
+
+    def _give_up(self, error: Exception) -> None:
+        self.close()
+        remedy = "Delete it, or point SPACY_PU_CACHE at a writable folder."
+        warn(f"Going on without this cache ({error}). {remedy}", self._path)
+
+
+def _key(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()

@@ -1,0 +1,50 @@
+"""The spacy-pu command. It parses, calls and prints; spaCy loads only once a command runs."""
+
+import os
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+import spacy_pu
+from spacy_pu.cli import evaluate, label, package, tag, train
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (label.label, train.train, tag.tag, evaluate.evaluate, package.package):
+    app.command()(command)
+
+
+def _print_version(requested: bool) -> None:
+    if requested:
+        typer.echo(spacy_pu.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """spaCy pipelines from positive examples and nothing else."""
+
+
+def _print_warning(message: Warning | str, *details: Any, **more: Any) -> None:
+    typer.echo(f"Warning: {message}", err=True)
+
+
+def run(commands: typer.Typer, arguments: list[str] | None = None) -> None:
+    """Run with progress bars, and with one line for each warning and for an InputError."""
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    try:
+        with warnings.catch_warnings(), spacy_pu.show_progress():
+            warnings.showwarning = _print_warning
+            commands(arguments)
+    except spacy_pu.InputError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    run(app, arguments)

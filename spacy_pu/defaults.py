@@ -1,0 +1,4 @@
+"""Defaults that --help shows, and so must be known without importing spaCy."""
+
+NER_ENCODER = "distilbert/distilroberta-base"
+TRAINING_MINUTES = 20.0

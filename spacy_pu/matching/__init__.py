@@ -1,0 +1,1 @@
+"""Finding the terms of a list in a string."""

@@ -1,0 +1,65 @@
+"""Cutting text into the units that terms are compared by.
+
+A unit is a run of letters and digits, or one other visible character. Comparing whole units
+makes every hit fall on word boundaries, and makes the amount and kind of white space irrelevant.
+"""
+
+import re
+import sys
+import unicodedata
+from functools import cache, lru_cache
+
+# Scripts that are written without spaces have a word boundary after every character.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+    "\uff66-\uff9f\U00020000-\U000323af"
+)
+_INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u00ad"
+_JOINERS = "\u200c\u200d\u00ad"
+_PLAIN_FORMS = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u201b\u02bc\u2032\u00b4`", "'")
+    | dict.fromkeys("\u201c\u201d\u201e", '"')
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
+    | dict.fromkeys(_JOINERS, "")
+)
+_ASCII_UNIT = re.compile(r"[A-Za-z0-9]+|\S")
+
+
+def unit_pattern(text: str) -> re.Pattern[str]:
+    return _ASCII_UNIT if text.isascii() else _unicode_unit()
+
+
+def spelling(text: str) -> str:
+    """The units of `text` in their plain forms, joined by single spaces, with case kept."""
+    units = unit_pattern(text).findall(text)
+    return " ".join(units if text.isascii() else map(_plain, units))
+
+
+def fold(spelled: str) -> str:
+    # Dotted capital I folds to "i" plus a combining dot, which no one types.
+    return spelled.casefold().replace("i\u0307", "i")
+
+
+def is_blank(word: str) -> bool:
+    """Whether a token holds nothing that a reader could see."""
+    return all(character.isspace() or character in _INVISIBLE for character in word)
+
+
+@lru_cache(maxsize=100_000)
+def _plain(unit: str) -> str:
+    # NFKC can bring in spaces, which would upset the count of units.
+    return unicodedata.normalize("NFKC", unit.translate(_PLAIN_FORMS)).replace(" ", "")
+
+
+@cache
+def _unicode_unit() -> re.Pattern[str]:
+    # Python's \w leaves out combining marks, which belong to the letter before them.
+    marks = "".join(
+        character
+        for character in map(chr, range(0x300, min(sys.maxunicode, 0x1F000)))
+        if unicodedata.category(character).startswith("M")
+    )
+    letter = rf"[^\W_\u02bc{_UNSPACED}]"
+    return re.compile(
+        rf"{letter}(?:{letter}|[{marks}]|[{_JOINERS}]+(?={letter}))*|[^\s{_INVISIBLE}][{marks}]*"
+    )

@@ -1,0 +1,1 @@
+"""Scores against gold labels. Nothing that trains may import these."""

@@ -1,0 +1,1 @@
+"""Encoders and Thinc architectures."""

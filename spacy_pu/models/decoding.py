@@ -1,0 +1,67 @@
+"""From token probabilities to entities."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy
+
+# The boundary output may settle a doubtful label, but never overrules a confident one.
+_BOUNDARY_DOUBT = 0.01
+
+
+class Entity(NamedTuple):
+    start: int
+    end: int
+    label: int  # 1..C
+    score: float
+
+
+def decode(
+    probabilities: numpy.ndarray, continues: numpy.ndarray, breaks: numpy.ndarray, threshold: float
+) -> list[Entity]:
+    """The entities whose score, the mean probability of their label, reaches `threshold`.
+
+    probabilities: (n, C + 1), with "no entity" first.
+    continues: (n,) the probability that a token extends the entity before it, if both are in one.
+    breaks: (n,) true where an entity cannot run on from the token before.
+
+    Above 0.5 the threshold only filters, so raising it never moves a boundary.
+    """
+    inside = 1 - probabilities[:, 0] > min(threshold, 0.5)
+    log_labels = numpy.log(probabilities[:, 1:] + 1e-9)
+    continues = continues.clip(_BOUNDARY_DOUBT, 1 - _BOUNDARY_DOUBT)
+    entities = []
+    for first, stop in runs(inside, breaks):
+        for start, end, label in _best_cuts(log_labels[first:stop], continues[first:stop]):
+            score = float(probabilities[first + start : first + end, label].mean())
+            if score >= threshold:
+                entities.append(Entity(first + start, first + end, label, score))
+    return entities
+
+
+def runs(values: numpy.ndarray, breaks: numpy.ndarray) -> list[tuple[int, int]]:
+    """(start, end) of each stretch of one non-zero value that crosses no break."""
+    starts = numpy.flatnonzero(breaks | (numpy.diff(values.astype(int), prepend=-1) != 0))
+    ends = numpy.append(starts[1:], len(values))[: len(starts)]
+    kept = values[starts] != 0
+    return list(zip(starts[kept].tolist(), ends[kept].tolist(), strict=True))
+
+
+def _best_cuts(
+    log_labels: numpy.ndarray, continues: numpy.ndarray
+) -> Iterator[tuple[int, int, int]]:
+    """Viterbi: the likeliest way to cut a run of entity tokens into labelled entities."""
+    best = log_labels[0]
+    steps = []
+    for row, joined in zip(log_labels[1:], continues[1:], strict=True):
+        extend, restart = best + numpy.log(joined), best.max() + numpy.log1p(-joined)
+        steps.append((extend >= restart, int(best.argmax())))
+        best = numpy.maximum(extend, restart) + row
+    label, end, cuts = int(best.argmax()), len(log_labels), []
+    for position in range(len(steps), 0, -1):
+        extended, previous_label = steps[position - 1]
+        if not extended[label]:
+            cuts.append((position, end, label + 1))
+            label, end = previous_label, position
+    yield (0, end, label + 1)
+    yield from reversed(cuts)

@@ -1,0 +1,94 @@
+"""From records to Docs, and from character offsets to tokens."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+
+from spacy_pu.errors import InputError
+from spacy_pu.formats.docbin import FIELDS_KEY
+from spacy_pu.records import Document
+
+
+def make_doc(nlp: Language, document: Document) -> Doc:
+    """An unlabelled Doc."""
+    if document.words is None:
+        # nlp.max_length guards the memory of spaCy's parser, which is not used here.
+        doc = nlp.tokenizer(document.text)
+    else:
+        doc = Doc(nlp.vocab, words=document.words, spaces=document.spaces)
+        doc.has_unknown_spaces = True  # spaCy's own sign for "keep these tokens"
+    if document.fields:
+        doc.user_data[FIELDS_KEY] = document.fields
+    return doc
+
+
+def make_labelled_doc(nlp: Language, document: Document) -> Doc:
+    """A Doc with the document's mentions as entities, and every other token missing."""
+    doc = make_doc(nlp, document)
+    split_tokens_at(doc, (offset for mention in document.mentions for offset in mention[:2]))
+    spans = []
+    for start, end, label in document.mentions:
+        span = doc.char_span(start, end, label, alignment_mode="contract")
+        if span is None:
+            cause = f"The span {start}-{end} covers no word."
+            raise InputError(cause, "Correct its offsets.", document.path, document.line)
+        spans.append(span)
+    doc.set_ents(spans, default="missing")
+    return doc
+
+
+def token_edges(doc: Doc) -> tuple[list[int], list[int]]:
+    """The character offsets at which the tokens start, and those at which they end."""
+    starts, lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).T
+    return starts.tolist(), (starts + lengths).tolist()
+
+
+def split_tokens_at(doc: Doc, offsets: Iterable[int]) -> set[int]:
+    """Make a token boundary at each offset, and return those that had none. The text stays."""
+    starts, ends = token_edges(doc)
+    cuts: dict[int, list[int]] = {}
+    for offset in sorted(set(offsets)):
+        index = bisect_right(starts, offset) - 1
+        if starts[index] < offset < ends[index]:
+            cuts.setdefault(index, []).append(offset)
+    if cuts:
+        _split(doc, cuts)
+    return {offset for inside in cuts.values() for offset in inside}
+
+
+def _split(doc: Doc, cuts: dict[int, list[int]]) -> None:
+    # The retokenizer derives sentence starts from a parse, whether or not there is one.
+    sentence_starts = {token.idx: token.is_sent_start for token in doc}
+    is_parsed = doc.has_annotation("DEP")
+    groups = {
+        key: [(span.start_char, span.end_char, span.label, span.kb_id, span.id) for span in group]
+        for key, group in doc.spans.items()
+    }
+    with doc.retokenize() as retokenizer:
+        for index, inside in cuts.items():
+            token = doc[index]
+            edges = [0, *(offset - token.idx for offset in inside), len(token)]
+            parts = [token.text[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+            first_head = (token, 0) if token.head == token else token.head
+            rest = [(token, 0 if is_parsed else part) for part in range(1, len(parts))]
+            retokenizer.split(token, parts, heads=[first_head, *rest])
+    if not is_parsed:
+        for token in doc:
+            token.is_sent_start = sentence_starts.get(token.idx)
+    # Span groups hold token positions, which have moved.
+    for key, spans in groups.items():
+        for position, (start, end, label, kb_id, span_id) in enumerate(spans):
+            span = doc.char_span(start, end, label, kb_id, span_id=span_id)
+            if span is not None:
+                doc.spans[key][position] = span
+
+
+def spans_at(doc: Doc, ranges: Sequence[tuple[int, int, str, str]]) -> list[Span]:
+    """Spans for (start, end, label, id) in characters, which must lie on token boundaries."""
+    starts, _ = token_edges(doc)
+    return [
+        Span(doc, bisect_left(starts, start), bisect_left(starts, end), label, span_id=identifier)
+        for start, end, label, identifier in ranges
+    ]

@@ -1,0 +1,45 @@
+"""Writing doc.ents without losing the difference between O and missing."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from spacy.scorer import get_ner_prf
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+import spacy_pu.pipeline.extensions  # noqa: F401
+
+
+def add_entities(doc: Doc, scored: Sequence[tuple[Span, float]], *, overwrite: bool) -> None:
+    """Add spans that do not overlap each other. Tokens outside them stay as they are."""
+    owners = {index: entity for entity in doc.ents for index in range(entity.start, entity.end)}
+    added: list[Span] = []
+    replaced: set[int] = set()
+    for span, score in scored:
+        rivals = {owners[i].start: owners[i] for i in range(span.start, span.end) if i in owners}
+        same = any(
+            (rival.start, rival.end, rival.label) == (span.start, span.end, span.label)
+            for rival in rivals.values()
+        )
+        # An entity that is confirmed keeps its id and its score.
+        if same and owners[span.start]._.pu_score is not None:
+            continue
+        if not rivals or overwrite:
+            replaced.update(token.i for rival in rivals.values() for token in rival)
+            added.append(span)
+            span._.pu_score = score
+    # set_ents would keep the stub of an entity that a new one cuts.
+    for index in replaced:
+        doc[index].ent_id = doc[index].ent_kb_id = 0
+    stubs = replaced.difference(token.i for span in added for token in span)
+    doc.set_ents(added, missing=[doc[i : i + 1] for i in sorted(stubs)], default="unmodified")
+
+
+def mark_rest_outside(doc: Doc) -> None:
+    unknown = [doc[token.i : token.i + 1] for token in doc if token.ent_iob == 0]
+    doc.set_ents([], outside=unknown, default="unmodified")
+
+
+def score_entities(examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
+    """Meaningful on fully labelled Docs only: spaCy ignores predictions on missing tokens."""
+    return get_ner_prf(examples)

@@ -1,0 +1,92 @@
+"""The entry point. Every spaCy pipeline on the machine loads it, so it imports nothing optional."""
+
+from typing import Any
+
+from spacy.language import Language
+from thinc.api import Model
+
+import spacy_pu.models.transformer  # noqa: F401 - registers its architecture
+import spacy_pu.pipeline.readers  # noqa: F401 - registers its reader
+import spacy_pu.risks  # noqa: F401 - registers the risks
+from spacy_pu.matching.matcher import Case
+from spacy_pu.pipeline.distant_ruler import DistantRuler
+from spacy_pu.pipeline.pu_ner import ExistingEnts, PuNer
+
+# As in spaCy's own components, the default is small and needs no download.
+_DEFAULT_MODEL = {
+    "@architectures": "spacy_pu.TokenClassifier.v1",
+    "tok2vec": {
+        "@architectures": "spacy.HashEmbedCNN.v2",
+        "pretrained_vectors": None,
+        "width": 96,
+        "depth": 4,
+        "embed_size": 2000,
+        "window_size": 1,
+        "maxout_pieces": 3,
+        "subword_features": True,
+    },
+}
+_ENTITY_ATTRIBUTES = ["doc.ents", "token.ent_iob", "token.ent_type"]
+
+
+@Language.factory(
+    "distant_ruler",
+    assigns=[*_ENTITY_ATTRIBUTES, "doc.spans"],
+    retokenizes=True,
+    default_config={
+        "case": "smart",
+        "plurals": False,
+        "overwrite_ents": False,
+        "split_tokens": True,
+        "spans_key": "distant_ruler",
+    },
+)
+def make_distant_ruler(
+    nlp: Language,
+    name: str,
+    case: Case,
+    plurals: bool,
+    overwrite_ents: bool,
+    split_tokens: bool,
+    spans_key: str,
+) -> DistantRuler:
+    return DistantRuler(
+        name,
+        case=case,
+        plurals=plurals,
+        overwrite_ents=overwrite_ents,
+        split_tokens=split_tokens,
+        spans_key=spans_key,
+    )
+
+
+@Language.factory(
+    "pu_ner",
+    assigns=_ENTITY_ATTRIBUTES,
+    default_config={
+        "model": _DEFAULT_MODEL,
+        "risk": {"@misc": "spacy_pu.cmpu_risk.v1"},
+        "priors": None,
+        "threshold": 0.5,
+        "existing_ents": "keep",
+    },
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+)
+def make_pu_ner(
+    nlp: Language,
+    name: str,
+    model: Model,
+    risk: Any,
+    priors: dict[str, float] | None,
+    threshold: float,
+    existing_ents: ExistingEnts,
+) -> PuNer:
+    return PuNer(
+        nlp.vocab,
+        model,
+        name,
+        risk=risk,
+        priors=priors,
+        threshold=threshold,
+        existing_ents=existing_ents,
+    )

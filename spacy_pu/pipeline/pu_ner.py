@@ -1,0 +1,199 @@
+"""pu_ner: an entity recogniser that learns from positive and unlabelled tokens."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc, Span
+from spacy.training import Example, validate_get_examples
+from spacy.vocab import Vocab
+from thinc.api import Model
+from thinc.types import Floats2d
+
+from spacy_pu.errors import InputError
+from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version
+from spacy_pu.models.classifier import initial_bias
+from spacy_pu.models.decoding import decode
+from spacy_pu.models.listeners import check_listener_input
+from spacy_pu.pipeline.entities import add_entities, mark_rest_outside, score_entities
+from spacy_pu.pipeline.targets import aligned_labels, check_label_hits, visible_tokens
+from spacy_pu.priors.given import check_priors
+from spacy_pu.priors.rough import rough_priors
+from spacy_pu.risks.base import Risk, TokenBatch, sigmoid, softmax
+
+ExistingEnts = Literal["keep", "extend", "overwrite"]
+
+# Until it learns otherwise, the model reads a run of one label as one entity.
+_INITIAL_CONTINUE_LOGIT = 1.0
+_BOUNDARY_WEIGHT = 0.1
+
+
+class PuNer(TrainablePipe):
+    """Sets `doc.ents`, with each entity's score in `span._.pu_score`."""
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model[list[Doc], Floats2d],
+        name: str = "pu_ner",
+        *,
+        risk: Risk,
+        priors: Mapping[str, float] | None = None,
+        threshold: float = 0.5,
+        existing_ents: ExistingEnts = "keep",
+    ) -> None:
+        check_priors(priors or {})
+        self.vocab = vocab
+        self.model = model
+        self.name = name
+        self.risk = risk
+        self.scorer = score_entities
+        self.existing_ents = existing_ents
+        self.cfg: dict[str, Any] = {
+            "format_version": FORMAT_VERSION,
+            "labels": [],
+            "priors": dict(priors or {}),
+        }
+        self.threshold = threshold
+        self._given_priors = dict(priors or {})
+        self.cfg["configured_threshold"] = threshold
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.cfg["labels"])
+
+    @property
+    def priors(self) -> dict[str, float]:
+        return dict(self.cfg["priors"])
+
+    @property
+    def threshold(self) -> float:
+        """The lowest score that an entity may have. It can be set at any time, and is saved."""
+        return self.cfg["threshold"]
+
+    @threshold.setter
+    def threshold(self, value: float) -> None:
+        if not 0 < value <= 1:
+            raise InputError(f"The threshold is {value}.", "Give a value above 0, up to 1.")
+        self.cfg["threshold"] = float(value)
+
+    def add_label(self, label: str) -> int:
+        if label in self.labels:
+            return 0
+        if self._is_initialized:
+            raise InputError(f"pu_ner cannot add {label!r} once initialised.", "Add it before.")
+        self.cfg["labels"].append(label)
+        self.vocab.strings.add(label)
+        return 1
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: Sequence[str] | None = None,
+    ) -> None:
+        validate_get_examples(get_examples, "PuNer.initialize")
+        examples = list(get_examples())
+        found = {entity.label_ for example in examples for entity in example.reference.ents}
+        for label in [*(labels or ()), *sorted(found)]:
+            self.add_label(label)
+        classes, _ = aligned_labels(examples, self.labels)
+        check_label_hits(self.labels, classes)
+        check_priors(self._given_priors, self.labels)
+        classes = classes[visible_tokens(example.predicted for example in examples)]
+        shares = numpy.bincount(classes)[1:] / len(classes)
+        matched = dict(zip(self.labels, shares.tolist(), strict=True))
+        self.start_from(rough_priors(matched, self._given_priors))
+
+    def start_from(self, priors: Mapping[str, float]) -> None:
+        """Set the labels and their priors, and start the model from predicting those priors."""
+        self.cfg["labels"] = [self.vocab.strings[self.vocab.strings.add(name)] for name in priors]
+        self.cfg["priors"] = dict(priors)
+        bias = numpy.append(initial_bias(list(priors.values())), _INITIAL_CONTINUE_LOGIT)
+        bias_row = self.model.ops.asarray2f(bias[None])  # type: ignore[arg-type]
+        self.model.initialize(X=[Doc(self.vocab, words=["A", "sample"])], Y=bias_row)
+        self.model.get_ref("output").set_param("b", bias_row[0])
+
+    def predict(self, docs: Iterable[Doc]) -> Floats2d:
+        docs = list(docs)
+        if not self._is_initialized:
+            cause = f"{self.name} has not been trained."
+            raise InputError(cause, "Call nlp.initialize(get_examples), then nlp.update.")
+        check_listener_input(self.model, docs, self.name)
+        return self.model.predict(docs)
+
+    def set_annotations(self, docs: Iterable[Doc], scores: Floats2d) -> None:
+        logits, offset = self.model.ops.to_numpy(scores), 0
+        for doc in docs:
+            scored = self._entities(doc, logits[offset : offset + len(doc)])
+            add_entities(doc, scored, overwrite=self.existing_ents != "keep")
+            mark_rest_outside(doc)
+            offset += len(doc)
+
+    def _entities(self, doc: Doc, logits: numpy.ndarray) -> list[tuple[Span, float]]:
+        positions = numpy.flatnonzero(visible_tokens([doc])).tolist()
+        probabilities, continues = softmax(logits[:, :-1]), sigmoid(logits[:, -1])
+        for entity in doc.ents if self.existing_ents == "extend" else ():
+            rows = slice(entity.start, entity.end)
+            number = self.labels.index(entity.label_) + 1 if entity.label_ in self.labels else 0
+            probabilities[rows] = numpy.arange(len(self.labels) + 1) == number
+            continues[entity.start + 1 : entity.end] = 1
+        # An entity may be wrapped over a line, but not over a blank line.
+        breaks = [at > 0 and doc[at - 1].text.count("\n") > 1 for at in positions]
+        entities = decode(
+            probabilities[positions],
+            continues[positions],
+            numpy.array(breaks, dtype=bool),
+            self.threshold,
+        )
+        return [
+            (Span(doc, positions[start], positions[end - 1] + 1, self.labels[label - 1]), score)
+            for start, end, label, score in entities
+        ]
+
+    def get_loss(self, examples: Iterable[Example], scores: Floats2d) -> tuple[float, Floats2d]:
+        """The risk of the whole batch. It does not decompose, so gradients must not accumulate."""
+        examples, xp = list(examples), self.model.ops.xp
+        rows = numpy.flatnonzero(visible_tokens(example.predicted for example in examples))
+        classes, begins = (column[rows] for column in aligned_labels(examples, self.labels))
+        gradient = xp.zeros_like(scores)
+        if not len(rows):
+            return 0.0, gradient
+        logits = scores[xp.asarray(rows)]
+        priors = [self.cfg["priors"][label] for label in self.labels]
+        loss, d_classes = self.risk(logits[:, :-1], TokenBatch(xp.asarray(classes), priors))
+
+        # A boundary is known only between two matched tokens: a match may be part of a name.
+        firsts = numpy.cumsum([0, *(len(example.predicted) for example in examples)])
+        known = (classes > 0) & numpy.append(False, classes[:-1] > 0) & ~numpy.isin(rows, firsts)
+        weights = xp.asarray(known * _BOUNDARY_WEIGHT / len(rows))
+        continues, boundary = xp.asarray(~begins), logits[:, -1]
+        loss += float((weights * (xp.logaddexp(0, boundary) - continues * boundary)).sum())
+        d_boundary = weights * (sigmoid(boundary) - continues)
+        gradient[xp.asarray(rows)] = xp.concatenate([d_classes, d_boundary[:, None]], axis=1)
+        return loss, gradient
+
+    def from_disk(self, path: Any, *, exclude: Iterable[str] = ()) -> Self:
+        configured = self.cfg["configured_threshold"]
+        super().from_disk(path, exclude=exclude)
+        return self._after_loading(configured)
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        configured = self.cfg["configured_threshold"]
+        super().from_bytes(bytes_data, exclude=exclude)
+        return self._after_loading(configured)
+
+    def _after_loading(self, configured: float) -> Self:
+        check_format_version(self.cfg, "pu_ner")
+        # A config that has changed since saving, as through spacy.load(config=...), wins.
+        if not math.isclose(configured, self.cfg["configured_threshold"]):
+            self.threshold = self.cfg["configured_threshold"] = configured
+        return self
+
+    @property
+    def _is_initialized(self) -> bool:
+        return bool(self.model.get_ref("output").has_param("W"))

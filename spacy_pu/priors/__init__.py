@@ -1,0 +1,1 @@
+"""Class priors: the share of all tokens that truly belong to each label."""

@@ -1,0 +1,32 @@
+"""Plain values that pass between the readers, the algorithms and the pipeline."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Term(NamedTuple):
+    text: str
+    label: str
+    id: str = ""
+    case: str = ""  # overrides the matcher's case rule for this term
+
+
+class Mention(NamedTuple):
+    """A labelled stretch of a text, in characters, the end exclusive."""
+
+    start: int
+    end: int
+    label: str
+
+
+@dataclass
+class Document:
+    """One input document. `words` and `spaces` are set where the file fixes the tokens."""
+
+    text: str
+    words: list[str] | None = None
+    spaces: list[bool] | None = None
+    mentions: list[Mention] = field(default_factory=list)
+    fields: dict[str, Any] = field(default_factory=dict)
+    path: str | None = None
+    line: int | None = None

@@ -1,0 +1,98 @@
+"""A partly labelled corpus as flat arrays, with a row for each visible token."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """
+    labels: the names of the classes 1..C.
+    classes: 1..C inside a match, 0 where unlabelled.
+    begins: true on the first token of each match.
+    ambiguous: true inside a hit that has several labels.
+    offsets: where each passage starts, and at last the number of tokens.
+    """
+
+    labels: Sequence[str]
+    words: Sequence[str]
+    classes: numpy.ndarray
+    begins: numpy.ndarray
+    ambiguous: numpy.ndarray
+    offsets: numpy.ndarray
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @property
+    def passages(self) -> list[slice]:
+        edges = self.offsets.tolist()
+        return [slice(start, end) for start, end in zip(edges, edges[1:], strict=False)]
+
+    @cached_property
+    def opens_passage(self) -> numpy.ndarray:
+        return numpy.isin(numpy.arange(len(self)), self.offsets)
+
+    @cached_property
+    def word_ids(self) -> numpy.ndarray:
+        return _ids(self.words)
+
+    @cached_property
+    def matches(self) -> list[slice]:
+        starts = numpy.flatnonzero(self.begins)
+        stops = numpy.append(numpy.flatnonzero(self.begins | (self.classes == 0)), len(self))
+        ends = stops[numpy.searchsorted(stops, starts, side="right")]
+        return [slice(*pair) for pair in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+    @cached_property
+    def term_ids(self) -> numpy.ndarray:
+        """One number for all matches of the same words, whatever their case; -1 elsewhere."""
+        names = [(self.classes[m.start], " ".join(self.words[m]).casefold()) for m in self.matches]
+        ids = numpy.full(len(self), -1)
+        for match, number in zip(self.matches, _ids(names), strict=True):
+            ids[match] = number
+        return ids
+
+    @cached_property
+    def match_weights(self) -> numpy.ndarray:
+        """1/√(its term's count) on each match, so that a few frequent terms do not dominate."""
+        counts = numpy.bincount(self.term_ids[self.begins], minlength=1).clip(min=1)
+        return (self.classes > 0) / numpy.sqrt(counts[self.term_ids])
+
+    @property
+    def matched_shares(self) -> numpy.ndarray:
+        return numpy.bincount(self.classes, minlength=len(self.labels) + 1)[1:] / len(self)
+
+    def rarity(self, power: float) -> numpy.ndarray:
+        """A weight for each token: its word's count, whatever the case, to the minus `power`."""
+        return self._word_counts**-power
+
+    @cached_property
+    def _word_counts(self) -> numpy.ndarray:
+        ids = _ids(word.lower() for word in self.words)
+        return numpy.bincount(ids)[ids].astype(float)
+
+    def without_matches(self, hidden: numpy.ndarray) -> "Tokens":
+        return replace(self, classes=self.classes * ~hidden, begins=self.begins & ~hidden)
+
+    def rows_of(self, passages: numpy.ndarray) -> numpy.ndarray:
+        return numpy.concatenate([numpy.arange(*self.offsets[at : at + 2]) for at in passages])
+
+    def subset(self, passages: numpy.ndarray) -> "Tokens":
+        rows = self.rows_of(passages)
+        return Tokens(
+            self.labels,
+            [self.words[row] for row in rows],
+            self.classes[rows],
+            self.begins[rows],
+            self.ambiguous[rows],
+            numpy.append(0, numpy.diff(self.offsets)[passages].cumsum()),
+        )
+
+
+def _ids(values: Iterable[object]) -> numpy.ndarray:
+    seen: dict[object, int] = {}
+    return numpy.array([seen.setdefault(value, len(seen)) for value in values], dtype=int)
