@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import spacy
 from spacy.language import Language
@@ -17,7 +18,7 @@ from spacy_pu.matching.matcher import Case
 from spacy_pu.pipeline.pu_ner import PuNer
 from spacy_pu.pipeline.targets import check_label_hits
 from spacy_pu.priors.given import check_priors
-from spacy_pu.risks import registered_risk
+from spacy_pu.risks import risk_config
 from spacy_pu.tokens import Tokens
 from spacy_pu.training.data import collect_tokens, partial_docs
 from spacy_pu.training.recipe import run_recipe
@@ -51,7 +52,7 @@ def train(
     if not 0 < minutes < float("inf"):
         raise InputError(f"The time budget is {minutes} minutes.", "Give a number above 0.")
     check_priors(priors)
-    risk = registered_risk(risk)
+    risk_block = risk_config(risk)
     if output is not None:
         inputs = [*corpus, *annotations, *as_paths(terms or ())]
         check_output_folder(Path(output), overwrite=overwrite, marker="config.cfg", inputs=inputs)
@@ -61,7 +62,7 @@ def train(
     labels = add_ruler(nlp, terms, case=case, plurals=plurals).labels if terms else ()
     tokens = _read_tokens(nlp, corpus, annotations, labels)
     check_priors(priors, tokens.labels)
-    run_recipe(_add_tagger(nlp, encoder, risk), tokens, priors, minutes=minutes, seed=seed)
+    run_recipe(_add_tagger(nlp, encoder, risk_block), tokens, priors, minutes=minutes, seed=seed)
     nlp.meta["description"] = f"Finds {', '.join(tokens.labels)}. Trained with spacy-pu."
     nlp.meta["spacy_pu"] = {"version": __version__, "encoder": encoder, "seed": seed}
     if output is not None:
@@ -81,10 +82,10 @@ def _read_tokens(
     return tokens
 
 
-def _add_tagger(nlp: Language, encoder: str, risk: str) -> PuNer:
+def _add_tagger(nlp: Language, encoder: str, risk: dict[str, Any]) -> PuNer:
     tok2vec = {"@architectures": "spacy_pu.TransformerEncoder.v1", "name": str(encoder)}
     model = {"@architectures": "spacy_pu.TokenClassifier.v1", "tok2vec": tok2vec}
-    config = {"model": model, "risk": {"@misc": risk}, "existing_ents": "extend"}
+    config = {"model": model, "risk": risk, "existing_ents": "extend"}
     tagger = nlp.add_pipe("pu_ner", config=config)
     assert isinstance(tagger, PuNer)
     return tagger

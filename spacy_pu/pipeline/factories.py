@@ -65,7 +65,8 @@ def make_distant_ruler(
     assigns=_ENTITY_ATTRIBUTES,
     default_config={
         "model": _DEFAULT_MODEL,
-        "risk": {"@misc": "spacy_pu.cmpu_risk.v1"},
+        # With less weight on the matches, a deep model can settle on finding nothing.
+        "risk": {"@misc": "spacy_pu.cmpu_risk.v1", "positive_weight": 5.0},
         "priors": None,
         "threshold": 0.5,
         "existing_ents": "keep",

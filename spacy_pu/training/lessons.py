@@ -9,7 +9,8 @@ from spacy_pu.tokens import Tokens
 from spacy_pu.training.teacher import IGNORED
 
 # Prose rarely puts two names of one label side by side, but headlines and table rows do.
-_LIST_RATE = 0.04
+_LISTS_PER_BATCH = 1.0
+_MOST_NAMES_IN_LISTS = 0.2
 
 
 class Lesson(NamedTuple):
@@ -30,6 +31,8 @@ class Lessons:
         self._names_by_class: dict[int, list[slice]] = defaultdict(list)
         for match in self._whole_names.values():
             self._names_by_class[targets[match.start]].append(match)
+        names_per_batch = len(self._whole_names) * self._per_batch / len(self._passages)
+        self._list_rate = min(_LISTS_PER_BATCH / max(names_per_batch, 1), _MOST_NAMES_IN_LISTS)
 
     @property
     def words_per_batch(self) -> float:
@@ -51,7 +54,7 @@ class Lessons:
             name = self._whole_names.get(row)
             part = name or slice(row, row + 1)
             self._append(lesson, part)
-            if name and random.random() < _LIST_RATE:
+            if name and random.random() < self._list_rate:
                 others = self._names_by_class[self._targets[row]]
                 for choice in random.integers(len(others), size=random.integers(1, 4)):
                     first = len(lesson.words)

@@ -15,6 +15,7 @@ from spacy_pu.training.teacher import IGNORED
 _ENCODER_RATE = 7e-5
 _OUTPUT_RATE = 1e-3
 _WARMUP = 0.08
+_BOUNDARY_WEIGHT = 2.0
 _FROZEN_SHARE = 1 / 3  # of the layers, from the bottom
 
 
@@ -70,7 +71,7 @@ class Student:
         joining = binary_cross_entropy_with_logits(
             logits[known, -1], continues[known], reduction="sum"
         )
-        return (labelling + joining) / len(logits)
+        return (labelling + _BOUNDARY_WEIGHT * joining) / len(logits)
 
 
 def _upper_parameters(module: torch.nn.Module) -> list[torch.nn.Parameter]:

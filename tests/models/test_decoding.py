@@ -1,0 +1,33 @@
+import numpy
+import pytest
+
+from spacy_pu.models.decoding import decode
+
+OUT, A, B, LEANS_B = [0.9, 0.05, 0.05], [0.1, 0.9, 0], [0.2, 0, 0.8], [0.1, 0.4, 0.5]
+
+
+def entities(rows, continues=0.9, breaks=(), threshold=0.5):
+    is_break = numpy.isin(numpy.arange(len(rows)), breaks)
+    return decode(numpy.array(rows), numpy.zeros(len(rows)) + continues, is_break, threshold)
+
+
+def test_runs_and_scores():
+    assert entities([A, A, OUT, B]) == [
+        (0, 2, 1, pytest.approx(0.9)),
+        (3, 4, 2, pytest.approx(0.8)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "settings", "expected"),
+    [
+        ([A, A, A], {"continues": [0, 0.1, 0.9]}, [(0, 1, 1), (1, 3, 1)]),
+        ([A, A], {"breaks": [1]}, [(0, 1, 1), (1, 2, 1)]),
+        ([A, LEANS_B], {}, [(0, 2, 1)]),
+        ([A, B], {"continues": 1}, [(0, 1, 1), (1, 2, 2)]),
+        ([A, OUT, B], {"threshold": 0.85}, [(0, 1, 1)]),
+        ([OUT, OUT], {}, []),
+    ],
+)
+def test_boundaries(rows, settings, expected):
+    assert [entity[:3] for entity in entities(rows, **settings)] == expected

@@ -1,0 +1,100 @@
+import pickle
+
+import pytest
+import spacy
+from spacy.tokens import Doc, DocBin, Span
+
+from spacy_pu import InputError, InputWarning
+
+
+def pipeline(*terms, **config):
+    nlp = spacy.blank("en")
+    patterns = [dict(zip(("pattern", "label", "id"), term, strict=False)) for term in terms]
+    nlp.add_pipe("distant_ruler", config=config).add_patterns(patterns)
+    return nlp
+
+
+def found(doc):
+    return [(e.start_char, e.end_char, e.label_) for e in doc.ents]
+
+
+def test_unmatched_tokens_stay_missing_through_a_docbin():
+    nlp = pipeline(("zorbamycin", "DRUG", "D1"))
+    data = DocBin(docs=[nlp("Take zorbamycin or quellazine.")]).to_bytes()
+    [doc] = DocBin().from_bytes(data).get_docs(nlp.vocab)
+    assert [token.ent_iob_ for token in doc] == ["", "B", "", "", ""]
+    assert doc.ents[0].id_ == "D1"
+
+
+def test_smart_case():
+    nlp = pipeline(("WAS", "GENE"), ("zorbamycin", "DRUG"))
+    assert found(nlp("WAS was low after Zorbamycin.")) == [(0, 3, "GENE"), (18, 28, "DRUG")]
+
+
+def test_a_hit_inside_a_token_splits_it_and_disturbs_nothing_else():
+    nlp = pipeline(("factor Q", "X"))
+    nlp.add_pipe("sentencizer", first=True)
+    doc = nlp.make_doc("Serum lacked factor Q. Levels fell. Rome rose.")
+    doc.set_ents([doc.char_span(36, 40, "LOC")], default="missing")
+    doc.spans["mine"] = [doc.char_span(23, 29, "Y")]
+    doc = nlp(doc)
+    assert found(doc) == [(13, 21, "X"), (36, 40, "LOC")]
+    assert doc.spans["distant_ruler"].attrs == {"split": 1}
+    assert [span.text for span in doc.spans["mine"]] == ["Levels"]
+    assert [s.text for s in doc.sents] == ["Serum lacked factor Q. Levels fell.", "Rome rose."]
+
+
+def test_given_tokens_are_never_split():
+    nlp = pipeline(("factor Q", "X"), ("factor", "Y"))
+    doc = nlp(Doc(nlp.vocab, words=["factor", "Q."]))
+    assert (len(doc), found(doc)) == (2, [(0, 6, "Y")])
+    assert doc.spans["distant_ruler"].attrs == {"skipped": 1}
+
+
+@pytest.mark.parametrize("labels", [("DRUG", "CITY"), ("CITY", "DRUG")])
+def test_ambiguous_terms_are_reported_and_do_not_train(labels):
+    with pytest.warns(InputWarning, match=r"Velmora \(CITY/DRUG\)"):
+        nlp = pipeline(*(("Velmora", label) for label in labels))
+    doc = nlp("Velmora is here")
+    assert [span.label_ for span in doc.spans["distant_ruler"]] == ["CITY", "DRUG"]
+    assert not doc.has_annotation("ENT_IOB")
+
+
+@pytest.mark.parametrize(("overwrite", "expected"), [(False, (0, 8, "LOC")), (True, (0, 3, "X"))])
+def test_overwriting_leaves_no_stub(overwrite, expected):
+    nlp = pipeline(("New", "X"), overwrite_ents=overwrite)
+    doc = nlp.make_doc("New York wins")
+    doc.ents = [Span(doc, 0, 2, "LOC")]
+    assert found(nlp(doc)) == [expected]
+
+
+def test_patterns_can_be_added_later_and_removed():
+    nlp = pipeline(("one", "A", "1"))
+    ruler = nlp.get_pipe("distant_ruler")
+    assert len(nlp("one two").ents) == 1
+    ruler.add_patterns([{"label": "B", "pattern": "two"}])
+    assert (len(ruler), ruler.labels, ruler.ent_ids) == (2, ("A", "B"), ("1",))
+    ruler.remove("1")
+    nlp.initialize()
+    assert found(nlp("one two")) == [(4, 7, "B")]
+
+
+def test_saving(tmp_path):
+    nlp = pipeline(("Reed Rash", "X", "7"), case="fold", plurals=True)
+    nlp.to_disk(tmp_path)
+    copies = [spacy.load(tmp_path), pipeline().from_bytes(nlp.to_bytes())]
+    for copy in [*copies, pickle.loads(pickle.dumps(nlp))]:
+        assert [(e.text, e.id_) for e in copy("two reed rashes").ents] == [("reed rashes", "7")]
+
+
+def test_entity_ruler_reads_our_patterns(tmp_path):
+    pipeline(("Rome", "LOC")).get_pipe("distant_ruler").to_disk(tmp_path / "p.jsonl")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").from_disk(tmp_path / "p.jsonl")
+    assert found(nlp("Rome")) == [(0, 4, "LOC")]
+
+
+def test_a_newer_format_is_refused():
+    ruler = pipeline().get_pipe("distant_ruler")
+    with pytest.raises(InputError, match="Upgrade"):
+        ruler.from_bytes(ruler.to_bytes().replace(b'"format_version": 1', b'"format_version": 99'))
