@@ -6,6 +6,7 @@ READY := $(VENV)/.ready
 .PHONY: demo test lint install
 
 demo: $(READY)
+	$(BIN)/python -m spacy project run screening . --vars.review sample
 	$(BIN)/python -m spacy project run all . --vars.dataset sample
 
 test: $(READY)

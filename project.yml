@@ -6,9 +6,11 @@ description: >
 vars:
   dataset: conll # conll, bc5cdr or sample
   gpu_id: -1
+  review: nagtegaal # sample, or a name in scripts/reviews.py
 
 workflows:
   all: [assets, label, train, evaluate, package, new-names]
+  screening: [expand]
 
 commands:
   - name: assets
@@ -58,6 +60,11 @@ commands:
     help: Print entities in the test text that the term list lacks
     script:
       - python -m scripts.ner new-names ${vars.dataset} training/${vars.dataset}
+
+  - name: expand
+    help: Rank a review's records from 20 of its relevant ones, and show how many the top holds
+    script:
+      - python -m scripts.screening ${vars.review} results/${vars.review}
 
   - name: train-paper
     help: Fine-tune with the paper's own recipe (conll or bc5cdr; hours without a GPU)

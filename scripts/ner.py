@@ -45,7 +45,8 @@ def train(dataset: str, output: Path, gpu_id: int = -1) -> None:
 
 @app.command()
 def evaluate(dataset: str, model: Path, output: Path, gpu_id: int = -1) -> None:
-    from spacy_pu.jobs.pipelines import load_pipeline, use_device
+    from spacy_pu.jobs.devices import use_device
+    from spacy_pu.jobs.pipelines import load_pipeline
 
     test = dataset_named(dataset).test
     use_device(gpu_id)

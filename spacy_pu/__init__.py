@@ -11,6 +11,7 @@ from spacy_pu.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
     from spacy_pu.jobs.evaluate import evaluate
+    from spacy_pu.jobs.expand import expand
     from spacy_pu.jobs.label import label
     from spacy_pu.jobs.package import package
     from spacy_pu.jobs.tag import tag
@@ -22,6 +23,7 @@ __all__ = [
     "InputWarning",
     "__version__",
     "evaluate",
+    "expand",
     "label",
     "package",
     "show_progress",

@@ -2,3 +2,4 @@
 
 NER_ENCODER = "distilbert/distilroberta-base"
 TRAINING_MINUTES = 20.0
+DOCUMENT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

@@ -8,7 +8,8 @@ import spacy_pu
 ROOT = Path(spacy_pu.__file__).parent
 LOWEST_FIRST = [
     {"about", "defaults", "errors", "records", "progress", "tokens"},
-    {"matching", "risks", "cache"},
+    {"matching", "risks", "rankers", "cache"},
+    {"methods", "screening"},
     {"formats", "models"},
     {"priors"},
     {"pipeline"},

@@ -8,10 +8,17 @@ from typing import Annotated, Any
 import typer
 
 import spacy_pu
-from spacy_pu.cli import evaluate, label, package, tag, train
+from spacy_pu.cli import evaluate, expand, label, package, tag, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (label.label, train.train, tag.tag, evaluate.evaluate, package.package):
+for command in (
+    label.label,
+    train.train,
+    tag.tag,
+    evaluate.evaluate,
+    package.package,
+    expand.expand,
+):
     app.command()(command)
 
 

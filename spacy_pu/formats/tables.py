@@ -33,6 +33,17 @@ class Table:
         keys = [column_key(name) for name in self.header]
         return next((keys.index(name) for name in names if name in keys), None)
 
+    def records(self) -> Iterator[tuple[int, dict[str, str]]]:
+        """Rows by column name. Repeated and nameless columns are numbered, so no cell is lost."""
+        names: dict[str, int] = {}
+        for position, name in enumerate(self.header):
+            if name and name not in names:
+                names[name] = position
+            elif any(cells[position] for _, cells in self.rows):
+                names[f"{name} (column {position + 1})".lstrip()] = position
+        for line, cells in self.rows:
+            yield line, {name: cells[position] for name, position in names.items()}
+
 
 def column_key(name: str) -> str:
     """A header as it is compared: in lower case, with one space between words."""

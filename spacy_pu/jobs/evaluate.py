@@ -7,7 +7,8 @@ from spacy.language import Language
 from spacy_pu.errors import InputError, warn
 from spacy_pu.formats.corpus import read_corpus
 from spacy_pu.formats.text import PathLike
-from spacy_pu.jobs.pipelines import load_pipeline, use_device
+from spacy_pu.jobs.devices import use_device
+from spacy_pu.jobs.pipelines import load_pipeline
 from spacy_pu.jobs.tag import tag_documents
 from spacy_pu.metrics.entities import entity_scores
 from spacy_pu.pipeline.docs import make_labelled_doc

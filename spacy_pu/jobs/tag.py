@@ -13,7 +13,8 @@ from spacy_pu.formats.corpus import read_corpus
 from spacy_pu.formats.output import check_output_file
 from spacy_pu.formats.tagged import TAGGED_SUFFIXES, write_tagged
 from spacy_pu.formats.text import PathLike, Paths, as_paths
-from spacy_pu.jobs.pipelines import load_pipeline, use_device
+from spacy_pu.jobs.devices import use_device
+from spacy_pu.jobs.pipelines import load_pipeline
 from spacy_pu.pipeline.docs import make_doc
 from spacy_pu.pipeline.pu_ner import PuNer
 from spacy_pu.progress import task

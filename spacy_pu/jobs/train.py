@@ -13,12 +13,13 @@ from spacy_pu.errors import InputError
 from spacy_pu.formats.corpus import read_corpus, require_text
 from spacy_pu.formats.output import check_output_folder, staged
 from spacy_pu.formats.text import PathLike, Paths, as_paths
-from spacy_pu.jobs.pipelines import add_ruler, use_device
+from spacy_pu.jobs.devices import use_device
+from spacy_pu.jobs.pipelines import add_ruler
 from spacy_pu.matching.matcher import Case
+from spacy_pu.methods import method_config
 from spacy_pu.pipeline.pu_ner import PuNer
 from spacy_pu.pipeline.targets import check_label_hits
 from spacy_pu.priors.given import check_priors
-from spacy_pu.risks import risk_config
 from spacy_pu.tokens import Tokens
 from spacy_pu.training.data import collect_tokens, partial_docs
 from spacy_pu.training.recipe import run_recipe
@@ -52,7 +53,7 @@ def train(
     if not 0 < minutes < float("inf"):
         raise InputError(f"The time budget is {minutes} minutes.", "Give a number above 0.")
     check_priors(priors)
-    risk_block = risk_config(risk)
+    risk_block = method_config("risk", risk)
     if output is not None:
         inputs = [*corpus, *annotations, *as_paths(terms or ())]
         check_output_folder(Path(output), overwrite=overwrite, marker="config.cfg", inputs=inputs)

@@ -9,22 +9,34 @@ from spacy_pu.errors import InputError, first_line
 
 
 @contextmanager
-def loading_encoder(name: str) -> Iterator[None]:
-    """Also hides the report on unused pre-training weights, which reads like a fault."""
+def quiet_transformers() -> Iterator[None]:
+    """Hides the report on unused pre-training weights, which reads like a fault, and the bars for
+    work that takes a moment. Downloads keep theirs."""
     from transformers.utils import logging
 
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(
+        lambda bar, args, options: bar(*args, **options | {"disable": True})
+    )
     try:
         yield
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)
+
+
+@contextmanager
+def loading_encoder(name: str) -> Iterator[None]:
+    try:
+        with quiet_transformers():
+            yield
     except Exception as error:  # the hub, its HTTP client and the loaders share no base class
         raise InputError(
             f"The encoder {name!r} cannot be loaded ({first_line(error)}).",
             "Give a model's name on huggingface.co, or a folder that holds one. "
             "The first use of a name needs the network.",
         ) from error
-    finally:
-        logging.set_verbosity(verbosity)
 
 
 def fingerprint(tokenizer: Any, module: Any) -> str:

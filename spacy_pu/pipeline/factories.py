@@ -5,11 +5,13 @@ from typing import Any
 from spacy.language import Language
 from thinc.api import Model
 
+import spacy_pu.methods  # noqa: F401 - registers the risks and the rankers
 import spacy_pu.models.transformer  # noqa: F401 - registers its architecture
 import spacy_pu.pipeline.readers  # noqa: F401 - registers its reader
-import spacy_pu.risks  # noqa: F401 - registers the risks
+from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.matching.matcher import Case
 from spacy_pu.pipeline.distant_ruler import DistantRuler
+from spacy_pu.pipeline.doc_expander import DocExpander
 from spacy_pu.pipeline.pu_ner import ExistingEnts, PuNer
 
 # As in spaCy's own components, the default is small and needs no download.
@@ -91,3 +93,19 @@ def make_pu_ner(
         threshold=threshold,
         existing_ents=existing_ents,
     )
+
+
+@Language.factory(
+    "doc_expander",
+    assigns=["doc.cats", "doc._.pu_score"],
+    default_config={
+        "ranker": "fused",
+        "encoder": DOCUMENT_ENCODER,
+        "label": "RELEVANT",
+        "seed": 0,
+    },
+)
+def make_doc_expander(
+    nlp: Language, name: str, ranker: Any, encoder: str, label: str, seed: int
+) -> DocExpander:
+    return DocExpander(name, ranker=ranker, encoder=encoder, label=label, seed=seed)

@@ -7,7 +7,9 @@ from spacy_pu.models.words import WordEncoder
 
 @pytest.fixture(scope="module")
 def words(encoder):
-    return WordEncoder(AutoTokenizer.from_pretrained(encoder), AutoModel.from_pretrained(encoder))
+    return WordEncoder(
+        AutoTokenizer.from_pretrained(encoder), AutoModel.from_pretrained(encoder), 64
+    )
 
 
 def test_a_vector_is_the_mean_of_the_words_pieces_whatever_the_padding(words):

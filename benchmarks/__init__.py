@@ -1,0 +1,1 @@
+"""Measurements on real data. They read gold labels only to score."""

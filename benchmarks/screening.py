@@ -1,0 +1,154 @@
+"""Every ranker and ASReview's default model on six reviews: python -m benchmarks.screening"""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from multiprocessing import get_context
+from typing import Any, NamedTuple
+
+import numpy
+import torch
+import typer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
+
+from benchmarks.tables import print_markdown
+from scripts.reviews import REVIEWS, is_relevant, review_records
+from spacy_pu.cli import run
+from spacy_pu.defaults import DOCUMENT_ENCODER
+from spacy_pu.methods import built_in, make_method
+from spacy_pu.metrics.ranking import ranking_scores
+from spacy_pu.models.sentences import SentenceEncoder
+from spacy_pu.progress import track
+from spacy_pu.rankers import Items
+from spacy_pu.screening.expansion import fit_expansion
+
+app = typer.Typer(add_completion=False)
+PEER = "ASReview default"
+_SCREENED = 100
+
+
+class Review(NamedTuple):
+    name: str
+    texts: list[str]
+    vectors: numpy.ndarray
+    relevant: numpy.ndarray
+
+
+class Draw(NamedTuple):
+    review: str
+    seeds: int
+    scores: dict[str, dict[str, float]]
+    extras: dict[str, float]
+
+
+def load_review(name: str) -> Review:
+    records = [record for record in review_records(name) if record.text]
+    texts = [record.text for record in records]
+    relevant = numpy.array([is_relevant(record) for record in records])
+    return Review(name, texts, SentenceEncoder(DOCUMENT_ENCODER)(texts), relevant)
+
+
+def peer_scores(tf_idf: Any, labels: numpy.ndarray) -> numpy.ndarray:
+    """ASReview 3's settings, with the collection standing in for negatives."""
+    weights = numpy.where(labels, 1, labels.sum() / (9.8 * (labels == 0).sum()))
+    model = LinearSVC(C=0.11, random_state=0).fit(tf_idf, labels, weights / weights.mean())
+    return model.decision_function(tf_idf)
+
+
+def run_draw(review: Review, tf_idf: Any, seeds: int, draw: int) -> Draw:
+    random = numpy.random.default_rng(draw)
+    chosen = random.choice(numpy.flatnonzero(review.relevant), seeds, replace=False)
+    # Some files list the relevant records together, which must not break ties.
+    others = random.permutation(numpy.setdiff1d(numpy.arange(len(review.texts)), chosen))
+    order, truth = numpy.append(chosen, others), review.relevant[others]
+    items = Items([review.texts[at] for at in order], lambda _: review.vectors[order])
+    labels = (numpy.arange(len(order)) < seeds).astype(int)
+
+    default = make_method("ranker", "fused")
+    _, expansion = fit_expansion(default, items, seeds, {}, draw)
+    rankings = {"fused": expansion.scores, PEER: peer_scores(tf_idf[order], labels)[seeds:]}
+    for name in built_in("ranker").keys() - rankings.keys():
+        ranker = make_method("ranker", name)
+        rankings[name] = ranker.score(ranker.fit(items, labels, draw), items)[seeds:]
+    depth = int(expansion.selected.sum())
+    scores = {name: ranking_scores(values, truth, depth) for name, values in rankings.items()}
+
+    read = numpy.argsort(-expansion.scores)[:_SCREENED]
+    decisions = {int(at): bool(truth[at]) for at in read}
+    _, second = fit_expansion(default, items, seeds, decisions, draw)
+    rest = numpy.setdiff1d(numpy.arange(len(truth)), read)
+    extras = {}
+    for when, result, left in (("first", expansion, truth), ("second", second, truth[rest])):
+        assert result.remaining is not None
+        extras[f"AP on the unread, {when} round"] = ranking_scores(
+            result.scores[rest], truth[rest], 1
+        )["AP"]
+        extras[f"Range holds the truth, {when} round"] = float(
+            result.remaining.low <= left.sum() <= result.remaining.high
+        )
+        extras[f"Estimate over truth, {when} round"] = result.remaining.best / left.sum()
+    return Draw(review.name, seeds, scores, extras)
+
+
+def run_review(job: tuple[Review, int, int]) -> list[Draw]:
+    review, seeds, draws = job
+    torch.set_num_threads(1)
+    threadpool_limits(1)
+    warnings.simplefilter("ignore")
+    vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_df=0.95)
+    tf_idf = vectorizer.fit_transform(review.texts)
+    return [run_draw(review, tf_idf, seeds, draw) for draw in range(draws)]
+
+
+def report(draws: list[Draw], seeds: int) -> None:
+    by_review = defaultdict(list)
+    for draw in draws:
+        by_review[draw.review].append(draw)
+
+    def mean(group: list[Draw], ranker: str, measure: str) -> float:
+        return 100 * float(numpy.mean([draw.scores[ranker][measure] for draw in group]))
+
+    def by_ranker() -> Iterator[str]:
+        yield from sorted(draws[0].scores, key=lambda ranker: -mean(draws, ranker, "AP"))
+
+    measures = list(draws[0].scores[PEER])
+    print_markdown(
+        f"{seeds} seeds, mean of {len(by_review)} sets. F1 is at the default ranker's cut-off.",
+        ["Ranker", *measures],
+        ([name, *(mean(draws, name, measure) for measure in measures)] for name in by_ranker()),
+    )
+    groups = by_review.values()
+    print_markdown(
+        f"{seeds} seeds, AP / WSS@95",
+        ["Ranker", *by_review],
+        (
+            [name, *(f"{mean(g, name, 'AP'):.1f} / {mean(g, name, 'WSS@95'):.0f}" for g in groups)]
+            for name in by_ranker()
+        ),
+    )
+    print_markdown(
+        f"{seeds} seeds, the default in per cent; the second round follows {_SCREENED} decisions",
+        ["", *by_review, "Mean"],
+        (
+            [key, *(100 * float(numpy.mean([d.extras[key] for d in g])) for g in (*groups, draws))]
+            for key in sorted(draws[0].extras)
+        ),
+    )
+
+
+@app.command()
+def main(draws: int = 10, processes: int = 2) -> None:
+    reviews = [load_review(name) for name in REVIEWS]
+    jobs = [(review, 20, draws) for review in reviews]
+    jobs += [(review, 50, draws) for review in reviews if review.relevant.sum() > 100]
+    with get_context("spawn").Pool(processes) as pool:
+        batches = track(pool.imap(run_review, jobs), "Benchmarking", len(jobs))
+        results = [draw for batch in batches for draw in batch]
+    for seeds in (20, 50):
+        report([draw for draw in results if draw.seeds == seeds], seeds)
+
+
+if __name__ == "__main__":
+    run(app)

@@ -1,0 +1,175 @@
+"""A ranking as a file: writing it, and reading the user's marks when it comes back."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from spacy_pu.errors import InputError
+from spacy_pu.formats.bibliography import write_ris
+from spacy_pu.formats.jsonl import write_jsonl
+from spacy_pu.formats.output import staged
+from spacy_pu.formats.reference_fields import NAMES, as_text, field_for, field_key
+from spacy_pu.formats.spreadsheets import without_formula_guard, write_csv, write_xlsx
+from spacy_pu.records import Reference
+
+RANKING_SUFFIXES = (".csv", ".tsv", ".xlsx", ".ris", ".jsonl")
+
+_LEADING = ("decision", "rank", "score", "selected", "status", "duplicate_of")
+_TRAILING = ("screened_order", "source_file")
+_OWN_KEYS = {field_key(name) for name in (*_LEADING, *_TRAILING)}
+_SIGNATURE = {"decision", "rank", "selected"}
+_NOTE = re.compile(r"(?:<p>)?spacy-pu: (.*?)(?:</p>)?")
+_DECISIONS: dict[str, bool | None] = (
+    dict.fromkeys(["include", "included", "yes", "y", "1", "1.0", "true", "relevant"], True)
+    | dict.fromkeys(["exclude", "excluded", "no", "n", "0", "0.0", "false", "irrelevant"], False)
+    | dict.fromkeys(["", "maybe", "unsure", "?"], None)
+)
+
+
+@dataclass
+class RankedReference:
+    """`status` is "known", "duplicate", "title only", "unscored" or empty."""
+
+    reference: Reference
+    rank: int
+    score: float | None
+    selected: bool
+    status: str
+    duplicate_of: int | None
+
+    def own_fields(self) -> dict[str, Any]:
+        return {
+            "decision": {True: "include", False: "exclude", None: ""}[self.reference.decision],
+            "rank": self.rank,
+            "score": self.score,
+            "selected": self.selected,
+            "status": self.status,
+            "duplicate_of": self.duplicate_of,
+            "screened_order": self.reference.screened_order,
+            "source_file": self.reference.source,
+        }
+
+
+def write_ranking(path: Path, ranking: Sequence[RankedReference]) -> None:
+    suffix = path.suffix.lower()
+    with staged(path) as draft:
+        if suffix == ".ris":
+            write_ris(draft, map(_as_ris, ranking))
+            return
+        objects = [_as_object(entry) for entry in ranking]
+        if suffix == ".jsonl":
+            write_jsonl(draft, objects)
+            return
+        header = _unified_header(objects)
+        rows = [[_cell(fields.get(name)) for name in header] for fields in objects]
+        if suffix == ".xlsx":
+            write_xlsx(draft, header, rows, {"decision": ["include", "exclude", "maybe"]})
+        else:
+            write_csv(draft, header, rows)
+
+
+def split_marks(
+    fields: dict[str, Any], path: Path, line: int
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A record's original fields, and what an earlier ranking and its reader added to them.
+
+    Only a ranking is trusted with decisions: in another file, that column may mean anything.
+    """
+    own = {field_key(name): value for name, value in fields.items() if field_key(name) in _OWN_KEYS}
+    if own.keys() >= _SIGNATURE:
+        guarded = path.suffix.lower() not in (".xlsx", ".jsonl")
+        fields = {
+            without_formula_guard(name): without_formula_guard(value) if guarded else value
+            for name, value in fields.items()
+            if field_key(name) not in _OWN_KEYS
+        }
+    elif "TY" in fields and any(map(_NOTE.fullmatch, _values(fields.get("N1")))):
+        fields, own = _split_note(fields)
+    else:
+        return fields, {}
+    mark = as_text(own.get("decision")).strip().lower()
+    if mark not in _DECISIONS:
+        remedy = "Write include or exclude, or leave it empty."
+        raise InputError(f"{mark!r} is not a decision.", remedy, path, line)
+    return fields, {
+        "decision": _DECISIONS[mark],
+        "screened_order": _whole_number(own.get("screened order")),
+        "earlier_rank": _whole_number(own.get("rank")),
+        "source": as_text(own.get("source file")) or str(path),
+    }
+
+
+def _as_object(entry: RankedReference) -> dict[str, Any]:
+    reference = entry.reference
+    fields = {
+        f"original_{name}" if field_key(name) in _OWN_KEYS else name: value
+        for name, value in reference.fields.items()
+    }
+    # Every source gets the same two columns to read, whatever it calls them.
+    keys = set(map(field_key, fields))
+    readable = {"title": reference.title, "abstract": reference.abstract}
+    added = {name: text for name, text in readable.items() if text and not keys & {name, "text"}}
+    return entry.own_fields() | added | fields
+
+
+def _unified_header(objects: list[dict[str, Any]]) -> list[str]:
+    """Column names. Where sources spell `title` differently, their values move to one column."""
+    names = dict.fromkeys(name for fields in objects for name in fields)
+    readable = []
+    for key in ("title", "abstract"):
+        spellings = [name for name in names if field_key(name) == key]
+        readable += spellings[:1]
+        for other, fields in product(spellings[1:], objects):
+            if other in fields and spellings[0] not in fields:
+                fields[spellings[0]] = fields.pop(other)
+    rest = (name for fields in objects for name in fields if name not in _TRAILING)
+    return [*dict.fromkeys([*_LEADING, *readable, *rest]), *_TRAILING]
+
+
+def _as_ris(entry: RankedReference) -> list[tuple[str, str]]:
+    fields = dict(entry.reference.fields)
+    lines = [("TY", as_text(fields.pop("TY", None)) or "JOUR")]
+    if entry.reference.dialect == "ris":
+        lines += [(tag, value) for tag, values in fields.items() for value in _values(values)]
+    else:
+        for tag in NAMES:
+            if name := field_for(tag, fields):
+                value = fields.pop(name)
+                is_list = tag in ("AU", "KW") and isinstance(value, str)
+                lines += [
+                    (tag, part.strip()) for part in _values(value.split(";") if is_list else value)
+                ]
+        if entry.reference.doi and all(tag != "DO" for tag, _ in lines):
+            lines.append(("DO", entry.reference.doi))
+        lines += [("N1", f"{name}: {as_text(v)}") for name, v in fields.items() if as_text(v)]
+    own = (f"{name}={as_text(value)}" for name, value in entry.own_fields().items())
+    return [*lines, ("N1", "spacy-pu: " + "; ".join(own))]
+
+
+def _split_note(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """In a reference manager, the user decides by adding the keyword include or exclude."""
+    notes = _values(fields["N1"])
+    note = next(match for match in map(_NOTE.fullmatch, notes) if match)
+    own = {field_key(name): value for name, value in re.findall(r"(\w+)=([^;]*)", note[1])}
+    for keyword in _values(fields.get("KW")):
+        if keyword.lower() in ("include", "exclude"):
+            own["decision"] = keyword
+    rest = fields | {"N1": [other for other in notes if other != note[0]]}
+    return {tag: value for tag, value in rest.items() if value != []}, own
+
+
+def _values(value: Any) -> list[str]:
+    items = value if isinstance(value, list) else [] if value is None else [value]
+    return [as_text(item) for item in items]
+
+
+def _cell(value: Any) -> Any:
+    return as_text(value) if isinstance(value, list | dict) else value
+
+
+def _whole_number(value: Any) -> int | None:
+    match = re.fullmatch(r"(\d+)(\.0)?", as_text(value).strip())
+    return int(match[1]) if match else None

@@ -1,0 +1,42 @@
+"""What databases and reference managers call the fields of a record."""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from spacy_pu.formats.tables import column_key
+
+# For each RIS tag, the column names that mean the same, best first. RIS and nbib tags are among
+# them, since a ranking that was written as a table has those as its columns.
+NAMES = {
+    "TI": ("title", "article title", "document title", "primary title", "ti", "t1", "bti"),
+    "AB": ("abstract", "abstract note", "notes abstract", "ab", "n2", "summary", "text"),
+    "DO": ("doi", "do", "di", "doi link"),
+    "PY": ("year", "publication year", "published year", "py", "y1", "dp"),
+    "AU": ("authors", "author", "author names", "fau", "au", "a1"),
+    "T2": ("journal", "source title", "publication title", "journal book", "t2", "jt", "jf", "jo"),
+    "VL": ("volume", "vl", "vi"),
+    "IS": ("issue", "ip"),
+    "SP": ("pages", "sp", "pg"),
+    "KW": ("keywords", "author keywords", "manual tags", "kw", "mh", "ot"),
+    "AN": ("pmid", "pubmedid", "accession number", "an"),
+    "UR": ("url", "ur"),
+}
+TEXT_NAMES = {*NAMES["TI"], *NAMES["AB"]}
+
+field_key = lru_cache(maxsize=4096)(column_key)
+
+
+def field_for(tag: str, fields: Mapping[str, Any]) -> str | None:
+    """The name of the best filled-in field that means what the RIS tag means."""
+    filled = {field_key(name): name for name, value in reversed(list(fields.items())) if value}
+    return next((filled[key] for key in NAMES[tag] if key in filled), None)
+
+
+def as_text(value: Any, separator: str = "; ") -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return separator.join(value)
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,89 @@
+"""One unit vector for each text, from a sentence encoder."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy
+import torch
+from thinc.api import get_torch_default_device
+
+from spacy_pu.cache import cached_vectors
+from spacy_pu.models.loading import loading_encoder, quiet_transformers
+from spacy_pu.models.pieces import PieceEncoder, Row
+
+_WINDOW_PIECES = 256  # sentence encoders are rarely trained on more
+_FILE_PATTERNS = ("*.json", "*.txt", "*.model", "*.safetensors", "pytorch_model*.bin")
+
+
+class SentenceEncoder:
+    """The model is loaded only if the cache lacks a text, so a cached run starts quickly."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __call__(self, texts: Sequence[str], *, store: bool = True) -> numpy.ndarray:
+        """With `store` off the cache is left alone, as suits a deployed pipeline."""
+        if store:
+            rows = list(cached_vectors(self.cache_namespace, texts, self._encode, "Embedding"))
+        else:
+            rows = [row.astype("float16") for row in self._encode(list(texts))]
+        return numpy.array(rows, dtype="float32")
+
+    def load(self) -> Self:
+        """Read everything now, so that the encoder's folder is no longer needed."""
+        _ = self.cache_namespace, self._encoder
+        return self
+
+    def copy_to(self, folder: Path) -> None:
+        with quiet_transformers():
+            self._encoder.tokenizer.save_pretrained(folder)
+            self._encoder.module.save_pretrained(folder)
+
+    @cached_property
+    def cache_namespace(self) -> str:
+        """From the files, since a name or a folder can come to hold another model."""
+        folder = self._local_folder()
+        if folder is None or not any(folder.glob("*.safetensors")):
+            _ = self._encoder  # loading downloads the files, or says why it cannot
+            folder = self._local_folder()
+        assert folder is not None
+        digest = hashlib.sha256()
+        for path in sorted(file for pattern in _FILE_PATTERNS for file in folder.glob(pattern)):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return f"texts-v1-{digest.hexdigest()[:32]}"
+
+    def _local_folder(self) -> Path | None:
+        if Path(self.name).is_dir():
+            return Path(self.name)
+        from huggingface_hub import try_to_load_from_cache
+
+        try:
+            config = try_to_load_from_cache(self.name, "config.json")
+        except ValueError:  # not a hub name
+            return None
+        return Path(config).parent if isinstance(config, str) else None
+
+    @cached_property
+    def _encoder(self) -> PieceEncoder:
+        with loading_encoder(self.name):
+            from transformers import AutoModel, AutoTokenizer
+
+            tokenizer: Any = AutoTokenizer.from_pretrained(self.name)
+            module = AutoModel.from_pretrained(self.name, dtype="float32")
+        return PieceEncoder(tokenizer, module.to(get_torch_default_device()).eval(), _WINDOW_PIECES)
+
+    def _encode(self, texts: list[str]) -> list[numpy.ndarray]:
+        """The mean over all pieces. A long text is read in equal windows, and none is dropped."""
+        encoder, rows = self._encoder, []
+        for number, ids in enumerate(encoder.piece_ids(texts)):
+            for part in numpy.array_split(ids, max(1, math.ceil(len(ids) / encoder.limit))):
+                window = [*encoder.prefix, *part.tolist(), *encoder.suffix]
+                rows.append(Row(window, [number] * len(window)))
+        with torch.inference_mode():
+            vectors = torch.nn.functional.normalize(encoder.pool(rows, len(texts)))
+        return list(vectors.cpu().numpy())

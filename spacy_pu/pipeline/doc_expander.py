@@ -1,0 +1,147 @@
+"""doc_expander: scores a Doc by how much it is like a few seeds, and unlike the collection."""
+
+import io
+import json
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy
+from spacy.language import Language
+from spacy.pipeline import Pipe
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import minibatch
+
+import spacy_pu.pipeline.extensions  # noqa: F401
+from spacy_pu.defaults import DOCUMENT_ENCODER
+from spacy_pu.errors import InputError
+from spacy_pu.formats.text import PathLike, read_text
+from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version
+from spacy_pu.matching.words import is_blank
+from spacy_pu.methods import make_method
+from spacy_pu.models.sentences import SentenceEncoder
+from spacy_pu.rankers.base import Items, Ranker, State
+from spacy_pu.risks.base import sigmoid
+from spacy_pu.screening.expansion import Expansion, fit_expansion
+
+Text = str | Doc
+
+
+class DocExpander(Pipe):
+    """Sets `doc._.pu_score`, and `doc.cats[label]`, which is above 0.5 beyond the cut-off.
+
+    The pipe has an encoder of its own. One shared with pu_ner would drift as that is trained.
+    """
+
+    def __init__(
+        self,
+        name: str = "doc_expander",
+        *,
+        ranker: str | Ranker = "fused",
+        encoder: str = DOCUMENT_ENCODER,
+        label: str = "RELEVANT",
+        seed: int = 0,
+    ) -> None:
+        self.name = name
+        self.ranker: Ranker = make_method("ranker", ranker) if isinstance(ranker, str) else ranker
+        self.seed = seed
+        self.cfg: dict[str, Any] = {"format_version": FORMAT_VERSION, "label": label}
+        self._encoder = SentenceEncoder(encoder)
+        self._state: State = {}
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (self.cfg["label"],)
+
+    def fit(
+        self,
+        seeds: Iterable[Text],
+        collection: Iterable[Text],
+        decisions: dict[int, bool] | None = None,
+    ) -> Expansion:
+        """Learn from the seeds and the collection, and return the collection's ranking.
+
+        `decisions` says for positions in the collection whether the record proved relevant.
+        """
+        seed_texts, texts = _texts(seeds), _texts(collection)
+        items = Items([*seed_texts, *texts], self._encoder)
+        self._state, expansion = fit_expansion(
+            self.ranker, items, len(seed_texts), decisions or {}, self.seed
+        )
+        self.cfg["threshold"] = expansion.threshold
+        self.cfg["spread"] = float(expansion.scores.std()) or 1.0
+        self.cfg["uses_encoder"] = items.has_vectors
+        return expansion
+
+    def initialize(
+        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+    ) -> None:
+        """Fit, if some examples have this pipe's label in their cats: those are the seeds."""
+        docs = [example.reference for example in get_examples()]
+        is_seed = [doc.cats.get(self.cfg["label"], 0) > 0.5 for doc in docs]
+        if any(is_seed):
+            pairs = list(zip(docs, is_seed, strict=True))
+            self.fit([doc for doc, yes in pairs if yes], [doc for doc, yes in pairs if not yes])
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        if not self._state:
+            cause = f"{self.name} has not been fitted."
+            raise InputError(cause, "Call its fit(seeds, collection) first.")
+        for batch in minibatch(stream, batch_size):
+            # A blank Doc keeps a pu_score of None.
+            docs = [doc for doc in batch if not is_blank(doc.text)]
+            items = Items([doc.text for doc in docs], partial(self._encoder, store=False))
+            for doc in batch:
+                doc.cats[self.cfg["label"]] = 0.0
+            for doc, score in zip(
+                docs, self.ranker.score(self._state, items) if docs else (), strict=True
+            ):
+                doc._.pu_score = float(score)
+                lead = numpy.float64(score - self.cfg["threshold"]) / self.cfg["spread"]
+                doc.cats[self.cfg["label"]] = float(sigmoid(numpy.asarray(lead)))
+            yield from batch
+
+    def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
+        path = Path(path)
+        path.mkdir(parents=True, exist_ok=True)
+        (path / "cfg").write_text(json.dumps(self.cfg, indent=2))
+        numpy.savez(path / "state.npz", allow_pickle=False, **self._state)
+        if self.cfg.get("uses_encoder"):
+            self._encoder.copy_to(path / "encoder")
+
+    def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
+        path = Path(path)
+        cfg = json.loads(read_text(path / "cfg"))
+        check_format_version(cfg, "doc_expander")
+        self.cfg = cfg
+        with numpy.load(path / "state.npz", allow_pickle=False) as arrays:
+            self._state = dict(arrays)
+        if cfg.get("uses_encoder"):
+            self._encoder = SentenceEncoder(str(path / "encoder")).load()
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        buffer = io.BytesIO()
+        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(buffer, "w") as archive:
+            self.to_disk(folder)
+            for file in sorted(Path(folder).rglob("*")):
+                archive.write(file, file.relative_to(folder))
+        return buffer.getvalue()
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(io.BytesIO(data)) as archive:
+            archive.extractall(folder)
+            return self.from_disk(folder)
+
+
+def _texts(texts: Iterable[Text]) -> list[str]:
+    if isinstance(texts, str | Doc):
+        raise InputError("A single text was given.", "Give a list of texts or of Docs.")
+    return [text if isinstance(text, str) else text.text for text in texts]

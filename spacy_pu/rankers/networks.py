@@ -1,0 +1,112 @@
+"""The small torch networks that the neural rankers share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy
+import torch
+from torch import nn
+
+from spacy_pu.rankers.base import RELEVANT, Items, State, nested, part
+
+HIDDEN_WIDTHS = (512, 256, 128, 64)
+_ROWS_PER_BLOCK = 8192
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Repeatable randomness that leaves the caller's own untouched."""
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+def perceptron(widths: Sequence[int]) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for inputs, outputs in zip(widths, widths[1:], strict=False):
+        layers += [nn.Linear(inputs, outputs), nn.SiLU()]
+    return nn.Sequential(*layers[:-1])
+
+
+def scorer(width: int) -> nn.Sequential:
+    """The slides' network: input-512-256-128-64-1."""
+    return perceptron([width, *HIDDEN_WIDTHS, 1])
+
+
+def weights_of(network: nn.Sequential) -> State:
+    return {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+
+
+def run_perceptron(weights: State, inputs: torch.Tensor) -> numpy.ndarray:
+    shapes = [weights[f"{2 * layer}.weight"].shape for layer in range(len(weights) // 2)]
+    with torch.device("meta"):
+        network = perceptron([shapes[0][1], *(outputs for outputs, _ in shapes)])
+    network.load_state_dict({name: torch.tensor(a) for name, a in weights.items()}, assign=True)
+    with torch.no_grad():
+        return torch.cat([network(block) for block in inputs.split(_ROWS_PER_BLOCK)]).numpy()
+
+
+def scaling(items: Items) -> State:
+    """What centres the vectors and gives them unit variance on average."""
+    mean = items.vectors.mean(axis=0)
+    return {"mean": mean, "scale": numpy.array(numpy.sqrt(items.vectors.var(axis=0).mean()) + 1e-8)}
+
+
+def scaled(state: State, items: Items) -> torch.Tensor:
+    return torch.as_tensor((items.vectors - state["mean"]) / state["scale"], dtype=torch.float32)
+
+
+def seeds_and_collection(
+    inputs: torch.Tensor, labels: numpy.ndarray
+) -> tuple[torch.Tensor, torch.Tensor]:
+    relevant = torch.as_tensor(labels == RELEVANT)
+    return inputs[relevant], inputs[~relevant]
+
+
+def draw(rows: torch.Tensor, count: int) -> torch.Tensor:
+    return rows[torch.randint(len(rows), (count,))]
+
+
+def minimise(
+    parameters: Iterable[nn.Parameter],
+    loss: Callable[[float], torch.Tensor],
+    steps: int,
+    rate: float,
+) -> None:
+    """Adam with a falling rate. `loss` is told how far training has come, from 0 to 1."""
+    optimizer = torch.optim.Adam(parameters, fused=True)
+    for step in range(steps):
+        optimizer.param_groups[0]["lr"] = rate * (1 - step / steps)
+        optimizer.zero_grad()
+        loss(step / steps).backward()
+        optimizer.step()
+
+
+@dataclass
+class NetworkRanker(ABC):
+    """One network, trained on batches of seeds and of the collection with a subclass's loss."""
+
+    steps: int = 60
+    learning_rate: float = 3e-4
+
+    @abstractmethod
+    def loss(
+        self, network: torch.nn.Module, seeds: torch.Tensor, collection: torch.Tensor
+    ) -> torch.Tensor: ...
+
+    def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
+        state = scaling(items)
+        seeds, collection = seeds_and_collection(scaled(state, items), labels)
+        with seeded(seed):
+            network = scorer(seeds.shape[1])
+
+            def loss(progress: float) -> torch.Tensor:
+                return self.loss(network, draw(seeds, 32), draw(collection, 96))
+
+            minimise(network.parameters(), loss, self.steps, self.learning_rate)
+        return state | nested("network", weights_of(network))
+
+    def score(self, state: State, items: Items) -> numpy.ndarray:
+        return run_perceptron(part("network", state), scaled(state, items))[:, 0]

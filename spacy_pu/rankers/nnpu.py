@@ -1,0 +1,29 @@
+"""Non-negative PU learning (Kiryo et al. 2017)."""
+
+from dataclasses import dataclass
+
+import torch
+from spacy.util import registry
+
+from spacy_pu.rankers.networks import NetworkRanker
+
+
+def nnpu_loss(positive: torch.Tensor, unlabelled: torch.Tensor, prior: float) -> torch.Tensor:
+    """With the sigmoid loss. When the negative part falls below zero, the step raises it again."""
+    negative_risk = unlabelled.sigmoid().mean() - prior * positive.sigmoid().mean()
+    if negative_risk < 0:
+        return -negative_risk
+    return prior * (-positive).sigmoid().mean() + negative_risk
+
+
+@registry.misc("spacy_pu.nnpu_ranker.v1")
+@dataclass
+class NnpuRanker(NetworkRanker):
+    """It needs a prior, the share of the collection that is relevant, so one is assumed."""
+
+    prior: float = 0.2
+
+    def loss(
+        self, network: torch.nn.Module, seeds: torch.Tensor, collection: torch.Tensor
+    ) -> torch.Tensor:
+        return nnpu_loss(network(seeds), network(collection), self.prior)

@@ -1,0 +1,1 @@
+"""What surrounds a ranking: duplicates, the cut-off, and when to stop."""

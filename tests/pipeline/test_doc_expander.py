@@ -1,0 +1,70 @@
+import shutil
+
+import pytest
+import spacy
+from spacy.training import Example
+
+from spacy_pu import InputError, InputWarning
+from tests import toy
+
+TEXTS = list(dict.fromkeys(text for text, _ in toy.sentences(200)))
+ON_TOPIC = [text for text in TEXTS if "dose" in text]
+SEEDS = ON_TOPIC[:8]
+COLLECTION = [text for text in TEXTS if text not in SEEDS]
+
+
+def pipeline(encoder, **config):
+    nlp = spacy.blank("en")
+    return nlp, nlp.add_pipe("doc_expander", config={"encoder": encoder, **config})
+
+
+def test_docs_get_the_scores_and_the_cut_off_of_the_fit(encoder):
+    nlp, expander = pipeline(encoder)
+    expansion = expander.fit(SEEDS, nlp.tokenizer.pipe(COLLECTION))
+    docs = list(nlp.pipe(COLLECTION))
+    assert [doc._.pu_score for doc in docs] == pytest.approx(expansion.scores, abs=0.01)
+    assert [doc.cats["RELEVANT"] > 0.5 for doc in docs] == expansion.selected.tolist()
+    best = sorted(docs, key=lambda doc: -doc._.pu_score)[: len(ON_TOPIC) - len(SEEDS)]
+    assert all("dose" in doc.text for doc in best)
+    assert (nlp(" ")._.pu_score, nlp("").cats) == (None, {"RELEVANT": 0})
+
+
+def test_it_saves_beside_pu_ner_and_needs_no_encoder_folder(encoder, model, tmp_path):
+    shutil.copytree(encoder, tmp_path / "encoder")
+    nlp = spacy.load(model)
+    expander = nlp.add_pipe("doc_expander", config={"encoder": str(tmp_path / "encoder")})
+    expander.fit(SEEDS, COLLECTION)
+    nlp.to_disk(tmp_path / "saved")
+    data = expander.to_bytes()
+    shutil.rmtree(tmp_path / "encoder")
+    spacy.load(tmp_path / "saved").to_disk(tmp_path / "saved")
+    doc, expected = spacy.load(tmp_path / "saved")(ON_TOPIC[-1]), nlp(ON_TOPIC[-1])
+    assert (doc._.pu_score, len(doc.ents)) == (expected._.pu_score, 1)
+    other, fresh = pipeline("nowhere")
+    fresh.from_bytes(data)
+    assert other(ON_TOPIC[-1]).cats == expected.cats
+
+
+def test_initialize_fits_on_cats_and_bm25_needs_no_encoder():
+    nlp, _ = pipeline("./no/such/folder", ranker="bm25")
+    cats = [{"cats": {"RELEVANT": float(text in SEEDS)}} for text in TEXTS]
+    nlp.initialize(lambda: map(Example.from_dict, nlp.tokenizer.pipe(TEXTS), cats))
+    assert nlp(ON_TOPIC[-1])._.pu_score > nlp("We flew home")._.pu_score
+
+
+def test_the_end_of_a_long_document_counts(encoder):
+    nlp, expander = pipeline(encoder, ranker="pude-kde")
+    expander.fit(SEEDS, COLLECTION)
+    opening = "They live near them now . " * 120
+    assert nlp(opening + " ".join(ON_TOPIC) * 3)._.pu_score > nlp(opening)._.pu_score + 0.1
+
+
+def test_an_odd_seed_is_named(encoder):
+    _, expander = pipeline(encoder)
+    with pytest.warns(InputWarning, match="'We flew to Mars in the spring .' is unlike"):
+        expander.fit([*SEEDS, "We flew to Mars in the spring ."], COLLECTION)
+
+
+def test_unfitted(encoder):
+    with pytest.raises(InputError, match="has not been fitted"):
+        pipeline(encoder)[0]("text")
