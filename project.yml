@@ -5,6 +5,7 @@ description: >
 
 vars:
   dataset: conll # conll, bc5cdr or sample
+  priors: estimated # or published
   gpu_id: -1
   review: nagtegaal # sample, or a name in scripts/reviews.py
 
@@ -26,7 +27,9 @@ commands:
   - name: train
     help: Train a teacher with the CMPU risk, then its student
     script:
-      - python -m scripts.ner train ${vars.dataset} training/${vars.dataset} --gpu-id ${vars.gpu_id}
+      - >-
+        python -m scripts.ner train ${vars.dataset} training/${vars.dataset} ${vars.priors}
+        --gpu-id ${vars.gpu_id}
     deps:
       - corpus/${vars.dataset}.spacy
       - scripts/datasets.py

@@ -1,18 +1,15 @@
 """Every ranker and ASReview's default model on six reviews: python -m benchmarks.screening"""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from multiprocessing import get_context
 from typing import Any, NamedTuple
 
 import numpy
-import torch
 import typer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
-from threadpoolctl import threadpool_limits
 
+from benchmarks.processes import in_parallel
 from benchmarks.tables import print_markdown
 from scripts.reviews import REVIEWS, is_relevant, review_records
 from spacy_pu.cli import run
@@ -20,7 +17,6 @@ from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.methods import built_in, make_method
 from spacy_pu.metrics.ranking import ranking_scores
 from spacy_pu.models.sentences import SentenceEncoder
-from spacy_pu.progress import track
 from spacy_pu.rankers import Items
 from spacy_pu.screening.expansion import fit_expansion
 
@@ -94,9 +90,6 @@ def run_draw(review: Review, tf_idf: Any, seeds: int, draw: int) -> Draw:
 
 def run_review(job: tuple[Review, int, int]) -> list[Draw]:
     review, seeds, draws = job
-    torch.set_num_threads(1)
-    threadpool_limits(1)
-    warnings.simplefilter("ignore")
     vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_df=0.95)
     tf_idf = vectorizer.fit_transform(review.texts)
     return [run_draw(review, tf_idf, seeds, draw) for draw in range(draws)]
@@ -139,13 +132,11 @@ def report(draws: list[Draw], seeds: int) -> None:
 
 
 @app.command()
-def main(draws: int = 10, processes: int = 2) -> None:
+def main(draws: int = 10) -> None:
     reviews = [load_review(name) for name in REVIEWS]
     jobs = [(review, 20, draws) for review in reviews]
     jobs += [(review, 50, draws) for review in reviews if review.relevant.sum() > 100]
-    with get_context("spawn").Pool(processes) as pool:
-        batches = track(pool.imap(run_review, jobs), "Benchmarking", len(jobs))
-        results = [draw for batch in batches for draw in batch]
+    results = in_parallel(run_review, jobs)
     for seeds in (20, 50):
         report([draw for draw in results if draw.seeds == seeds], seeds)
 

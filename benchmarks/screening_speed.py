@@ -4,15 +4,13 @@ The collections are spliced from real records, and their vectors are means of th
 """
 
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy
 import typer
 
+from benchmarks.processes import run_module
 from benchmarks.screening import load_review
 from benchmarks.tables import print_markdown
 from scripts.reviews import REVIEWS
@@ -39,18 +37,6 @@ def write_collection(folder: Path, texts: list[str], vectors: numpy.ndarray, siz
     write_jsonl(folder / "collection.jsonl", rows[20:])
 
 
-def measure(folder: Path) -> tuple[float, float]:
-    arguments = ["expand", "seeds.jsonl", "collection.jsonl", "-o", "out.csv", "--overwrite"]
-    started = time.monotonic()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "spacy_pu", *arguments], cwd=folder, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError("spacy-pu expand failed")
-    return time.monotonic() - started, usage.ru_maxrss / 2**20
-
-
 @app.command()
 def main() -> None:
     reviews = [load_review(name) for name in REVIEWS]
@@ -61,7 +47,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["SPACY_PU_CACHE"] = folder
             write_collection(Path(folder), texts, vectors, size)
-            rows.append([f"{size:,}", *measure(Path(folder))])
+            files = [Path(folder, name) for name in ("seeds.jsonl", "collection.jsonl")]
+            cost = run_module("spacy_pu", "expand", *files, "-o", Path(folder, "out.csv"))
+            rows.append([f"{size:,}", *cost])
     print_markdown("The whole command", ["Records", "Seconds", "Peak GB"], rows)
 
 

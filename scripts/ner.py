@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from pathlib import Path
+from typing import Literal
 
 import typer
 
@@ -11,6 +12,7 @@ from scripts.assets import fetch
 from scripts.datasets import dataset_named
 from spacy_pu.cli import run
 from spacy_pu.cli.printing import print_table
+from spacy_pu.cli.train import print_report
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 _NEW_NAMES_SHOWN = 20
@@ -29,18 +31,21 @@ def label(dataset: str, output: Path) -> None:
 
 
 @app.command()
-def train(dataset: str, output: Path, gpu_id: int = -1) -> None:
+def train(
+    dataset: str, output: Path, priors: Literal["estimated", "published"], gpu_id: int = -1
+) -> None:
     data = dataset_named(dataset)
-    spacy_pu.train(
+    nlp = spacy_pu.train(
         data.train,
         data.terms,
         output,
-        priors=data.published_priors,
+        priors=data.published_priors if priors == "published" else None,
         plurals=data.plurals,
         minutes=data.minutes,
         gpu_id=gpu_id,
         overwrite=True,
     )
+    print_report(nlp.meta["spacy_pu"])
 
 
 @app.command()

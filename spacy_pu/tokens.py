@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy
 
+_FEWEST_PASSAGES_PER_LABEL = 100
+
 
 @dataclass(frozen=True)
 class Tokens:
@@ -81,7 +83,19 @@ class Tokens:
     def rows_of(self, passages: numpy.ndarray) -> numpy.ndarray:
         return numpy.concatenate([numpy.arange(*self.offsets[at : at + 2]) for at in passages])
 
-    def subset(self, passages: numpy.ndarray) -> "Tokens":
+    def sample(self, size: int, seed: int) -> "Tokens":
+        """Random passages with about `size` tokens, topped up with some for the rare labels."""
+        if len(self) <= size:
+            return self
+        order = numpy.random.default_rng(seed).permutation(len(self.offsets) - 1)
+        chosen = [order[numpy.diff(self.offsets)[order].cumsum() <= size]]
+        fewest = max(1, min(_FEWEST_PASSAGES_PER_LABEL, len(chosen[0]) // 20))
+        for number in range(1, len(self.labels) + 1):
+            has_label = numpy.logical_or.reduceat(self.classes == number, self.offsets[:-1])
+            chosen.append(order[has_label[order]][:fewest])
+        return self._subset(numpy.unique(numpy.concatenate(chosen)))
+
+    def _subset(self, passages: numpy.ndarray) -> "Tokens":
         rows = self.rows_of(passages)
         return Tokens(
             self.labels,

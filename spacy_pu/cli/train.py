@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
@@ -18,12 +18,18 @@ def train(
         Option(help="Partly labelled .conll, .jsonl or .spacy data; O means unknown. Repeatable."),
     ] = None,
     encoder: Annotated[str, Option(help="A Hugging Face model's name or folder.")] = NER_ENCODER,
-    risk: Annotated[str, Option(help="The teacher's risk.")] = "cmpu",
+    risk: Annotated[
+        str,
+        Option(
+            help="The teacher's risk: cmpu, mpu, unbiased-mpu, bnpu, mpn, "
+            "bert-es, conf-mpu or top-neg."
+        ),
+    ] = "cmpu",
     prior: Annotated[
         list[str] | None,
         Option(
             metavar="LABEL=SHARE",
-            help="The share of all tokens that are truly LABEL; by default twice those matched.",
+            help="The share of all tokens that are truly LABEL. Estimated by default.",
         ),
     ] = None,
     case: options.Case = "smart",
@@ -50,9 +56,31 @@ def train(
         gpu_id=gpu_id,
         overwrite=overwrite,
     )
-    used = nlp.get_pipe("pu_ner").priors  # type: ignore[attr-defined]
-    print_table(["Label", "Prior"], ((label, f"{share:.4f}") for label, share in used.items()))
+    print_report(nlp.meta["spacy_pu"])
     echo(f"Wrote {output}.")
+
+
+def print_report(report: dict[str, Any]) -> None:
+    rows = []
+    for label, row in report["labels"].items():
+        prior, recall = row["prior"], row["held_out_recall"]
+        basis = f"{prior['low']:.4f}-{prior['high']:.4f}"
+        rows.append(
+            [
+                label,
+                f"{prior['share']:.4f}",
+                basis if prior["source"] == "estimated" else prior["source"],
+                "too few terms" if recall is None else f"{recall:.0%} of {row['held_out_terms']}",
+                row["listed_mentions"],
+                row["new_mentions"],
+            ]
+        )
+    print_table(["Label", "Prior", "Range", "Held-out recall", "Listed", "New"], rows)
+    echo(
+        "Held-out recall: terms hidden from training that the model found; the list without "
+        f"them finds none.\nListed and New: mentions in {report['sample_words']:,} words of the "
+        "corpus. No figure here says how many of the new ones are right: read some."
+    )
 
 
 def _parse_priors(settings: list[str]) -> dict[str, float]:

@@ -18,11 +18,11 @@ from spacy_pu.jobs.pipelines import add_ruler
 from spacy_pu.matching.matcher import Case
 from spacy_pu.methods import method_config
 from spacy_pu.pipeline.pu_ner import PuNer
-from spacy_pu.pipeline.targets import check_label_hits
+from spacy_pu.pipeline.targets import check_label_hits, collect_tokens
 from spacy_pu.priors.given import check_priors
 from spacy_pu.tokens import Tokens
-from spacy_pu.training.data import collect_tokens, partial_docs
-from spacy_pu.training.recipe import run_recipe
+from spacy_pu.training.data import partial_docs
+from spacy_pu.training.recipe import trained
 
 
 def train(
@@ -44,6 +44,7 @@ def train(
     """Return the trained pipeline, and save it in the folder `output` if one is given.
 
     The corpus is read as raw text. Labels come from `terms` and `annotations` alone.
+    `nlp.meta["spacy_pu"]` holds the priors and the check on held-out terms.
     """
     corpus, annotations, priors = as_paths(corpus), as_paths(annotations), dict(priors or {})
     if terms is None and not annotations:
@@ -63,12 +64,14 @@ def train(
     labels = add_ruler(nlp, terms, case=case, plurals=plurals).labels if terms else ()
     tokens = _read_tokens(nlp, corpus, annotations, labels)
     check_priors(priors, tokens.labels)
-    run_recipe(_add_tagger(nlp, encoder, risk_block), tokens, priors, minutes=minutes, seed=seed)
-    nlp.meta["description"] = f"Finds {', '.join(tokens.labels)}. Trained with spacy-pu."
-    nlp.meta["spacy_pu"] = {"version": __version__, "encoder": encoder, "seed": seed}
-    if output is not None:
-        with staged(Path(output)) as draft:
-            nlp.to_disk(draft)
+    tagger = _add_tagger(nlp, encoder, risk_block)
+    with trained(tagger, tokens, priors, minutes=minutes, seed=seed) as report:
+        nlp.meta["description"] = f"Finds {', '.join(tokens.labels)}. Trained with spacy-pu."
+        nlp.meta["spacy_pu"] = {"version": __version__, "encoder": str(encoder), "seed": seed}
+        nlp.meta["spacy_pu"] |= report
+        if output is not None:
+            with staged(Path(output)) as draft:
+                nlp.to_disk(draft)
     return nlp
 
 
@@ -79,7 +82,7 @@ def _read_tokens(
     require_text([*raw, *annotated], [*corpus, *annotations])
     found = {mention.label for document in annotated for mention in document.mentions}
     tokens = collect_tokens(partial_docs(nlp, raw, annotated), sorted({*term_labels, *found}))
-    check_label_hits(tokens.labels, tokens.classes)
+    check_label_hits(tokens)
     return tokens
 
 

@@ -4,15 +4,17 @@ They are too small to memorise the term list, which is what lets them find the n
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy
 import torch
 
 from spacy_pu.models.classifier import initial_bias
-from spacy_pu.risks.base import Risk, TokenBatch, sigmoid
+from spacy_pu.risks.base import Risk, TokenBatch, sigmoid, softmax
+from spacy_pu.risks.mpu import MpuRisk
 from spacy_pu.tokens import Tokens
 
-Gradient = Callable[[numpy.ndarray, numpy.ndarray], numpy.ndarray]  # from logits and their rows
+Gradient = Callable[[numpy.ndarray, numpy.ndarray, int], numpy.ndarray]  # of logits, inputs, step
 
 _STEPS = 300
 _WARMUP_STEPS = 40  # without them the bounded loss can saturate, and a class dies
@@ -47,11 +49,18 @@ def class_logits(
         if number:
             damped_priors[number - 1] *= mass / len(members) / rarity.mean()
     batch_weights = numpy.concatenate(weights)
-
-    def gradient(logits: numpy.ndarray, batch: numpy.ndarray) -> numpy.ndarray:
-        return risk(logits, TokenBatch(tokens.classes[batch], damped_priors, batch_weights))[1]
-
     batches = numpy.concatenate(rows, axis=1)
+    confidence = None
+    if getattr(risk, "needs_confidence", False):
+        merged = replace(tokens, labels=["entity"], classes=tokens.classes.clip(max=1))
+        confidence = softmax(class_logits(features, merged, [sum(priors)], MpuRisk(), seed))[:, 1]
+
+    def gradient(logits: numpy.ndarray, vectors: numpy.ndarray, step: int) -> numpy.ndarray:
+        rows = batches[step]
+        known = None if confidence is None else confidence[rows]
+        batch = TokenBatch(tokens.classes[rows], damped_priors, batch_weights, vectors, known, step)
+        return risk(logits, batch)[1]
+
     return _fit(features, batches, gradient, initial_bias(priors), noise=1.5, seed=seed)
 
 
@@ -63,8 +72,8 @@ def edge_logits(features: numpy.ndarray, tokens: Tokens, seed: int) -> numpy.nda
     odds = tokens.match_weights / tokens.match_weights.sum()
     batches = numpy.random.default_rng(seed).choice(len(tokens), (_STEPS, 256), p=odds)
 
-    def gradient(logits: numpy.ndarray, batch: numpy.ndarray) -> numpy.ndarray:
-        return (sigmoid(logits) - edges[batch]) / len(batch)
+    def gradient(logits: numpy.ndarray, vectors: numpy.ndarray, step: int) -> numpy.ndarray:
+        return (sigmoid(logits) - edges[batches[step]]) / len(logits)
 
     return _fit(features, batches, gradient, numpy.zeros(2, "float32"), noise=0.5, seed=seed)
 
@@ -85,11 +94,13 @@ def _fit(
     for step, batch in enumerate(batches):
         rate = min((step + 1) / _WARMUP_STEPS, 1 - step / len(batches))
         optimizer.param_groups[0]["lr"] = _LEARNING_RATE * rate
-        logits = inputs.index_select(0, torch.from_numpy(batch)) @ matrix + bias
+        vectors = inputs.index_select(0, torch.from_numpy(batch))
+        logits = vectors @ matrix + bias
         # Like Gaussian noise on the inputs, this makes single words too costly to memorise.
         spread = noise * (matrix.square().sum(dim=0) + 1e-8).sqrt()
         logits = logits + spread * torch.randn(logits.shape, generator=generator)
         optimizer.zero_grad()
-        logits.backward(torch.as_tensor(gradient(logits.detach().numpy(), batch)).float())
+        slopes = gradient(logits.detach().numpy(), vectors.numpy(), step)
+        logits.backward(torch.as_tensor(slopes).float())
         optimizer.step()
     return (inputs @ matrix + bias).detach().numpy()

@@ -14,10 +14,12 @@ from spacy_pu.errors import InputError
 from spacy_pu.models.loading import loading_encoder
 from spacy_pu.models.words import WordEncoder
 
+WINDOW_PIECES = 128
+
 
 @registry.architectures("spacy_pu.TransformerEncoder.v1")
 def build_transformer_encoder(
-    name: str = NER_ENCODER, window: int = 128
+    name: str = NER_ENCODER, window: int = WINDOW_PIECES
 ) -> Model[list[Doc], list[Floats2d]]:
     """Unlike the stock transformer's windows, these count pieces, so no word is ever cut off."""
     from spacy_transformers.layers import TransformerModel

@@ -9,6 +9,7 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_get_examples
+from spacy.util import logger
 from spacy.vocab import Vocab
 from thinc.api import Model
 from thinc.types import Floats2d
@@ -19,9 +20,15 @@ from spacy_pu.models.classifier import initial_bias
 from spacy_pu.models.decoding import decode
 from spacy_pu.models.listeners import check_listener_input
 from spacy_pu.pipeline.entities import add_entities, mark_rest_outside, score_entities
-from spacy_pu.pipeline.targets import aligned_labels, check_label_hits, visible_tokens
+from spacy_pu.pipeline.prior_features import prior_features
+from spacy_pu.pipeline.targets import (
+    aligned_labels,
+    check_label_hits,
+    collect_tokens,
+    visible_tokens,
+)
+from spacy_pu.priors.estimation import choose_priors
 from spacy_pu.priors.given import check_priors
-from spacy_pu.priors.rough import rough_priors
 from spacy_pu.risks.base import Risk, TokenBatch, sigmoid, softmax
 
 ExistingEnts = Literal["keep", "extend", "overwrite"]
@@ -29,6 +36,7 @@ ExistingEnts = Literal["keep", "extend", "overwrite"]
 # Until it learns otherwise, the model reads a run of one label as one entity.
 _INITIAL_CONTINUE_LOGIT = 1.0
 _BOUNDARY_WEIGHT = 0.1
+_WORDS_FOR_PRIORS = 80_000
 
 
 class PuNer(TrainablePipe):
@@ -58,6 +66,7 @@ class PuNer(TrainablePipe):
             "priors": dict(priors or {}),
         }
         self.threshold = threshold
+        self._steps = 0
         self._given_priors = dict(priors or {})
         self.cfg["configured_threshold"] = threshold
 
@@ -101,13 +110,17 @@ class PuNer(TrainablePipe):
         found = {entity.label_ for example in examples for entity in example.reference.ents}
         for label in [*(labels or ()), *sorted(found)]:
             self.add_label(label)
-        classes, _ = aligned_labels(examples, self.labels)
-        check_label_hits(self.labels, classes)
+        tokens = collect_tokens((example.reference for example in examples), self.labels)
+        check_label_hits(tokens)
         check_priors(self._given_priors, self.labels)
-        classes = classes[visible_tokens(example.predicted for example in examples)]
-        shares = numpy.bincount(classes)[1:] / len(classes)
-        matched = dict(zip(self.labels, shares.tolist(), strict=True))
-        self.start_from(rough_priors(matched, self._given_priors))
+        priors = self._given_priors
+        if len(priors) < len(self.labels):
+            tokens = tokens.sample(_WORDS_FOR_PRIORS, seed=0)
+            tok2vec = self.model.get_ref("tok2vec").initialize(X=self._sample_docs())
+            chosen = choose_priors(prior_features(tok2vec, tokens, nlp), tokens, priors, seed=0)
+            logger.info("Priors of %s: %s", self.name, chosen)
+            priors = {label: prior.share for label, prior in chosen.items()}
+        self.start_from({label: priors[label] for label in self.labels})
 
     def start_from(self, priors: Mapping[str, float]) -> None:
         """Set the labels and their priors, and start the model from predicting those priors."""
@@ -115,8 +128,11 @@ class PuNer(TrainablePipe):
         self.cfg["priors"] = dict(priors)
         bias = numpy.append(initial_bias(list(priors.values())), _INITIAL_CONTINUE_LOGIT)
         bias_row = self.model.ops.asarray2f(bias[None])  # type: ignore[arg-type]
-        self.model.initialize(X=[Doc(self.vocab, words=["A", "sample"])], Y=bias_row)
+        self.model.initialize(X=self._sample_docs(), Y=bias_row)
         self.model.get_ref("output").set_param("b", bias_row[0])
+
+    def _sample_docs(self) -> list[Doc]:
+        return [Doc(self.vocab, words=["A", "sample"])]
 
     def predict(self, docs: Iterable[Doc]) -> Floats2d:
         docs = list(docs)
@@ -165,7 +181,9 @@ class PuNer(TrainablePipe):
             return 0.0, gradient
         logits = scores[xp.asarray(rows)]
         priors = [self.cfg["priors"][label] for label in self.labels]
-        loss, d_classes = self.risk(logits[:, :-1], TokenBatch(xp.asarray(classes), priors))
+        batch = TokenBatch(xp.asarray(classes), priors, step=self._steps)
+        self._steps += 1
+        loss, d_classes = self.risk(logits[:, :-1], batch)
 
         # A boundary is known only between two matched tokens: a match may be part of a name.
         firsts = numpy.cumsum([0, *(len(example.predicted) for example in examples)])

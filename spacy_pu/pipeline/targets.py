@@ -8,6 +8,8 @@ from spacy.training import Example
 
 from spacy_pu.errors import InputError
 from spacy_pu.matching.words import is_blank
+from spacy_pu.pipeline.passages import passages
+from spacy_pu.tokens import Tokens
 
 
 def visible_tokens(docs: Iterable[Doc]) -> numpy.ndarray:
@@ -34,14 +36,46 @@ def aligned_labels(
     )
 
 
-def check_label_hits(labels: Sequence[str], classes: numpy.ndarray) -> None:
-    if not classes.any():
+def collect_tokens(docs: Iterable[Doc], labels: Sequence[str]) -> Tokens:
+    numbers = {label: number for number, label in enumerate(labels, start=1)}
+    words: list[str] = []
+    classes, begins, ambiguous, offsets = [], [], [], [0]
+    for doc in docs:
+        hits = {
+            at for span in doc.spans.get("distant_ruler", ()) for at in range(span.start, span.end)
+        }
+        for passage in passages(doc):
+            in_entity = False
+            for token in passage:
+                in_entity &= token.ent_iob_ == "I"
+                if is_blank(token.text):
+                    continue
+                number = numbers.get(token.ent_type_, 0)
+                words.append(doc.vocab.strings[token.orth])
+                classes.append(number)
+                begins.append(number > 0 and not in_entity)
+                ambiguous.append(number == 0 and token.i in hits)
+                in_entity = number > 0
+            if len(words) > offsets[-1]:
+                offsets.append(len(words))
+    return Tokens(
+        labels,
+        words,
+        numpy.array(classes, dtype=int),
+        numpy.array(begins, dtype=bool),
+        numpy.array(ambiguous, dtype=bool),
+        numpy.array(offsets),
+    )
+
+
+def check_label_hits(tokens: Tokens) -> None:
+    if not tokens.classes.any():
         raise InputError(
             "Nothing in the text is labelled: there are no hits to learn from.",
             "Check that the terms occur in the text, or try --case fold and --plurals.",
         )
-    counts = numpy.bincount(classes, minlength=len(labels) + 1)[1:]
-    if missing := [label for label, count in zip(labels, counts, strict=True) if not count]:
+    shares = zip(tokens.labels, tokens.matched_shares, strict=True)
+    if missing := [label for label, share in shares if not share]:
         raise InputError(
             f"There are no hits for {', '.join(missing)}, so it cannot be learned.",
             "Add terms that occur in the text under this label alone, or remove the label.",

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 
 import numpy
 
-from spacy_pu.rankers.ngrams import count_ngrams
+from spacy_pu.rankers.ngrams import count_stems, count_words
+from spacy_pu.rankers.tf_idf import TfIdf, apply_tf_idf, fit_tf_idf
 
 State = dict[str, numpy.ndarray]
 
@@ -37,11 +38,18 @@ class Items:
     @cached_property
     def words(self) -> Any:
         """A sparse matrix of hashed word counts."""
-        return count_ngrams(self.texts, pairs=False)
+        return count_words(self.texts)
 
     @cached_property
-    def words_and_pairs(self) -> Any:
-        return count_ngrams(self.texts, pairs=True)
+    def tf_idf(self) -> TfIdf:
+        """Fitted on these texts. It needs no labels, so every fit on them shares it."""
+        return fit_tf_idf(count_stems(self.texts))
+
+    def weighted_by(self, features: numpy.ndarray, idf: numpy.ndarray) -> Any:
+        """The TF-IDF matrix under a vocabulary that may come from other texts."""
+        if "tf_idf" in vars(self) and self.tf_idf.idf is idf:
+            return self.tf_idf.matrix
+        return apply_tf_idf(features, idf, count_stems(self.texts))
 
 
 class Ranker(Protocol):

@@ -17,7 +17,7 @@ _PARTS: dict[str, Ranker] = {"density": PudeKdeRanker(compressor="pca"), "words"
 class FusedRanker:
     """A weighted mean of the z-scores of puDE and of the lexical ranker."""
 
-    density_weight: float = 0.5
+    density_weight: float = 0.375
 
     def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
         state: State = {}

@@ -1,48 +1,37 @@
-"""Hashed counts of words and word pairs.
+"""Hashed counts of words and word pairs, as sparse matrices.
 
 scikit-learn's vectorisers build every pair as a string, which takes several times as long.
 """
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy
 
+Cells = tuple[numpy.ndarray, numpy.ndarray]  # a row and a column for each occurrence
+
 FEATURES = 2**24
+_QUARTER = FEATURES // 4
 _WORD = re.compile(r"\w\w+")
-_TEXTS_PER_BLOCK = 5000
+_STEM_LETTERS = 6  # cutting words short is a stemmer for any language with suffixes
+_TITLE_CHARACTERS = 300
+_TEXTS_PER_CHUNK = 5000
 
 
-def count_ngrams(texts: Sequence[str], *, pairs: bool) -> Any:
-    from scipy.sparse import vstack
-
-    starts = range(0, max(len(texts), 1), _TEXTS_PER_BLOCK)
-    return vstack([_count(texts[at : at + _TEXTS_PER_BLOCK], pairs) for at in starts], format="csr")
+def count_words(texts: Sequence[str]) -> Any:
+    return _matrix(texts, lambda chunk: _hashes(chunk, None))
 
 
-def _count(texts: Sequence[str], pairs: bool) -> Any:
-    from scipy.sparse import csr_array
+def count_stems(texts: Sequence[str]) -> Any:
+    """Three blocks of columns: stems, the first line's stems and pairs, and pairs of stems."""
+    return _matrix(texts, _stem_cells)
 
-    split = [_WORD.findall(text.lower()) for text in texts]
-    words = list(chain.from_iterable(split))
-    hashes = {word: zlib.crc32(word.encode()) for word in set(words)}
-    columns = numpy.fromiter(map(hashes.__getitem__, words), dtype="int64", count=len(words))
-    rows = numpy.repeat(numpy.arange(len(texts)), [len(text) for text in split])
-    if pairs:
-        same_text = rows[1:] == rows[:-1]
-        mixed = ((columns[:-1] * 1_000_003 + columns[1:] * 7919) >> 5)[same_text]
-        rows, columns = numpy.append(rows, rows[1:][same_text]), numpy.append(columns, mixed)
-    cells, counts = numpy.unique(rows * FEATURES + columns % FEATURES, return_counts=True)
-    row_starts = numpy.searchsorted(cells, numpy.arange(len(texts) + 1) * FEATURES)
-    arrays = (
-        counts.astype("float32"),
-        (cells % FEATURES).astype("int32"),
-        row_starts.astype("int32"),
-    )
-    return csr_array(arrays, shape=(len(texts), FEATURES))
+
+def block_of(columns: numpy.ndarray) -> numpy.ndarray:
+    return numpy.minimum(columns // _QUARTER, 2)
 
 
 def document_frequencies(counts: Any) -> numpy.ndarray:
@@ -54,3 +43,40 @@ def dense(features: numpy.ndarray, values: numpy.ndarray, default: float = 0) ->
     table = numpy.full(FEATURES, default, dtype=values.dtype)
     table[features] = values
     return table
+
+
+def _stem_cells(texts: Sequence[str]) -> Cells:
+    stems = _hashes(texts, _STEM_LETTERS)
+    titles = _hashes([text[:_TITLE_CHARACTERS].partition("\n")[0] for text in texts], _STEM_LETTERS)
+    parts = [(stems, 0, 1), (titles, 1, 1), (_pairs(titles), 1, 1), (_pairs(stems), 2, 2)]
+    rows = [cells[0] for cells, _, _ in parts]
+    columns = [start * _QUARTER + cells[1] % (size * _QUARTER) for cells, start, size in parts]
+    return numpy.concatenate(rows), numpy.concatenate(columns)
+
+
+def _hashes(texts: Sequence[str], letters: int | None) -> Cells:
+    split = [_WORD.findall(text.lower()) for text in texts]
+    words = list(chain.from_iterable(split))
+    hashes = {word: zlib.crc32(word[:letters].encode()) for word in set(words)}
+    columns = numpy.fromiter(map(hashes.__getitem__, words), dtype="int64", count=len(words))
+    return numpy.repeat(numpy.arange(len(texts)), [len(text) for text in split]), columns
+
+
+def _pairs(cells: Cells) -> Cells:
+    rows, hashes = cells
+    same_text = rows[1:] == rows[:-1]
+    return rows[1:][same_text], ((hashes[:-1] * 1_000_003 + hashes[1:] * 7919) >> 5)[same_text]
+
+
+def _matrix(texts: Sequence[str], cells_of: Callable[[Sequence[str]], Cells]) -> Any:
+    from scipy.sparse import csr_array, vstack
+
+    chunks = []
+    for start in range(0, max(len(texts), 1), _TEXTS_PER_CHUNK):
+        chunk = texts[start : start + _TEXTS_PER_CHUNK]
+        rows, columns = cells_of(chunk)
+        cells, counts = numpy.unique(rows * FEATURES + columns % FEATURES, return_counts=True)
+        row_starts = numpy.searchsorted(cells, numpy.arange(len(chunk) + 1) * FEATURES)
+        indices = (cells % FEATURES).astype("int32"), row_starts.astype("int32")
+        chunks.append(csr_array((counts.astype("float32"), *indices), (len(chunk), FEATURES)))
+    return vstack(chunks, format="csr")

@@ -29,7 +29,7 @@ class PudeEmRanker:
     learning_rate: float = 3e-4
     langevin_steps: int = 4
     langevin_step_size: float = 0.3
-    pu_weight: float = 1.0
+    pu_weight: float = 10.0
 
     def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
         state = networks.scaling(items)

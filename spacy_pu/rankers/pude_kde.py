@@ -23,7 +23,7 @@ class PudeKdeRanker:
 
     compressor: Literal["vae", "pca"] = "vae"
     width: int = 50
-    bandwidth: float = 0.45
+    bandwidth: float = 0.52
     normalise: bool = True
 
     def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:

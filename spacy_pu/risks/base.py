@@ -15,11 +15,17 @@ class TokenBatch:
     labels: (n,) 1..C where a token is matched, 0 where it is unlabelled.
     priors: (C,) the share of all tokens that truly belong to each class.
     weights: (n,) how much of the corpus each token stands for, where matches were oversampled.
+    vectors: (n, width) the classifier's input, if at hand.
+    confidence: (n,) a binary tagger's entity probability, for a risk with `needs_confidence`.
+    step: the number of updates so far.
     """
 
     labels: Array
     priors: Array
     weights: Array = None
+    vectors: Array = None
+    confidence: Array = None
+    step: int = 0
 
     def mean_over(self, mask: Array) -> Array:
         """Coefficients (n,) that average over the masked tokens; zeros if there are none."""
@@ -66,6 +72,14 @@ def absolute_error(probabilities: Array, classes: Array, coefficients: Array) ->
     scaled = (coefficients * 2 / probabilities.shape[1]).astype(probabilities.dtype)
     gradient = (scaled * right)[:, None] * (probabilities - one_hot)
     return Loss(float((scaled * (1 - right)).sum()), gradient)
+
+
+def cross_entropy(probabilities: Array, classes: Array, coefficients: Array) -> Loss:
+    xp = get_array_module(probabilities)
+    one_hot = xp.eye(probabilities.shape[1], dtype=probabilities.dtype)[classes]
+    surprise = -xp.log((probabilities * one_hot).sum(axis=1) + 1e-30)
+    gradient = coefficients.astype(probabilities.dtype)[:, None] * (probabilities - one_hot)
+    return Loss(float((coefficients * surprise).sum()), gradient)
 
 
 def prior_coefficients(batch: TokenBatch) -> Array:

@@ -12,9 +12,9 @@ import torch
 from spacy_pu.models.words import WordEncoder
 from spacy_pu.tokens import Tokens
 
-_FLOPS_OF_ONE_CORE = 32e9
+_FLOPS_OF_ONE_CORE = 30e9
 _FLOPS_OF_A_GPU = 2e12
-_STUDENT_COST = 2.8  # of a word, in forward passes
+_STUDENT_COST = 3.2  # of a word, in forward passes
 _ENCODING_SHARE = 0.45  # the most of the budget that the teacher's vectors may take
 _MOST_TEACHER_WORDS = 400_000  # their vectors are held in memory
 _ENOUGH_STUDENT_WORDS = 120_000  # a smaller corpus is read several times

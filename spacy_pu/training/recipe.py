@@ -1,51 +1,69 @@
 """Encode once, fit a linear teacher with a PU risk, and fine-tune a student on its verdicts."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 import numpy
 from thinc.api import fix_random_seed
 
+from spacy_pu.about import __version__
+from spacy_pu.models.frozen import frozen_features
+from spacy_pu.models.loading import fingerprint
 from spacy_pu.models.transformer import word_encoder
 from spacy_pu.pipeline.pu_ner import PuNer
-from spacy_pu.priors.rough import rough_priors
+from spacy_pu.priors.estimation import choose_priors
 from spacy_pu.progress import say
 from spacy_pu.tokens import Tokens
-from spacy_pu.training.data import sample_passages
+from spacy_pu.training.checkpoint import Checkpoint
 from spacy_pu.training.lessons import Lessons
 from spacy_pu.training.plan import make_plan
+from spacy_pu.training.self_check import hold_out_terms, self_check
 from spacy_pu.training.student import Student
 from spacy_pu.training.teacher import student_targets
-from spacy_pu.training.vectors import frozen_features
 
 _STEPS_WANTED = 300
 _FEWEST_BATCH_WORDS, _MOST_BATCH_WORDS = 100, 400
 
 
-def run_recipe(
+@contextmanager
+def trained(
     tagger: PuNer, tokens: Tokens, given: Mapping[str, float], *, minutes: float, seed: int
-) -> None:
-    """Train `tagger`, whose tok2vec must be a spacy_pu.TransformerEncoder."""
-    deadline = time.monotonic() + 60 * minutes
+) -> Iterator[dict[str, Any]]:
+    """Train `tagger`, whose tok2vec must be a spacy_pu.TransformerEncoder, and yield its report.
+
+    The checkpoint is kept until the block ends well, so a failure to save loses no work.
+    """
     fix_random_seed(seed)
-    tok2vec = tagger.model.get_ref("tok2vec").initialize()
-    encoder = word_encoder(tok2vec)
+    encoder = word_encoder(tagger.model.get_ref("tok2vec").initialize())
+    deadline = time.monotonic() + 60 * minutes  # after the download, which no plan can foresee
     plan = make_plan(encoder, tokens, minutes)
     if plan.teacher_words < len(tokens):
         say(f"Using a sample of {plan.teacher_words:,} of the {len(tokens):,} words.")
-    tokens = sample_passages(tokens, plan.teacher_words, seed)
+    tokens = tokens.sample(plan.teacher_words, seed)
     features = frozen_features(encoder, tokens)
+    priors = choose_priors(features, tokens, given, seed)
+    shares = {label: prior.share for label, prior in priors.items()}
 
-    matched = dict(zip(tokens.labels, tokens.matched_shares.tolist(), strict=True))
-    priors = rough_priors(matched, given)
-    targets = student_targets(features, tokens, list(priors.values()), tagger.risk, seed)
+    hidden = hold_out_terms(tokens, seed)
+    known = tokens.without_matches(hidden)
+    targets = student_targets(features, known, list(shares.values()), tagger.risk, seed)
     del features
 
-    tagger.start_from(priors)
+    tagger.start_from(shares)
     output = tagger.model.get_ref("output")
     student = Student(encoder, *(output.ops.to_numpy(output.get_param(name)) for name in "Wb"))
     size = numpy.clip(plan.student_words // _STEPS_WANTED, _FEWEST_BATCH_WORDS, _MOST_BATCH_WORDS)
-    lessons = Lessons(tokens, targets, int(size), seed)
-    student.train(lessons, max(1, round(plan.student_words / lessons.words_per_batch)), deadline)
+    lessons = Lessons(known, targets, int(size), seed)
+    steps = max(1, round(plan.student_words / lessons.words_per_batch))
+    arrays = (array.tobytes() for array in (targets, known.classes, known.offsets))
+    settings = repr([__version__, shares, plan, seed, known.words])
+    checkpoint = Checkpoint([settings, fingerprint(encoder.tokenizer, encoder.module), *arrays])
+    student.train(lessons, steps, deadline, checkpoint)
     for name, tensor in (("W", student.weights), ("b", student.bias)):
         output.set_param(name, output.ops.asarray_f(tensor.detach().cpu().numpy()))
+    del student  # its optimizer is twice the size of the tuned layers
+
+    yield self_check(tagger, tokens, hidden, priors, seed)
+    checkpoint.discard()

@@ -8,10 +8,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from spacy_pu.errors import warn
 from spacy_pu.models.words import WordEncoder
-from spacy_pu.progress import task
+from spacy_pu.progress import say, task
+from spacy_pu.training.checkpoint import Checkpoint
 from spacy_pu.training.lessons import Lesson, Lessons
 from spacy_pu.training.teacher import IGNORED
 
+CHECKPOINT_SECONDS = 30
+_FEWEST_STEPS = 20
 _ENCODER_RATE = 7e-5
 _OUTPUT_RATE = 1e-3
 _WARMUP = 0.08
@@ -30,18 +33,21 @@ class Student:
         groups = [{"params": self._tuned}, {"params": [self.weights, self.bias]}]
         self.optimizer = torch.optim.AdamW(groups, fused=True)
 
-    def train(self, lessons: Lessons, steps: int, deadline: float) -> None:
-        """If `deadline` comes too soon, the learning rate falls faster and training ends there."""
+    def train(self, lessons: Lessons, steps: int, deadline: float, checkpoint: Checkpoint) -> None:
+        """On a machine too slow for the plan, training ends at `deadline`."""
         module = self.encoder.module
         module.eval()  # dropout costs time, and a short run does not need it
         module.requires_grad_(False)
         for parameter in self._tuned:
             parameter.requires_grad_(True)
-        started = time.monotonic()
-        with task("Training", steps) as advance:
-            for step in range(steps):
-                time_used = (time.monotonic() - started) / max(deadline - started, 1e-9)
-                if time_used >= 1 and step:
+        first = checkpoint.restore(self.optimizer)
+        if first:
+            say(f"Resuming at step {first} of {steps}.")
+        saved = time.monotonic()
+        with task("Training", steps - first) as advance:
+            for step in range(first, steps):
+                # A model that has had only a few steps finds nothing, so those are always taken.
+                if time.monotonic() > deadline and step >= _FEWEST_STEPS:
                     warn(
                         f"The time ran out after {step} of {steps} steps, so this seed may give "
                         "another model next time. Allow more with --minutes."
@@ -49,6 +55,9 @@ class Student:
                     break
                 self._step(lessons.batch(step), (step + 0.5) / steps)
                 advance(1)
+                if time.monotonic() - saved >= CHECKPOINT_SECONDS:
+                    checkpoint.save(step + 1, self.optimizer)
+                    saved = time.monotonic()
         module.zero_grad()
         module.requires_grad_(True)
 

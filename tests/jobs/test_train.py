@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import spacy
@@ -6,6 +7,8 @@ from spacy.tokens import Doc
 
 import spacy_pu
 from spacy_pu.models.words import WordEncoder
+from spacy_pu.training import student
+from spacy_pu.training.lessons import Lessons
 from tests import toy
 
 
@@ -59,3 +62,32 @@ def test_annotations_alone(files, encoder, tmp_path):
     nlp = spacy_pu.train(annotations=tmp_path / "partial.jsonl", encoder=encoder)
     assert nlp.pipe_names == ["pu_ner"]
     assert spacy_pu.evaluate(nlp, files.gold)["ents_f"] > 0.9
+
+
+def test_a_killed_run_resumes_to_the_same_model(nlp, files, encoder, monkeypatch, tmp_path):
+    monkeypatch.setenv("SPACY_PU_CACHE", str(tmp_path))
+    monkeypatch.setattr(student, "CHECKPOINT_SECONDS", 0)
+    batch, steps = Lessons.batch, []
+
+    def dies_once(self, step):
+        steps.append(step)
+        if len(steps) == 41:
+            raise KeyboardInterrupt
+        return batch(self, step)
+
+    monkeypatch.setattr(Lessons, "batch", dies_once)
+    with pytest.raises(KeyboardInterrupt):
+        spacy_pu.train(files.corpus, files.terms, encoder=encoder)
+    resumed = spacy_pu.train(files.corpus, files.terms, encoder=encoder)
+    assert steps[39:43] == [39, 40, 40, 41]
+    docs = [nlp.make_doc(text) for text, _ in toy.sentences(5, seed=2)]
+    assert (resumed.get_pipe("pu_ner").predict(docs) == nlp.get_pipe("pu_ner").predict(docs)).all()
+    assert not list((tmp_path / "checkpoints").iterdir())
+
+
+def test_the_command_prints_its_check_and_takes_overrides(cli, files, encoder, tmp_path):
+    arguments = ["--encoder", encoder, "--prior", "CITY=0.06", "--risk", "mpu"]
+    result = cli("train", files.corpus, "--terms", files.terms, "-o", tmp_path / "m", *arguments)
+    assert re.search(r"CITY +0.0600 +given +\d+% of 3", result.out)
+    assert re.search(r"DRUG +0.0\d+ +0.0\d+-0.\d+ ", result.out)
+    assert spacy.load(tmp_path / "m").get_pipe("pu_ner").priors["CITY"] == pytest.approx(0.06)

@@ -28,7 +28,7 @@ def train_config(tmp_path_factory, files, encoder):
     def run(name):
         overrides = {
             "paths.train": str(folder / "train.spacy"),
-            "components.pu_ner.priors": {"DRUG": 0.055, "CITY": 0.055},
+            "components.pu_ner.priors": None,
             "training.optimizer.learn_rate": 0.003,
             "training.max_epochs": 3,
         }
@@ -43,9 +43,13 @@ def train_config(tmp_path_factory, files, encoder):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in CONFIGS.glob("*.cfg")))
 def test_learns_the_labels(train_config, files, name):
-    scores = spacy_pu.evaluate(train_config(name), files.gold)
+    nlp = train_config(name)
+    assert nlp.get_pipe("pu_ner").priors == pytest.approx(
+        {"CITY": 3 / 53, "DRUG": 3 / 53}, rel=0.35
+    )
+    scores = spacy_pu.evaluate(nlp, files.gold)
     assert scores["ents_r"] > 0.5
-    assert scores["ents_p"] > 0.9
+    assert scores["ents_p"] > 0.75
 
 
 def test_a_listener_tags_all_of_a_long_text(train_config):

@@ -56,7 +56,7 @@ def test_the_smallest_input(name):
     [
         ("pude-kde", {"compressor": "pca", "normalise": False}),
         ("pude-kde", {"width": 2, "normalise": False}),
-        ("pude-em", {}),
+        ("pude-em", {"pu_weight": 1, "steps": 150, "learning_rate": 1e-3}),
         ("pude-em", {"pu_weight": 0, "steps": 150, "learning_rate": 1e-3}),
     ],
 )

@@ -1,4 +1,4 @@
-"""The frozen encoder's vectors for the teacher."""
+"""A frozen encoder's vectors, for the priors and the teacher."""
 
 import json
 

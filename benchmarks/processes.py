@@ -1,0 +1,37 @@
+"""Timing a command in a process of its own, and spreading jobs over the cores."""
+
+import os
+import subprocess
+import sys
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from multiprocessing import get_context
+from typing import Any
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from spacy_pu.progress import track
+
+
+def run_module(*arguments: object) -> tuple[float, float]:
+    """The seconds and the peak gigabytes of `python -m ...`."""
+    started = time.monotonic()
+    process = subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stdout=sys.stderr)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"This failed: {arguments}")
+    return time.monotonic() - started, usage.ru_maxrss / 2**20
+
+
+def in_parallel(work: Callable[[Any], list[Any]], jobs: Sequence[Any]) -> list[Any]:
+    with get_context("spawn").Pool(min(os.cpu_count() or 1, len(jobs)), _one_thread) as pool:
+        batches = track(pool.imap(work, jobs), "Benchmarking", len(jobs))
+        return [result for batch in batches for result in batch]
+
+
+def _one_thread() -> None:
+    torch.set_num_threads(1)
+    threadpool_limits(1)
+    warnings.simplefilter("ignore")

@@ -1,0 +1,125 @@
+"""Estimating priors from held-out terms.
+
+The usual estimators assume that positives are labelled at random, but a list labels a word always
+or never. So whole terms are hidden. If a score threshold lets through 40% of the hidden terms'
+matches, then the unmatched tokens above it are taken for 40% of the names that the list lacks.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy
+
+from spacy_pu.errors import warn
+from spacy_pu.tokens import Tokens
+
+_FOLDS = 4
+_REPEATS = 2
+_RECALL_LEVELS = (0.3, 0.4, 0.5)
+_FREQUENCY_DAMPING = 0.4
+_SHRINKAGE = 3.0
+_COVARIANCE_SAMPLE = 40_000
+_FEWEST_TERMS = 8
+_MOST_IN_ENTITIES = 0.9
+
+
+class Prior(NamedTuple):
+    """`low` and `high` span the estimate's spread over folds and levels, but not its bias."""
+
+    share: float
+    low: float
+    high: float
+    source: str  # "given", "estimated" or "guessed"
+
+
+def choose_priors(
+    features: numpy.ndarray, tokens: Tokens, given: Mapping[str, float], seed: int
+) -> dict[str, Prior]:
+    """The given priors, and estimates for the other labels."""
+    priors = {label: Prior(share, share, share, "given") for label, share in given.items()}
+    if len(priors) < len(tokens.labels):
+        estimates = estimate_priors(features, tokens, seed)
+        wanted = {label: prior for label, prior in estimates.items() if label not in given}
+        room = (1 - sum(given.values())) * _MOST_IN_ENTITIES
+        scale = min(1.0, room / sum(prior.share for prior in wanted.values()))
+        for label, (share, low, high, source) in wanted.items():
+            priors[label] = Prior(scale * share, scale * low, scale * high, source)
+    return {label: priors[label] for label in tokens.labels}
+
+
+def estimate_priors(features: numpy.ndarray, tokens: Tokens, seed: int) -> dict[str, Prior]:
+    matched, terms = tokens.matched_shares, tokens.term_ids.max() + 1
+    if terms < _FEWEST_TERMS:
+        warn(
+            f"Only {terms} term(s) occur in the text, too few to estimate priors from. Each is "
+            "taken as twice its label's matched share: add terms, or give --prior."
+        )
+        table, source = numpy.outer([2, 1, 4], matched), "guessed"
+    else:
+        draws = matched + numpy.array(list(_unmatched_shares(features, tokens, seed)))
+        table = numpy.vstack([draws.mean(axis=0), numpy.percentile(draws, [5, 95], axis=0)])
+        source = "estimated"
+    return {
+        label: Prior(share, min(low, share), max(high, share), source)
+        for label, (share, low, high) in zip(tokens.labels, table.T.tolist(), strict=True)
+    }
+
+
+def _unmatched_shares(
+    features: numpy.ndarray, tokens: Tokens, seed: int
+) -> Iterator[numpy.ndarray]:
+    """One estimate (C,) for each fold and level.
+
+    All labels share one threshold, and a token counts for its nearest label alone. With a threshold
+    of its own, a mixed label like MISC would claim the other labels' unlisted names too.
+    """
+    random = numpy.random.default_rng(seed)
+    discriminant = _Discriminant(features, tokens, random)
+    terms, unmatched = tokens.term_ids.max() + 1, tokens.classes == 0
+    for _ in range(_REPEATS):
+        fold_of = (random.permutation(terms) % _FOLDS)[tokens.term_ids]
+        for fold in range(_FOLDS):
+            scores, nearest = discriminant(tokens.classes * (fold_of != fold))
+            hidden = ~unmatched & (fold_of == fold)
+            for level in _RECALL_LEVELS:
+                threshold = numpy.quantile(
+                    scores[hidden],
+                    1 - level,
+                    weights=tokens.match_weights[hidden],
+                    method="inverted_cdf",
+                )
+                above = nearest[unmatched & (scores > threshold)]
+                yield numpy.bincount(above, minlength=len(tokens.labels)) / len(tokens) / level
+
+
+class _Discriminant:
+    """Linear discriminants of each class against the corpus.
+
+    They see unmatched words only through a covariance, so they cannot learn a frequent unlisted
+    name as a negative, which a trained classifier does. They also cost almost nothing for a fold.
+    """
+
+    def __init__(
+        self, features: numpy.ndarray, tokens: Tokens, random: numpy.random.Generator
+    ) -> None:
+        odds = tokens.rarity(_FREQUENCY_DAMPING)
+        sample = features[random.choice(len(tokens), _COVARIANCE_SAMPLE, p=odds / odds.sum())]
+        self._centre = sample.mean(axis=0)
+        sample -= self._centre
+        covariance = sample.T @ sample / len(sample) + _SHRINKAGE * numpy.eye(features.shape[1])
+        self._precision = numpy.linalg.inv(covariance).astype("float32")
+        self._features, self._weights = features, tokens.match_weights
+
+    def __call__(self, classes: numpy.ndarray) -> tuple[numpy.ndarray, numpy.ndarray]:
+        """How much each token looks like a name, and the index of its nearest label."""
+        present = numpy.unique(classes[classes > 0])
+        means = [
+            numpy.average(self._features[rows], axis=0, weights=self._weights[rows])
+            for rows in (classes == number for number in present)
+        ]
+        offsets = numpy.array(means, dtype="float32") - self._centre
+        directions = offsets @ self._precision
+        distances = (directions * offsets).sum(axis=1) + 1e-9
+        projections = self._features @ directions.T - directions @ self._centre
+        nearest = present[(projections - distances / 2).argmax(axis=1)] - 1
+        return (projections / numpy.sqrt(distances)).max(axis=1), nearest
