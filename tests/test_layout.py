@@ -7,10 +7,11 @@ import spacy_pu
 
 ROOT = Path(spacy_pu.__file__).parent
 LOWEST_FIRST = [
-    {"about", "defaults", "errors", "records", "progress", "tokens"},
+    {"about", "defaults", "errors", "extras", "records", "progress", "tokens"},
     {"matching", "risks", "rankers", "cache"},
     {"methods", "screening"},
-    {"formats", "models"},
+    {"formats"},
+    {"models"},
     {"priors"},
     {"pipeline"},
     {"training"},

@@ -12,8 +12,10 @@ import torch
 from thinc.api import get_torch_default_device
 
 from spacy_pu.cache import cached_vectors
+from spacy_pu.models.acceleration import cache_suffix, fastest_backend
+from spacy_pu.models.backends import TorchBackend
 from spacy_pu.models.loading import loading_encoder, quiet_transformers
-from spacy_pu.models.pieces import PieceEncoder, Row
+from spacy_pu.models.pieces import PieceEncoder, Row, fitting_window
 
 _WINDOW_PIECES = 256  # sentence encoders are rarely trained on more
 _FILE_PATTERNS = ("*.json", "*.txt", "*.model", "*.safetensors", "pytorch_model*.bin")
@@ -35,27 +37,27 @@ class SentenceEncoder:
 
     def load(self) -> Self:
         """Read everything now, so that the encoder's folder is no longer needed."""
-        _ = self.cache_namespace, self._encoder
+        _ = self.cache_namespace, self._loaded
         return self
 
     def copy_to(self, folder: Path) -> None:
         with quiet_transformers():
-            self._encoder.tokenizer.save_pretrained(folder)
-            self._encoder.module.save_pretrained(folder)
+            for part in self._loaded:
+                part.save_pretrained(folder)
 
     @cached_property
     def cache_namespace(self) -> str:
         """From the files, since a name or a folder can come to hold another model."""
         folder = self._local_folder()
         if folder is None or not any(folder.glob("*.safetensors")):
-            _ = self._encoder  # loading downloads the files, or says why it cannot
+            _ = self._loaded  # loading downloads the files, or says why it cannot
             folder = self._local_folder()
         assert folder is not None
         digest = hashlib.sha256()
         for path in sorted(file for pattern in _FILE_PATTERNS for file in folder.glob(pattern)):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
-        return f"texts-v1-{digest.hexdigest()[:32]}"
+        return f"texts-v1-{digest.hexdigest()[:32]}{cache_suffix(get_torch_default_device())}"
 
     def _local_folder(self) -> Path | None:
         if Path(self.name).is_dir():
@@ -69,13 +71,19 @@ class SentenceEncoder:
         return Path(config).parent if isinstance(config, str) else None
 
     @cached_property
-    def _encoder(self) -> PieceEncoder:
+    def _loaded(self) -> tuple[Any, Any]:
         with loading_encoder(self.name):
             from transformers import AutoModel, AutoTokenizer
 
             tokenizer: Any = AutoTokenizer.from_pretrained(self.name)
             module = AutoModel.from_pretrained(self.name, dtype="float32")
-        return PieceEncoder(tokenizer, module.to(get_torch_default_device()).eval(), _WINDOW_PIECES)
+        return tokenizer, module.to(get_torch_default_device()).eval()
+
+    @cached_property
+    def _encoder(self) -> PieceEncoder:
+        tokenizer, module = self._loaded
+        backend = fastest_backend(TorchBackend(module), tokenizer, self.cache_namespace)
+        return PieceEncoder(tokenizer, backend, fitting_window(tokenizer, module, _WINDOW_PIECES))
 
     def _encode(self, texts: list[str]) -> list[numpy.ndarray]:
         """The mean over all pieces. A long text is read in equal windows, and none is dropped."""

@@ -12,7 +12,7 @@ from thinc.types import Floats2d
 from spacy_pu.defaults import NER_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.models.loading import loading_encoder
-from spacy_pu.models.words import WordEncoder
+from spacy_pu.models.words import TorchWordEncoder
 
 WINDOW_PIECES = 128
 
@@ -38,9 +38,9 @@ def build_transformer_encoder(
     )
 
 
-def word_encoder(model: Model) -> WordEncoder:
+def word_encoder(model: Model) -> TorchWordEncoder:
     store: Any = model.layers[0]
-    return WordEncoder(store.tokenizer, store.transformer, model.attrs["window"])
+    return TorchWordEncoder(store.tokenizer, store.transformer, model.attrs["window"])
 
 
 def _init(model: Model, X: Any = None, Y: Any = None) -> None:

@@ -1,11 +1,13 @@
 """One vector for each word, for texts of any length."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
 from spacy_pu.matching.words import is_blank
-from spacy_pu.models.pieces import PieceEncoder, Row
+from spacy_pu.models.backends import TorchBackend
+from spacy_pu.models.pieces import PieceEncoder, Row, fitting_window
 from spacy_pu.models.windows import plan_windows
 
 Words = Sequence[str]
@@ -29,7 +31,7 @@ class WordEncoder(PieceEncoder):
         known = {word: ids[:most] or [unknown] for word, ids in zip(distinct, encoded, strict=True)}
         return [[known.get(word, []) for word in text] for text in texts]
 
-    def __call__(self, texts: Sequence[Words], layers: Sequence[int] = ()) -> torch.Tensor:
+    def __call__(self, texts: Sequence[Words]) -> torch.Tensor:
         """(words, width): the mean of each word's pieces; zeros for blank words."""
         rows, offset = [], 0
         for pieces in self.pieces(texts):
@@ -44,4 +46,12 @@ class WordEncoder(PieceEncoder):
                     words = [-1] * len(self.prefix) + words + [-1] * len(self.suffix)
                     rows.append(Row(self.prefix + ids + self.suffix, words))
             offset += len(pieces)
-        return self.pool(rows, offset, layers)
+        return self.pool(rows, offset)
+
+
+class TorchWordEncoder(WordEncoder):
+    """One whose `module` can be trained."""
+
+    def __init__(self, tokenizer: Any, module: Any, window: int) -> None:
+        super().__init__(tokenizer, TorchBackend(module), fitting_window(tokenizer, module, window))
+        self.module = module

@@ -11,7 +11,7 @@ from spacy_pu.errors import InputError
 from spacy_pu.models.frozen import frozen_features
 from spacy_pu.models.linear import standardise
 from spacy_pu.models.transformer import WINDOW_PIECES, word_encoder
-from spacy_pu.models.words import WordEncoder
+from spacy_pu.models.words import TorchWordEncoder
 from spacy_pu.tokens import Tokens
 
 
@@ -21,7 +21,7 @@ def prior_features(tok2vec: Model, tokens: Tokens, nlp: Language | None) -> nump
     if source.name == "spacy_pu.transformer_encoder":
         return frozen_features(word_encoder(source), tokens)
     if hasattr(source, "transformer") and hasattr(source, "tokenizer"):
-        encoder = WordEncoder(source.tokenizer, source.transformer, WINDOW_PIECES)
+        encoder = TorchWordEncoder(source.tokenizer, source.transformer, WINDOW_PIECES)
         return frozen_features(encoder, tokens)
     vocab = Vocab() if nlp is None else nlp.vocab
     docs = (Doc(vocab, list(tokens.words[passage])) for passage in tokens.passages)

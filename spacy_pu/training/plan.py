@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy
 import torch
 
-from spacy_pu.models.words import WordEncoder
+from spacy_pu.models.words import TorchWordEncoder
 from spacy_pu.tokens import Tokens
 
 _FLOPS_OF_ONE_CORE = 30e9
@@ -28,7 +28,7 @@ class Plan:
     student_words: int
 
 
-def make_plan(encoder: WordEncoder, tokens: Tokens, minutes: float) -> Plan:
+def make_plan(encoder: TorchWordEncoder, tokens: Tokens, minutes: float) -> Plan:
     affordable = minutes * 60 * _nominal_flops(encoder) / _flops_per_word(encoder, tokens)
     teacher = max(_ENCODING_SHARE * affordable, _FEWEST_WORDS)
     teacher = min(teacher, len(tokens), _MOST_TEACHER_WORDS)
@@ -37,13 +37,13 @@ def make_plan(encoder: WordEncoder, tokens: Tokens, minutes: float) -> Plan:
     return Plan(int(teacher), int(student))
 
 
-def _nominal_flops(encoder: WordEncoder) -> float:
+def _nominal_flops(encoder: TorchWordEncoder) -> float:
     if encoder.module.device.type != "cpu":
         return _FLOPS_OF_A_GPU
     return _FLOPS_OF_ONE_CORE * torch.get_num_threads() ** 0.8
 
 
-def _flops_per_word(encoder: WordEncoder, tokens: Tokens) -> float:
+def _flops_per_word(encoder: TorchWordEncoder, tokens: Tokens) -> float:
     passages = tokens.passages
     picks = numpy.linspace(0, len(passages) - 1, 200).astype(int)
     pieces = encoder.pieces([tokens.words[passages[at]] for at in picks])

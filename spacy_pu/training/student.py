@@ -7,7 +7,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from spacy_pu.errors import warn
-from spacy_pu.models.words import WordEncoder
+from spacy_pu.models.words import TorchWordEncoder
 from spacy_pu.progress import say, task
 from spacy_pu.training.checkpoint import Checkpoint
 from spacy_pu.training.lessons import Lesson, Lessons
@@ -23,7 +23,7 @@ _FROZEN_SHARE = 1 / 3  # of the layers, from the bottom
 
 
 class Student:
-    def __init__(self, encoder: WordEncoder, weights: numpy.ndarray, bias: numpy.ndarray) -> None:
+    def __init__(self, encoder: TorchWordEncoder, weights: numpy.ndarray, bias: numpy.ndarray) -> None:
         self.encoder = encoder
         self.weights, self.bias = (
             torch.tensor(array, device=encoder.module.device, requires_grad=True)

@@ -6,7 +6,7 @@ import spacy
 from spacy.tokens import Doc
 
 import spacy_pu
-from spacy_pu.models.words import WordEncoder
+from spacy_pu.models import frozen
 from spacy_pu.training import student
 from spacy_pu.training.lessons import Lessons
 from tests import toy
@@ -45,13 +45,7 @@ def test_a_seed_gives_one_model_whatever_gold_labels_the_corpus_has(
 ):
     spans = [{"start": 0, "end": 2, "label": "LEAK"}]
     lines = [json.dumps({"text": t, "spans": spans}) for t in files.corpus.read_text().split("\n")]
-    encode = WordEncoder.__call__
-
-    def encode_unless_cached(self, texts, layers=()):
-        assert not layers, "the frozen vectors should come from the cache"
-        return encode(self, texts)
-
-    monkeypatch.setattr(WordEncoder, "__call__", encode_unless_cached)
+    monkeypatch.delattr(frozen, "fastest_backend")  # the vectors must come from the cache
     again = spacy_pu.train(write("c.jsonl", "\n".join(lines)), files.terms, encoder=encoder)
     docs = [nlp.make_doc(text) for text, _ in toy.sentences(5, seed=2)]
     assert (again.get_pipe("pu_ner").predict(docs) == nlp.get_pipe("pu_ner").predict(docs)).all()

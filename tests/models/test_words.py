@@ -2,12 +2,12 @@ import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from spacy_pu.models.words import WordEncoder
+from spacy_pu.models.words import TorchWordEncoder
 
 
 @pytest.fixture(scope="module")
 def words(encoder):
-    return WordEncoder(
+    return TorchWordEncoder(
         AutoTokenizer.from_pretrained(encoder), AutoModel.from_pretrained(encoder), 64
     )
 

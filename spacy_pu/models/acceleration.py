@@ -1,0 +1,72 @@
+"""The quickest faithful back end for an encoder whose weights stay as they are."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from spacy_pu.cache import cache_folder
+from spacy_pu.errors import InputError
+from spacy_pu.extras import has_extra
+from spacy_pu.formats.output import staged
+from spacy_pu.models.backends import Backend, OnnxBackend, TorchBackend
+from spacy_pu.models.onnx_graphs import float_graph, quantised
+from spacy_pu.progress import say
+
+_LOWEST_COSINE = 0.99
+# Model-written. A fixed probe makes the choice depend on the encoder alone.
+_PROBE = (
+    "On 12 March, Dr Alvarez of the Lisbon clinic gave 40 mg of warfarin to patients with atrial "
+    "fibrillation. Shares in the two largest banks fell by 3.5% as traders waited for the vote. "
+    "We review how traffic noise changes the songs of urban birds, and what remains unknown."
+)
+
+
+def wants_int8(device: torch.device) -> bool:
+    choice = os.environ.get("SPACY_PU_BACKEND") or "auto"
+    if choice not in ("auto", "torch"):
+        raise InputError(f"SPACY_PU_BACKEND is {choice!r}.", "Set it to auto or torch.")
+    return choice == "auto" and device.type == "cpu" and has_extra("onnx")
+
+
+def cache_suffix(device: torch.device) -> str:
+    """Keeps the back ends' vectors apart, so that a result never depends on earlier runs."""
+    return "-int8" if wants_int8(device) else ""
+
+
+def fastest_backend(reference: TorchBackend, tokenizer: Any, namespace: str) -> Backend:
+    """The graph is cached under `namespace`. An empty file records that it was not faithful."""
+    if not wants_int8(reference.device):
+        return reference
+    path = cache_folder() / "graphs" / f"{namespace}.onnx"
+    probe = tokenizer(_PROBE, truncation=True, max_length=64, return_tensors="pt")["input_ids"]
+    with suppress(OSError):
+        if not (graph := path.read_bytes()):
+            return reference
+        if _is_faithful(backend := OnnxBackend(graph, reference.width), reference, probe):
+            return backend
+    return _convert(reference, probe, path)
+
+
+def _convert(reference: TorchBackend, probe: torch.Tensor, path: Path) -> Backend:
+    say("Converting the encoder to int8, once...")
+    try:
+        backend = OnnxBackend(quantised(float_graph(reference)), reference.width)
+    except Exception:  # the tracer and protobuf raise all kinds, and torch can do the job
+        return reference
+    faithful = _is_faithful(backend, reference, probe)
+    with suppress(InputError), staged(path) as draft:
+        draft.write_bytes(backend.graph if faithful else b"")
+    return backend if faithful else reference
+
+
+def _is_faithful(backend: Backend, reference: Backend, probe: torch.Tensor) -> bool:
+    try:
+        states = backend(probe)
+    except Exception:  # ONNX Runtime's errors, as for a damaged file, share no base class
+        return False
+    with torch.inference_mode():
+        cosines = torch.cosine_similarity(states, reference(probe), dim=-1)
+    return bool(cosines.mean() >= _LOWEST_COSINE)
