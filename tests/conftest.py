@@ -15,6 +15,7 @@ torch.set_num_threads(1)  # the models are tiny, and threads only wait for each 
 def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPACY_PU_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SPACY_PU_PRECISION", "float32")  # the same results on every processor
         yield
 
 

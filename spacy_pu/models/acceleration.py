@@ -1,6 +1,5 @@
 """The quickest faithful back end for an encoder whose weights stay as they are."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,13 @@ from spacy_pu.cache import cache_folder
 from spacy_pu.errors import InputError
 from spacy_pu.extras import has_extra
 from spacy_pu.formats.output import staged
-from spacy_pu.models.backends import Backend, OnnxBackend, TorchBackend
+from spacy_pu.models.backends import (
+    Backend,
+    OnnxBackend,
+    TorchBackend,
+    allows_low_precision,
+    uses_bfloat16,
+)
 from spacy_pu.models.onnx_graphs import float_graph, quantised
 from spacy_pu.progress import say
 
@@ -25,15 +30,12 @@ _PROBE = (
 
 
 def wants_int8(device: torch.device) -> bool:
-    choice = os.environ.get("SPACY_PU_BACKEND") or "auto"
-    if choice not in ("auto", "torch"):
-        raise InputError(f"SPACY_PU_BACKEND is {choice!r}.", "Set it to auto or torch.")
-    return choice == "auto" and device.type == "cpu" and has_extra("onnx")
+    return allows_low_precision() and device.type == "cpu" and has_extra("onnx")
 
 
 def cache_suffix(device: torch.device) -> str:
     """Keeps the back ends' vectors apart, so that a result never depends on earlier runs."""
-    return "-int8" if wants_int8(device) else ""
+    return "-int8" if wants_int8(device) else "-bf16" if uses_bfloat16(device) else ""
 
 
 def fastest_backend(reference: TorchBackend, tokenizer: Any, namespace: str) -> Backend:

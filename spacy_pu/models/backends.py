@@ -1,16 +1,34 @@
 """What runs an encoder: torch, or ONNX Runtime."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol
 
 import torch
 
-from spacy_pu.models.windows import batch_by_length
+from spacy_pu.errors import InputError
+from spacy_pu.models.windows import batch_by_length, batch_without_padding
 
 _CPU_BATCH_PIECES = 1024
 _GPU_BATCH_PIECES = 16384
+
+
+def allows_low_precision() -> bool:
+    choice = os.environ.get("SPACY_PU_PRECISION") or "auto"
+    if choice not in ("auto", "float32"):
+        raise InputError(f"SPACY_PU_PRECISION is {choice!r}.", "Set it to auto or float32.")
+    return choice == "auto"
+
+
+def uses_bfloat16(device: torch.device) -> bool:
+    """Only where the hardware has it. Unlike float16, it trains without scaling the loss."""
+    if not allows_low_precision():
+        return False
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # older torch lacks it
+    return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
 
 
 class Backend(Protocol):
@@ -22,6 +40,10 @@ class Backend(Protocol):
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
         """The rows to run together."""
+        ...
+
+    def precision(self) -> AbstractContextManager[Any]:
+        """The context for a series of calls."""
         ...
 
     def __call__(self, ids: torch.Tensor) -> torch.Tensor:
@@ -44,13 +66,21 @@ class TorchBackend:
         return int(self.module.config.hidden_size)
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
-        budget = _CPU_BATCH_PIECES if self.device.type == "cpu" else _GPU_BATCH_PIECES
-        return batch_by_length(lengths, budget)
+        if self.device.type != "cpu":
+            return batch_by_length(lengths, _GPU_BATCH_PIECES)
+        # Padding changes how bfloat16 rounds, and a text's result should not depend on its batch.
+        if uses_bfloat16(self.device) and not torch.is_grad_enabled():
+            return batch_without_padding(lengths, _CPU_BATCH_PIECES)
+        return batch_by_length(lengths, _CPU_BATCH_PIECES)
+
+    def precision(self) -> AbstractContextManager[Any]:
+        if uses_bfloat16(self.device):
+            return torch.autocast(self.device.type, torch.bfloat16)
+        return nullcontext()
 
     def __call__(self, ids: torch.Tensor) -> torch.Tensor:
         padding = getattr(self.module.config, "pad_token_id", None) or 0
-        with self._precision():
-            return self.states(ids.where(ids >= 0, padding), (ids >= 0).long()).float()
+        return self.states(ids.where(ids >= 0, padding), (ids >= 0).long()).float()
 
     def states(self, ids: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
         output = self.module(
@@ -59,12 +89,6 @@ class TorchBackend:
         if not self.layers:
             return output.last_hidden_state
         return torch.stack([output.hidden_states[at] for at in self.layers]).mean(dim=0)
-
-    def _precision(self) -> torch.autocast:
-        # Unlike float16, bfloat16 trains without scaling the loss.
-        on_gpu = self.device.type == "cuda"
-        half = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.autocast("cuda" if on_gpu else "cpu", torch.bfloat16, enabled=half)
 
 
 class OnnxBackend:
@@ -80,12 +104,10 @@ class OnnxBackend:
         return OnnxBackend, (self.graph, self.width)
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
-        by_length = defaultdict(list)
-        for index, length in enumerate(lengths):
-            by_length[length].append(index)
-        for length, rows in by_length.items():
-            size = max(1, _CPU_BATCH_PIECES // length)
-            yield from (rows[start : start + size] for start in range(0, len(rows), size))
+        return batch_without_padding(lengths, _CPU_BATCH_PIECES)
+
+    def precision(self) -> AbstractContextManager[Any]:
+        return nullcontext()
 
     def __call__(self, ids: torch.Tensor) -> torch.Tensor:
         return torch.from_numpy(self._session().run(None, {"ids": ids.numpy()})[0])

@@ -28,7 +28,7 @@ def frozen_features(encoder: TorchWordEncoder, tokens: Tokens) -> numpy.ndarray:
 
     def encode(texts: list[str]) -> list[numpy.ndarray]:
         passages, words_to_vectors = [json.loads(text) for text in texts], frozen()
-        with torch.inference_mode():
+        with torch.no_grad():
             vectors = words_to_vectors(passages).cpu()
         return [part.numpy() for part in vectors.split([len(words) for words in passages])]
 

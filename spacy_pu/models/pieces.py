@@ -38,12 +38,13 @@ class PieceEncoder:
         device = self.backend.device
         sums = torch.zeros(count, self.backend.width, device=device)
         sizes = torch.zeros(count, device=device)
-        for batch in self.backend.batches([len(row.ids) for row in rows]):
-            states = self.backend(_padded([rows[index].ids for index in batch]).to(device))
-            targets = _padded([rows[index].targets for index in batch]).to(device)
-            kept = targets >= 0
-            sums.index_add_(0, targets[kept], states[kept])
-            sizes += torch.bincount(targets[kept], minlength=count)
+        with self.backend.precision():
+            for batch in self.backend.batches([len(row.ids) for row in rows]):
+                states = self.backend(_padded([rows[index].ids for index in batch]).to(device))
+                targets = _padded([rows[index].targets for index in batch]).to(device)
+                kept = targets >= 0
+                sums.index_add_(0, targets[kept], states[kept])
+                sizes += torch.bincount(targets[kept], minlength=count)
         return sums / sizes.clamp(min=1)[:, None]
 
 

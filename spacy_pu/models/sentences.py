@@ -92,6 +92,6 @@ class SentenceEncoder:
             for part in numpy.array_split(ids, max(1, math.ceil(len(ids) / encoder.limit))):
                 window = [*encoder.prefix, *part.tolist(), *encoder.suffix]
                 rows.append(Row(window, [number] * len(window)))
-        with torch.inference_mode():
+        with torch.no_grad():
             vectors = torch.nn.functional.normalize(encoder.pool(rows, len(texts)))
         return list(vectors.cpu().numpy())

@@ -1,6 +1,7 @@
 """Cutting long inputs into windows, and windows into batches with little padding."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -46,3 +47,12 @@ def batch_by_length(lengths: Sequence[int], max_pieces: int) -> Iterator[list[in
         pieces += lengths[index]
     if batch:
         yield batch
+
+
+def batch_without_padding(lengths: Sequence[int], max_pieces: int) -> Iterator[list[int]]:
+    by_length = defaultdict(list)
+    for index, length in enumerate(lengths):
+        by_length[length].append(index)
+    for length, rows in by_length.items():
+        size = max(1, max_pieces // length)
+        yield from (rows[start : start + size] for start in range(0, len(rows), size))

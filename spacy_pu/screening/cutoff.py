@@ -9,8 +9,8 @@ import numpy
 
 # Positives alone cannot tell how many of the best-ranked records are relevant. These are the
 # assumed share, with the range that is thought possible.
-_TOP_PRECISION, _LOWEST_PRECISION, _HIGHEST_PRECISION = 0.5, 0.25, 1.0
-_TOP_SEEDS = 0.4
+_TOP_PRECISION, _LOWEST_PRECISION, _HIGHEST_PRECISION = 0.4, 0.15, 1.0
+_TOP_SEEDS = 0.25
 _FEWEST_FOUND = 5
 _DRAWS = 2000
 _INTERVAL = (5, 50, 95)
