@@ -10,6 +10,7 @@ from spacy.util import fix_random_seed, minibatch
 import spacy_pu
 from benchmarks.ner_settings import RESULTS, SETTINGS, labelled_tokens
 from benchmarks.processes import in_parallel, run_module
+from spacy_pu.formats.annotations import read_labelled
 from spacy_pu.formats.corpus import read_corpus
 from spacy_pu.formats.terms import read_terms
 from spacy_pu.jobs.pipelines import add_ruler
@@ -31,7 +32,7 @@ def dictionary() -> list[Row]:
     for name, setting in SETTINGS.items():
         for case in ("exact", "smart") if setting.percent else ():
             nlp = spacy.blank("en")
-            add_ruler(nlp, setting.terms(), case=case, plurals=False)  # type: ignore[arg-type]
+            add_ruler(nlp, setting.terms(), case=case)  # type: ignore[arg-type]
             rows.append(_scored(nlp, name, f"Term list, {case} case"))
     return rows
 
@@ -64,10 +65,10 @@ def _stock_ner(name: str) -> list[Row]:
                 for term in read_terms(setting.terms())
             ]
         )
-        documents = read_corpus(setting.file("train"))
+        documents = list(read_corpus(setting.file("train")))
         references = [labeller(make_doc(labeller, document)) for document in documents]
     else:
-        documents = read_corpus(setting.annotations(), labelled=True)
+        documents = read_labelled(setting.annotations())
         references = [make_labelled_doc(nlp, document) for document in documents]
         for reference in references:
             reference.set_ents(list(reference.ents))  # the rest becomes O

@@ -6,10 +6,12 @@ from pathlib import Path
 import spacy
 
 from scripts.assets import ASSETS, fetch
+from spacy_pu.formats.annotations import read_labelled
 from spacy_pu.formats.corpus import read_corpus
 from spacy_pu.formats.jsonl import write_jsonl
 from spacy_pu.formats.output import staged
-from spacy_pu.formats.terms import read_terms, term_to_pattern
+from spacy_pu.formats.patterns import term_to_pattern
+from spacy_pu.formats.terms import read_terms
 from spacy_pu.jobs.pipelines import add_ruler
 from spacy_pu.pipeline.targets import collect_tokens
 from spacy_pu.tokens import Tokens
@@ -58,12 +60,12 @@ class Setting:
         if not self.percent:
             return labelled_tokens(self.annotations())
         nlp = spacy.blank("en")
-        ruler = add_ruler(nlp, self.terms(), case="smart", plurals=False)
+        ruler = add_ruler(nlp, self.terms())
         return collect_tokens(partial_docs(nlp, read_corpus(self.file("train")), []), ruler.labels)
 
 
 def labelled_tokens(path: Path) -> Tokens:
-    documents = read_corpus(path, labelled=True)
+    documents = read_labelled(path)
     labels = sorted({mention.label for document in documents for mention in document.mentions})
     return collect_tokens(partial_docs(spacy.blank("en"), [], documents), labels)
 

@@ -41,7 +41,7 @@ class Bench:
     def score(self, risk: str, seed: int = 0, priors: Any = None, **settings: float) -> Row:
         shares = [p.share for p in self.estimates.values()] if priors is None else list(priors)
         method = make_method("risk", risk, **settings)
-        logits = class_logits(self.features, self.known, shares, method, seed)
+        logits, _ = class_logits(self.features, self.known, shares, method, seed)
         classes, _ = judge(logits, self.edges, self.known, shares)
         found = {(s, e, classes[s]) for s, e in runs(classes, self.tokens.opens_passage)}
         hits = held_out_recall(found, self.tokens, self.hidden).values()

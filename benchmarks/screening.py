@@ -18,7 +18,8 @@ from spacy_pu.methods import built_in, make_method
 from spacy_pu.metrics.ranking import ranking_scores
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.rankers import Items
-from spacy_pu.screening.expansion import fit_expansion
+from spacy_pu.scale.workers import ThisProcess
+from spacy_pu.screening.expansion import Expansion, fit_expansion
 
 app = typer.Typer(add_completion=False)
 PEER = "ASReview default"
@@ -63,7 +64,13 @@ def run_draw(review: Review, tf_idf: Any, seeds: int, draw: int) -> Draw:
     labels = (numpy.arange(len(order)) < seeds).astype(int)
 
     default = make_method("ranker", "fused")
-    _, expansion = fit_expansion(default, items, seeds, {}, draw)
+
+    def expand(decisions: dict[int, bool]) -> Expansion:
+        texts = items.texts[:seeds], items.texts[seeds:]
+        options: Any = {"embed": lambda _: items.vectors, "workers": ThisProcess(), "seed": draw}
+        return fit_expansion(default, *texts, decisions, **options).expansion
+
+    expansion = expand({})
     rankings = {"fused": expansion.scores, PEER: peer_scores(tf_idf[order], labels)[seeds:]}
     for name in built_in("ranker").keys() - rankings.keys():
         ranker = make_method("ranker", name)
@@ -73,7 +80,7 @@ def run_draw(review: Review, tf_idf: Any, seeds: int, draw: int) -> Draw:
 
     read = numpy.argsort(-expansion.scores)[:_SCREENED]
     decisions = {int(at): bool(truth[at]) for at in read}
-    _, second = fit_expansion(default, items, seeds, decisions, draw)
+    second = expand(decisions)
     rest = numpy.setdiff1d(numpy.arange(len(truth)), read)
     extras = {}
     for when, result, left in (("first", expansion, truth), ("second", second, truth[rest])):

@@ -1,7 +1,6 @@
 """The steps from a term list to a package. Each is one call of spacy-pu's Python interface."""
 
 import json
-from collections import Counter
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +12,7 @@ from scripts.datasets import dataset_named
 from spacy_pu.cli import run
 from spacy_pu.cli.printing import print_table
 from spacy_pu.cli.train import print_report
+from spacy_pu.formats.companions import REPORT
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 _NEW_NAMES_SHOWN = 20
@@ -27,7 +27,7 @@ def assets(dataset: str) -> None:
 def label(dataset: str, output: Path) -> None:
     data = dataset_named(dataset)
     counts = spacy_pu.label(data.train, data.terms, output, plurals=data.plurals, overwrite=True)
-    print_table(["Label", "Hits"], counts.hits.items())
+    print_table(["Label", "Hits"], sorted(counts.entities.items()))
 
 
 @app.command()
@@ -69,16 +69,9 @@ def evaluate(dataset: str, model: Path, output: Path, gpu_id: int = -1) -> None:
 
 @app.command()
 def new_names(dataset: str, model: Path) -> None:
-    from spacy_pu.formats.corpus import read_corpus
-    from spacy_pu.jobs.pipelines import load_pipeline
-    from spacy_pu.jobs.tag import tag_documents
-
-    names: Counter[tuple[str, str]] = Counter()
-    for doc in tag_documents(load_pipeline(model), read_corpus(dataset_named(dataset).test)[:200]):
-        listed = {(hit.start, hit.end) for hit in doc.spans["distant_ruler"]}
-        names.update((e.text, e.label_) for e in doc.ents if (e.start, e.end) not in listed)
-    rows = [name for name, _ in names.most_common(_NEW_NAMES_SHOWN)]
-    print_table(["Found, but not in the term list", "Label"], rows)
+    terms = spacy_pu.new_terms(model, dataset_named(dataset).test)[:_NEW_NAMES_SHOWN]
+    print_table(["Found, but not in the term list", "Label"], ((t.term, t.label) for t in terms))
+    typer.echo(f"\nThe report is {model / REPORT}.")
 
 
 if __name__ == "__main__":

@@ -28,7 +28,9 @@ def expand(review: str, folder: Path) -> None:
         seeds, collection = folder / "seeds.jsonl", folder / "collection.jsonl"
         write_jsonl(seeds, (record.fields for record in drawn))
         write_jsonl(collection, (record.fields for record in records))
-    ranking = spacy_pu.expand(seeds, collection, folder / "ranked.csv", overwrite=True)
+    ranking = spacy_pu.expand(
+        seeds, collection, folder / "ranked.csv", report=folder / "report.html", overwrite=True
+    )
     print_ranking(ranking, folder / "ranked.csv")
 
     new = [entry for entry in ranking.records if entry.status not in ("known", "duplicate")]

@@ -10,9 +10,13 @@ from spacy_pu.about import __version__
 from spacy_pu.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
+    from spacy_pu.jobs.audit import audit
+    from spacy_pu.jobs.convert_terms import convert_terms
     from spacy_pu.jobs.evaluate import evaluate
     from spacy_pu.jobs.expand import expand
+    from spacy_pu.jobs.export import export
     from spacy_pu.jobs.label import label
+    from spacy_pu.jobs.new_terms import new_terms
     from spacy_pu.jobs.package import package
     from spacy_pu.jobs.tag import tag
     from spacy_pu.jobs.train import train
@@ -22,9 +26,13 @@ __all__ = [
     "InputError",
     "InputWarning",
     "__version__",
+    "audit",
+    "convert_terms",
     "evaluate",
     "expand",
+    "export",
     "label",
+    "new_terms",
     "package",
     "show_progress",
     "tag",

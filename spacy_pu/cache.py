@@ -3,8 +3,9 @@
 import hashlib
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy
@@ -12,6 +13,8 @@ from platformdirs import user_cache_path
 
 from spacy_pu.errors import warn
 from spacy_pu.progress import task
+from spacy_pu.scale.shards import in_shards
+from spacy_pu.scale.workers import Workers
 
 Encode = Callable[[list[str]], Sequence[numpy.ndarray]]
 
@@ -22,32 +25,38 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SPACY_PU_CACHE") or user_cache_path("spacy-pu"))
 
 
-def cached_vectors(
-    namespace: str, texts: Sequence[str], encode: Encode, description: str
-) -> Iterator[numpy.ndarray]:
+def cached_vectors(namespace: str, texts: Iterable[str], encode: Encode) -> Iterator[numpy.ndarray]:
     """Each text's vectors, flattened, encoding only what the namespace lacks.
 
     Fresh results are rounded to half precision like stored ones, so the cache changes nothing.
     """
-    with closing(_Store(namespace)) as store, task(description, sum(map(len, texts))) as advance:
-        for chunk in _chunks(texts):
+    with closing(_Store(namespace)) as store:
+        for chunk in in_shards(texts, _CHUNK_CHARACTERS, len):
             found = {text: store.get(text) for text in chunk}
             if missing := [text for text, data in found.items() if data is None]:
-                arrays = zip(missing, encode(missing), strict=True)
-                fresh = {text: array.astype("<f2").tobytes() for text, array in arrays}
-                store.put(fresh)
+                store.put(fresh := _encoded(encode, missing))
                 found |= fresh
-            advance(sum(map(len, chunk)))
             yield from (numpy.frombuffer(found[text] or b"", "<f2") for text in chunk)
 
 
-def _chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    start = size = 0
-    for end, text in enumerate(texts, start=1):
-        size += len(text)
-        if size >= _CHUNK_CHARACTERS or end == len(texts):
-            yield texts[start:end]
-            start, size = end, 0
+def fill_cache(
+    namespace: str, texts: Sequence[str], encode: Encode, workers: Workers, description: str
+) -> None:
+    """Have the workers encode what is missing. An interrupted job goes on from what was stored."""
+    with closing(_Store(namespace)) as store:
+        missing = [at for at, text in enumerate(texts) if store.get(text) is None]
+        if not missing or not store.is_open:
+            return
+        chunks = in_shards((texts[at] for at in missing), _CHUNK_CHARACTERS, len)
+        with task(description, len(missing)) as advance:
+            for fresh in workers.map(partial(_encoded, encode), chunks):
+                store.put(fresh)
+                advance(len(fresh))
+
+
+def _encoded(encode: Encode, texts: list[str]) -> dict[str, bytes]:
+    pairs = zip(texts, encode(texts), strict=True)
+    return {text: array.astype("<f2").tobytes() for text, array in pairs}
 
 
 class _Store:
@@ -62,6 +71,10 @@ class _Store:
             self._database.execute("CREATE TABLE IF NOT EXISTS v (key BLOB PRIMARY KEY, data BLOB)")
         except (OSError, sqlite3.Error) as error:
             self._give_up(error)
+
+    @property
+    def is_open(self) -> bool:
+        return self._database is not None
 
     def get(self, text: str) -> bytes | None:
         if self._database is not None:

@@ -9,6 +9,7 @@ class Term(NamedTuple):
     label: str
     id: str = ""
     case: str = ""  # overrides the matcher's case rule for this term
+    rejected: bool = False  # the user says that this text is not a name of this label
 
 
 class Mention(NamedTuple):
@@ -21,12 +22,18 @@ class Mention(NamedTuple):
 
 @dataclass
 class Document:
-    """One input document. `words` and `spaces` are set where the file fixes the tokens."""
+    """One input document. `words` and `spaces` are set where the file fixes the tokens.
+
+    `rejected` spans are known not to be entities of their label. If the document is `complete`,
+    neither is anything else outside its `mentions`.
+    """
 
     text: str
     words: list[str] | None = None
     spaces: list[bool] | None = None
     mentions: list[Mention] = field(default_factory=list)
+    rejected: list[Mention] = field(default_factory=list)
+    complete: bool = False
     fields: dict[str, Any] = field(default_factory=dict)
     path: str | None = None
     line: int | None = None

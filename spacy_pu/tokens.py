@@ -17,6 +17,9 @@ class Tokens:
     begins: true on the first token of each match.
     ambiguous: true inside a hit that has several labels.
     offsets: where each passage starts, and at last the number of tokens.
+    annotated: true in a document that came with annotations.
+    complete: true where the class is certain, even if it is 0.
+    rejected: the start, end and class of each span that is known not to be such an entity.
     """
 
     labels: Sequence[str]
@@ -25,6 +28,9 @@ class Tokens:
     begins: numpy.ndarray
     ambiguous: numpy.ndarray
     offsets: numpy.ndarray
+    annotated: numpy.ndarray
+    complete: numpy.ndarray
+    rejected: Sequence[tuple[int, int, int]] = ()
 
     def __len__(self) -> int:
         return len(self.words)
@@ -37,6 +43,11 @@ class Tokens:
     @cached_property
     def opens_passage(self) -> numpy.ndarray:
         return numpy.isin(numpy.arange(len(self)), self.offsets)
+
+    @cached_property
+    def is_word(self) -> numpy.ndarray:
+        """False for punctuation."""
+        return numpy.array([any(map(str.isalnum, word)) for word in self.words], dtype=bool)
 
     @cached_property
     def word_ids(self) -> numpy.ndarray:
@@ -78,17 +89,29 @@ class Tokens:
         return numpy.bincount(ids)[ids].astype(float)
 
     def without_matches(self, hidden: numpy.ndarray) -> "Tokens":
-        return replace(self, classes=self.classes * ~hidden, begins=self.begins & ~hidden)
+        kept = ~hidden
+        return replace(
+            self,
+            classes=self.classes * kept,
+            begins=self.begins & kept,
+            complete=self.complete & kept,
+        )
 
     def rows_of(self, passages: numpy.ndarray) -> numpy.ndarray:
         return numpy.concatenate([numpy.arange(*self.offsets[at : at + 2]) for at in passages])
 
     def sample(self, size: int, seed: int) -> "Tokens":
-        """Random passages with about `size` tokens, topped up with some for the rare labels."""
+        """Random passages with about `size` tokens, topped up with some for the rare labels.
+
+        Annotated passages are scarce and dear, so they may take the first half.
+        """
         if len(self) <= size:
             return self
         order = numpy.random.default_rng(seed).permutation(len(self.offsets) - 1)
-        chosen = [order[numpy.diff(self.offsets)[order].cumsum() <= size]]
+        lengths, is_annotated = numpy.diff(self.offsets), self.annotated[self.offsets[order]]
+        first = is_annotated & ((lengths[order] * is_annotated).cumsum() <= size / 2)
+        order = numpy.append(order[first], order[~first])
+        chosen = [order[lengths[order].cumsum() <= size]]
         fewest = max(1, min(_FEWEST_PASSAGES_PER_LABEL, len(chosen[0]) // 20))
         for number in range(1, len(self.labels) + 1):
             has_label = numpy.logical_or.reduceat(self.classes == number, self.offsets[:-1])
@@ -97,6 +120,8 @@ class Tokens:
 
     def _subset(self, passages: numpy.ndarray) -> "Tokens":
         rows = self.rows_of(passages)
+        moved = numpy.full(len(self), -1)
+        moved[rows] = numpy.arange(len(rows))
         return Tokens(
             self.labels,
             [self.words[row] for row in rows],
@@ -104,6 +129,13 @@ class Tokens:
             self.begins[rows],
             self.ambiguous[rows],
             numpy.append(0, numpy.diff(self.offsets)[passages].cumsum()),
+            self.annotated[rows],
+            self.complete[rows],
+            [
+                (moved[start], moved[end - 1] + 1, number)
+                for start, end, number in self.rejected
+                if moved[start:end].min() >= 0
+            ],
         )
 
 

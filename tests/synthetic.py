@@ -24,5 +24,7 @@ def corpus(listed_share, size=20_000):
         classes > 0,
         numpy.zeros(size, dtype=bool),
         numpy.arange(0, size + 1, 20),
+        annotated=numpy.zeros(size, dtype=bool),
+        complete=numpy.zeros(size, dtype=bool),
     )
     return standardise(vectors.astype("float32"), tokens), tokens, truth

@@ -16,7 +16,7 @@ def lookup(tmp_path, monkeypatch):
             encoded.extend(batch)
             return [numpy.full(2, len(text)) for text in batch]
 
-        vectors = [vector.tolist() for vector in cached_vectors(namespace, texts, encode, "")]
+        vectors = [vector.tolist() for vector in cached_vectors(namespace, texts, encode)]
         assert vectors == [[len(text)] * 2 for text in texts]
         return encoded
 

@@ -7,14 +7,16 @@ import spacy_pu
 
 ROOT = Path(spacy_pu.__file__).parent
 LOWEST_FIRST = [
-    {"about", "defaults", "errors", "extras", "records", "progress", "tokens"},
-    {"matching", "risks", "rankers", "cache"},
+    {"about", "defaults", "errors", "extras", "limits", "records", "progress", "tokens"},
+    {"matching", "risks", "scale"},
+    {"rankers", "cache"},
     {"methods", "screening"},
     {"formats"},
     {"models"},
     {"priors"},
     {"pipeline"},
-    {"training"},
+    {"training", "curation"},
+    {"deployment", "report"},
     {"metrics"},  # above training, which must never see gold labels
     {"jobs"},
     {"cli"},

@@ -39,7 +39,7 @@ def sentences(count, seed=0):
     return made
 
 
-def save_encoder(folder, seed=0):
+def save_encoder(folder, seed=0, extra_pieces=()):
     """A small BERT with random weights."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
@@ -48,6 +48,7 @@ def save_encoder(folder, seed=0):
     letters = [prefix + c for c in string.ascii_lowercase + string.digits for prefix in ("", "##")]
     specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
     pieces = dict.fromkeys([*specials, *words, *letters, *("##" + e for e in ENDINGS.values())])
+    pieces |= dict.fromkeys(extra_pieces)
     vocab = {piece: number for number, piece in enumerate(pieces)}
     BertTokenizer(vocab=vocab, model_max_length=512).save_pretrained(folder)
     torch.manual_seed(seed)

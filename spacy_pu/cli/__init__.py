@@ -8,14 +8,29 @@ from typing import Annotated, Any
 import typer
 
 import spacy_pu
-from spacy_pu.cli import evaluate, expand, label, package, tag, train
+from spacy_pu.cli import (
+    audit,
+    convert_terms,
+    evaluate,
+    expand,
+    export,
+    label,
+    new_terms,
+    package,
+    tag,
+    train,
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
+    audit.audit,
+    convert_terms.convert_terms,
     label.label,
     train.train,
+    new_terms.new_terms,
     tag.tag,
     evaluate.evaluate,
+    export.export,
     package.package,
     expand.expand,
 ):

@@ -31,12 +31,16 @@ def expand(
         ),
     ],
     output: Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .ris or .jsonl.")],
+    report: options.Report = None,
     ranker: Annotated[
         str, Option(help="fused, pude-kde, pude-em, nnpu, vpu, bm25 or lexical.")
     ] = "fused",
     encoder: Annotated[str, Option(help="A sentence encoder's name or folder.")] = DOCUMENT_ENCODER,
     seed: options.Seed = 0,
+    n_process: options.NProcess = 1,
+    ray_address: options.RayAddress = None,
     gpu_id: options.GpuId = -1,
+    strict: options.Strict = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Rank a collection from a few relevant documents."""
@@ -44,10 +48,14 @@ def expand(
         seeds,
         collection,
         output,
+        report=report,
         ranker=ranker,
         encoder=encoder,
         seed=seed,
+        n_process=n_process,
+        ray_address=ray_address,
         gpu_id=gpu_id,
+        strict=strict,
         overwrite=overwrite,
     )
     print_ranking(ranking, output)
@@ -70,9 +78,7 @@ def _print_outlook(ranking: "Ranking") -> None:
             rows = [*rows[:5], (f"({len(rows) - 20} more)", 0), *rows[-15:]]
         echo()
         print_table(["Seed, if held out", "Rank"], ((title, rank or "") for title, rank in rows))
-    echo(
-        f"\nSelected: {sum(record.selected for record in ranking.records)} record(s) to read first."
-    )
+    echo(f"\nSelected: {ranking.selected} record(s) to read first.")
     if estimate := ranking.remaining:
         echo(
             f"Relevant records not yet found: about {estimate.best} ({estimate.low} to "

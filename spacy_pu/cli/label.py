@@ -1,7 +1,4 @@
-from pathlib import Path
-from typing import Annotated
-
-from typer import Option, echo
+from typer import echo
 
 import spacy_pu
 from spacy_pu.cli import options
@@ -16,15 +13,32 @@ _UNUSUAL_HITS = {
 
 def label(
     corpus: options.Corpus,
-    terms: Annotated[Path, Option(help=options.TERMS_HELP)],
+    terms: options.Terms,
     output: options.TaggedOutput,
+    block: options.Block = None,
     case: options.Case = "smart",
     plurals: options.Plurals = False,
+    lang: options.Lang = "en",
+    n_process: options.NProcess = 1,
+    ray_address: options.RayAddress = None,
+    strict: options.Strict = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Mark the terms of a list in a corpus."""
-    counts = spacy_pu.label(corpus, terms, output, case=case, plurals=plurals, overwrite=overwrite)
-    print_table(["Label", "Hits"], counts.hits.items())
+    counts = spacy_pu.label(
+        corpus,
+        terms,
+        output,
+        block=block,
+        case=case,
+        plurals=plurals,
+        lang=lang,
+        n_process=n_process,
+        ray_address=ray_address,
+        strict=strict,
+        overwrite=overwrite,
+    )
+    print_table(["Label", "Hits"], sorted(counts.entities.items()))
     for kind, count in counts.unusual.items():
         echo(f"{count} hit(s) {_UNUSUAL_HITS[kind]}.")
     echo(f"Wrote {counts.documents} document(s) to {output}.")

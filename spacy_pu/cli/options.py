@@ -5,10 +5,29 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-CORPUS_HELP = "Raw text: .txt, .jsonl, .conll or .spacy files, or folders. Labels are ignored."
-TERMS_HELP = "A table with term and label columns, a folder of LABEL.txt, or JSONL patterns."
+CORPUS_HELP = (
+    "Raw text: .txt, .jsonl, .csv, .xlsx, .ris, .nbib, .conll or .spacy files, gzipped or not, "
+    "or folders. Labels in it are ignored."
+)
+TERMS_HELP = (
+    "A table with term and label columns, LABEL.txt or a folder of them, JSONL patterns, OBO or "
+    "MRCONSO.RRF. LABEL=FILE gives a whole file one label. Repeatable."
+)
 
 Corpus = Annotated[list[Path], Argument(help=CORPUS_HELP)]
+Terms = Annotated[list[Path], Option(help=TERMS_HELP)]
+Block = Annotated[Path | None, Option(help="A list or table of terms to leave out.")]
+Lang = Annotated[str, Option(help="The text's language, as spaCy's code for it.")]
+Report = Annotated[Path | None, Option(help="An .html file to write a report in.")]
+TableOutput = Annotated[Path, Option("--output", "-o", help="A .csv, .tsv or .xlsx file to write.")]
+FolderOutput = Annotated[Path, Option("--output", "-o", help="The folder to save the pipeline in.")]
+NProcess = Annotated[int, Option(help="The number of worker processes, or -1 for every core.")]
+RayAddress = Annotated[
+    str | None, Option(help="Run on this Ray cluster; local starts one on this machine.")
+]
+Strict = Annotated[
+    bool, Option("--strict", help="Stop at a bad record, instead of setting it aside.")
+]
 Model = Annotated[str, Argument(help="A pipeline's folder, or the name of an installed one.")]
 TaggedOutput = Annotated[Path, Option("--output", "-o", help="A .jsonl or .spacy file to write.")]
 Case = Annotated[

@@ -6,18 +6,39 @@ from typer import Argument, Option, echo
 import spacy_pu
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
-from spacy_pu.defaults import NER_ENCODER, TRAINING_MINUTES
+from spacy_pu.defaults import MULTILINGUAL_NER_ENCODER, NER_ENCODER, TRAINING_MINUTES
+from spacy_pu.formats import companions
 
 
 def train(
-    output: Annotated[Path, Option("--output", "-o", help="The folder to save the pipeline in.")],
+    output: options.FolderOutput,
     corpus: Annotated[list[Path] | None, Argument(help=options.CORPUS_HELP)] = None,
-    terms: Annotated[Path | None, Option(help=options.TERMS_HELP)] = None,
+    terms: Annotated[list[Path] | None, Option(help=options.TERMS_HELP)] = None,
     annotations: Annotated[
         list[Path] | None,
-        Option(help="Partly labelled .conll, .jsonl or .spacy data; O means unknown. Repeatable."),
+        Option(
+            help="CoNLL, .spacy, Prodigy, doccano or Label Studio data in which unlabelled words "
+            "are unknown. Repeatable."
+        ),
     ] = None,
-    encoder: Annotated[str, Option(help="A Hugging Face model's name or folder.")] = NER_ENCODER,
+    complete_annotations: Annotated[
+        list[Path] | None, Option(help="Such data in which every entity is labelled. Repeatable.")
+    ] = None,
+    block: options.Block = None,
+    selected: Annotated[
+        bool,
+        Option(
+            "--selected", help="Of a ranking from expand, use the selected and included records."
+        ),
+    ] = False,
+    lang: options.Lang = "en",
+    encoder: Annotated[
+        str | None,
+        Option(
+            help=f"A Hugging Face model's name or folder. By default {NER_ENCODER} for English, "
+            f"and otherwise {MULTILINGUAL_NER_ENCODER}."
+        ),
+    ] = None,
     risk: Annotated[
         str,
         Option(
@@ -34,7 +55,9 @@ def train(
     ] = None,
     case: options.Case = "smart",
     plurals: options.Plurals = False,
-    minutes: Annotated[float, Option(help="The most time to spend.")] = TRAINING_MINUTES,
+    minutes: Annotated[
+        float, Option(help="The time budget for encoding and training.")
+    ] = TRAINING_MINUTES,
     seed: options.Seed = 0,
     gpu_id: options.GpuId = -1,
     overwrite: options.Overwrite = False,
@@ -46,6 +69,10 @@ def train(
         terms,
         output,
         annotations=annotations or [],
+        complete_annotations=complete_annotations or [],
+        block=block,
+        selected=selected,
+        lang=lang,
         encoder=encoder,
         risk=risk,
         priors=priors,
@@ -57,7 +84,7 @@ def train(
         overwrite=overwrite,
     )
     print_report(nlp.meta["spacy_pu"])
-    echo(f"Wrote {output}.")
+    echo(f"Wrote {output}, with {companions.REPORT} and {companions.NEW_TERMS} in it.")
 
 
 def print_report(report: dict[str, Any]) -> None:

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from spacy_pu.errors import warn
-from spacy_pu.formats.text import split_lines
+from spacy_pu.formats.text import TextFile
 
 Tags = dict[str, list[str]]
 
-_RIS_LINE = re.compile(r"\ufeff?([A-Z][A-Z0-9])  -\s*(.*)")
-_LOOSE_RIS_LINE = re.compile(r"\ufeff?([A-Z][A-Z0-9]) -\s*(.*)")
-_NBIB_LINE = re.compile(r"\ufeff?(?=.{4}-)([A-Z][A-Z0-9]{1,3}) *-\s*(.*)")
+_RIS_LINE = re.compile(r"([A-Z][A-Z0-9])  -\s*(.*)")
+_LOOSE_RIS_LINE = re.compile(r"([A-Z][A-Z0-9]) -\s*(.*)")
+_NBIB_LINE = re.compile(r"(?=.{4}-)([A-Z][A-Z0-9]{1,3}) *-\s*(.*)")
 # EndNote lists these one to a line under a single tag.
 _RIS_LIST_TAGS = {"KW", "AU", "A1", "UR", "DB", "AD", "N1"}
 
@@ -25,12 +25,12 @@ def detect_dialect(text: str) -> str | None:
     return None if opening is None else "ris" if opening[1] else "nbib"
 
 
-def parse_ris(text: str, path: Path) -> Iterator[tuple[int, Tags]]:
+def read_ris(file: TextFile) -> Iterator[tuple[int, Tags]]:
     record: Tags = {}
     start, tag, stray = 0, "", []
     # In a file whose tags have the proper two spaces, a wrapped line like `IL - 6` is text.
-    tagged_line = _RIS_LINE if "TY  -" in text else _LOOSE_RIS_LINE
-    for number, line in enumerate(split_lines(text), start=1):
+    tagged_line = _RIS_LINE if "TY  -" in file.head else _LOOSE_RIS_LINE
+    for number, line in file.lines():
         if match := tagged_line.fullmatch(line.rstrip()):
             tag = match[1]
             if record and tag in ("TY", "ER"):
@@ -47,13 +47,13 @@ def parse_ris(text: str, path: Path) -> Iterator[tuple[int, Tags]]:
             record[tag][-1] = f"{record[tag][-1]} {line.strip()}".lstrip()
     if record:
         yield start, record
-    _report_stray(stray, path)
+    _report_stray(stray, file.path)
 
 
-def parse_nbib(text: str, path: Path) -> Iterator[tuple[int, Tags]]:
+def read_nbib(file: TextFile) -> Iterator[tuple[int, Tags]]:
     record: Tags = {}
     start, tag, stray, after_gap = 0, "", [], True
-    for number, line in enumerate(split_lines(text), start=1):
+    for number, line in file.lines():
         if match := _NBIB_LINE.fullmatch(line.rstrip()):
             tag = match[1]
             # A record ends at the next PMID; without PMIDs, at a blank line.
@@ -69,7 +69,7 @@ def parse_nbib(text: str, path: Path) -> Iterator[tuple[int, Tags]]:
         after_gap = not line.strip()
     if record:
         yield start, record
-    _report_stray(stray, path)
+    _report_stray(stray, file.path)
 
 
 def write_ris(path: Path, records: Iterable[list[tuple[str, str]]]) -> None:

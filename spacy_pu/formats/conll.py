@@ -1,28 +1,39 @@
 """CoNLL: one token a line, optional tag columns, a blank line after each sentence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
+from spacy_pu import limits
 from spacy_pu.errors import InputError
-from spacy_pu.formats.text import split_lines
+from spacy_pu.formats.files import suffix_of
+from spacy_pu.formats.text import TextFile, split_lines
 from spacy_pu.records import Document, Mention
+
+CONLL_SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
 
 _Sentence = list[tuple[int, list[str]]]
 _TAG = re.compile(r"O|[BIESLU]-\S+")
+_NOT_A_TOKEN = re.compile(r"\s*-DOCSTART-|# \S+( \S+)? = ")
 _COLUMN = re.compile(r"[^ \t]+")
 
 
-def looks_like_conll(text: str) -> bool:
+def is_conll(file: TextFile) -> bool:
     """Benchmarks are often CoNLL under a .txt name. Read as prose, their tags would be words."""
-    rows = [row for line in split_lines(text[:20_000])[:-1] if (row := _COLUMN.findall(line))]
+    if suffix_of(file.path) in CONLL_SUFFIXES:
+        return True
+    lines = split_lines(file.head[:20_000])
+    rows = [row for line in lines[: max(len(lines) - 1, 2)] if (row := _cells(line))]
     tagged = sum(len(row) <= 5 and any(map(_TAG.fullmatch, row[1:])) for row in rows)
     return len(rows) > 1 and tagged > 0.9 * len(rows)
 
 
-def parse_conll(text: str, path: Path, *, labelled: bool) -> Iterator[Document]:
-    sentences = list(_sentences(text))
-    column = _tag_column(sentences, path) if labelled and sentences else None
+def read_conll(file: TextFile, *, labelled: bool) -> Iterator[Document]:
+    sentences: Iterable[_Sentence] = _sentences(file)
+    column = None
+    if labelled and (sentences := list(sentences)):
+        column = _tag_column(sentences, file.path)
     for sentence in sentences:
         words = [cells[0] for _, cells in sentence]
         yield Document(
@@ -30,16 +41,24 @@ def parse_conll(text: str, path: Path, *, labelled: bool) -> Iterator[Document]:
             words,
             [True] * (len(words) - 1) + [False],
             [] if column is None else _mentions(sentence, column),
-            path=str(path),
+            path=str(file.path),
             line=sentence[0][0],
         )
 
 
-def _sentences(text: str) -> Iterator[_Sentence]:
+def _cells(line: str) -> list[str]:
+    """None for a document's marker, or for a comment like `# sent_id = 1`. `#` alone is a token."""
+    return [] if _NOT_A_TOKEN.match(line) else _COLUMN.findall(line)
+
+
+def _sentences(file: TextFile) -> Iterator[_Sentence]:
     sentence: _Sentence = []
-    for number, line in enumerate([*split_lines(text), ""], start=1):
-        cells = _COLUMN.findall(line)
-        if cells and cells[0] != "-DOCSTART-":
+    for number, line in chain(file.lines(), [(0, "")]):
+        if len(sentence) > limits.DOCUMENT_CHARACTERS // 2:
+            raise limits.over_limit(
+                "sentence", limits.DOCUMENT_CHARACTERS, file.path, sentence[0][0]
+            )
+        if cells := _cells(line):
             sentence.append((number, cells))
         elif sentence:
             yield sentence

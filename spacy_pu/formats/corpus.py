@@ -1,108 +1,114 @@
-"""Reading corpora: .txt, .jsonl, .conll, .spacy and folders of them."""
+"""Reading raw text, a document at a time. Labels in it are not even parsed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from spacy_pu import limits
 from spacy_pu.errors import InputError, warn
-from spacy_pu.formats.conll import looks_like_conll, parse_conll
+from spacy_pu.formats.bibliography import detect_dialect
+from spacy_pu.formats.conll import CONLL_SUFFIXES, is_conll, read_conll
 from spacy_pu.formats.docbin import read_docbin
-from spacy_pu.formats.jsonl import parse_jsonl
-from spacy_pu.formats.text import (
-    Paths,
-    as_paths,
-    read_bytes,
-    read_text,
-    split_lines,
-    visible_files,
-)
-from spacy_pu.matching.words import is_blank
-from spacy_pu.records import Document, Mention
+from spacy_pu.formats.files import Paths, as_paths, read_bytes, suffix_of, visible_files
+from spacy_pu.formats.jsonl import looks_like_json
+from spacy_pu.formats.reference_fields import TEXT_NAMES, title_and_abstract
+from spacy_pu.formats.references import read_records
+from spacy_pu.formats.rejects import reject
+from spacy_pu.formats.tables import column_key, is_workbook
+from spacy_pu.formats.text import TextFile
+from spacy_pu.records import Document
 
-_CONLL_SUFFIXES = (".conll", ".iob", ".bio")
-_SUFFIXES = (".txt", ".jsonl", ".spacy", *_CONLL_SUFFIXES)
-_FORMS = "Use .txt, .jsonl, .conll or .spacy files, or a folder of them."
+_PROSE_SUFFIXES = (".txt", ".md", "")
+_RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".ris", ".nbib")
+_SUFFIXES = (".txt", ".md", ".spacy", *_RECORD_SUFFIXES, *CONLL_SUFFIXES)
+_FORMS = "Use .txt, .jsonl, .csv, .xlsx, .ris, .nbib, .conll or .spacy files, or a folder of them."
 
 
-def read_corpus(paths: Paths, *, labelled: bool = False) -> list[Document]:
-    """The documents in order. Their labels are not even parsed unless `labelled` is set."""
-    documents: list[Document] = []
+def read_corpus(paths: Paths) -> Iterator[Document]:
+    for path, in_folder in corpus_files(paths):
+        yield from within_limit(_read_file(path, whole=in_folder))
+
+
+def corpus_files(paths: Paths) -> list[tuple[Path, bool]]:
+    """Each file, and whether it was found in a folder. A missing one is noticed at once."""
+    found = []
     for path in as_paths(paths):
         if not path.is_dir():
-            documents += _read_file(path, labelled=labelled, whole=False)
+            read_bytes(path, 0)
+            found.append((path, False))
             continue
         files = visible_files(path)
-        others = [file for file in files if file.suffix.lower() not in _SUFFIXES]
+        others = [file for file in files if suffix_of(file) not in _SUFFIXES]
         if len(others) == len(files):
             raise InputError("This folder holds no corpus files.", _FORMS, path)
         if others:
             warn(f"Skipped {len(others)} file(s) of other kinds, such as {others[0].name}.", path)
-        for file in files:
-            if file.suffix.lower() in _SUFFIXES:
-                documents += _read_file(file, labelled=labelled, whole=True)
-    return documents
+        found += [(file, True) for file in files if suffix_of(file) in _SUFFIXES]
+    return found
 
 
-def _read_file(path: Path, *, labelled: bool, whole: bool) -> Iterator[Document]:
-    suffix = path.suffix.lower()
-    if suffix not in _SUFFIXES:
-        read_bytes(path, 0)  # a missing file is the likelier mistake
-        raise InputError("This kind of file is not read as a corpus.", _FORMS, path)
+def within_limit(documents: Iterable[Document]) -> Iterator[Document]:
+    limit = limits.DOCUMENT_CHARACTERS
+    for document in documents:
+        if len(document.text) <= limit:
+            yield document
+        else:
+            error = limits.over_limit("document", limit, document.path, document.line)
+            reject(error, document.text)
+
+
+def empty_corpus(paths: Paths) -> InputError:
+    place = ", ".join(map(str, as_paths(paths)))
+    return InputError("The corpus is empty.", "Give files that contain text.", place)
+
+
+def _read_file(path: Path, *, whole: bool) -> Iterator[Document]:
+    suffix = suffix_of(path)
     if suffix == ".spacy":
-        yield from read_docbin(path, labelled=labelled)
+        return read_docbin(path, labelled=False)
+    if suffix not in (*_SUFFIXES, *_PROSE_SUFFIXES):
+        raise InputError("This kind of file is not read as a corpus.", _FORMS, path)
+    if is_workbook(path):
+        return _from_records(read_records(path)[1], path)
+    file = TextFile(path)
+    if suffix not in _RECORD_SUFFIXES and is_conll(file):
+        return read_conll(file, labelled=False)
+    if suffix in _RECORD_SUFFIXES or detect_dialect(file.head) or looks_like_json(file):
+        return _from_records(read_records(path, file)[1], path)
+    return _read_prose(file, whole=whole)
+
+
+def _read_prose(file: TextFile, *, whole: bool) -> Iterator[Document]:
+    path = str(file.path)
+    if not whole:
+        lines = file.lines(are_records=True)
+        yield from (Document(line, path=path, line=at) for at, line in lines if line.strip())
         return
-    text = read_text(path)
-    if suffix == ".jsonl":
-        yield from _parse_objects(text, path, labelled=labelled)
-    elif suffix in _CONLL_SUFFIXES or looks_like_conll(text):
-        yield from parse_conll(text, path, labelled=labelled)
-    elif labelled:
-        raise InputError("Plain text holds no labels.", "Use .conll, .jsonl or .spacy.", path)
-    elif whole:
-        yield Document(text, fields={"source": str(path)}, path=str(path))
+    try:
+        text = file.read(limits.DOCUMENT_CHARACTERS)
+    except InputError as error:
+        reject(error, path)
     else:
-        for number, line in enumerate(split_lines(text), start=1):
-            if line.strip():
-                yield Document(line, path=str(path), line=number)
+        yield Document(text, fields={"source": path}, path=path)
 
 
-def _parse_objects(text: str, path: Path, *, labelled: bool) -> Iterator[Document]:
-    objects = list(parse_jsonl(text, path))
-    if labelled and objects and not any("spans" in value for _, value in objects):
-        raise InputError('No line has "spans".', "Give the entities under that key.", path)
-    for line, value in objects:
-        key = "text" if "text" in value else next((k for k in value if k.lower() == "text"), "")
-        if not isinstance(value.get(key), str):
-            cause = f'There is no "text" string among the fields {list(value)}.'
-            raise InputError(cause, 'Write each line as {"text": "..."}.', path, line)
-        body, spans = value.pop(key), value.pop("spans", None) or []
-        mentions = _mentions(spans, body, path, line) if labelled else []
-        yield Document(body, mentions=mentions, fields=value, path=str(path), line=line)
-
-
-def _mentions(spans: Any, text: str, path: Path, line: int) -> list[Mention]:
-    mentions = set()
-    for span in spans if isinstance(spans, list) else [spans]:
-        match span:
-            case {"start": int(start), "end": int(end), "label": str(label)} if (
-                label and 0 <= start < end <= len(text) and text[start:end].strip()
-            ):
-                quoted = text[start:end]
-                start += len(quoted) - len(quoted.lstrip())
-                mentions.add(Mention(start, start + len(quoted.strip()), label))
-            case _:
-                cause = f"The span {span} does not label a part of this text."
-                remedy = f'Give a "label", and a "start" and "end" between 0 and {len(text)}.'
-                raise InputError(cause, remedy, path, line)
-    ordered = sorted(mentions)
-    for left, right in zip(ordered, ordered[1:], strict=False):
-        if right.start < left.end:
-            cause = f"The spans {tuple(left)} and {tuple(right)} overlap."
-            raise InputError(cause, "Keep one of them.", path, line)
-    return ordered
-
-
-def require_text(documents: list[Document], paths: list[Path]) -> None:
-    if all(is_blank(document.text) for document in documents):
-        place = ", ".join(map(str, paths))
-        raise InputError("The corpus is empty.", "Give files that contain text.", place)
+def _from_records(records: Iterable[tuple[int, dict[str, Any]]], path: Path) -> Iterator[Document]:
+    """A `text` field is taken as it is. Otherwise the text is the title and the abstract."""
+    for line, fields in records:
+        keys = {column_key(name): name for name in fields} | (
+            {"text": "text"} if "text" in fields else {}
+        )
+        text = fields.get(keys.get("text", "text"))
+        is_reference = "TY" in fields or "pmid" in keys or keys.keys() & (TEXT_NAMES - {"text"})
+        if isinstance(text, str) and (text or not is_reference):
+            del fields[keys["text"]]
+        elif is_reference and not text:
+            fields.pop("text", None)
+            text = "\n".join(filter(None, title_and_abstract(fields)))
+        else:
+            cause = f'There is no "text" string among the fields {list(fields)}.'
+            reject(InputError(cause, 'Write each line as {"text": "..."}.', path, line), fields)
+            continue
+        if not isinstance(spans := fields.pop("spans", None), list | None):
+            fields["original_spans"] = spans
+        yield Document(text, fields=fields, path=str(path), line=line)

@@ -1,32 +1,29 @@
 """A ranking as a file: writing it, and reading the user's marks when it comes back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
 from spacy_pu.formats.bibliography import write_ris
+from spacy_pu.formats.files import suffix_of
 from spacy_pu.formats.jsonl import write_jsonl
+from spacy_pu.formats.marks import parse_mark
 from spacy_pu.formats.output import staged
-from spacy_pu.formats.reference_fields import NAMES, as_text, field_for, field_key
-from spacy_pu.formats.spreadsheets import without_formula_guard, write_csv, write_xlsx
-from spacy_pu.records import Reference
+from spacy_pu.formats.reference_fields import NAMES, as_text, field_for
+from spacy_pu.formats.spreadsheets import without_formula_guard, write_table
+from spacy_pu.formats.tables import column_key
+from spacy_pu.records import Document, Reference
 
 RANKING_SUFFIXES = (".csv", ".tsv", ".xlsx", ".ris", ".jsonl")
 
 _LEADING = ("decision", "rank", "score", "selected", "status", "duplicate_of")
 _TRAILING = ("screened_order", "source_file")
-_OWN_KEYS = {field_key(name) for name in (*_LEADING, *_TRAILING)}
+_OWN_KEYS = {column_key(name) for name in (*_LEADING, *_TRAILING)}
 _SIGNATURE = {"decision", "rank", "selected"}
 _NOTE = re.compile(r"(?:<p>)?spacy-pu: (.*?)(?:</p>)?")
-_DECISIONS: dict[str, bool | None] = (
-    dict.fromkeys(["include", "included", "yes", "y", "1", "1.0", "true", "relevant"], True)
-    | dict.fromkeys(["exclude", "excluded", "no", "n", "0", "0.0", "false", "irrelevant"], False)
-    | dict.fromkeys(["", "maybe", "unsure", "?"], None)
-)
 
 
 @dataclass
@@ -58,17 +55,30 @@ def write_ranking(path: Path, ranking: Sequence[RankedReference]) -> None:
     with staged(path) as draft:
         if suffix == ".ris":
             write_ris(draft, map(_as_ris, ranking))
-            return
-        objects = [_as_object(entry) for entry in ranking]
-        if suffix == ".jsonl":
-            write_jsonl(draft, objects)
-            return
-        header = _unified_header(objects)
-        rows = [[_cell(fields.get(name)) for name in header] for fields in objects]
-        if suffix == ".xlsx":
-            write_xlsx(draft, header, rows, {"decision": ["include", "exclude", "maybe"]})
+        elif suffix == ".jsonl":
+            write_jsonl(draft, map(_as_object, ranking))
         else:
-            write_csv(draft, header, rows)
+            header, moves = _unified_header(map(_as_object, ranking))
+            objects = (_moved(_as_object(entry), moves) for entry in ranking)
+            rows = ([_cell(fields.get(name)) for name in header] for fields in objects)
+            write_table(draft, header, rows, {"decision": ["include", "exclude", "maybe"]})
+
+
+def is_chosen(document: Document) -> bool:
+    """Whether a record of a ranking is a seed, included, or selected and not excluded."""
+    own = {column_key(name): value for name, value in document.fields.items()}
+    if _has_note(document.fields):
+        own = _split_note(document.fields)[1]
+    if not own.keys() >= _SIGNATURE:
+        cause, remedy = "This is not a ranking.", "Give the output of expand, or drop --selected."
+        raise InputError(cause, remedy, document.path, document.line)
+    decision, selected = (
+        parse_mark(as_text(own[key]), document.path, document.line)
+        for key in ("decision", "selected")
+    )
+    if as_text(own.get("duplicate of")) or decision is False:
+        return False
+    return bool(decision or selected or own.get("status") == "known")
 
 
 def split_marks(
@@ -78,24 +88,22 @@ def split_marks(
 
     Only a ranking is trusted with decisions: in another file, that column may mean anything.
     """
-    own = {field_key(name): value for name, value in fields.items() if field_key(name) in _OWN_KEYS}
+    own = {
+        column_key(name): value for name, value in fields.items() if column_key(name) in _OWN_KEYS
+    }
     if own.keys() >= _SIGNATURE:
-        guarded = path.suffix.lower() not in (".xlsx", ".jsonl")
+        guarded = suffix_of(path) not in (".xlsx", ".jsonl")
         fields = {
             without_formula_guard(name): without_formula_guard(value) if guarded else value
             for name, value in fields.items()
-            if field_key(name) not in _OWN_KEYS
+            if column_key(name) not in _OWN_KEYS
         }
-    elif "TY" in fields and any(map(_NOTE.fullmatch, _values(fields.get("N1")))):
+    elif _has_note(fields):
         fields, own = _split_note(fields)
     else:
         return fields, {}
-    mark = as_text(own.get("decision")).strip().lower()
-    if mark not in _DECISIONS:
-        remedy = "Write include or exclude, or leave it empty."
-        raise InputError(f"{mark!r} is not a decision.", remedy, path, line)
     return fields, {
-        "decision": _DECISIONS[mark],
+        "decision": parse_mark(as_text(own.get("decision")), path, line),
         "screened_order": _whole_number(own.get("screened order")),
         "earlier_rank": _whole_number(own.get("rank")),
         "source": as_text(own.get("source file")) or str(path),
@@ -105,28 +113,35 @@ def split_marks(
 def _as_object(entry: RankedReference) -> dict[str, Any]:
     reference = entry.reference
     fields = {
-        f"original_{name}" if field_key(name) in _OWN_KEYS else name: value
+        f"original_{name}" if column_key(name) in _OWN_KEYS else name: value
         for name, value in reference.fields.items()
     }
     # Every source gets the same two columns to read, whatever it calls them.
-    keys = set(map(field_key, fields))
+    keys = set(map(column_key, fields))
     readable = {"title": reference.title, "abstract": reference.abstract}
     added = {name: text for name, text in readable.items() if text and not keys & {name, "text"}}
     return entry.own_fields() | added | fields
 
 
-def _unified_header(objects: list[dict[str, Any]]) -> list[str]:
-    """Column names. Where sources spell `title` differently, their values move to one column."""
-    names = dict.fromkeys(name for fields in objects for name in fields)
-    readable = []
+def _unified_header(objects: Iterable[dict[str, Any]]) -> tuple[list[str], dict[str, str]]:
+    """Column names, and the moves that bring the sources' spellings of `title` to one column."""
+    layouts = dict.fromkeys(tuple(fields) for fields in objects)
+    names = dict.fromkeys(name for layout in layouts for name in layout)
+    readable, moves = [], {}
     for key in ("title", "abstract"):
-        spellings = [name for name in names if field_key(name) == key]
+        spellings = [name for name in names if column_key(name) == key]
         readable += spellings[:1]
-        for other, fields in product(spellings[1:], objects):
-            if other in fields and spellings[0] not in fields:
-                fields[spellings[0]] = fields.pop(other)
-    rest = (name for fields in objects for name in fields if name not in _TRAILING)
-    return [*dict.fromkeys([*_LEADING, *readable, *rest]), *_TRAILING]
+        moves |= dict.fromkeys(spellings[1:], spellings[0])
+    rest = (name for layout in layouts for name in _moved(dict.fromkeys(layout), moves))
+    header = dict.fromkeys([*_LEADING, *readable, *(n for n in rest if n not in _TRAILING)])
+    return [*header, *_TRAILING], moves
+
+
+def _moved(fields: dict[str, Any], moves: dict[str, str]) -> dict[str, Any]:
+    for source, target in moves.items():
+        if source in fields and target not in fields:
+            fields[target] = fields.pop(source)
+    return fields
 
 
 def _as_ris(entry: RankedReference) -> list[tuple[str, str]]:
@@ -149,11 +164,15 @@ def _as_ris(entry: RankedReference) -> list[tuple[str, str]]:
     return [*lines, ("N1", "spacy-pu: " + "; ".join(own))]
 
 
+def _has_note(fields: dict[str, Any]) -> bool:
+    return "TY" in fields and any(map(_NOTE.fullmatch, _values(fields.get("N1"))))
+
+
 def _split_note(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """In a reference manager, the user decides by adding the keyword include or exclude."""
     notes = _values(fields["N1"])
     note = next(match for match in map(_NOTE.fullmatch, notes) if match)
-    own = {field_key(name): value for name, value in re.findall(r"(\w+)=([^;]*)", note[1])}
+    own = {column_key(name): value for name, value in re.findall(r"(\w+)=([^;]*)", note[1])}
     for keyword in _values(fields.get("KW")):
         if keyword.lower() in ("include", "exclude"):
             own["decision"] = keyword

@@ -1,8 +1,9 @@
 """What databases and reference managers call the fields of a record."""
 
+import html
 import json
+import re
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 from spacy_pu.formats.tables import column_key
@@ -25,13 +26,35 @@ NAMES = {
 }
 TEXT_NAMES = {*NAMES["TI"], *NAMES["AB"]}
 
-field_key = lru_cache(maxsize=4096)(column_key)
+_MARKUP = re.compile(
+    r"</?(?:jats:[\w-]+|i|b|u|em|strong|su[bp]|inf|scp?|p|br|h\d|span)\b[^<>]*>", re.I
+)
+_NO_ABSTRACT = re.compile(r"\W*(no abstract( is)?( available)?|n/?a|nan|null|none)\W*", re.I)
 
 
 def field_for(tag: str, fields: Mapping[str, Any]) -> str | None:
     """The name of the best filled-in field that means what the RIS tag means."""
-    filled = {field_key(name): name for name, value in reversed(list(fields.items())) if value}
+    filled = {column_key(name): name for name, value in reversed(list(fields.items())) if value}
     return next((filled[key] for key in NAMES[tag] if key in filled), None)
+
+
+def value_for(tag: str, fields: Mapping[str, Any]) -> str:
+    name = field_for(tag, fields)
+    return "" if name is None else as_text(fields[name], " ")
+
+
+def title_and_abstract(fields: Mapping[str, Any]) -> tuple[str, str]:
+    title, abstract = (_plain(value_for(tag, fields)) for tag in ("TI", "AB"))
+    return title, "" if _NO_ABSTRACT.fullmatch(abstract) else abstract
+
+
+def _plain(text: str) -> str:
+    """Without markup. Only known tags go, so that `p<0.05 and n>3` stays whole."""
+    return " ".join(_MARKUP.sub(_gap_for_tag, html.unescape(text)).split())
+
+
+def _gap_for_tag(tag: re.Match[str]) -> str:
+    return " " if re.match(r"</?(jats:)?(p|br|h\d|title|sec)\b", tag[0], re.I) else ""
 
 
 def as_text(value: Any, separator: str = "; ") -> str:

@@ -2,22 +2,40 @@
 
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
+from spacy_pu.errors import InputError
+
 Cell = str | int | float | bool | None
+Rows = Iterable[Sequence[Cell]]
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _XLSX_CELL_CHARACTERS = 32_000
+_XLSX_ROWS = 1_048_575
+_WIDE_COLUMNS = ("title", "abstract", "example", "term")
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
+def write_table(
+    path: Path, header: Sequence[str], rows: Rows, choices: Mapping[str, list[str]] | None = None
+) -> None:
+    """In a workbook, `choices` gives columns a drop-down list."""
+    if path.suffix.lower() == ".xlsx":
+        _write_xlsx(path, header, rows, choices or {})
+    else:
+        _write_csv(path, header, rows)
+
+
+def _write_csv(path: Path, header: Sequence[str], rows: Rows) -> None:
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
     # Excel takes a file without the byte order mark for a legacy encoding.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
-        writer.writerows([_csv_cell(cell) for cell in row] for row in [header, *rows])
+        writer.writerows([_csv_cell(cell) for cell in row] for row in chain([header], rows))
 
 
 def _csv_cell(cell: Cell) -> Cell:
@@ -29,22 +47,21 @@ def _csv_cell(cell: Cell) -> Cell:
 
 
 def without_formula_guard(cell: str) -> str:
-    """Undo the apostrophe that `write_csv` puts before what a spreadsheet would run."""
+    """Undo the apostrophe that a CSV file gets before what a spreadsheet would run."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def write_xlsx(
-    path: Path,
-    header: Sequence[str],
-    rows: Sequence[Sequence[Cell]],
-    choices: Mapping[str, list[str]],
+def _write_xlsx(
+    path: Path, header: Sequence[str], rows: Rows, choices: Mapping[str, list[str]]
 ) -> None:
-    """`choices` gives columns a drop-down list. Text too long for a cell runs on in new columns."""
+    """Text too long for a cell runs on in new columns."""
     from xlsxwriter import Workbook
 
-    with path.open("wb") as file, Workbook(file) as workbook:
-        sheet, names = workbook.add_worksheet(), list(header)
+    with path.open("wb") as file, Workbook(file, {"nan_inf_to_errors": True}) as workbook:
+        sheet, names, line = workbook.add_worksheet(), list(header), 0
         for line, row in enumerate(rows, start=1):
+            if line > _XLSX_ROWS:
+                raise InputError(f"A workbook holds only {_XLSX_ROWS:,} rows.", "Write a .csv.")
             for column, cell in enumerate(row):
                 if not isinstance(cell, str):
                     sheet.write(line, column, cell)
@@ -58,9 +75,9 @@ def write_xlsx(
         bold = workbook.add_format({"bold": True})
         for column, name in enumerate(names):
             sheet.write_string(0, column, name, bold)
-            sheet.set_column(column, column, 60 if name.lower() in ("title", "abstract") else 12)
+            sheet.set_column(column, column, 60 if name.lower().startswith(_WIDE_COLUMNS) else 12)
             if name in choices:
                 rule = {"validate": "list", "source": choices[name]}
-                sheet.data_validation(1, column, len(rows), column, rule)
+                sheet.data_validation(1, column, max(line, 1), column, rule)
         sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, len(rows), len(names) - 1)
+        sheet.autofilter(0, 0, line, len(names) - 1)

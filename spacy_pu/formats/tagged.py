@@ -4,21 +4,30 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 
-from spacy_pu.formats.docbin import FIELDS_KEY, write_docbin
-from spacy_pu.formats.jsonl import write_jsonl
+from spacy_pu.formats.docbin import FIELDS_KEY
+from spacy_pu.formats.jsonl import json_line
 from spacy_pu.formats.output import staged
 
 TAGGED_SUFFIXES = (".jsonl", ".spacy")
 
 
-def write_tagged(path: Path, docs: Iterable[Doc]) -> None:
-    with staged(path) as draft:
+def encode_tagged(docs: Iterable[Doc], suffix: str) -> bytes:
+    if suffix == ".spacy":
+        return DocBin(docs=map(_without_activations, docs), store_user_data=True).to_bytes()
+    return "".join(json_line(_as_object(doc)) for doc in docs).encode()
+
+
+def write_tagged(path: Path, parts: Iterable[bytes]) -> None:
+    """Join what `encode_tagged` gave."""
+    with staged(path) as draft, draft.open("wb") as file:
         if path.suffix.lower() == ".spacy":
-            write_docbin(draft, map(_without_activations, docs))
-        else:
-            write_jsonl(draft, map(_as_object, docs))
+            whole = DocBin(store_user_data=True)
+            for part in parts:
+                whole.merge(DocBin(store_user_data=True).from_bytes(part))
+            parts = [whole.to_bytes()]
+        file.writelines(parts)
 
 
 def _without_activations(doc: Doc) -> Doc:

@@ -16,8 +16,10 @@ from wheel.wheelfile import WheelFile
 
 from spacy_pu.about import __version__
 from spacy_pu.errors import InputError
+from spacy_pu.formats.companions import COMPANIONS
+from spacy_pu.formats.files import PathLike
+from spacy_pu.formats.jsonl import read_object
 from spacy_pu.formats.output import check_output_file, staged
-from spacy_pu.formats.text import PathLike, read_text
 from spacy_pu.jobs.pipelines import loading_pipeline
 from spacy_pu.progress import say
 
@@ -42,7 +44,7 @@ def package(
     if not (model / "meta.json").is_file():
         cause = "This is not a pipeline folder."
         raise InputError(cause, "Give a folder that spacy-pu train wrote.", model)
-    meta = _read_object(model / "meta.json")
+    meta = read_object(model / "meta.json")
     meta |= {
         "name": _checked_name(name, meta["lang"]),
         "version": _checked_version(version),
@@ -83,17 +85,7 @@ def _checked_version(version: str) -> str:
 def _performance(scores: Mapping[str, Any] | PathLike | None) -> dict[str, Any]:
     if scores is None:
         return {}
-    return dict(scores) if isinstance(scores, Mapping) else _read_object(Path(scores))
-
-
-def _read_object(path: Path) -> dict[str, Any]:
-    try:
-        value = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise InputError("This is not JSON.", "Write it again.", path, error.lineno) from None
-    if not isinstance(value, dict):
-        raise InputError("This is not a JSON object.", "Write it again.", path)
-    return value
+    return dict(scores) if isinstance(scores, Mapping) else read_object(Path(scores))
 
 
 def _build_pipeline_wheel(model: Path, meta: dict[str, Any], wheel: Path) -> None:
@@ -103,6 +95,9 @@ def _build_pipeline_wheel(model: Path, meta: dict[str, Any], wheel: Path) -> Non
         sources.mkdir()
         with loading_pipeline(model):
             write_source_package(model, sources, meta_path, create_sdist=False, require_parent=True)
+        for name in COMPANIONS:
+            for path in list(sources.rglob(name)):
+                path.unlink()
         # An isolated build would need a package index.
         command = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
         command += ["-C--build-option=--compression=stored"]  # weights hardly compress

@@ -1,18 +1,26 @@
-"""Leftmost-longest matching of a term list, on an Aho-Corasick automaton."""
+"""Leftmost-longest matching of a term list, on an Aho-Corasick automaton.
+
+The automaton reads each unit of a text as a code of three characters. That keeps it small, puts
+every hit on word boundaries, and makes a position in the scan a unit's number times three.
+"""
 
 import re
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, repeat
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import ahocorasick
 
 from spacy_pu.errors import InputError
-from spacy_pu.matching.words import fold, spelling, unit_pattern
+from spacy_pu.matching.words import folded_units, spelling, unit_pattern
 from spacy_pu.records import Term
 
 Case = Literal["smart", "exact", "fold"]
+
+_CODE_LENGTH = 3
+_UNKNOWN_UNIT = " " * _CODE_LENGTH
+_REMEMBERED_HITS = 100_000
 
 
 class Hit(NamedTuple):
@@ -27,10 +35,13 @@ class Hit(NamedTuple):
         return len(self.terms) > 1
 
 
-class _Form(NamedTuple):
-    spelled: str
-    term: Term
-    is_plural: bool
+class _Codes(dict[str, str]):
+    def __missing__(self, unit: str) -> str:
+        # Each position has a range of its own, so a key cannot match across two codes. The first
+        # ranges are small because the automaton searches a node's children one by one.
+        n = len(self)
+        code = self[unit] = chr(64 + n % 32) + chr(256 + n // 32 % 128) + chr(512 + n // 4096)
+        return code
 
 
 class TermMatcher:
@@ -38,31 +49,41 @@ class TermMatcher:
         check_case(case)
         self.case = case
         self.plurals = plurals
-        self.terms: dict[Term, None] = {}  # an ordered set
-        self._automaton = ahocorasick.Automaton()
+        self.terms: list[Term] = []
+        self._codes = _Codes()
+        self._listed: dict[str, tuple[Term, ...]] = {}
+        self._inflected: dict[str, tuple[Term, ...]] = {}
+        self._automaton: Any = None
+        self._terms_by_hit: dict[str, tuple[Term, ...]] = {}
 
-    def add(self, terms: Iterable[Term]) -> None:
+    def add(self, terms: Iterable[Term]) -> dict[str, list[str]]:
+        """Returns the conflicts that the new terms are part of."""
+        self._automaton, self._terms_by_hit = None, {}
+        code, listed, shared = self._codes.__getitem__, self._listed, set()
         for term in terms:
-            if term in self.terms:
+            key = "".join(map(code, folded_units(term.text)))
+            known = listed.get(key, ())
+            if term in known:
                 continue
-            self.terms[term] = None
-            spelled = spelling(term.text)
-            self._add_form(_Form(spelled, term, False))
-            if self.plurals and spelled[-1:].isalpha():
-                self._add_form(_Form(_plural(spelled), term, True))
+            self.terms.append(term)
+            listed[key] = (*known, term)
+            if known:
+                shared.add(key)
+            if self.plurals and (spelled := spelling(term.text))[-1:].isalpha():
+                key = "".join(map(code, folded_units(_plural(spelled))))
+                self._inflected[key] = (*self._inflected.get(key, ()), term)
+        return self._conflicts(listed[key] for key in shared)
 
-    def _add_form(self, form: _Form) -> None:
-        key = _key(form.spelled)
-        self._automaton.add_word(key, (*self._automaton.get(key, ()), form))
-
-    def conflicts(self, among: Iterable[Term] | None = None) -> dict[str, list[str]]:
+    def conflicts(self) -> dict[str, list[str]]:
         """The terms that can match the same text under several labels, with those labels."""
+        return self._conflicts(terms for terms in self._listed.values() if len(terms) > 1)
+
+    def _conflicts(self, groups: Iterable[tuple[Term, ...]]) -> dict[str, list[str]]:
         found = {}
-        for term in self.terms if among is None else among:
-            forms = self._automaton.get(_key(spelling(term.text)))
-            for form in forms if len(forms) > 1 else ():
-                rivals = self._terms_matching(forms, form.spelled)
-                if len(rivals) > 1:
+        for group in groups:
+            texts = {term.text for term in group} if len({t.label for t in group}) > 1 else ()
+            for text in texts:
+                if len(rivals := self._terms_matching(text)) > 1:
                     found[min(rival.text for rival in rivals)] = [rival.label for rival in rivals]
         return dict(sorted(found.items()))
 
@@ -70,36 +91,52 @@ class TermMatcher:
         """Every hit, overlapping ones included."""
         if not self.terms:
             return []
-        if self._automaton.kind != ahocorasick.AHOCORASICK:
-            self._automaton.make_automaton()
-        spelled = spelling(text)
-        folded = fold(spelled)
+        if self._automaton is None:
+            self._automaton = _automaton([self._listed, self._inflected])
         # iter_long() misses hits that lie inside a longer term's failed prefix.
-        found = list(self._automaton.iter(f" {folded} "))
+        found = list(self._automaton.iter(self._coded(text)))
         if not found:
             return []
-        units = spelled.split(" ")
-        offsets = [match.span() for match in unit_pattern(text).finditer(text)]
-        unit_ends = accumulate(len(unit) + 1 for unit in folded.split(" "))
-        units_before = {end: count for count, end in enumerate(unit_ends, start=1)}
-        hits = []
-        for position, forms in found:
-            stop = units_before[position]
-            first = stop - forms[0].spelled.count(" ") - 1
-            if terms := self._terms_matching(forms, " ".join(units[first:stop])):
-                hits.append(Hit(offsets[first][0], offsets[stop - 1][1], terms))
+        # Gaps and units alternate, so unit n lies between edges 2n and 2n + 1.
+        edges = list(accumulate(map(len, unit_pattern(text).split(text))))
+        if len(self._terms_by_hit) > _REMEMBERED_HITS:
+            self._terms_by_hit = {}
+        hits, remembered = [], self._terms_by_hit
+        for last, length in found:
+            start = edges[(last + 1 - length) // _CODE_LENGTH * 2]
+            end = edges[last // _CODE_LENGTH * 2 + 1]
+            written = text[start:end]
+            if (terms := remembered.get(written)) is None:
+                terms = remembered[written] = self._terms_matching(written)
+            if terms:
+                hits.append(Hit(start, end, terms))
         return hits
 
-    def _terms_matching(self, forms: Iterable[_Form], written: str) -> tuple[Term, ...]:
-        fitting = [
-            form for form in forms if _case_fits(form.term.case or self.case, form.spelled, written)
-        ]
-        listed = [form for form in fitting if not form.is_plural] or fitting
-        by_label: dict[str, Term] = {}
-        # Sorting makes the result independent of the order of the list.
-        for form in sorted(listed, key=lambda f: (f.spelled != written, not f.term.id, f.term)):
-            by_label.setdefault(form.term.label, form.term)
-        return tuple(by_label[label] for label in sorted(by_label))
+    def _coded(self, text: str) -> str:
+        return "".join(map(self._codes.get, folded_units(text), repeat(_UNKNOWN_UNIT)))
+
+    def _terms_matching(self, text: str) -> tuple[Term, ...]:
+        """A listed term comes before another term's plural."""
+        key, written = self._coded(text), spelling(text)
+        for table, inflect in ((self._listed, str), (self._inflected, _plural)):
+            forms = [(inflect(spelling(term.text)), term) for term in table.get(key, ())]
+            by_label: dict[str, Term] = {}
+            # Sorting makes the result independent of the order of the list.
+            for spelled, term in sorted(forms, key=lambda f: (f[0] != written, not f[1].id, f[1])):
+                if _case_fits(term.case or self.case, spelled, written):
+                    by_label.setdefault(term.label, term)
+            if by_label:
+                return tuple(by_label[label] for label in sorted(by_label))
+        return ()
+
+
+def _automaton(tables: Iterable[Iterable[str]]) -> Any:
+    automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
+    for keys in tables:
+        for key in keys:
+            automaton.add_word(key)
+    automaton.make_automaton()
+    return automaton
 
 
 def check_case(case: str, path: Path | None = None, line: int | None = None) -> None:
@@ -107,16 +144,14 @@ def check_case(case: str, path: Path | None = None, line: int | None = None) -> 
         raise InputError(f"{case!r} is not a case rule.", "Use smart, exact or fold.", path, line)
 
 
-def leftmost_longest(hits: Iterable[Hit]) -> list[Hit]:
+def leftmost_longest(hits: list[Hit]) -> list[Hit]:
+    if len(hits) < 2:
+        return hits
     chosen: list[Hit] = []
     for hit in sorted(hits, key=lambda hit: (hit.start, -hit.end)):
         if not chosen or hit.start >= chosen[-1].end:
             chosen.append(hit)
     return chosen
-
-
-def _key(spelled: str) -> str:
-    return f" {fold(spelled)} "
 
 
 def _case_fits(case: str, term: str, written: str) -> bool:

@@ -10,7 +10,7 @@ import unicodedata
 from functools import cache, lru_cache
 
 # Scripts that are written without spaces have a word boundary after every character.
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
     "\uff66-\uff9f\U00020000-\U000323af"
 )
@@ -22,7 +22,8 @@ _PLAIN_FORMS = str.maketrans(
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
     | dict.fromkeys(_JOINERS, "")
 )
-_ASCII_UNIT = re.compile(r"[A-Za-z0-9]+|\S")
+_ASCII_UNIT = re.compile(r"([A-Za-z0-9]+|\S)")
+_VISIBLE = re.compile(rf"[^\s{_INVISIBLE}]")
 
 
 def unit_pattern(text: str) -> re.Pattern[str]:
@@ -35,14 +36,21 @@ def spelling(text: str) -> str:
     return " ".join(units if text.isascii() else map(_plain, units))
 
 
-def fold(spelled: str) -> str:
+def folded_units(text: str) -> list[str]:
+    if text.isascii():
+        return _ASCII_UNIT.findall(text.lower())
+    return list(map(_folded, _unicode_unit().findall(text)))
+
+
+@lru_cache(maxsize=100_000)
+def _folded(unit: str) -> str:
     # Dotted capital I folds to "i" plus a combining dot, which no one types.
-    return spelled.casefold().replace("i\u0307", "i")
+    return _plain(unit).casefold().replace("i\u0307", "i")
 
 
 def is_blank(word: str) -> bool:
     """Whether a token holds nothing that a reader could see."""
-    return all(character.isspace() or character in _INVISIBLE for character in word)
+    return not _VISIBLE.search(word)
 
 
 @lru_cache(maxsize=100_000)
@@ -59,7 +67,8 @@ def _unicode_unit() -> re.Pattern[str]:
         for character in map(chr, range(0x300, min(sys.maxunicode, 0x1F000)))
         if unicodedata.category(character).startswith("M")
     )
-    letter = rf"[^\W_\u02bc{_UNSPACED}]"
+    letter = rf"[^\W_\u02bc{UNSPACED}]"
     return re.compile(
-        rf"{letter}(?:{letter}|[{marks}]|[{_JOINERS}]+(?={letter}))*|[^\s{_INVISIBLE}][{marks}]*"
+        rf"({letter}(?:{letter}|[{marks}]|[{_JOINERS}]+(?={letter}))*"
+        rf"|[^\s{_INVISIBLE}][{marks}]*)"
     )

@@ -51,7 +51,8 @@ def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[Floats2d, C
         return model.ops.alloc2f(0, output.get_dim("nO")), lambda gradient: []
     vectors, backprop_tok2vec = tok2vec(docs, is_train)
     # A transformer listener gives an empty Doc the shape (0, 0), which cannot be concatenated.
-    joined = model.ops.xp.concatenate([part for part in vectors if len(part)])
+    parts = [part for part in vectors if len(part)]
+    joined = parts[0] if len(parts) == 1 else model.ops.xp.concatenate(parts)
     logits, backprop_output = output(joined, is_train)
 
     def backprop(gradient: Floats2d) -> list[Doc]:

@@ -12,6 +12,7 @@ from spacy_pu.models.backends import TorchBackend
 from spacy_pu.models.linear import standardise
 from spacy_pu.models.loading import fingerprint
 from spacy_pu.models.words import TorchWordEncoder, WordEncoder
+from spacy_pu.progress import track
 from spacy_pu.tokens import Tokens
 
 
@@ -34,7 +35,7 @@ def frozen_features(encoder: TorchWordEncoder, tokens: Tokens) -> numpy.ndarray:
 
     texts = [json.dumps(tokens.words[passage]) for passage in tokens.passages]
     vectors = numpy.empty((len(tokens), width), dtype="float32")
-    parts = cached_vectors(f"{namespace}-{encoder.window}", texts, encode, "Encoding")
-    for part, passage in zip(parts, tokens.passages, strict=True):
+    parts = cached_vectors(f"{namespace}-{encoder.window}", texts, encode)
+    for part, passage in zip(track(parts, "Encoding", len(texts)), tokens.passages, strict=True):
         vectors[passage] = part.reshape(-1, width)
     return standardise(vectors, tokens)

@@ -37,8 +37,11 @@ def standardise(vectors: numpy.ndarray, tokens: Tokens) -> numpy.ndarray:
 
 def class_logits(
     features: numpy.ndarray, tokens: Tokens, priors: Sequence[float], risk: Risk, seed: int
-) -> numpy.ndarray:
-    """(n, C + 1) from a classifier trained with `risk`. Every batch holds every class."""
+) -> tuple[numpy.ndarray, list[float]]:
+    """(n, C + 1) from a classifier trained with `risk`, and the risk at each step.
+
+    Every batch holds every class.
+    """
     random, rarity = numpy.random.default_rng(seed), tokens.rarity(_FREQUENCY_DAMPING)
     rows, weights, damped_priors = [], [], list(priors)
     for number in numpy.unique(tokens.classes):
@@ -53,15 +56,19 @@ def class_logits(
     confidence = None
     if getattr(risk, "needs_confidence", False):
         merged = replace(tokens, labels=["entity"], classes=tokens.classes.clip(max=1))
-        confidence = softmax(class_logits(features, merged, [sum(priors)], MpuRisk(), seed))[:, 1]
+        binary, _ = class_logits(features, merged, [sum(priors)], MpuRisk(), seed)
+        confidence = softmax(binary)[:, 1]
+    risks = []
 
     def gradient(logits: numpy.ndarray, vectors: numpy.ndarray, step: int) -> numpy.ndarray:
         rows = batches[step]
         known = None if confidence is None else confidence[rows]
         batch = TokenBatch(tokens.classes[rows], damped_priors, batch_weights, vectors, known, step)
-        return risk(logits, batch)[1]
+        value, slopes = risk(logits, batch)
+        risks.append(float(value))
+        return slopes
 
-    return _fit(features, batches, gradient, initial_bias(priors), noise=1.5, seed=seed)
+    return _fit(features, batches, gradient, initial_bias(priors), noise=1.5, seed=seed), risks
 
 
 def edge_logits(features: numpy.ndarray, tokens: Tokens, seed: int) -> numpy.ndarray:

@@ -44,8 +44,8 @@ class PieceEncoder:
                 targets = _padded([rows[index].targets for index in batch]).to(device)
                 kept = targets >= 0
                 sums.index_add_(0, targets[kept], states[kept])
-                sizes += torch.bincount(targets[kept], minlength=count)
-        return sums / sizes.clamp(min=1)[:, None]
+                sizes.index_add_(0, targets[kept], sizes.new_ones(int(kept.sum())))
+        return sums.div_(sizes.clamp(min=1)[:, None])
 
 
 def _padded(rows: list[list[int]]) -> torch.Tensor:

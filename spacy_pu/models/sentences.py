@@ -2,20 +2,21 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy
 import torch
-from thinc.api import get_torch_default_device
+from thinc.api import get_torch_default_device, require_gpu
 
-from spacy_pu.cache import cached_vectors
+from spacy_pu.cache import cached_vectors, fill_cache
 from spacy_pu.models.acceleration import cache_suffix, fastest_backend
 from spacy_pu.models.backends import TorchBackend
 from spacy_pu.models.loading import loading_encoder, quiet_transformers
 from spacy_pu.models.pieces import PieceEncoder, Row, fitting_window
+from spacy_pu.scale.workers import ThisProcess, Workers
 
 _WINDOW_PIECES = 256  # sentence encoders are rarely trained on more
 _FILE_PATTERNS = ("*.json", "*.txt", "*.model", "*.safetensors", "pytorch_model*.bin")
@@ -27,13 +28,29 @@ class SentenceEncoder:
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def __call__(self, texts: Sequence[str], *, store: bool = True) -> numpy.ndarray:
-        """With `store` off the cache is left alone, as suits a deployed pipeline."""
-        if store:
-            rows = list(cached_vectors(self.cache_namespace, texts, self._encode, "Embedding"))
-        else:
-            rows = [row.astype("float16") for row in self._encode(list(texts))]
-        return numpy.array(rows, dtype="float32")
+    def __call__(self, texts: Sequence[str]) -> numpy.ndarray:
+        rows = cached_vectors(self.cache_namespace, texts, self._encode)
+        return numpy.array(list(rows), dtype="float32")
+
+    def encode(self, texts: Sequence[str]) -> numpy.ndarray:
+        """The same vectors, leaving the cache alone, as suits a deployed pipeline."""
+        return numpy.array(self._encode(list(texts)), dtype="float16").astype("float32")
+
+    def for_collection(
+        self, collection: Sequence[str], workers: Workers
+    ) -> Callable[[Sequence[str]], numpy.ndarray]:
+        """This encoder, but on its first call the workers embed all of the collection."""
+
+        @cache
+        def fill() -> None:
+            encode = self._encode if isinstance(workers, ThisProcess) else _InWorker(self.name)
+            fill_cache(self.cache_namespace, collection, encode, workers, "Embedding")
+
+        def embed(texts: Sequence[str]) -> numpy.ndarray:
+            fill()
+            return self(texts)
+
+        return embed
 
     def load(self) -> Self:
         """Read everything now, so that the encoder's folder is no longer needed."""
@@ -95,3 +112,16 @@ class SentenceEncoder:
         with torch.no_grad():
             vectors = torch.nn.functional.normalize(encoder.pool(rows, len(texts)))
         return list(vectors.cpu().numpy())
+
+
+class _InWorker:
+    """Only the encoder's name travels. Each worker loads it, on the same kind of device."""
+
+    def __init__(self, name: str) -> None:
+        self._encoder = SentenceEncoder(str(Path(name).resolve()) if Path(name).is_dir() else name)
+        self._gpu_id = get_torch_default_device().index
+
+    def __call__(self, texts: list[str]) -> Sequence[numpy.ndarray]:
+        if self._gpu_id is not None:
+            require_gpu(self._gpu_id)
+        return list(self._encoder.encode(texts))

@@ -1,24 +1,27 @@
 """distant_ruler: labels the terms of a list, and leaves every other token missing."""
 
 import json
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from spacy.language import Language
 from spacy.pipeline import Pipe
-from spacy.tokens import Doc
+from spacy.tokens import Doc, SpanGroup
 from spacy.training import Example
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.formats.jsonl import parse_jsonl, write_jsonl
-from spacy_pu.formats.terms import read_terms, term_from_pattern, term_to_pattern
-from spacy_pu.formats.text import PathLike, read_text
+from spacy_pu.formats.docbin import REJECTED_KEY
+from spacy_pu.formats.files import PathLike, Paths
+from spacy_pu.formats.jsonl import read_object, read_objects, write_jsonl
+from spacy_pu.formats.patterns import term_from_pattern, term_to_pattern
+from spacy_pu.formats.terms import read_terms
+from spacy_pu.formats.text import TextFile
 from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version
 from spacy_pu.matching.matcher import Case, Hit, TermMatcher, leftmost_longest
-from spacy_pu.pipeline.docs import spans_at, split_tokens_at, token_edges
+from spacy_pu.pipeline.docs import split_tokens_at
 from spacy_pu.pipeline.entities import add_entities, score_entities
+from spacy_pu.pipeline.negatives import add_rejected, flags, rejected_places
 from spacy_pu.records import Term
 
 _CONFLICTS_SHOWN = 5
@@ -46,7 +49,7 @@ class DistantRuler(Pipe):
         self.split_tokens = split_tokens
         self.spans_key = spans_key
         self.scorer = score_entities
-        self._matcher = TermMatcher(case=case, plurals=plurals)
+        self._reset(case, plurals)
 
     def __len__(self) -> int:
         return len(self._matcher.terms)
@@ -74,17 +77,19 @@ class DistantRuler(Pipe):
     def add_patterns(self, patterns: Iterable[Mapping[str, Any]]) -> None:
         self._add([term_from_pattern(pattern) for pattern in patterns])
 
-    def add_terms(self, source: PathLike) -> None:
-        """Add a term list: a table, a folder of LABEL.txt files, or JSONL patterns."""
-        self._add(read_terms(source), source)
+    def add_terms(self, source: Paths, *, block: PathLike | None = None) -> None:
+        """Add term lists of any format, apart from the terms in the file `block`."""
+        self._add(read_terms(source, block))
 
     def remove(self, ent_id: str) -> None:
         if ent_id not in self.ent_ids:
             raise InputError(f"No pattern has the id {ent_id!r}.", "See ent_ids.")
-        self._reset([term for term in self._matcher.terms if term.id != ent_id])
+        kept = [term for term in self._matcher.terms if term.id != ent_id]
+        self._reset(self._matcher.case, self._matcher.plurals, self._rejected.terms)
+        self._matcher.add(kept)
 
     def clear(self) -> None:
-        self._reset([])
+        self._reset(self._matcher.case, self._matcher.plurals)
 
     def initialize(
         self,
@@ -100,41 +105,50 @@ class DistantRuler(Pipe):
             self.add_terms(terms)
 
     def __call__(self, doc: Doc) -> Doc:
-        hits, counts = self._place(doc, self._matcher.candidates(doc.text))
-        counts["ambiguous"] = sum(hit.is_ambiguous for hit in hits)
-        found = [(hit, term) for hit in hits for term in hit.terms]
-        spans = spans_at(doc, [(hit.start, hit.end, term.label, term.id) for hit, term in found])
-        doc.spans[self.spans_key] = spans
-        doc.spans[self.spans_key].attrs.update(+counts)
-        certain = [s for s, (hit, _) in zip(spans, found, strict=True) if not hit.is_ambiguous]
-        add_entities(doc, [(span, 1.0) for span in certain], overwrite=self.overwrite_ents)
+        text = doc.text
+        candidates = self._matcher.candidates(text)
+        if self._rejected.terms:
+            add_rejected(doc, _spans(doc, self._rejected.candidates(text)))
+        if REJECTED_KEY in doc.spans:
+            candidates = _without_negatives(doc, candidates)
+        hits, counts = leftmost_longest(candidates), {}
+        spans = _spans(doc, hits)
+        if any(span is None for span in spans):
+            hits, counts = self._align(doc, hits, candidates)
+            spans = _spans(doc, hits)
+        group = doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, spans=spans)
+        if len(spans) > len(hits):
+            counts["ambiguous"] = sum(hit.is_ambiguous for hit in hits)
+            spans = _spans(doc, [hit for hit in hits if not hit.is_ambiguous])
+        if counts:
+            group.attrs.update(counts)
+        if spans:
+            add_entities(doc, [(span, 1.0) for span in spans], overwrite=self.overwrite_ents)
         return doc
 
-    def _place(self, doc: Doc, candidates: list[Hit]) -> tuple[list[Hit], Counter[str]]:
-        """Choose among the candidates, and make sure that the chosen lie on token boundaries."""
-        hits = leftmost_longest(candidates)
-        if not hits:
-            return hits, Counter()
+    def _align(
+        self, doc: Doc, hits: list[Hit], candidates: list[Hit]
+    ) -> tuple[list[Hit], dict[str, int]]:
+        """Split tokens to fit the hits, or else choose again among the candidates that fit."""
         if self.split_tokens and not doc.has_unknown_spaces:
             cuts = split_tokens_at(doc, (offset for hit in hits for offset in hit[:2]))
-            return hits, Counter(split=sum(hit.start in cuts or hit.end in cuts for hit in hits))
-        starts, ends = map(set, token_edges(doc))
-        aligned = {hit for hit in candidates if hit.start in starts and hit.end in ends}
-        return leftmost_longest(aligned), Counter(skipped=sum(hit not in aligned for hit in hits))
+            return hits, {"split": sum(hit.start in cuts or hit.end in cuts for hit in hits)}
+        aligned = [hit for hit in candidates if doc.char_span(hit.start, hit.end) is not None]
+        return leftmost_longest(aligned), {"skipped": len(set(hits).difference(aligned))}
 
-    def _add(self, terms: list[Term], source: PathLike | None = None) -> None:
-        self._matcher.add(terms)
-        if conflicts := self._matcher.conflicts(terms):
+    def _add(self, terms: list[Term]) -> None:
+        self._rejected.add(term for term in terms if term.rejected)
+        if conflicts := self._matcher.add(term for term in terms if not term.rejected):
             shown = [f"{term} ({'/'.join(labels)})" for term, labels in conflicts.items()]
             warn(
                 f"{len(conflicts)} term(s) have several labels, so their hits do not train: "
-                f"{', '.join(shown[:_CONFLICTS_SHOWN])}.",
-                None if source is None else Path(source),
+                f"{', '.join(shown[:_CONFLICTS_SHOWN])}."
             )
 
-    def _reset(self, terms: Iterable[Term]) -> None:
-        self._matcher = TermMatcher(case=self._matcher.case, plurals=self._matcher.plurals)
-        self._matcher.add(terms)
+    def _reset(self, case: Case, plurals: bool, rejected: Iterable[Term] = ()) -> None:
+        self._matcher = TermMatcher(case=case, plurals=plurals)
+        self._rejected = TermMatcher(case=case)
+        self._rejected.add(rejected)
 
     def _settings(self) -> dict[str, Any]:
         return {
@@ -144,13 +158,14 @@ class DistantRuler(Pipe):
             "overwrite_ents": self.overwrite_ents,
             "split_tokens": self.split_tokens,
             "spans_key": self.spans_key,
+            "rejected": [term_to_pattern(term) for term in self._rejected.terms],
         }
 
     def _restore(self, cfg: dict[str, Any], patterns: Iterable[Mapping[str, Any]]) -> Self:
         check_format_version(cfg, "distant_ruler")
         self.overwrite_ents, self.split_tokens = cfg["overwrite_ents"], cfg["split_tokens"]
         self.spans_key = cfg["spans_key"]
-        self._matcher = TermMatcher(case=cfg["case"], plurals=cfg["plurals"])
+        self._reset(cfg["case"], cfg["plurals"], map(term_from_pattern, cfg["rejected"]))
         self._matcher.add(map(term_from_pattern, patterns))
         return self
 
@@ -167,11 +182,31 @@ class DistantRuler(Pipe):
             path.mkdir(parents=True, exist_ok=True)
             (path / "cfg").write_text(json.dumps(self._settings(), indent=2))
             path = path / "patterns.jsonl"
-        write_jsonl(path, self.patterns)
+        write_jsonl(path, map(term_to_pattern, self._matcher.terms))
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
         path, cfg = Path(path), self._settings()
         if path.suffix != ".jsonl":
-            cfg = json.loads(read_text(path / "cfg"))
+            cfg = read_object(path / "cfg")
             path = path / "patterns.jsonl"
-        return self._restore(cfg, (pattern for _, pattern in parse_jsonl(read_text(path), path)))
+        return self._restore(cfg, (pattern for _, pattern in read_objects(TextFile(path))))
+
+
+def _spans(doc: Doc, hits: Iterable[Hit]) -> list[Any]:
+    """A span for each term of each hit, or None where the hit does not fit the tokens."""
+    return [
+        doc.char_span(start, end, term.label, span_id=term.id or 0)
+        for start, end, terms in hits
+        for term in terms
+    ]
+
+
+def _without_negatives(doc: Doc, hits: list[Hit]) -> list[Hit]:
+    if flags(doc).get("complete"):
+        return []
+    denied = rejected_places(doc)
+    kept = (
+        Hit(start, end, tuple(term for term in terms if (start, end, term.label) not in denied))
+        for start, end, terms in hits
+    )
+    return [hit for hit in kept if hit.terms]

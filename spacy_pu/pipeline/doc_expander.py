@@ -4,8 +4,7 @@ import io
 import json
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,13 +18,16 @@ from spacy.util import minibatch
 import spacy_pu.pipeline.extensions  # noqa: F401
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
-from spacy_pu.formats.text import PathLike, read_text
+from spacy_pu.formats.files import PathLike
+from spacy_pu.formats.jsonl import read_object
 from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version
 from spacy_pu.matching.words import is_blank
 from spacy_pu.methods import make_method
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.rankers.base import Items, Ranker, State
 from spacy_pu.risks.base import sigmoid
+from spacy_pu.scale.shards import LazyList
+from spacy_pu.scale.workers import ThisProcess, Workers
 from spacy_pu.screening.expansion import Expansion, fit_expansion
 
 Text = str | Doc
@@ -57,24 +59,40 @@ class DocExpander(Pipe):
     def labels(self) -> tuple[str, ...]:
         return (self.cfg["label"],)
 
+    @property
+    def uses_encoder(self) -> bool:
+        return self.cfg.get("uses_encoder", False)
+
+    def embed(self, texts: Sequence[str]) -> numpy.ndarray:
+        """One unit vector for each text."""
+        return self._encoder(texts)
+
     def fit(
         self,
         seeds: Iterable[Text],
         collection: Iterable[Text],
         decisions: dict[int, bool] | None = None,
+        *,
+        workers: Workers | None = None,
     ) -> Expansion:
         """Learn from the seeds and the collection, and return the collection's ranking.
 
         `decisions` says for positions in the collection whether the record proved relevant.
         """
-        seed_texts, texts = _texts(seeds), _texts(collection)
-        items = Items([*seed_texts, *texts], self._encoder)
-        self._state, expansion = fit_expansion(
-            self.ranker, items, len(seed_texts), decisions or {}, self.seed
+        seed_texts, texts = list(_texts(seeds)), _texts(collection)
+        workers = workers or ThisProcess()
+        embed = self._encoder.for_collection(texts, workers)
+        self._state, self.cfg["uses_encoder"], expansion = fit_expansion(
+            self.ranker,
+            seed_texts,
+            texts,
+            decisions or {},
+            embed=embed,
+            workers=workers,
+            seed=self.seed,
         )
         self.cfg["threshold"] = expansion.threshold
         self.cfg["spread"] = float(expansion.scores.std()) or 1.0
-        self.cfg["uses_encoder"] = items.has_vectors
         return expansion
 
     def initialize(
@@ -97,7 +115,7 @@ class DocExpander(Pipe):
         for batch in minibatch(stream, batch_size):
             # A blank Doc keeps a pu_score of None.
             docs = [doc for doc in batch if not is_blank(doc.text)]
-            items = Items([doc.text for doc in docs], partial(self._encoder, store=False))
+            items = Items([doc.text for doc in docs], self._encoder.encode)
             for doc in batch:
                 doc.cats[self.cfg["label"]] = 0.0
             for doc, score in zip(
@@ -113,17 +131,17 @@ class DocExpander(Pipe):
         path.mkdir(parents=True, exist_ok=True)
         (path / "cfg").write_text(json.dumps(self.cfg, indent=2))
         numpy.savez(path / "state.npz", allow_pickle=False, **self._state)
-        if self.cfg.get("uses_encoder"):
+        if self.uses_encoder:
             self._encoder.copy_to(path / "encoder")
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
         path = Path(path)
-        cfg = json.loads(read_text(path / "cfg"))
+        cfg = read_object(path / "cfg")
         check_format_version(cfg, "doc_expander")
         self.cfg = cfg
         with numpy.load(path / "state.npz", allow_pickle=False) as arrays:
             self._state = dict(arrays)
-        if cfg.get("uses_encoder"):
+        if self.uses_encoder:
             self._encoder = SentenceEncoder(str(path / "encoder")).load()
         return self
 
@@ -141,7 +159,8 @@ class DocExpander(Pipe):
             return self.from_disk(folder)
 
 
-def _texts(texts: Iterable[Text]) -> list[str]:
+def _texts(texts: Iterable[Text]) -> Sequence[str]:
     if isinstance(texts, str | Doc):
         raise InputError("A single text was given.", "Give a list of texts or of Docs.")
-    return [text if isinstance(text, str) else text.text for text in texts]
+    items = texts if isinstance(texts, Sequence) else list(texts)
+    return LazyList(len(items), lambda at: str(items[at]))

@@ -1,13 +1,15 @@
 """From records to Docs, and from character offsets to tokens."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+from spacy.vocab import Vocab
 
 from spacy_pu.errors import InputError
 from spacy_pu.formats.docbin import FIELDS_KEY
+from spacy_pu.pipeline.negatives import add_rejected
 from spacy_pu.records import Document
 
 
@@ -36,10 +38,18 @@ def make_labelled_doc(nlp: Language, document: Document) -> Doc:
             raise InputError(cause, "Correct its offsets.", document.path, document.line)
         spans.append(span)
     doc.set_ents(spans, default="missing")
+    rejected = (doc.char_span(*mention) for mention in document.rejected)
+    add_rejected(doc, rejected, annotated=True, complete=document.complete)
     return doc
 
 
-def token_edges(doc: Doc) -> tuple[list[int], list[int]]:
+def untagged_copy(tokens: Doc | Span, vocab: Vocab) -> Doc:
+    copy = Doc(vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens])
+    copy.has_unknown_spaces = tokens.doc.has_unknown_spaces
+    return copy
+
+
+def _token_edges(doc: Doc) -> tuple[list[int], list[int]]:
     """The character offsets at which the tokens start, and those at which they end."""
     starts, lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).T
     return starts.tolist(), (starts + lengths).tolist()
@@ -47,7 +57,7 @@ def token_edges(doc: Doc) -> tuple[list[int], list[int]]:
 
 def split_tokens_at(doc: Doc, offsets: Iterable[int]) -> set[int]:
     """Make a token boundary at each offset, and return those that had none. The text stays."""
-    starts, ends = token_edges(doc)
+    starts, ends = _token_edges(doc)
     cuts: dict[int, list[int]] = {}
     for offset in sorted(set(offsets)):
         index = bisect_right(starts, offset) - 1
@@ -83,12 +93,3 @@ def _split(doc: Doc, cuts: dict[int, list[int]]) -> None:
             span = doc.char_span(start, end, label, kb_id, span_id=span_id)
             if span is not None:
                 doc.spans[key][position] = span
-
-
-def spans_at(doc: Doc, ranges: Sequence[tuple[int, int, str, str]]) -> list[Span]:
-    """Spans for (start, end, label, id) in characters, which must lie on token boundaries."""
-    starts, _ = token_edges(doc)
-    return [
-        Span(doc, bisect_left(starts, start), bisect_left(starts, end), label, span_id=identifier)
-        for start, end, label, identifier in ranges
-    ]

@@ -3,15 +3,23 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy
 from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 import spacy_pu.pipeline.extensions  # noqa: F401
+from spacy_pu.models.decoding import runs
 
 
 def add_entities(doc: Doc, scored: Sequence[tuple[Span, float]], *, overwrite: bool) -> None:
     """Add spans that do not overlap each other. Tokens outside them stay as they are."""
+    if not doc.ents:
+        doc.set_ents([span for span, _ in scored], default="unmodified")
+        for span, score in scored:
+            # This is span._.pu_score, which takes as long as all the rest of labelling a hit.
+            doc.user_data["._.", "pu_score", span.start_char, span.end_char] = score  # type: ignore[index]
+        return
     owners = {index: entity for entity in doc.ents for index in range(entity.start, entity.end)}
     added: list[Span] = []
     replaced: set[int] = set()
@@ -36,7 +44,8 @@ def add_entities(doc: Doc, scored: Sequence[tuple[Span, float]], *, overwrite: b
 
 
 def mark_rest_outside(doc: Doc) -> None:
-    unknown = [doc[token.i : token.i + 1] for token in doc if token.ent_iob == 0]
+    tags = doc.to_array("ENT_IOB")
+    unknown = [doc[start:end] for start, end in runs(tags == 0, numpy.zeros(len(doc), bool))]
     doc.set_ents([], outside=unknown, default="unmodified")
 
 

@@ -6,6 +6,7 @@ from spacy.language import Language
 from thinc.api import Model
 
 import spacy_pu.methods  # noqa: F401 - registers the risks and the rankers
+import spacy_pu.models.onnx_encoder  # noqa: F401 - registers its architecture
 import spacy_pu.models.transformer  # noqa: F401 - registers its architecture
 import spacy_pu.pipeline.readers  # noqa: F401 - registers its reader
 from spacy_pu.defaults import DOCUMENT_ENCODER

@@ -1,7 +1,7 @@
 """pu_ner: an entity recogniser that learns from positive and unlabelled tokens."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 import numpy
@@ -20,16 +20,19 @@ from spacy_pu.models.classifier import initial_bias
 from spacy_pu.models.decoding import decode
 from spacy_pu.models.listeners import check_listener_input
 from spacy_pu.pipeline.entities import add_entities, mark_rest_outside, score_entities
+from spacy_pu.pipeline.negatives import rejected_places
 from spacy_pu.pipeline.prior_features import prior_features
 from spacy_pu.pipeline.targets import (
     aligned_labels,
     check_label_hits,
     collect_tokens,
+    denied_classes,
     visible_tokens,
 )
 from spacy_pu.priors.estimation import choose_priors
 from spacy_pu.priors.given import check_priors
-from spacy_pu.risks.base import Risk, TokenBatch, sigmoid, softmax
+from spacy_pu.risks.base import Risk, TokenBatch, exclusion_loss, sigmoid, softmax
+from spacy_pu.scale.shards import in_shards
 
 ExistingEnts = Literal["keep", "extend", "overwrite"]
 
@@ -37,6 +40,7 @@ ExistingEnts = Literal["keep", "extend", "overwrite"]
 _INITIAL_CONTINUE_LOGIT = 1.0
 _BOUNDARY_WEIGHT = 0.1
 _WORDS_FOR_PRIORS = 80_000
+_BATCH_TOKENS = 20_000
 
 
 class PuNer(TrainablePipe):
@@ -134,6 +138,12 @@ class PuNer(TrainablePipe):
     def _sample_docs(self) -> list[Doc]:
         return [Doc(self.vocab, words=["A", "sample"])]
 
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        """Batches are bounded in tokens too, as a thousand long Docs would not fit in memory."""
+        least = _BATCH_TOKENS // batch_size
+        for docs in in_shards(stream, _BATCH_TOKENS, lambda doc: max(len(doc), least)):
+            yield from super().pipe(docs, batch_size=len(docs))
+
     def predict(self, docs: Iterable[Doc]) -> Floats2d:
         docs = list(docs)
         if not self._is_initialized:
@@ -146,12 +156,17 @@ class PuNer(TrainablePipe):
         logits, offset = self.model.ops.to_numpy(scores), 0
         for doc in docs:
             scored = self._entities(doc, logits[offset : offset + len(doc)])
+            if denied := rejected_places(doc):
+                scored = [
+                    s for s in scored if (s[0].start_char, s[0].end_char, s[0].label_) not in denied
+                ]
             add_entities(doc, scored, overwrite=self.existing_ents != "keep")
             mark_rest_outside(doc)
             offset += len(doc)
 
     def _entities(self, doc: Doc, logits: numpy.ndarray) -> list[tuple[Span, float]]:
-        positions = numpy.flatnonzero(visible_tokens([doc])).tolist()
+        visible = visible_tokens([doc])
+        positions = numpy.flatnonzero(visible).tolist()
         probabilities, continues = softmax(logits[:, :-1]), sigmoid(logits[:, -1])
         for entity in doc.ents if self.existing_ents == "extend" else ():
             rows = slice(entity.start, entity.end)
@@ -159,12 +174,11 @@ class PuNer(TrainablePipe):
             probabilities[rows] = numpy.arange(len(self.labels) + 1) == number
             continues[entity.start + 1 : entity.end] = 1
         # An entity may be wrapped over a line, but not over a blank line.
-        breaks = [at > 0 and doc[at - 1].text.count("\n") > 1 for at in positions]
+        breaks = numpy.zeros(len(doc) + 1, dtype=bool)
+        for at in numpy.flatnonzero(~visible).tolist():
+            breaks[at + 1] = doc[at].text.count("\n") > 1
         entities = decode(
-            probabilities[positions],
-            continues[positions],
-            numpy.array(breaks, dtype=bool),
-            self.threshold,
+            probabilities[visible], continues[visible], breaks[positions], self.threshold
         )
         return [
             (Span(doc, positions[start], positions[end - 1] + 1, self.labels[label - 1]), score)
@@ -184,6 +198,10 @@ class PuNer(TrainablePipe):
         batch = TokenBatch(xp.asarray(classes), priors, step=self._steps)
         self._steps += 1
         loss, d_classes = self.risk(logits[:, :-1], batch)
+        denied = denied_classes(examples, self.labels)[rows] & (classes == 0)[:, None]
+        if denied.any():
+            known_negatives = exclusion_loss(logits[:, :-1], xp.asarray(denied))
+            loss, d_classes = loss + known_negatives.value, d_classes + known_negatives.gradient
 
         # A boundary is known only between two matched tokens: a match may be part of a name.
         firsts = numpy.cumsum([0, *(len(example.predicted) for example in examples)])

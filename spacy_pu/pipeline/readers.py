@@ -1,15 +1,16 @@
 """A corpus reader for `spacy train` that keeps partial Docs as they are."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Span
 from spacy.training import Example
 from spacy.util import registry
 
-from spacy_pu.formats.corpus import read_corpus
-from spacy_pu.pipeline.docs import make_labelled_doc
+from spacy_pu.formats.annotations import read_annotations
+from spacy_pu.pipeline.docs import make_labelled_doc, untagged_copy
+from spacy_pu.pipeline.negatives import add_rejected, flags, rejected_spans
 from spacy_pu.pipeline.passages import MAX_PASSAGE_TOKENS, passages
 
 
@@ -23,12 +24,21 @@ def create_partial_corpus(
     """
 
     def read(nlp: Language) -> Iterator[Example]:
-        for document in read_corpus(path or [], labelled=True):
+        for document in read_annotations(path or []):
             for passage in passages(make_labelled_doc(nlp, document), max_tokens):
-                words = [token.text for token in passage]
-                spaces = [bool(token.whitespace_) for token in passage]
-                tags = [f"{t.ent_iob_}-{t.ent_type_}" if t.ent_type else None for t in passage]
-                reference = Doc(nlp.vocab, words, spaces, ents=tags)  # type: ignore[arg-type]
-                yield Example(Doc(nlp.vocab, words, spaces), reference)
+                yield _example(passage)
 
     return read
+
+
+def _example(passage: Span) -> Example:
+    vocab, start = passage.doc.vocab, passage.start
+    reference = untagged_copy(passage, vocab)
+
+    def moved(spans: Iterable[Span]) -> list[Span]:
+        inside = (span for span in spans if start <= span.start and span.end <= passage.end)
+        return [Span(reference, s.start - start, s.end - start, s.label) for s in inside]
+
+    reference.set_ents(moved(passage.ents), default="missing")
+    add_rejected(reference, moved(rejected_spans(passage.doc)), **flags(passage.doc))
+    return Example(untagged_copy(passage, vocab), reference)

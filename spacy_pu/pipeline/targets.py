@@ -1,13 +1,15 @@
 """The labels of partial Docs as arrays, with a row for each token."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Token
 from spacy.training import Example
 
 from spacy_pu.errors import InputError
 from spacy_pu.matching.words import is_blank
+from spacy_pu.pipeline.negatives import flags, rejected_spans
 from spacy_pu.pipeline.passages import passages
 from spacy_pu.tokens import Tokens
 
@@ -36,28 +38,44 @@ def aligned_labels(
     )
 
 
+def denied_classes(examples: Iterable[Example], labels: Sequence[str]) -> numpy.ndarray:
+    """(n, C + 1): true where a token outside the entities is known not to have that class."""
+    parts = []
+    for example in examples:
+        denied = numpy.zeros((len(example.predicted), len(labels) + 1), dtype=bool)
+        denied[:, 1:] = flags(example.reference).get("complete", False)
+        if rejected := rejected_spans(example.reference):
+            for span in example.get_aligned_spans_y2x(rejected, allow_overlap=True):
+                if span.label_ in labels:
+                    denied[span.start : span.end, labels.index(span.label_) + 1] = True
+        parts.append(denied)
+    return numpy.concatenate(parts)
+
+
 def collect_tokens(docs: Iterable[Doc], labels: Sequence[str]) -> Tokens:
     numbers = {label: number for number, label in enumerate(labels, start=1)}
     words: list[str] = []
-    classes, begins, ambiguous, offsets = [], [], [], [0]
+    classes, begins, ambiguous, annotated, complete, rejected = [], [], [], [], [], []
+    offsets = [0]
     for doc in docs:
-        hits = {
-            at for span in doc.spans.get("distant_ruler", ()) for at in range(span.start, span.end)
-        }
+        hits = {at for s in doc.spans.get("distant_ruler", ()) for at in range(s.start, s.end)}
+        first, positions = len(words), []
         for passage in passages(doc):
-            in_entity = False
-            for token in passage:
-                in_entity &= token.ent_iob_ == "I"
-                if is_blank(token.text):
-                    continue
+            for token, begins_entity in _visible(passage):
                 number = numbers.get(token.ent_type_, 0)
+                positions.append(token.i)
                 words.append(doc.vocab.strings[token.orth])
                 classes.append(number)
-                begins.append(number > 0 and not in_entity)
+                begins.append(number > 0 and begins_entity)
                 ambiguous.append(number == 0 and token.i in hits)
-                in_entity = number > 0
             if len(words) > offsets[-1]:
                 offsets.append(len(words))
+        annotated += [flags(doc).get("annotated", False)] * len(positions)
+        complete += [flags(doc).get("complete", False)] * len(positions)
+        for span in rejected_spans(doc):
+            start, end = (first + bisect_left(positions, at) for at in (span.start, span.end))
+            if start < end and span.label_ in numbers:
+                rejected.append((start, end, numbers[span.label_]))
     return Tokens(
         labels,
         words,
@@ -65,7 +83,20 @@ def collect_tokens(docs: Iterable[Doc], labels: Sequence[str]) -> Tokens:
         numpy.array(begins, dtype=bool),
         numpy.array(ambiguous, dtype=bool),
         numpy.array(offsets),
+        numpy.array(annotated, dtype=bool),
+        numpy.array(complete, dtype=bool),
+        rejected,
     )
+
+
+def _visible(passage: Iterable[Token]) -> Iterator[tuple[Token, bool]]:
+    """Each visible token, and whether it is the first of those in its entity."""
+    in_entity = False
+    for token in passage:
+        in_entity &= token.ent_iob_ == "I"
+        if not is_blank(token.text):
+            yield token, not in_entity
+            in_entity = token.ent_type != 0
 
 
 def check_label_hits(tokens: Tokens) -> None:

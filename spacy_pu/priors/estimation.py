@@ -75,12 +75,15 @@ def _unmatched_shares(
     """
     random = numpy.random.default_rng(seed)
     discriminant = _Discriminant(features, tokens, random)
-    terms, unmatched = tokens.term_ids.max() + 1, tokens.classes == 0
+    # The hyphens inside terms look like all other hyphens, so punctuation is counted in proportion.
+    counted = tokens.is_word | ~numpy.isin(tokens.classes, tokens.classes[tokens.is_word])
+    classes, unmatched = tokens.classes * counted, (tokens.classes == 0) & counted
+    per_word = tokens.matched_shares / numpy.bincount(classes)[1:]
+    terms = numpy.unique(tokens.term_ids[classes > 0])
     for _ in range(_REPEATS):
-        fold_of = (random.permutation(terms) % _FOLDS)[tokens.term_ids]
-        for fold in range(_FOLDS):
-            scores, nearest = discriminant(tokens.classes * (fold_of != fold))
-            hidden = ~unmatched & (fold_of == fold)
+        for fold in numpy.array_split(random.permutation(terms), min(_FOLDS, len(terms))):
+            hidden = (classes > 0) & numpy.isin(tokens.term_ids, fold)
+            scores, nearest = discriminant(classes * ~hidden)
             for level in _RECALL_LEVELS:
                 threshold = numpy.quantile(
                     scores[hidden],
@@ -89,7 +92,7 @@ def _unmatched_shares(
                     method="inverted_cdf",
                 )
                 above = nearest[unmatched & (scores > threshold)]
-                yield numpy.bincount(above, minlength=len(tokens.labels)) / len(tokens) / level
+                yield numpy.bincount(above, minlength=len(tokens.labels)) * per_word / level
 
 
 class _Discriminant:

@@ -11,11 +11,14 @@ from typing import Any
 
 import numpy
 
+from spacy_pu.matching.words import UNSPACED
+
 Cells = tuple[numpy.ndarray, numpy.ndarray]  # a row and a column for each occurrence
 
 FEATURES = 2**24
 _QUARTER = FEATURES // 4
 _WORD = re.compile(r"\w\w+")
+_WORD_OR_CHARACTER = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]{{2,}}")
 _STEM_LETTERS = 6  # cutting words short is a stemmer for any language with suffixes
 _TITLE_CHARACTERS = 300
 _TEXTS_PER_CHUNK = 5000
@@ -55,7 +58,7 @@ def _stem_cells(texts: Sequence[str]) -> Cells:
 
 
 def _hashes(texts: Sequence[str], letters: int | None) -> Cells:
-    split = [_WORD.findall(text.lower()) for text in texts]
+    split = [(_WORD if t.isascii() else _WORD_OR_CHARACTER).findall(t.lower()) for t in texts]
     words = list(chain.from_iterable(split))
     hashes = {word: zlib.crc32(word[:letters].encode()) for word in set(words)}
     columns = numpy.fromiter(map(hashes.__getitem__, words), dtype="int64", count=len(words))

@@ -82,6 +82,15 @@ def cross_entropy(probabilities: Array, classes: Array, coefficients: Array) -> 
     return Loss(float((coefficients * surprise).sum()), gradient)
 
 
+def exclusion_loss(logits: Array, denied: Array) -> Loss:
+    """The mean of −log(the probability of the classes that are not `denied`), over all tokens."""
+    xp = get_array_module(logits)
+    probabilities = softmax(logits)
+    allowed = (probabilities * ~denied).sum(axis=1)
+    gradient = probabilities - softmax(xp.where(denied, -xp.inf, logits))
+    return Loss(float(-xp.log(allowed + 1e-30).mean()), gradient / len(logits))
+
+
 def prior_coefficients(batch: TokenBatch) -> Array:
     """π_i / n_i on each match of class i. A class that the batch lacks adds nothing."""
     return sum(

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+
+import numpy
 
 from spacy_pu.records import Reference
 
@@ -12,15 +14,36 @@ _SHARED_WORDS = 0.5
 _MOST_RIVALS = 50  # keeps the work linear when thousands of records share a title
 
 
-def group_duplicates(references: Sequence[Reference]) -> list[list[int]]:
-    """Positions, grouped. A shared DOI is not enough, since the chapters of a book may have one."""
+def group_duplicates(references: Sequence[Reference]) -> Iterator[list[int]]:
+    """Positions, grouped, in the order of each group's first.
+
+    Only records that share a title or a DOI are looked at closely, and none is held in memory.
+    """
+    keys = numpy.zeros((len(references), 2), dtype="int64")
+    for position, reference in enumerate(references):
+        keys[position] = hash(_name(reference)), hash(reference.doi)  # an empty string gives 0
+    is_shared = numpy.zeros(len(references), dtype=bool)
+    for column in keys.T:
+        _, which, counts = numpy.unique(column, return_inverse=True, return_counts=True)
+        is_shared |= (counts[which] > 1) & (column != 0)
+    # Records with only a DOI come last, when all their possible twins are known.
+    suspects = sorted(numpy.flatnonzero(is_shared).tolist(), key=lambda at: not keys[at, 0])
+    groups = {min(group): sorted(group) for group in _groups(references, suspects)}
+    for position in range(len(references)):
+        if not is_shared[position]:
+            yield [position]
+        elif position in groups:
+            yield groups[position]
+
+
+def _groups(references: Sequence[Reference], positions: list[int]) -> list[list[int]]:
+    """A shared DOI is not enough, since the chapters of a book may have one."""
     groups: list[list[int]] = []
     by_name: defaultdict[str, list[list[int]]] = defaultdict(list)
     by_doi: defaultdict[str, dict[int, list[int]]] = defaultdict(dict)
-    names = [_letters(reference.title or reference.abstract) for reference in references]
-    # Records with only a DOI come last, when all their possible twins are known.
-    for position in sorted(range(len(references)), key=lambda at: not names[at]):
-        reference, name = references[position], names[position]
+    for position in positions:
+        reference = references[position]
+        name = _name(reference)
         if name:
             rivals = by_name[name][-_MOST_RIVALS:]
             twins = [
@@ -35,7 +58,7 @@ def group_duplicates(references: Sequence[Reference]) -> list[list[int]]:
         group.append(position)
         if reference.doi:
             by_doi[reference.doi][group[0]] = group
-    return sorted(map(sorted, groups))
+    return groups
 
 
 def _agree(one: Reference, other: Reference, name: str) -> bool:
@@ -49,5 +72,6 @@ def _agree(one: Reference, other: Reference, name: str) -> bool:
     return len(name) >= _DISTINCTIVE_TITLE_LETTERS and not years_differ
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", text).casefold())
+def _name(reference: Reference) -> str:
+    text = unicodedata.normalize("NFKD", reference.title or reference.abstract)
+    return re.sub(r"[\W_]+", "", text.casefold())

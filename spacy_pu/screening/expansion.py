@@ -1,7 +1,8 @@
 """Fitting a ranker, and all that is said about its ranking."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy
 
@@ -9,8 +10,10 @@ from spacy_pu.errors import InputError, warn
 from spacy_pu.matching.words import is_blank
 from spacy_pu.progress import say
 from spacy_pu.rankers.base import EXCLUDED, RELEVANT, UNLABELLED, Items, Ranker, State
+from spacy_pu.scale.workers import Workers
 from spacy_pu.screening.cutoff import Estimate, best_depth, estimate_remaining
 from spacy_pu.screening.held_out import held_out_ranks
+from spacy_pu.screening.scoring import Embed, fitting_sample, score_in_shards
 
 _FEW_SEEDS = 5
 _SHARE_SELECTED_BLINDLY = 0.05
@@ -35,25 +38,44 @@ class Expansion:
     remaining: Estimate | None
 
 
+class Fit(NamedTuple):
+    state: State
+    uses_vectors: bool
+    expansion: Expansion
+
+
 def fit_expansion(
-    ranker: Ranker, items: Items, seeds: int, decisions: Mapping[int, bool], seed: int
-) -> tuple[State, Expansion]:
-    """The first `seeds` items are the seeds, and the rest the collection."""
-    size = len(items) - seeds
-    labels = _labels(items, seeds, decisions)
+    ranker: Ranker,
+    seed_texts: Sequence[str],
+    collection: Sequence[str],
+    decisions: Mapping[int, bool],
+    *,
+    embed: Embed,
+    workers: Workers,
+    seed: int,
+) -> Fit:
+    """The collection is read a part at a time, so it need not be in memory."""
+    seeds, size = len(seed_texts), len(collection)
+    labels = _labels(seed_texts, size, decisions)
+    sample = fitting_sample(labels, seed)
+    items = Items([*seed_texts, *(collection[at - seeds] for at in sample[seeds:])], embed)
     say("Ranking...")
-    state = ranker.fit(items, labels, seed)
+    state = ranker.fit(items, labels[sample], seed)
     seed_scores, scores = numpy.split(ranker.score(state, items).astype(float), [seeds])
+    if len(scores) < size:
+        needed = embed if items.has_vectors else None
+        scores = score_in_shards(ranker, state, collection, needed, workers).astype(float)
 
     ranks, remaining = numpy.zeros(0, dtype=int), None
     depth = round(_SHARE_SELECTED_BLINDLY * size) + 1
     if seeds > 1:
-        ranks = held_out_ranks(ranker, items, labels, seeds, seed)
+        share = max((labels[sample] == UNLABELLED).sum(), 1) / max(size - len(decisions), 1)
+        ranks = held_out_ranks(ranker, items, labels[sample], seeds, seed, share).clip(max=size + 1)
         found = sum(decisions.values())
         remaining = estimate_remaining(ranks, size, len(decisions), found)
         depth = best_depth(ranks, found + remaining.best, size) - len(decisions)
         depth = max(depth, remaining.best) if decisions else depth
-    _warn_about_seeds(items, seeds, ranks)
+    _warn_about_seeds(seed_texts, size, ranks)
 
     unscreened = numpy.flatnonzero(labels[seeds:] == UNLABELLED)
     order = unscreened[numpy.argsort(-scores[unscreened], kind="stable")]
@@ -61,12 +83,13 @@ def fit_expansion(
     # Midway to the first record left out, so that rounding cannot move one across it.
     around = scores[order[max(min(depth, len(order)) - 1, 0) : depth + 1]]
     threshold = float(around.mean() if len(around) else scores.max())
-    return state, Expansion(scores, selected, threshold, seed_scores, ranks.tolist(), remaining)
+    expansion = Expansion(scores, selected, threshold, seed_scores, ranks.tolist(), remaining)
+    return Fit(state, items.has_vectors, expansion)
 
 
-def _labels(items: Items, seeds: int, decisions: Mapping[int, bool]) -> numpy.ndarray:
-    size = len(items) - seeds
-    if not seeds or any(map(is_blank, items.texts[:seeds])):
+def _labels(seed_texts: Sequence[str], size: int, decisions: Mapping[int, bool]) -> numpy.ndarray:
+    seeds = len(seed_texts)
+    if not seeds or any(map(is_blank, seed_texts)):
         cause = "A seed has no text." if seeds else "There are no seeds."
         raise InputError(cause, "Give the text of at least one relevant document.")
     if not size:
@@ -83,8 +106,8 @@ def _labels(items: Items, seeds: int, decisions: Mapping[int, bool]) -> numpy.nd
     return labels
 
 
-def _warn_about_seeds(items: Items, seeds: int, ranks: numpy.ndarray) -> None:
-    size = len(items) - seeds
+def _warn_about_seeds(seed_texts: Sequence[str], size: int, ranks: numpy.ndarray) -> None:
+    seeds = len(seed_texts)
     if seeds == 1:
         share = f"{_SHARE_SELECTED_BLINDLY:.0%}"
         warn(f"With one seed nothing can be estimated, so the top {share} is selected. Add more.")
@@ -94,7 +117,7 @@ def _warn_about_seeds(items: Items, seeds: int, ranks: numpy.ndarray) -> None:
         warn("The seeds have little in common that sets them apart from the collection.")
     else:
         for position in numpy.flatnonzero(ranks > size / 2):
-            title = items.texts[position].partition("\n")[0][:_TITLE_SHOWN]
+            title = seed_texts[position].partition("\n")[0][:_TITLE_SHOWN]
             warn(
                 f"The seed {title!r} is unlike the others: they rank it {ranks[position]} of "
                 f"{size}. Remove it if it is a mistake, or else add more like it."

@@ -8,10 +8,11 @@ _FOLDS = 4
 
 
 def held_out_ranks(
-    ranker: Ranker, items: Items, labels: numpy.ndarray, seeds: int, seed: int
+    ranker: Ranker, items: Items, labels: numpy.ndarray, seeds: int, seed: int, sampled_share: float
 ) -> numpy.ndarray:
     """The ranks, from 1, of the first `seeds` items among all the others. Needs two seeds.
 
+    `sampled_share` of the collection's unlabelled records are among the items.
     Screened records are hidden fold by fold too, since a model overrates what it was fitted on.
     """
     folds = min(_FOLDS, seeds)
@@ -25,6 +26,6 @@ def held_out_ranks(
         hidden = (labels != UNLABELLED) & (fold_of == fold)
         scores = ranker.score(ranker.fit(items, labels * ~hidden, seed), items)
         ahead = scores >= scores[hidden & is_seed][:, None]
-        rivals = (labels == UNLABELLED) + folds * (hidden & ~is_seed)
-        ranks[hidden[:seeds]] = 1 + ahead @ rivals
-    return ranks.clip(max=len(items) - seeds + 1)
+        rivals = (labels == UNLABELLED) / sampled_share + folds * (hidden & ~is_seed)
+        ranks[hidden[:seeds]] = 1 + (ahead @ rivals).round()
+    return ranks

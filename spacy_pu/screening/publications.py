@@ -9,48 +9,53 @@ from spacy_pu.records import Reference
 from spacy_pu.screening.duplicates import group_duplicates
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Publication:
-    """`references` are its records in the collection, the fullest first; a seed may have none."""
+    """It holds positions instead of records, so that a million fit in memory.
 
-    references: list[Reference]
-    fullest: Reference
-    is_seed: bool
+    records: those in the collection, the fullest first; a seed may have none.
+    """
+
+    records: tuple[int, ...]
+    fullest: int
+    has_text: bool
+    status: str
     decision: bool | None
     screened_order: int | None = None
+    score: float | None = None
+    selected: bool = False
 
     @property
-    def text(self) -> str:
-        return self.fullest.text
-
-    @property
-    def title(self) -> str:
-        return self.fullest.title or self.fullest.abstract
-
-    @property
-    def status(self) -> str:
-        if self.is_seed:
-            return "known"
-        if not self.text:
-            return "unscored"
-        return "" if self.fullest.abstract else "title only"
+    def is_seed(self) -> bool:
+        return self.status == "known"
 
 
-def gather_publications(
-    seeds: Sequence[Reference], collection: Sequence[Reference]
-) -> list[Publication]:
-    # Rows copied from a ranking make good seeds, but not those that were turned down.
-    seeds = [reference for reference in seeds if reference.decision is not False]
-    everything, publications = [*seeds, *collection], []
-    for group in group_duplicates(everything):
+def gather_publications(references: Sequence[Reference], seeds: int) -> list[Publication]:
+    """The first `seeds` references are the seeds, and the rest the collection."""
+    publications, decided = [], {}
+    for group in group_duplicates(references):
+        records = {at: references[at] for at in group}
         # Ties go by the text, so that every round picks the one whose vector is cached.
-        group.sort(key=lambda at: (len(everything[at].text), everything[at].text), reverse=True)
-        references = [everything[at] for at in group if at >= len(seeds)]
-        is_seed = len(references) < len(group)
-        decision = _decision(references, is_seed)
-        publications.append(Publication(references, everything[group[0]], is_seed, decision))
-    _number_decisions([p for p in publications if p.decision is not None and not p.is_seed])
+        group.sort(key=lambda at: (len(records[at].text), records[at].text), reverse=True)
+        fullest, own = records[group[0]], tuple(at for at in group if at >= seeds)
+        is_seed = len(own) < len(group)
+        decision = _decision([records[at] for at in own], is_seed)
+        status = "known" if is_seed else _status(fullest)
+        publications.append(Publication(own, group[0], bool(fullest.text), status, decision))
+        if decision is not None and not is_seed:
+            decided[publications[-1]] = min(_when_decided(records[at]) for at in own)
+    for order, publication in enumerate(sorted(decided, key=decided.__getitem__), start=1):
+        publication.screened_order = order
     return publications
+
+
+def _status(reference: Reference) -> str:
+    return "" if reference.abstract else "title only" if reference.title else "unscored"
+
+
+def _when_decided(reference: Reference) -> tuple[float, float]:
+    """Earlier rounds keep their order, and new decisions follow in the order they were ranked."""
+    return reference.screened_order or inf, reference.earlier_rank or inf
 
 
 def _decision(references: list[Reference], is_seed: bool) -> bool | None:
@@ -61,13 +66,3 @@ def _decision(references: list[Reference], is_seed: bool) -> bool | None:
         cause = f"The record at rank {excluded.earlier_rank} is excluded, but {other}."
         raise InputError(cause, "Change one of the two.", excluded.source)
     return decisions.pop() if decisions else None
-
-
-def _number_decisions(decided: list[Publication]) -> None:
-    """Earlier rounds keep their order, and new decisions follow in the order they were ranked."""
-
-    def when(publication: Publication) -> tuple[float, float]:
-        return min((r.screened_order or inf, r.earlier_rank or inf) for r in publication.references)
-
-    for order, publication in enumerate(sorted(decided, key=when), start=1):
-        publication.screened_order = order

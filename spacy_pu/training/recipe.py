@@ -3,13 +3,14 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 from thinc.api import fix_random_seed
 
 from spacy_pu.about import __version__
 from spacy_pu.models.frozen import frozen_features
+from spacy_pu.models.linear import class_logits, edge_logits
 from spacy_pu.models.loading import fingerprint
 from spacy_pu.models.transformer import word_encoder
 from spacy_pu.pipeline.pu_ner import PuNer
@@ -27,11 +28,17 @@ _STEPS_WANTED = 300
 _FEWEST_BATCH_WORDS, _MOST_BATCH_WORDS = 100, 400
 
 
+class Curves(NamedTuple):
+    teacher: list[float]
+    first_student_step: int  # above 0 in a resumed run
+    student: list[float]
+
+
 @contextmanager
 def trained(
     tagger: PuNer, tokens: Tokens, given: Mapping[str, float], *, minutes: float, seed: int
-) -> Iterator[dict[str, Any]]:
-    """Train `tagger`, whose tok2vec must be a spacy_pu.TransformerEncoder, and yield its report.
+) -> Iterator[tuple[dict[str, Any], Curves]]:
+    """Train `tagger`, whose tok2vec must be a spacy_pu.TransformerEncoder, and yield its check.
 
     The checkpoint is kept until the block ends well, so a failure to save loses no work.
     """
@@ -48,7 +55,9 @@ def trained(
 
     hidden = hold_out_terms(tokens, seed)
     known = tokens.without_matches(hidden)
-    targets = student_targets(features, known, list(shares.values()), tagger.risk, seed)
+    logits, risks = class_logits(features, known, list(shares.values()), tagger.risk, seed)
+    edges = edge_logits(features, known, seed)
+    targets = student_targets(logits, edges, known, list(shares.values()))
     del features
 
     tagger.start_from(shares)
@@ -60,10 +69,10 @@ def trained(
     arrays = (array.tobytes() for array in (targets, known.classes, known.offsets))
     settings = repr([__version__, shares, plan, seed, known.words])
     checkpoint = Checkpoint([settings, fingerprint(encoder.tokenizer, encoder.module), *arrays])
-    student.train(lessons, steps, deadline, checkpoint)
+    curves = Curves(risks, *student.train(lessons, steps, deadline, checkpoint))
     for name, tensor in (("W", student.weights), ("b", student.bias)):
         output.set_param(name, output.ops.asarray_f(tensor.detach().cpu().numpy()))
     del student  # its optimizer is twice the size of the tuned layers
 
-    yield self_check(tagger, tokens, hidden, priors, seed)
+    yield self_check(tagger, tokens, hidden, priors, seed), curves
     checkpoint.discard()

@@ -23,7 +23,9 @@ _FROZEN_SHARE = 1 / 3  # of the layers, from the bottom
 
 
 class Student:
-    def __init__(self, encoder: TorchWordEncoder, weights: numpy.ndarray, bias: numpy.ndarray) -> None:
+    def __init__(
+        self, encoder: TorchWordEncoder, weights: numpy.ndarray, bias: numpy.ndarray
+    ) -> None:
         self.encoder = encoder
         self.weights, self.bias = (
             torch.tensor(array, device=encoder.module.device, requires_grad=True)
@@ -33,8 +35,10 @@ class Student:
         groups = [{"params": self._tuned}, {"params": [self.weights, self.bias]}]
         self.optimizer = torch.optim.AdamW(groups, fused=True)
 
-    def train(self, lessons: Lessons, steps: int, deadline: float, checkpoint: Checkpoint) -> None:
-        """On a machine too slow for the plan, training ends at `deadline`."""
+    def train(
+        self, lessons: Lessons, steps: int, deadline: float, checkpoint: Checkpoint
+    ) -> tuple[int, list[float]]:
+        """Returns the step it began at, and the losses from there. It ends early at `deadline`."""
         module = self.encoder.module
         module.eval()  # dropout costs time, and a short run does not need it
         module.requires_grad_(False)
@@ -43,7 +47,7 @@ class Student:
         first = checkpoint.restore(self.optimizer)
         if first:
             say(f"Resuming at step {first} of {steps}.")
-        saved = time.monotonic()
+        saved, losses = time.monotonic(), []
         with task("Training", steps - first) as advance:
             for step in range(first, steps):
                 # A model that has had only a few steps finds nothing, so those are always taken.
@@ -53,23 +57,26 @@ class Student:
                         "another model next time. Allow more with --minutes."
                     )
                     break
-                self._step(lessons.batch(step), (step + 0.5) / steps)
+                losses.append(self._step(lessons.batch(step), (step + 0.5) / steps))
                 advance(1)
                 if time.monotonic() - saved >= CHECKPOINT_SECONDS:
                     checkpoint.save(step + 1, self.optimizer)
                     saved = time.monotonic()
         module.zero_grad()
         module.requires_grad_(True)
+        return first, losses
 
-    def _step(self, batch: list[Lesson], done: float) -> None:
+    def _step(self, batch: list[Lesson], done: float) -> float:
         rate = min(done / _WARMUP, (1 - done) / (1 - _WARMUP))
         peaks = (_ENCODER_RATE, _OUTPUT_RATE)
         for group, peak in zip(self.optimizer.param_groups, peaks, strict=True):
             group["lr"] = peak * rate
         self.optimizer.zero_grad()
-        self._loss(batch).backward()
+        loss = self._loss(batch)
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(self._tuned, 1.0)
         self.optimizer.step()
+        return loss.item()
 
     def _loss(self, batch: list[Lesson]) -> torch.Tensor:
         logits = self.encoder([lesson.words for lesson in batch]) @ self.weights.T + self.bias

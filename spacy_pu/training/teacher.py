@@ -5,8 +5,6 @@ from collections.abc import Sequence
 import numpy
 
 from spacy_pu.models.decoding import runs
-from spacy_pu.models.linear import class_logits, edge_logits
-from spacy_pu.risks.base import Risk
 from spacy_pu.tokens import Tokens
 
 IGNORED = -100
@@ -20,18 +18,30 @@ _DOUBT_BESIDE_A_NAME = 0.5
 
 
 def student_targets(
-    features: numpy.ndarray, tokens: Tokens, priors: Sequence[float], risk: Risk, seed: int
+    logits: numpy.ndarray, edges: numpy.ndarray, tokens: Tokens, priors: Sequence[float]
 ) -> numpy.ndarray:
     """A class for each token, or IGNORED where the teacher is unsure."""
-    logits = class_logits(features, tokens, priors, risk, seed)
-    classes, margins = judge(logits, edge_logits(features, tokens, seed), tokens, priors)
+    classes, margins = judge(logits, edges, tokens, priors)
     # A match is often a part of a name (`hypotension` in `postural hypotension`). Calling its
     # doubtful neighbours O would teach the student to cut names short.
     reach = classes > 0
     for _ in range(2):
         reach |= _neighbours(reach, tokens) & (margins > -_DOUBT_BESIDE_A_NAME)
     unsure = (abs(margins) < _DOUBT) | (reach & (classes == 0))
-    return numpy.where(unsure | tokens.ambiguous, IGNORED, classes)
+    targets = numpy.where(unsure | tokens.ambiguous, IGNORED, classes)
+    _apply_rejections(targets, tokens)
+    return numpy.where(tokens.complete, tokens.classes, targets)
+
+
+def _apply_rejections(targets: numpy.ndarray, tokens: Tokens) -> None:
+    """A rejected span may hold a listed name, or be a part of a longer one. Those stay."""
+    before, is_edge = targets.copy(), numpy.append(tokens.opens_passage, True)
+    for start, end, number in tokens.rejected:
+        runs_left = not is_edge[start] and before[start - 1] == before[start] == number
+        runs_right = not is_edge[end] and before[end] == before[end - 1] == number
+        if not (runs_left or runs_right):
+            denied = numpy.isin(before[start:end], (number, IGNORED))
+            targets[start:end][denied & (tokens.classes[start:end] == 0)] = 0
 
 
 def judge(

@@ -1,11 +1,14 @@
 import csv
 import json
+from pathlib import Path
 
 import openpyxl
 import pytest
 import rispy
 
 import spacy_pu
+from spacy_pu.formats.corpus import read_corpus
+from spacy_pu.formats.ranking import is_chosen
 from spacy_pu.formats.references import read_references
 from spacy_pu.models.sentences import SentenceEncoder
 from tests import toy
@@ -61,7 +64,7 @@ def test_every_record_is_written_once_best_first(expand, tmp_path):
 def test_text_stays_text(expand, tmp_path):
     for suffix in ("csv", "xlsx", "ris"):
         assert expand(f"seeds.ris records.jsonl -o out.{suffix}").code == 0
-        records = read_references(tmp_path / f"out.{suffix}")
+        records = list(read_references(tmp_path / f"out.{suffix}"))
         assert len(records) == len(RECORDS)
         assert FORMULA in [record.title for record in records]
     assert "'" + FORMULA in [row["title"] for row in csv_rows(tmp_path / "out.csv")]
@@ -122,3 +125,14 @@ def test_thin_input(expand, write, tmp_path, arguments, code, message):
     result = expand(f"{arguments} -o out.csv")
     assert (result.code, (tmp_path / "out.csv").exists()) == (code, code == 0)
     assert message in result.err
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "ris", "jsonl"])
+def test_a_ranking_is_a_corpus(tmp_path, suffix):
+    sample, output = Path(__file__).parents[2] / "assets" / "sample", tmp_path / f"out.{suffix}"
+    ranking = spacy_pu.expand(sample / "seeds.ris", sample / "records.csv", output, ranker="bm25")
+    documents = list(read_corpus(output))
+    assert [d.text for d in documents] == [r.reference.text for r in ranking.records]
+    assert [is_chosen(d) for d in documents] == [
+        r.selected or r.status == "known" for r in ranking.records
+    ]

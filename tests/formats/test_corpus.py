@@ -1,6 +1,9 @@
+import gzip
+
 import pytest
 
 from spacy_pu import InputError, InputWarning
+from spacy_pu.formats.annotations import read_labelled
 from spacy_pu.formats.corpus import read_corpus
 
 
@@ -37,7 +40,7 @@ def test_conll_schemes_and_columns(write, tags, row):
     words = ["New", "York", "Rome", "and", "Rolls-Royce"]
     lines = [row.format(*pair) for pair in zip(words, tags.split(), strict=True)]
     path = write("a.conll", "-DOCSTART- O\n\n" + "\n".join(lines))
-    [document] = read_corpus(path, labelled=True)
+    [document] = read_labelled(path)
     assert (document.text, document.words) == (" ".join(words), words)
     assert document.mentions == [(0, 8, "LOC"), (9, 13, "LOC"), (18, 29, "PER")]
 
@@ -67,9 +70,42 @@ def test_a_corpus_is_read_without_its_labels(write, name, content):
         ("a.txt", "Just prose.", "holds no labels"),
         ("a.txt", b"\x00\x01\x02\x00\x00", "binary"),
         ("a.spacy", "junk", "not a DocBin"),
-        ("a.pdf", "junk", "not read as a corpus"),
     ],
 )
 def test_errors(write, name, content, message):
     with pytest.raises(InputError, match=message):
-        read_corpus(write(name, content), labelled=True)
+        read_labelled(write(name, content))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "id,Title,Abstract\n1,Reeds,Voles <i>eat</i> them."),
+        ("a.tsv", 'TEXT\tid\n"Reeds\nVoles eat them."\t1'),
+        ("a.ris", "TY  - JOUR\nTI  - Reeds\nAB  - Voles eat them.\nER  - \n"),
+        ("a.txt", "PMID- 1\nTI  - Reeds\nAB  - Voles\n      eat them.\n"),
+        ("a.json", '[\n {"title": "Reeds", "abstract": "Voles eat them."}\n]'),
+        ("a.jsonl", '{"text": "Reeds\\nVoles eat them.", "title": "Reeds"}'),
+    ],
+)
+def test_tables_and_exports_are_corpora_with_or_without_gzip(write, name, content):
+    for path in (write(name, content), write(f"{name}.gz", gzip.compress(content.encode()))):
+        assert texts(path) == ["Reeds\nVoles eat them."]
+
+
+def test_one_column_keeps_its_commas(write):
+    assert texts(write("a.csv", 'text\nOne, two\n"Three, four"')) == ["One, two", "Three, four"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.pdf", b"junk", "not read as a corpus"),
+        ("a.txt.gz", gzip.compress(b"text " * 9000)[:-20], "cut off"),
+        ("a.json", b'[{"text": "a"},\n{"text": "b"}', "cut off"),
+        ("a.csv", b"id,body\n1,a", "No column is called"),
+    ],
+)
+def test_unreadable_corpora(write, name, content, message):
+    with pytest.raises(InputError, match=message):
+        texts(write(name, content))

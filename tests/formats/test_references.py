@@ -77,7 +77,7 @@ def test_a_foreign_decision_column_is_not_a_decision(write):
 )
 def test_errors(write, name, content, message):
     with pytest.raises(InputError, match=message):
-        read_references(write(name, content))
+        list(read_references(write(name, content)))
 
 
 @pytest.mark.filterwarnings("ignore:.*outside any record")
@@ -89,7 +89,7 @@ def test_real_exports():
     paths = sorted(Path(os.environ["SPACY_PU_DATA"], "exports").iterdir())
     assert paths
     for path in paths:
-        records = read_references(path)
+        records = list(read_references(path))
         assert len(records) == counts.get(path.name, 10), path
         assert all(record.title for record in records), path
         assert any(record.abstract for record in records) == (path.name != "pubmed.csv"), path

@@ -25,4 +25,4 @@ def record(title="", abstract="", doi="", year=""):
 )
 def test_pairs(one, other, same):
     for pair in ([one, other], [other, one]):
-        assert group_duplicates(pair) == ([[0, 1]] if same else [[0], [1]])
+        assert list(group_duplicates(pair)) == ([[0, 1]] if same else [[0], [1]])

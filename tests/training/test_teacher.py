@@ -4,12 +4,14 @@ import numpy
 import pytest
 
 from spacy_pu.methods import make_method
+from spacy_pu.models.linear import class_logits, edge_logits
 from spacy_pu.training.teacher import IGNORED, student_targets
 from tests import synthetic
 
 
 def targets_for(features, tokens, risk="cmpu"):
-    return student_targets(features, tokens, synthetic.PRIORS, make_method("risk", risk), 0)
+    logits, _ = class_logits(features, tokens, synthetic.PRIORS, make_method("risk", risk), 0)
+    return student_targets(logits, edge_logits(features, tokens, 0), tokens, synthetic.PRIORS)
 
 
 @pytest.mark.parametrize("risk", ["cmpu", "conf-mpu", "bnpu"])

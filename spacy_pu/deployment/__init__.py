@@ -1,0 +1,1 @@
+"""Making a trained pipeline faster: with ONNX Runtime, or by distilling it into a small CNN."""

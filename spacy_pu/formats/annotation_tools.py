@@ -1,0 +1,64 @@
+"""The JSON of Prodigy, doccano and Label Studio, brought to one shape."""
+
+from typing import Any, NamedTuple
+
+_SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
+
+
+class Annotation(NamedTuple):
+    """Each span is a dict with start, end and label, and perhaps its text and an answer."""
+
+    text: Any
+    spans: list[Any] | None  # None where the record has no place for spans at all
+    complete: bool = False
+
+
+def as_annotation(record: dict[str, Any]) -> Annotation:
+    if isinstance(record.get("data"), dict):
+        return _from_label_studio(record)
+    keys = {key.lower(): key for key in record}
+    text = record.get(keys.get("text", "data"))
+    lists = (record[keys[name]] for name in _SPAN_KEYS if name in keys)
+    found = [value for value in lists if isinstance(value, list | dict)]
+    if not found:
+        return Annotation(text, [] if "answer" in record or "spans" in keys else None)
+    first = next((value for value in found if value), [])
+    spans = [span for item in _listed(first) for span in _plain_spans(item)]
+    answer = str(record.get("answer", "accept")).lower()
+    if answer == "accept":
+        return Annotation(text, spans, record.get("complete") is True)
+    # Rejecting a task with several spans does not say which of them is wrong.
+    if answer == "reject" and len(spans) == 1 and isinstance(spans[0], dict):
+        return Annotation(text, [spans[0] | {"answer": "reject"}])
+    return Annotation(text, [])
+
+
+def _from_label_studio(task: dict[str, Any]) -> Annotation:
+    """Its `predictions` come from a model and not from the user, so they are passed over."""
+    data = task["data"]
+    strings = [value for value in data.values() if isinstance(value, str)]
+    text = data.get("text", strings[0] if len(strings) == 1 else None)
+    spans = [
+        span
+        for annotation in _listed(task.get("annotations") or task.get("completions") or [])
+        if isinstance(annotation, dict) and not annotation.get("was_cancelled")
+        for result in _listed(annotation.get("result") or [])
+        if isinstance(result, dict) and result.get("type", "labels") == "labels"
+        for span in _plain_spans(result.get("value"))
+    ]
+    return Annotation(text, spans)
+
+
+def _plain_spans(item: Any) -> list[Any]:
+    match item:
+        case [start, end, label]:
+            return [{"start": start, "end": end, "label": label}]
+        case {"start_offset": start, "end_offset": end}:
+            return [item | {"start": start, "end": end}]
+        case {"labels": list(labels)}:
+            return [item | {"label": label} for label in labels]
+    return [item]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

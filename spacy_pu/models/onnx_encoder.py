@@ -1,0 +1,59 @@
+"""A tok2vec layer that runs an exported transformer on ONNX Runtime. It cannot be trained."""
+
+import json
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from spacy.tokens import Doc
+from spacy.util import registry
+from thinc.api import Model
+from thinc.types import Floats2d
+
+from spacy_pu.errors import InputError
+from spacy_pu.models.backends import OnnxBackend
+from spacy_pu.models.words import WordEncoder
+
+_encoders: WeakKeyDictionary[Model, WordEncoder] = WeakKeyDictionary()
+
+
+@registry.architectures("spacy_pu.OnnxEncoder.v1")
+def build_onnx_encoder() -> Model[list[Doc], list[Floats2d]]:
+    if not find_spec("onnxruntime"):
+        raise InputError("This pipeline runs on ONNX Runtime.", "Run: pip install onnxruntime")
+    attrs = {"graph": b"", "tokenizer": "", "unknown_piece": "", "window": 0}
+    return Model("spacy_pu.onnx_encoder", _forward, dims={"nO": None}, attrs=attrs)
+
+
+def set_graph(model: Model, graph: bytes, original: WordEncoder) -> None:
+    tokenizer = json.loads(original.tokenizer.backend_tokenizer.to_str())
+    model.attrs.update(
+        graph=graph,
+        tokenizer=json.dumps(tokenizer | {"truncation": None, "padding": None}),
+        unknown_piece=original.tokenizer.unk_token or "",
+        window=original.window,
+    )
+    model.set_dim("nO", original.backend.width)
+
+
+def _encoder(model: Model) -> WordEncoder:
+    if model not in _encoders:
+        from tokenizers import Tokenizer
+        from transformers import PreTrainedTokenizerFast
+
+        if not model.attrs["graph"]:
+            raise InputError("This OnnxEncoder has no graph.", "Make one with spacy-pu export.")
+        tokenizer: Any = PreTrainedTokenizerFast(
+            tokenizer_object=Tokenizer.from_str(model.attrs["tokenizer"]),
+            unk_token=model.attrs["unknown_piece"] or None,
+        )
+        backend = OnnxBackend(model.attrs["graph"], model.get_dim("nO"))
+        _encoders[model] = WordEncoder(tokenizer, backend, model.attrs["window"])
+    return _encoders[model]
+
+
+def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
+    vectors = _encoder(model)([[token.text for token in doc] for doc in docs])
+    parts = vectors.split([len(doc) for doc in docs])
+    return [model.ops.asarray2f(part.numpy()) for part in parts], lambda gradients: []

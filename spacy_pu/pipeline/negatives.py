@@ -1,0 +1,31 @@
+"""What is known not to be an entity. O cannot say that, since spaCy turns missing into O so easily.
+
+It is kept in one span group. Each span is not an entity of its label. The group's attrs say whether
+the Doc was `annotated`, and whether it is `complete`, with no entity beyond those it has.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from spacy.tokens import Doc, Span
+
+from spacy_pu.formats.docbin import REJECTED_KEY
+
+
+def rejected_spans(doc: Doc) -> Sequence[Span]:
+    return doc.spans.get(REJECTED_KEY, ())
+
+
+def rejected_places(doc: Doc) -> set[tuple[int, int, str]]:
+    return {(span.start_char, span.end_char, span.label_) for span in rejected_spans(doc)}
+
+
+def flags(doc: Doc) -> dict[str, Any]:
+    return getattr(rejected_spans(doc), "attrs", {})
+
+
+def add_rejected(doc: Doc, spans: Iterable[Span | None], **new_flags: bool) -> None:
+    """None stands for a span that does not fit the tokens, which no entity can equal."""
+    group = doc.spans.setdefault(REJECTED_KEY)
+    group.extend([span for span in spans if span is not None])
+    group.attrs.update(new_flags)

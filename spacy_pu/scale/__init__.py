@@ -1,0 +1,1 @@
+"""Doing a job in shards: in this process, in several, or on a Ray cluster."""

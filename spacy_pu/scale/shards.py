@@ -1,0 +1,61 @@
+"""Cutting a stream into shards, and keeping more values than fit in memory."""
+
+import pickle
+import tempfile
+import weakref
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from spacy_pu.errors import InputError
+
+T = TypeVar("T")
+
+
+def in_shards(items: Iterable[T], limit: int, size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """Each shard ends with the item that brings its size to `limit`."""
+    shard: list[T] = []
+    size = 0
+    for item in items:
+        shard.append(item)
+        size += size_of(item)
+        if size >= limit:
+            yield shard
+            shard, size = [], 0
+    if shard:
+        yield shard
+
+
+class LazyList(Sequence[T]):
+    """A list whose items are made when they are asked for."""
+
+    def __init__(self, length: int, item_at: Callable[[int], T]) -> None:
+        self._positions, self._item_at = range(length), item_at
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self._item_at(position) for position in self._positions[index]]
+        return self._item_at(self._positions[index])
+
+
+def spool(items: Iterable[T]) -> LazyList[T]:
+    """The items in a nameless temporary file, which only this process ever unpickles."""
+    file, offsets = tempfile.TemporaryFile(), array("q", [0])  # noqa: SIM115 - the list closes it
+
+    def item_at(position: int) -> T:
+        file.seek(offsets[position])
+        return pickle.loads(file.read(offsets[position + 1] - offsets[position]))
+
+    weakref.finalize(item_at, file.close)
+    try:
+        for item in items:
+            offsets.append(offsets[-1] + file.write(pickle.dumps(item)))
+        file.flush()
+    except OSError as error:
+        cause = f"A temporary file could not be written ({error.strerror})."
+        remedy = "Point TMPDIR at a disk with room for the input."
+        raise InputError(cause, remedy, tempfile.gettempdir()) from None
+    return LazyList(len(offsets) - 1, item_at)

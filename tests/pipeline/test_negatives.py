@@ -1,0 +1,58 @@
+import json
+
+import numpy
+import spacy
+
+import spacy_pu
+from spacy_pu.pipeline.readers import create_partial_corpus
+from spacy_pu.pipeline.targets import collect_tokens, denied_classes
+from spacy_pu.records import Document, Mention
+from spacy_pu.risks.base import exclusion_loss
+from spacy_pu.training.data import partial_docs
+from tests import toy
+
+TEXT = "tea or zorbamycin"
+
+
+def test_the_ruler_respects_rejected_spans_and_complete_documents():
+    nlp = spacy.blank("en")
+    patterns = [{"label": "DRUG", "pattern": word} for word in ("tea", "zorbamycin")]
+    nlp.add_pipe("distant_ruler").add_patterns(patterns)
+    annotated = [Document(TEXT, rejected=[Mention(0, 3, "DRUG")]), Document("tea", complete=True)]
+    tokens = collect_tokens(partial_docs(nlp, [Document("a tea")], annotated), ["DRUG"])
+    assert tokens.classes.tolist() == [0, 0, 1, 0, 0, 1]
+    assert tokens.complete.tolist() == [False, False, False, True, False, False]
+    assert tokens.rejected == [(0, 1, 1)]
+
+
+def test_negatives_reach_spacy_train(write):
+    span = {"start": 0, "end": 3, "label": "B"}
+    records = [{"text": TEXT, "spans": [span], "answer": "reject"}]
+    records.append({"text": "tea", "spans": [], "complete": True})
+    reader = create_partial_corpus(write("a.jsonl", "\n".join(map(json.dumps, records))))
+    denied = denied_classes(reader(spacy.blank("en")), ["A", "B"])
+    assert denied.astype(int).tolist() == [[0, 0, 1], [0, 0, 0], [0, 0, 0], [0, 1, 1]]
+
+
+def test_exclusion_loss_by_hand():
+    loss = exclusion_loss(
+        numpy.log([[1.0, 1, 2], [1, 1, 2]]), numpy.array([[0, 0, 1], [0, 0, 0]], bool)
+    )
+    assert numpy.isclose(loss.value, numpy.log(2) / 2)
+    assert numpy.allclose(loss.gradient, [[-1 / 8, -1 / 8, 1 / 4], [0, 0, 0]])
+
+
+def test_the_model_learns_what_annotations_rule_out(model, files, encoder, write):
+    rejected, absent = toy.names("DRUG")[-2:]
+    records = []
+    for text in files.corpus.read_text().split("\n"):
+        if (start := text.find(rejected)) >= 0:
+            span = {"start": start, "end": start + len(rejected), "label": "DRUG"}
+            records.append({"text": text, "spans": [span], "answer": "reject"})
+        elif absent in text:
+            records.append({"text": text, "spans": [], "complete": True})
+    annotations = write("a.jsonl", "\n".join(map(json.dumps, records)))
+    taught = spacy_pu.train(files.corpus, files.terms, annotations=annotations, encoder=encoder)
+    texts = [f"A dose of {name} was enough ." for name in (rejected, absent, toy.names("DRUG")[-3])]
+    assert [len(doc.ents) for doc in spacy.load(model).pipe(texts)] == [1, 1, 1]
+    assert [len(doc.ents) for doc in taught.pipe(texts)] == [0, 0, 1]

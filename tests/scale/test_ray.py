@@ -1,0 +1,58 @@
+import ipaddress
+import os
+import signal
+from pathlib import Path
+
+import psutil
+import pytest
+
+import spacy_pu
+from spacy_pu.formats import journal
+from spacy_pu.jobs import sharded
+from spacy_pu.scale.workers import open_workers
+from spacy_pu.screening import scoring
+
+SAMPLE = Path(__file__).parents[2] / "assets" / "sample"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _cluster():
+    with open_workers(2, "local"):
+        yield
+
+
+def test_it_listens_on_loopback_only():
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    sockets = [
+        s for process in processes for s in process.net_connections() if s.status == "LISTEN"
+    ]
+    addresses = [ipaddress.ip_address(s.laddr.ip.removeprefix("::ffff:")) for s in sockets]
+    assert addresses
+    assert all(address.is_loopback for address in addresses), sockets
+
+
+def test_a_worker_killed_mid_job_changes_nothing(model, files, tmp_path, monkeypatch):
+    monkeypatch.setattr(sharded, "SHARD_CHARACTERS", 1000)
+    spacy_pu.tag(model, files.corpus, tmp_path / "here.jsonl")
+    staged, killed = journal.staged, []
+
+    def kill_once(path):
+        for process in [] if killed else psutil.Process().children(recursive=True):
+            if not killed and "ray::_Actor" in " ".join(process.cmdline()):
+                os.kill(process.pid, signal.SIGKILL)
+                killed.append(process)
+        return staged(path)
+
+    monkeypatch.setattr(journal, "staged", kill_once)
+    spacy_pu.tag(model, files.corpus, tmp_path / "ray.jsonl", ray_address="local")
+    assert killed
+    assert (tmp_path / "ray.jsonl").read_bytes() == (tmp_path / "here.jsonl").read_bytes()
+
+
+def test_embedding_and_scoring(encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr(scoring, "MOST_UNLABELLED_FITTED", 40)
+    for name, address in (("here", None), ("ray", "local")):
+        monkeypatch.setenv("SPACY_PU_CACHE", str(tmp_path / name))
+        inputs = SAMPLE / "seeds.ris", SAMPLE / "records.csv", tmp_path / f"{name}.csv"
+        spacy_pu.expand(*inputs, encoder=encoder, ray_address=address)
+    assert (tmp_path / "ray.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
