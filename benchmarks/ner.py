@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from benchmarks import ner_runs
+from benchmarks.ner_loop import new_terms_loop
 from benchmarks.ner_report import report
 from benchmarks.ner_settings import RESULTS, SETTINGS, fetch_settings
 from benchmarks.ner_sweeps import run_sweeps
@@ -29,6 +30,7 @@ PARTS: dict[str, Callable[[], list[dict[str, Any]]]] = {
         for suffix in ("", "-true")
         for part, name in _RUNS.items()
     },
+    "loop": new_terms_loop,
     "sweeps": run_sweeps,
 }
 

@@ -13,6 +13,15 @@ from benchmarks.tables import print_markdown
 
 Row = dict[str, Any]
 
+_MEASURES = {
+    "Test F1": "f",
+    "Precision": "p",
+    "Recall": "r",
+    "Minutes": "minutes",
+    "Peak GB": "gigabytes",
+    "New terms accepted, in per cent": "accepted",
+}
+
 
 def _where(rows: Iterable[Row], **wanted: object) -> list[Row]:
     return [row for row in rows if wanted.items() <= row.items()]
@@ -34,7 +43,7 @@ def _by_setting(title: str, rows: list[Row], key: str, measure: str) -> None:
 
 
 def report(rows: list[Row], folder: Path) -> None:
-    for title, measure in {"Test F1": "f", "Minutes": "minutes", "Peak GB": "gigabytes"}.items():
+    for title, measure in _MEASURES.items():
         _by_setting(title, rows, "system", measure)
     if not _where(rows, sweep="risk"):
         return

@@ -22,7 +22,7 @@ SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _STOCK_EPOCHS = 2
 
 
-def _scored(model: Any, name: str, system: str) -> Row:
+def scored(model: Any, name: str, system: str) -> Row:
     scores = spacy_pu.evaluate(model, SETTINGS[name].file("test"))
     return {"setting": name, "system": system} | {k: 100 * scores[f"ents_{k}"] for k in "prf"}
 
@@ -33,20 +33,20 @@ def dictionary() -> list[Row]:
         for case in ("exact", "smart") if setting.percent else ():
             nlp = spacy.blank("en")
             add_ruler(nlp, setting.terms(), case=case)  # type: ignore[arg-type]
-            rows.append(_scored(nlp, name, f"Term list, {case} case"))
+            rows.append(scored(nlp, name, f"Term list, {case} case"))
     return rows
 
 
 def default_recipe(name: str, *, true_priors: bool) -> list[Row]:
     setting, system = SETTINGS[name], "spacy-pu train" + ", true priors" * true_priors
-    model = RESULTS / f"{setting.folder}-{setting.percent}{'-true' * true_priors}"
+    model = setting.model("-true" * true_priors)
     arguments = setting.training_arguments()
     if true_priors:
         gold = labelled_tokens(setting.file("train"))
         for label, share in zip(gold.labels, gold.matched_shares, strict=True):
             arguments += ["--prior", f"{label}={share}"]
     seconds, gigabytes = run_module("spacy_pu", "train", *arguments, "-o", model, "--overwrite")
-    return [_scored(model, name, system) | {"minutes": seconds / 60, "gigabytes": gigabytes}]
+    return [scored(model, name, system) | {"minutes": seconds / 60, "gigabytes": gigabytes}]
 
 
 def stock_route() -> list[Row]:
@@ -79,7 +79,7 @@ def _stock_ner(name: str) -> list[Row]:
         random.shuffle(examples)
         for batch in minibatch(examples, 32):
             nlp.update(batch, sgd=optimizer, drop=0.1)
-    return [_scored(nlp, name, "entity_ruler, then stock ner")]
+    return [scored(nlp, name, "entity_ruler, then stock ner")]
 
 
 def fine_tuned_with_cmpu() -> list[Row]:
@@ -90,5 +90,5 @@ def fine_tuned_with_cmpu() -> list[Row]:
         *("spacy", "train", "configs/paper_bc5cdr.cfg", "-o", model, "--paths.train", labelled),
         *("--components.pu_ner.model.tok2vec.name", SMALL_ENCODER, "--training.max_epochs", 1),
     )
-    row = _scored(model / "model-last", name, "spacy train, CMPU on MiniLM")
+    row = scored(model / "model-last", name, "spacy train, CMPU on MiniLM")
     return [row | {"minutes": seconds / 60, "gigabytes": gigabytes}]

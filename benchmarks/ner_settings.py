@@ -31,6 +31,9 @@ class Setting:
     def file(self, split: str) -> Path:
         return ASSETS / self.folder / ("train.dict.txt" if split == "train" else f"{split}.txt")
 
+    def model(self, variant: str = "") -> Path:
+        return RESULTS / f"{self.folder}-{self.percent}{variant}"
+
     def terms(self) -> Path:
         terms = read_terms(ASSETS / self.folder / "terms")
         kept = []

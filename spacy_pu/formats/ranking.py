@@ -130,8 +130,9 @@ def _unified_header(objects: Iterable[dict[str, Any]]) -> tuple[list[str], dict[
     readable, moves = [], {}
     for key in ("title", "abstract"):
         spellings = [name for name in names if column_key(name) == key]
-        readable += spellings[:1]
-        moves |= dict.fromkeys(spellings[1:], spellings[0])
+        if spellings:
+            readable.append(spellings[0])
+            moves |= dict.fromkeys(spellings[1:], spellings[0])
     rest = (name for layout in layouts for name in _moved(dict.fromkeys(layout), moves))
     header = dict.fromkeys([*_LEADING, *readable, *(n for n in rest if n not in _TRAILING)])
     return [*header, *_TRAILING], moves

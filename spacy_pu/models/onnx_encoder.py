@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from spacy.tokens import Doc
 from spacy.util import registry
@@ -15,15 +14,13 @@ from spacy_pu.errors import InputError
 from spacy_pu.models.backends import OnnxBackend
 from spacy_pu.models.words import WordEncoder
 
-_encoders: WeakKeyDictionary[Model, WordEncoder] = WeakKeyDictionary()
-
 
 @registry.architectures("spacy_pu.OnnxEncoder.v1")
 def build_onnx_encoder() -> Model[list[Doc], list[Floats2d]]:
     if not find_spec("onnxruntime"):
         raise InputError("This pipeline runs on ONNX Runtime.", "Run: pip install onnxruntime")
     attrs = {"graph": b"", "tokenizer": "", "unknown_piece": "", "window": 0}
-    return Model("spacy_pu.onnx_encoder", _forward, dims={"nO": None}, attrs=attrs)
+    return Model("spacy_pu.onnx_encoder", _Forward(), dims={"nO": None}, attrs=attrs)
 
 
 def set_graph(model: Model, graph: bytes, original: WordEncoder) -> None:
@@ -37,23 +34,29 @@ def set_graph(model: Model, graph: bytes, original: WordEncoder) -> None:
     model.set_dim("nO", original.backend.width)
 
 
-def _encoder(model: Model) -> WordEncoder:
-    if model not in _encoders:
-        from tokenizers import Tokenizer
-        from transformers import PreTrainedTokenizerFast
+class _Forward:
+    """It keeps the runtime's session, which Thinc could not save among a model's attrs."""
 
-        if not model.attrs["graph"]:
-            raise InputError("This OnnxEncoder has no graph.", "Make one with spacy-pu export.")
-        tokenizer: Any = PreTrainedTokenizerFast(
-            tokenizer_object=Tokenizer.from_str(model.attrs["tokenizer"]),
-            unk_token=model.attrs["unknown_piece"] or None,
-        )
-        backend = OnnxBackend(model.attrs["graph"], model.get_dim("nO"))
-        _encoders[model] = WordEncoder(tokenizer, backend, model.attrs["window"])
-    return _encoders[model]
+    _encoder: WordEncoder | None = None
+
+    def __call__(
+        self, model: Model, docs: list[Doc], is_train: bool
+    ) -> tuple[list[Floats2d], Callable]:
+        self._encoder = self._encoder or _load_encoder(model)
+        vectors = self._encoder([[token.text for token in doc] for doc in docs])
+        parts = vectors.split([len(doc) for doc in docs])
+        return [model.ops.asarray2f(part.numpy()) for part in parts], lambda gradients: []
 
 
-def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
-    vectors = _encoder(model)([[token.text for token in doc] for doc in docs])
-    parts = vectors.split([len(doc) for doc in docs])
-    return [model.ops.asarray2f(part.numpy()) for part in parts], lambda gradients: []
+def _load_encoder(model: Model) -> WordEncoder:
+    from tokenizers import Tokenizer
+    from transformers import PreTrainedTokenizerFast
+
+    if not model.attrs["graph"]:
+        raise InputError("This OnnxEncoder has no graph.", "Make one with spacy-pu export.")
+    tokenizer: Any = PreTrainedTokenizerFast(
+        tokenizer_object=Tokenizer.from_str(model.attrs["tokenizer"]),
+        unk_token=model.attrs["unknown_piece"] or None,
+    )
+    backend = OnnxBackend(model.attrs["graph"], model.get_dim("nO"))
+    return WordEncoder(tokenizer, backend, model.attrs["window"])

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import cycle
 from typing import Any
+from unittest.mock import patch
 
 from spacy_pu.errors import InputError, first_line
 from spacy_pu.extras import require_extra
@@ -85,13 +86,30 @@ def _connect(address: str, count: int | None) -> None:
     import ray
 
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": "error"}
-    if address == "local":
-        if ray._private.ray_constants.ENABLE_RAY_CLUSTER:
-            cause = "Ray was imported too early to be kept off the network."
-            raise InputError(cause, "Call ray.init yourself first, or do not import ray before.")
-        options |= {"num_cpus": count, "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
     try:
-        ray.init(address, **options)
+        if address == "local":
+            _start_embedded(options | {"num_cpus": count})
+        else:
+            ray.init(address, **options)
+    except InputError:
+        raise
     except (OSError, ValueError, RuntimeError) as error:
         cause = f"Ray cannot be reached at {address} ({first_line(error)})."
         raise InputError(cause, "Give its head node's address, or local.") from error
+
+
+def _start_embedded(options: dict[str, Any]) -> None:
+    import ray
+    from ray._private import node, ray_constants
+
+    if ray_constants.ENABLE_RAY_CLUSTER:
+        cause = "Ray was imported too early to be kept off the network."
+        raise InputError(cause, "Call ray.init yourself first, or do not import ray before.")
+
+    # With the dashboard and the statistics off, Ray still starts this server, and all that it does
+    # is to ask the clouds' metadata addresses where it is running.
+    def no_api_server(self: Any, **settings: Any) -> None:
+        self._webui_url = ""
+
+    with patch.object(node.Node, "start_api_server", no_api_server):
+        ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **options)

@@ -26,6 +26,7 @@ class Lessons:
         self._tokens, self._targets, self._seed = tokens, targets, seed
         self._passages = tokens.passages
         self._per_batch = max(1, round(batch_words * len(self._passages) / len(tokens)))
+        self._corrections = _passages_with_known_negatives(tokens)
         self._continues = _boundary_targets(tokens, targets)
         self._whole_names = {m.start: m for m in tokens.matches if self._stands_alone(m)}
         self._names_by_class: dict[int, list[slice]] = defaultdict(list)
@@ -46,7 +47,10 @@ class Lessons:
             for epoch in {epoch for epoch, _ in places}
         }
         random = numpy.random.default_rng([self._seed, 1, step])
-        return [self._lesson(self._passages[orders[epoch][at]], random) for epoch, at in places]
+        chosen = [orders[epoch][at] for epoch, at in places]
+        if len(self._corrections):
+            chosen.append(random.choice(self._corrections))
+        return [self._lesson(self._passages[number], random) for number in chosen]
 
     def _lesson(self, passage: slice, random: numpy.random.Generator) -> Lesson:
         lesson, row = Lesson([], [], []), passage.start
@@ -74,6 +78,13 @@ class Lessons:
         left = opens[match.start] or targets[match.start - 1] <= 0
         right = match.stop == len(opens) or opens[match.stop] or targets[match.stop] <= 0
         return left and right and (targets[match] == self._tokens.classes[match]).all()
+
+
+def _passages_with_known_negatives(tokens: Tokens) -> numpy.ndarray:
+    """One joins every batch. Met only once, a user's correction would not move the model."""
+    is_known = tokens.complete.copy()
+    is_known[[start for start, _, _ in tokens.rejected]] = True
+    return numpy.flatnonzero(numpy.logical_or.reduceat(is_known, tokens.offsets[:-1]))
 
 
 def _boundary_targets(tokens: Tokens, targets: numpy.ndarray) -> numpy.ndarray:

@@ -19,6 +19,7 @@ _ENCODING_SHARE = 0.45  # the most of the budget that the teacher's vectors may 
 _MOST_TEACHER_WORDS = 400_000  # their vectors are held in memory
 _ENOUGH_STUDENT_WORDS = 120_000  # a smaller corpus is read several times
 _MOST_PASSES = 4
+_WORDS_TO_CONVERGE = 25_000  # a tiny corpus needs as many steps, and so more passes
 _FEWEST_WORDS = 2_000
 
 
@@ -33,7 +34,8 @@ def make_plan(encoder: TorchWordEncoder, tokens: Tokens, minutes: float) -> Plan
     teacher = max(_ENCODING_SHARE * affordable, _FEWEST_WORDS)
     teacher = min(teacher, len(tokens), _MOST_TEACHER_WORDS)
     student = max((affordable - teacher) / _STUDENT_COST, _FEWEST_WORDS)
-    student = min(student, _MOST_PASSES * teacher, max(teacher, _ENOUGH_STUDENT_WORDS))
+    wanted = min(_MOST_PASSES * teacher, max(teacher, _ENOUGH_STUDENT_WORDS))
+    student = min(student, max(wanted, _WORDS_TO_CONVERGE))
     return Plan(int(teacher), int(student))
 
 

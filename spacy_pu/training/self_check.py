@@ -62,7 +62,7 @@ def self_check(
     for start, end, number in found:
         if sampled[start]:
             new[number] += not tokens.classes[start:end].any()
-            tagged[number] += end - start
+            tagged[number] += int(end - start)
     labels = {}
     for number, (label, prior) in enumerate(priors.items(), start=1):
         hits = int((tokens.begins & sampled & (tokens.classes == number)).sum())

@@ -20,6 +20,7 @@ def test_a_language_with_spaces_and_one_without(lang, write, tmp_path):
     chance = random.Random(0)
     text = "\n".join(chance.choice(frames).format(chance.choice(names)) for _ in range(500))
     encoder = toy.save_encoder(tmp_path / "encoder", extra_pieces=sorted(set(text) - {"\n", " "}))
+    names = chance.sample(names, len(names))
     listed = write("CITY.txt", "\n".join(names[::2]))
     nlp = spacy_pu.train(write("c.txt", text), listed, lang=lang, encoder=encoder)
     found = [[e.text for e in nlp(frames[0].format(name)).ents] == [name] for name in names[1::2]]

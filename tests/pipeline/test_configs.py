@@ -30,7 +30,7 @@ def train_config(tmp_path_factory, files, encoder):
             "paths.train": str(folder / "train.spacy"),
             "components.pu_ner.priors": None,
             "training.optimizer.learn_rate": 0.003,
-            "training.max_epochs": 3,
+            "training.max_epochs": 4,
         }
         if setting := ENCODER_SETTING[name]:
             overrides[setting] = encoder

@@ -31,6 +31,11 @@ def test_it_listens_on_loopback_only():
     assert all(address.is_loopback for address in addresses), sockets
 
 
+def test_no_dashboard_or_statistics_server_runs():
+    scripts = [Path(word).name for child in psutil.Process().children() for word in child.cmdline()]
+    assert "gcs_server" in scripts and "dashboard.py" not in scripts
+
+
 def test_a_worker_killed_mid_job_changes_nothing(model, files, tmp_path, monkeypatch):
     monkeypatch.setattr(sharded, "SHARD_CHARACTERS", 1000)
     spacy_pu.tag(model, files.corpus, tmp_path / "here.jsonl")

@@ -1,0 +1,36 @@
+"""Every speed figure in the docs, each beside its peer: python -m benchmarks.speed [PART]...
+
+The part `tagging` needs the CoNLL model that `python -m benchmarks.ner conll` trains.
+"""
+
+from typing import Annotated
+
+import typer
+
+from benchmarks import speed_matching, speed_models, speed_scaling
+from benchmarks.ner_settings import fetch_settings
+from spacy_pu.cli import run
+from spacy_pu.errors import InputError
+
+app = typer.Typer(add_completion=False)
+PARTS = {
+    "terms": speed_matching.term_lists,
+    "labelling": speed_matching.labelling,
+    "tagging": speed_models.tagging,
+    "embedding": speed_models.embedding,
+    "streaming": speed_scaling.streaming,
+    "expand": speed_scaling.expanding,
+}
+
+
+@app.command()
+def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS))] = None) -> None:
+    if unknown := set(parts or ()) - PARTS.keys():
+        raise InputError(f"There is no part {min(unknown)!r}.", f"Use {', '.join(PARTS)}.")
+    fetch_settings()
+    for part in parts or PARTS:
+        PARTS[part]()
+
+
+if __name__ == "__main__":
+    run(app)

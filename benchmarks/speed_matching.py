@@ -1,0 +1,87 @@
+"""distant_ruler against entity_ruler, and against the tokenizer alone."""
+
+import random
+import resource
+import tempfile
+from collections import deque
+from typing import Any
+
+import spacy
+
+from benchmarks.ner_settings import SETTINGS
+from benchmarks.processes import in_new_process, seconds_of
+from benchmarks.tables import print_markdown
+from scripts.reviews import REVIEWS, review_records
+from spacy_pu.formats.corpus import read_corpus
+from spacy_pu.jobs.pipelines import add_ruler
+
+_REPEATS = 3
+
+
+def abstracts() -> list[str]:
+    return [record.text for name in REVIEWS for record in review_records(name) if record.abstract]
+
+
+def made_up_patterns(count: int) -> list[dict[str, str]]:
+    """One to five words of real abstracts. As in a terminology, many hold a word of their own."""
+    chance = random.Random(0)
+    words = sorted({word for text in abstracts()[:5000] for word in text.split() if word.isalpha()})
+    texts: dict[str, None] = {}
+    while len(texts) < count:
+        parts = chance.choices(words, k=chance.randint(1, 5))
+        parts[0] += chance.choice(words)[-4:] if chance.random() < 0.3 else ""
+        texts[" ".join(parts).lower()] = None
+    return [
+        {"label": "AB"[at % 2], "pattern": text, "id": f"C{at}"} for at, text in enumerate(texts)
+    ]
+
+
+def _build_and_reload(factory: str, count: int) -> list[Any]:
+    patterns, nlp = made_up_patterns(count), spacy.blank("en")
+    ruler: Any = nlp.add_pipe(factory)
+    probe = patterns[-1]["pattern"]  # the first call finishes the automaton, so it is timed too
+    build = seconds_of(lambda: (ruler.add_patterns(patterns), nlp(probe).ents[0]))
+    with tempfile.TemporaryDirectory() as folder:
+        save = seconds_of(lambda: nlp.to_disk(folder))
+        ruler.clear()
+        patterns.clear()
+        reload = seconds_of(lambda: spacy.load(folder)(probe).ents[0])
+    return [build, save, reload, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20]
+
+
+def term_lists() -> None:
+    rows = [
+        [
+            f"{count:,}",
+            factory,
+            *(f"{x:.2f}" for x in in_new_process(_build_and_reload, factory, count)),
+        ]
+        for count in (100_000, 1_000_000)
+        for factory in ("entity_ruler", "distant_ruler")
+    ]
+    print_markdown("Term lists", ["Terms", "", "Build, s", "Save, s", "Reload, s", "Peak GB"], rows)
+
+
+def labelling() -> None:
+    setting, rows = SETTINGS["BC5CDR (big)"], []
+    sentences = [
+        d.text for split in ("train", "valid", "test") for d in read_corpus(setting.file(split))
+    ]
+    for name, texts in {"Abstracts": abstracts()[::3], "BC5CDR sentences": sentences}.items():
+        words = sum(map(len, spacy.blank("en").pipe(texts)))
+        alone, both = (
+            min(_pipe_seconds(texts, terms) for _ in range(_REPEATS))
+            for terms in (None, setting.terms())
+        )
+        rows.append([name, f"{words / alone:,.0f}", f"{words / both:,.0f}", f"{alone / both:.0%}"])
+    print_markdown(
+        "Labelling, words a second", ["Text", "Tokenizer", "With the ruler", "Ratio"], rows
+    )
+
+
+def _pipe_seconds(texts: list[str], terms: Any) -> float:
+    nlp = spacy.blank("en")
+    if terms:
+        add_ruler(nlp, terms)
+    nlp("A first call.")
+    return seconds_of(lambda: deque(nlp.pipe(texts), maxlen=0))

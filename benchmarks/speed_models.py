@@ -1,0 +1,93 @@
+"""Tagging against stock spacy-transformers, and embedding against sentence-transformers."""
+
+import os
+from collections import deque
+from typing import Any
+from unittest.mock import patch
+
+import spacy
+from spacy.language import Language
+from spacy.training import Example
+
+import spacy_pu
+from benchmarks.ner_settings import SETTINGS
+from benchmarks.processes import seconds_of
+from benchmarks.speed_matching import abstracts
+from benchmarks.tables import print_markdown
+from spacy_pu.defaults import DOCUMENT_ENCODER, NER_ENCODER
+from spacy_pu.formats.corpus import read_corpus
+from spacy_pu.models import acceleration
+from spacy_pu.models.sentences import SentenceEncoder
+
+_SENTENCES = 1000
+_ABSTRACTS = 300
+
+
+def _stock_pipeline(*, transformer: bool) -> Language:
+    """Untrained, which does not change its speed."""
+    nlp, config = spacy.blank("en"), dict[str, Any]()
+    if transformer:
+        nlp.add_pipe("transformer", config={"model": {"name": NER_ENCODER}})
+        listener = {
+            "@architectures": "spacy-transformers.TransformerListener.v1",
+            "pooling": {"@layers": "reduce_mean.v1"},
+        }
+        config = {"model": {"tok2vec": listener, "use_upper": False}}
+    nlp.add_pipe("ner", config=config)
+    example = Example.from_dict(nlp.make_doc("Rome fell"), {"entities": [(0, 4, "LOC")]})
+    nlp.initialize(lambda: [example])
+    return nlp
+
+
+def tagging() -> None:
+    setting = SETTINGS["CoNLL (Dict)"]
+    texts = [document.text for document in read_corpus(setting.file("test"))][::3][:_SENTENCES]
+    for kind in ("onnx", "cnn"):
+        options: Any = {"format": kind, "corpus": setting.file("train"), "overwrite": True}
+        copy = spacy_pu.export(setting.model(), setting.model(f"-{kind}"), **options)
+        print(copy.meta["spacy_pu"]["export"])
+
+    def measure(nlp: Language, *, is_trained: bool = True) -> tuple[float, str]:
+        words = sum(len(nlp.make_doc(text)) for text in texts)
+        deque(nlp.pipe(texts[:20]), maxlen=0)
+        speed = words / seconds_of(lambda: deque(nlp.pipe(texts), maxlen=0))
+        if not is_trained:
+            return speed, ""
+        return speed, f"{100 * spacy_pu.evaluate(nlp, setting.file('test'))['ents_f']:.2f}"
+
+    found = {
+        "Stock transformer and ner": measure(_stock_pipeline(transformer=True), is_trained=False)
+    }
+    with patch.dict(os.environ, SPACY_PU_PRECISION="float32"):
+        found["pu_ner, float32"] = measure(spacy.load(setting.model()))
+    found["pu_ner, default"] = measure(spacy.load(setting.model()))
+    found["export"] = measure(spacy.load(setting.model("-onnx")))
+    found["export --format cnn"] = measure(spacy.load(setting.model("-cnn")))
+    found["Stock CNN ner"] = measure(_stock_pipeline(transformer=False), is_trained=False)
+    peer = found["Stock transformer and ner"][0]
+    rows = ([name, f"{speed:,.0f}", speed / peer, f1] for name, (speed, f1) in found.items())
+    print_markdown("Tagging through nlp.pipe", ["", "Words a second", "Ratio", "Test F1"], rows)
+
+
+def embedding() -> None:
+    from sentence_transformers import SentenceTransformer
+
+    peer = SentenceTransformer(DOCUMENT_ENCODER, device="cpu")
+    # The peer cuts long texts off and we do not, so only texts that it reads whole are used.
+    fitting = (
+        t for t in abstracts()[::7] if len(peer.tokenizer(t).input_ids) <= peer.max_seq_length
+    )
+    texts = list(fitting)[:_ABSTRACTS]
+
+    def speed(encode: Any) -> float:
+        encode(texts[:8])
+        return len(texts) / seconds_of(lambda: encode(texts))
+
+    found = {"sentence-transformers": speed(peer.encode)}
+    with patch.dict(os.environ, SPACY_PU_PRECISION="float32"):
+        found["float32"] = speed(SentenceEncoder(DOCUMENT_ENCODER).encode)
+    with patch.object(acceleration, "has_extra", return_value=False):
+        found["Default"] = speed(SentenceEncoder(DOCUMENT_ENCODER).encode)
+    found["With the onnx extra"] = speed(SentenceEncoder(DOCUMENT_ENCODER).encode)
+    rows = ([name, value, value / found["sentence-transformers"]] for name, value in found.items())
+    print_markdown("Embedding", ["", "Abstracts a second", "Ratio"], rows)
