@@ -1,5 +1,6 @@
 """The spacy-pu command. It parses, calls and prints; spaCy loads only once a command runs."""
 
+import io
 import os
 import sys
 import warnings
@@ -59,6 +60,8 @@ def _print_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 def run(commands: typer.Typer, arguments: list[str] | None = None) -> None:
     """Run with progress bars, and with one line for each warning and for an InputError."""
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may not be UTF-8
     try:
         with warnings.catch_warnings(), spacy_pu.show_progress():
             warnings.showwarning = _print_warning

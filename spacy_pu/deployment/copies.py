@@ -31,7 +31,7 @@ def with_tok2vec(nlp: Language, tok2vec: dict[str, Any]) -> Language:
             config["nlp"]["pipeline"].remove(name)
             del config["components"][name]
     copy = load_model_from_config(config, meta=deepcopy(nlp.meta) | {"performance": {}})
-    copy.tokenizer.from_bytes(nlp.tokenizer.to_bytes(exclude=["vocab"]), exclude=["vocab"])  # type: ignore[attr-defined]
+    copy.tokenizer.from_bytes(nlp.tokenizer.to_bytes(exclude=["vocab"]), exclude=["vocab"])  # type: ignore[union-attr]
     for name, pipe in copy.components:
         if name != tagger.name and hasattr(pipe, "from_bytes"):
             pipe.from_bytes(nlp.get_pipe(name).to_bytes())  # type: ignore[attr-defined]

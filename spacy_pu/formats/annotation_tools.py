@@ -24,7 +24,7 @@ def as_annotation(record: dict[str, Any]) -> Annotation:
         return Annotation(text, [] if "answer" in record or "spans" in keys else None)
     first = next((value for value in found if value), [])
     spans = [span for item in _listed(first) for span in _plain_spans(item)]
-    answer = str(record.get("answer", "accept")).lower()
+    answer = str(record.get("answer", "accept")).strip().lower()
     if answer == "accept":
         return Annotation(text, spans, record.get("complete") is True)
     # Rejecting a task with several spans does not say which of them is wrong.
@@ -43,7 +43,7 @@ def _from_label_studio(task: dict[str, Any]) -> Annotation:
         for annotation in _listed(task.get("annotations") or task.get("completions") or [])
         if isinstance(annotation, dict) and not annotation.get("was_cancelled")
         for result in _listed(annotation.get("result") or [])
-        if isinstance(result, dict) and result.get("type", "labels") == "labels"
+        if isinstance(result, dict) and "labels" in (result.get("value") or ())
         for span in _plain_spans(result.get("value"))
     ]
     return Annotation(text, spans)

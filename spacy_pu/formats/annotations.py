@@ -65,7 +65,7 @@ def _read_json(file: TextFile) -> Iterator[Document]:
         document = Document(text, complete=complete, path=str(file.path), line=line)
         check = SpanChecker(text, file.path, line, repairs)
         for span in spans or ():
-            mention, answer = check(span), span.get("answer", "accept")
+            mention, answer = check(span), str(span.get("answer", "accept")).strip().lower()
             if answer in ("accept", "reject"):
                 (document.mentions if answer == "accept" else document.rejected).append(mention)
         yield document

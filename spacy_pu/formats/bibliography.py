@@ -13,9 +13,9 @@ from spacy_pu.formats.text import TextFile
 
 Tags = dict[str, list[str]]
 
-_RIS_LINE = re.compile(r"([A-Z][A-Z0-9])  -\s*(.*)")
+_RIS_LINE = re.compile(r"([A-Z][A-Z0-9])[ \xa0]{2}[-–]\s*(.*)")
 _LOOSE_RIS_LINE = re.compile(r"([A-Z][A-Z0-9]) -\s*(.*)")
-_NBIB_LINE = re.compile(r"(?=.{4}-)([A-Z][A-Z0-9]{1,3}) *-\s*(.*)")
+_NBIB_LINE = re.compile(r"(?=.{4}[-–])([A-Z][A-Z0-9]{1,3})[ \xa0]*[-–]\s*(.*)")
 # EndNote lists these one to a line under a single tag.
 _RIS_LIST_TAGS = {"KW", "AU", "A1", "UR", "DB", "AD", "N1"}
 

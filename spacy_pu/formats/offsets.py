@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
+from unicodedata import combining, normalize
 
 from spacy_pu.errors import InputError
 from spacy_pu.records import Mention
@@ -14,6 +15,7 @@ from spacy_pu.records import Mention
 # How many units a tool gives each character, where Python gives one.
 _COUNTINGS: dict[str, Callable[[str], list[int]]] = {
     "UTF-16 units": lambda text: [1 + (character > "\uffff") for character in text],
+    "one character for each accented letter": lambda text: [int(not combining(c)) for c in text],
     "one character for each CRLF": lambda text: [
         int(not text.startswith("\r\n", at)) for at in range(len(text))
     ],
@@ -58,9 +60,11 @@ class SpanChecker:
         text = self._text
         if isinstance(quoted, str):
             # Label Studio quotes a line break as a backslash and an n.
-            return text[start:end].split() in (quoted.split(), quoted.replace("\\n", " ").split())
+            return _words(text[start:end]) in (_words(quoted), _words(quoted.replace("\\n", " ")))
         cuts = (text[max(at - 1, 0) : at + 1] for at in (start, end))
-        return end <= len(text) and not any(re.fullmatch("[A-Za-z]{2}", cut) for cut in cuts)
+        return end <= len(text) and not any(
+            re.fullmatch("[A-Za-z][A-Za-z\u0300-\u036f]", cut) for cut in cuts
+        )
 
     @cached_property
     def _positions(self) -> dict[str, dict[int, int]]:
@@ -68,3 +72,7 @@ class SpanChecker:
             name: {n: at for at, n in enumerate(accumulate(widths(self._text), initial=0))}
             for name, widths in _COUNTINGS.items()
         }
+
+
+def _words(text: str) -> list[str]:
+    return normalize("NFC", text).split()

@@ -127,7 +127,7 @@ def _unified_header(objects: Iterable[dict[str, Any]]) -> tuple[list[str], dict[
     """Column names, and the moves that bring the sources' spellings of `title` to one column."""
     layouts = dict.fromkeys(tuple(fields) for fields in objects)
     names = dict.fromkeys(name for layout in layouts for name in layout)
-    readable, moves = [], {}
+    readable, moves = [], dict[str, str]()
     for key in ("title", "abstract"):
         spellings = [name for name in names if column_key(name) == key]
         if spellings:

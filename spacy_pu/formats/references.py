@@ -103,5 +103,6 @@ def _reference(fields: dict[str, Any], dialect: str, path: Path, line: int) -> R
         year=year[0] if year else "",
         fields=fields,
         dialect=dialect,
-        **({"source": str(path)} | marks),
+        source=marks.pop("source", str(path)),
+        **marks,
     )

@@ -11,7 +11,7 @@ from spacy_pu.formats.files import PathLike, Paths, as_paths, suffix_of, visible
 from spacy_pu.formats.jsonl import looks_like_json, read_objects
 from spacy_pu.formats.obo import looks_like_obo, read_obo
 from spacy_pu.formats.patterns import term_from_pattern
-from spacy_pu.formats.tables import is_workbook, read_delimited, read_workbook
+from spacy_pu.formats.tables import column_key, is_workbook, read_delimited, read_workbook
 from spacy_pu.formats.term_tables import names_terms, names_terms_and_labels, read_term_table
 from spacy_pu.formats.text import TextFile
 from spacy_pu.formats.umls import UmlsFilter, looks_like_mrconso, read_mrconso
@@ -54,10 +54,12 @@ def read_terms(sources: Paths, block: PathLike | None = None) -> list[Term]:
 
 def stream_terms(sources: Paths, umls: UmlsFilter | None = None) -> Iterator[Term]:
     """A source written as LABEL=PATH gives all its terms that label."""
+    labels = set()
     for label, source in map(_label_and_path, as_paths(sources)):
         for path in _list_files(source):
             term = None
             for term in _checked(path, label, umls):
+                labels.add(term.label)
                 yield term if term.label else term._replace(label=_label_from_name(path))
             if term is None:
                 remedy = f"{_FORMS} In a table with decisions, only marked rows count."
@@ -65,6 +67,14 @@ def stream_terms(sources: Paths, umls: UmlsFilter | None = None) -> Iterator[Ter
             if not term.label and suffix_of(path) != ".txt":
                 remedy = f"For another, write LABEL={path}."
                 warn(f"Its terms get the label {_label_from_name(path)!r}. {remedy}", path)
+    _warn_of_twin_labels(labels)
+
+
+def _warn_of_twin_labels(labels: set[str]) -> None:
+    spellings: dict[str, str] = {}
+    for label in sorted(labels):
+        if (twin := spellings.setdefault(column_key(label), label)) != label:
+            warn(f"{twin!r} and {label!r} are taken as two labels. Respell one if they are not.")
 
 
 def _label_and_path(source: Path) -> tuple[str, Path]:

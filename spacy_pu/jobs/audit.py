@@ -45,7 +45,10 @@ def audit(
     if report is not None:
         write_audit_report(Path(report), result)
     if suggest_block is not None:
-        rows = ([*u.term[:2], u.hits, u.ordinary, str(u.contexts[0])] for u in result.ordinary)
+        rows = (
+            (u.term.text, u.term.label, u.hits, u.ordinary, str(u.contexts[0]))
+            for u in result.ordinary
+        )
         with staged(Path(suggest_block)) as draft:
             write_table(draft, ["term", "label", "hits", "reason", "example"], rows)
     return result

@@ -27,7 +27,7 @@ def uses_bfloat16(device: torch.device) -> bool:
         return False
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # older torch lacks it
+    capabilities: Any = getattr(torch.cpu, "get_capabilities", dict)()  # older torch lacks it
     return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
 
 

@@ -111,7 +111,7 @@ class DistantRuler(Pipe):
             add_rejected(doc, _spans(doc, self._rejected.candidates(text)))
         if REJECTED_KEY in doc.spans:
             candidates = _without_negatives(doc, candidates)
-        hits, counts = leftmost_longest(candidates), {}
+        hits, counts = leftmost_longest(candidates), dict[str, int]()
         spans = _spans(doc, hits)
         if any(span is None for span in spans):
             hits, counts = self._align(doc, hits, candidates)

@@ -34,8 +34,8 @@ def estimate_remaining(ranks: numpy.ndarray, size: int, screened: int, found: in
     else:
         count = max(1, round(_TOP_SEEDS * len(ranks)))
         share = random.beta(count, len(ranks) - count + 1, _DRAWS)
-        logs = numpy.log([_LOWEST_PRECISION, _TOP_PRECISION, _HIGHEST_PRECISION])
-        precision = numpy.exp(random.triangular(*logs, _DRAWS))
+        low, mode, high = numpy.log([_LOWEST_PRECISION, _TOP_PRECISION, _HIGHEST_PRECISION])
+        precision = numpy.exp(random.triangular(low, mode, high, _DRAWS))
         totals = numpy.sort(ranks)[count - 1] * precision / share
     remaining = numpy.percentile(totals - found, _INTERVAL).clip(0, size - screened)
     return Estimate(*(round(value) for value in remaining))

@@ -116,7 +116,7 @@ def _warn_about_seeds(seed_texts: Sequence[str], size: int, ranks: numpy.ndarray
     elif numpy.median(ranks) > size / 3:
         warn("The seeds have little in common that sets them apart from the collection.")
     else:
-        for position in numpy.flatnonzero(ranks > size / 2):
+        for position in numpy.flatnonzero(ranks > size / 2).tolist():
             title = seed_texts[position].partition("\n")[0][:_TITLE_SHOWN]
             warn(
                 f"The seed {title!r} is unlike the others: they rank it {ranks[position]} of "

@@ -25,6 +25,8 @@ from spacy_pu.training.student import Student
 from spacy_pu.training.teacher import student_targets
 
 _STEPS_WANTED = 300
+# Beside a ruler the model decides only on unlisted words, of which fewer are names.
+_CAUTION_BESIDE_A_RULER = 1.0  # added to the logit of "no entity"
 _FEWEST_BATCH_WORDS, _MOST_BATCH_WORDS = 100, 400
 
 
@@ -36,7 +38,13 @@ class Curves(NamedTuple):
 
 @contextmanager
 def trained(
-    tagger: PuNer, tokens: Tokens, given: Mapping[str, float], *, minutes: float, seed: int
+    tagger: PuNer,
+    tokens: Tokens,
+    given: Mapping[str, float],
+    *,
+    has_ruler: bool,
+    minutes: float,
+    seed: int,
 ) -> Iterator[tuple[dict[str, Any], Curves]]:
     """Train `tagger`, whose tok2vec must be a spacy_pu.TransformerEncoder, and yield its check.
 
@@ -70,6 +78,7 @@ def trained(
     settings = repr([__version__, shares, plan, seed, known.words])
     checkpoint = Checkpoint([settings, fingerprint(encoder.tokenizer, encoder.module), *arrays])
     curves = Curves(risks, *student.train(lessons, steps, deadline, checkpoint))
+    student.bias.detach()[0] += _CAUTION_BESIDE_A_RULER * has_ruler
     for name, tensor in (("W", student.weights), ("b", student.bias)):
         output.set_param(name, output.ops.asarray_f(tensor.detach().cpu().numpy()))
     del student  # its optimizer is twice the size of the tuned layers

@@ -78,3 +78,10 @@ def test_the_longest_span_stays_and_a_disputed_one_becomes_unknown(write):
     with pytest.warns(InputWarning, match="Left out 3 span"):
         [document] = read_annotations(path)
     assert (document.mentions, document.complete) == ([(0, 15, "DRUG")], False)
+
+
+@pytest.mark.parametrize("text", ["Zoe\u0308 saw Rome", "Zoe\r\nsaw Rome"])
+def test_offsets_from_before_a_change_of_accents_or_line_ends(write, text):
+    path = write("a.jsonl", lines({"text": text, "label": [[8, 12, "LOC"]]}))
+    with pytest.warns(InputWarning, match="Repaired 1 span"):
+        assert read_annotations(path)[0].mentions == [(9, 13, "LOC")]

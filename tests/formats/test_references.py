@@ -93,3 +93,9 @@ def test_real_exports():
         assert len(records) == counts.get(path.name, 10), path
         assert all(record.title for record in records), path
         assert any(record.abstract for record in records) == (path.name != "pubmed.csv"), path
+
+
+@pytest.mark.parametrize("opening", ["TY  - JOUR", "PMID- 1"])
+def test_tags_that_a_word_processor_has_touched(write, opening):
+    path = write("a.txt", f"{opening}\nTI\xa0\xa0-\xa0Reeds\nAB  – Voles\0")
+    assert [(r.title, r.abstract) for r in read_references(path)] == [("Reeds", "Voles\0")]

@@ -11,7 +11,7 @@ from spacy_pu.formats.ranking import RankedReference, write_ranking
 from spacy_pu.formats.references import read_references
 from spacy_pu.records import Reference
 
-PIECES = ["reed", "Reed", "İ", "ß", "e\u0301", "🧪", "北", " ", " ", "\r\n", "\u2028", "\u00a0", "-", '"', ",", ";", "=", "\t", "'"]  # fmt: skip
+PIECES = ["reed", "Reed", "e\u0301", "\r\n", *"İß🧪北  \u2028\u00a0-\",;=\t'"]
 
 
 def random_texts(seed):

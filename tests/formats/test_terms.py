@@ -167,3 +167,8 @@ def test_umls(write, tmp_path):
     filters = {"umls_sources": ["MSH"], "umls_types": {"T047": "ILL"}}
     assert spacy_pu.convert_terms(names, tmp_path / "t.csv", **filters) == {"ILL": 1}
     assert read_terms(tmp_path / "t.csv") == [Term("marsh fever", "ILL", "C0000001")]
+
+
+def test_labels_that_differ_only_in_case_are_reported(write):
+    with pytest.warns(InputWarning, match="'DRUG' and 'Drug' are taken as two labels"):
+        read_terms(write("t.csv", "term,label\na,DRUG\nb,Drug"))
