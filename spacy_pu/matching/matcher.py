@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import ahocorasick
 
 from spacy_pu.errors import InputError
-from spacy_pu.matching.words import folded_units, spelling, unit_pattern
+from spacy_pu.matching.words import folded_units, gaps_and_folded_units, spelling
 from spacy_pu.records import Term
 
 Case = Literal["smart", "exact", "fold"]
@@ -93,12 +93,13 @@ class TermMatcher:
             return []
         if self._automaton is None:
             self._automaton = _automaton([self._listed, self._inflected])
+        parts, units = gaps_and_folded_units(text)
         # iter_long() misses hits that lie inside a longer term's failed prefix.
-        found = list(self._automaton.iter(self._coded(text)))
+        found = list(self._automaton.iter(self._coded(units)))
         if not found:
             return []
         # Gaps and units alternate, so unit n lies between edges 2n and 2n + 1.
-        edges = list(accumulate(map(len, unit_pattern(text).split(text))))
+        edges = list(accumulate(map(len, parts)))
         if len(self._terms_by_hit) > _REMEMBERED_HITS:
             self._terms_by_hit = {}
         hits, remembered = [], self._terms_by_hit
@@ -112,12 +113,12 @@ class TermMatcher:
                 hits.append(Hit(start, end, terms))
         return hits
 
-    def _coded(self, text: str) -> str:
-        return "".join(map(self._codes.get, folded_units(text), repeat(_UNKNOWN_UNIT)))
+    def _coded(self, units: list[str]) -> str:
+        return "".join(map(self._codes.get, units, repeat(_UNKNOWN_UNIT)))
 
     def _terms_matching(self, text: str) -> tuple[Term, ...]:
         """A listed term comes before another term's plural."""
-        key, written = self._coded(text), spelling(text)
+        key, written = self._coded(folded_units(text)), spelling(text)
         for table, inflect in ((self._listed, str), (self._inflected, _plural)):
             forms = [(inflect(spelling(term.text)), term) for term in table.get(key, ())]
             by_label: dict[str, Term] = {}

@@ -26,20 +26,26 @@ _ASCII_UNIT = re.compile(r"([A-Za-z0-9]+|\S)")
 _VISIBLE = re.compile(rf"[^\s{_INVISIBLE}]")
 
 
-def unit_pattern(text: str) -> re.Pattern[str]:
-    return _ASCII_UNIT if text.isascii() else _unicode_unit()
-
-
 def spelling(text: str) -> str:
     """The units of `text` in their plain forms, joined by single spaces, with case kept."""
-    units = unit_pattern(text).findall(text)
-    return " ".join(units if text.isascii() else map(_plain, units))
+    if text.isascii():
+        return " ".join(_ASCII_UNIT.findall(text))
+    return " ".join(map(_plain, _unicode_unit().findall(text)))
 
 
 def folded_units(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_UNIT.findall(text.lower())
     return list(map(_folded, _unicode_unit().findall(text)))
+
+
+def gaps_and_folded_units(text: str) -> tuple[list[str], list[str]]:
+    """Gaps and units in turn, each as long as in the text; and the same as `folded_units`."""
+    if text.isascii():
+        parts = _ASCII_UNIT.split(text.lower())
+        return parts, parts[1::2]
+    parts = _unicode_unit().split(text)
+    return parts, list(map(_folded, parts[1::2]))
 
 
 @lru_cache(maxsize=100_000)

@@ -14,6 +14,8 @@ _TOP_SEEDS = 0.25
 _FEWEST_FOUND = 5
 _DRAWS = 2000
 _INTERVAL = (5, 50, 95)
+_SHARPNESS = 2.4
+_LOWEST_RECALL = 0.55  # or a few lucky seeds at the very top would set the cut-off
 
 
 class Estimate(NamedTuple):
@@ -41,10 +43,13 @@ def estimate_remaining(ranks: numpy.ndarray, size: int, screened: int, found: in
     return Estimate(*(round(value) for value in remaining))
 
 
-def best_depth(ranks: numpy.ndarray, relevant: int, size: int) -> int:
-    """The number of top records with the highest expected F1, given `relevant` in all."""
+def best_depth(ranks: numpy.ndarray, size: int) -> int:
+    """The depth with the highest recall² / depth, which like F1 rises with precision and recall.
+
+    This is Lee and Liu's criterion for positive and unlabelled data, and needs no prior.
+    """
     depths = numpy.unique(numpy.geomspace(1, size, 400).round())
     # A few seeds give a staircase, whose corners are noise. Smooth it on a log scale.
-    recall = (1 / (1 + (ranks / depths[:, None]) ** 2)).mean(axis=1)
-    hits = numpy.minimum(recall * max(relevant, 1), depths)
-    return int(depths[(hits / (depths + relevant)).argmax()])
+    recall = (1 / (1 + (ranks / depths[:, None]) ** _SHARPNESS)).mean(axis=1)
+    is_deep_enough = recall >= min(_LOWEST_RECALL, recall[-1])
+    return int(depths[(is_deep_enough * recall**2 / depths).argmax()])

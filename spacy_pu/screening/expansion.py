@@ -73,7 +73,7 @@ def fit_expansion(
         ranks = held_out_ranks(ranker, items, labels[sample], seeds, seed, share).clip(max=size + 1)
         found = sum(decisions.values())
         remaining = estimate_remaining(ranks, size, len(decisions), found)
-        depth = best_depth(ranks, found + remaining.best, size) - len(decisions)
+        depth = best_depth(ranks, size) - len(decisions)
         depth = max(depth, remaining.best) if decisions else depth
     _warn_about_seeds(seed_texts, size, ranks)
 

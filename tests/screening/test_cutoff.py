@@ -14,7 +14,7 @@ def simulate(seed):
 def test_the_cut_off_comes_near_the_oracles():
     shares = []
     for scores, relevant, ranks in map(simulate, range(30)):
-        depth = best_depth(ranks, estimate_remaining(ranks, 2000, 0, 0).best, 2000)
+        depth = best_depth(ranks, 2000)
         result = ranking_scores(scores, relevant, depth)
         shares.append(result["F1"] / result["Oracle F1"])
     assert numpy.mean(shares) > 0.85
