@@ -10,7 +10,7 @@ demo: $(READY)
 	$(BIN)/python -m spacy project run all . --vars.dataset sample
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -39,7 +39,7 @@ def sentences(count, seed=0):
     return made
 
 
-def save_encoder(folder, seed=0, extra_pieces=()):
+def save_encoder(folder, seed=0, extra_pieces=(), width=128):
     """A small BERT with random weights."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
@@ -54,7 +54,7 @@ def save_encoder(folder, seed=0, extra_pieces=()):
     torch.manual_seed(seed)
     config = BertConfig(
         vocab_size=len(vocab),
-        hidden_size=128,
+        hidden_size=width,
         num_hidden_layers=2,
         num_attention_heads=2,
         intermediate_size=64,

@@ -1,0 +1,29 @@
+"""What a release makes of a folder of saved files."""
+
+import spacy
+
+from spacy_pu.formats.annotations import read_annotations
+from spacy_pu.formats.references import read_references
+from spacy_pu.formats.terms import read_terms
+
+
+def observe(folder):
+    """Exact results and scores, apart, as the scores depend a little on the processor."""
+    exact, scores = {}, []
+    texts = (folder / "texts.txt").read_text(encoding="utf-8").splitlines()
+    for name in ("transformer", "onnx", "cnn"):
+        docs = list(spacy.load(folder / name).pipe(texts))
+        exact[name] = [[[e.text, e.label_, e.id_] for e in doc.ents] for doc in docs]
+        scores += [e._.pu_score for doc in docs for e in doc.ents]
+        scores += [score for doc in docs for score in doc.cats.values()]
+    for name in ("labelled.spacy", "labelled.jsonl"):
+        documents = read_annotations(folder / name)
+        exact[name] = [
+            [d.text, [*map(list, d.mentions)], [*map(list, d.rejected)]] for d in documents
+        ]
+    exact["terms"] = [
+        [t.text, t.label, t.id, t.rejected] for t in read_terms(folder / "terms.xlsx")
+    ]
+    for name in ("ranking.csv", "ranking.ris"):
+        exact[name] = [[r.title, r.earlier_rank] for r in read_references(folder / name)]
+    return {"exact": exact, "scores": scores}
