@@ -81,6 +81,8 @@ def audit_terms(texts: Iterable[str], matcher: TermMatcher, ordinary: OrdinaryWo
     for term, use in uses.items():
         [(written, _)] = spellings[term].most_common(1)
         use.ordinary = ordinary.reason(written, use.hits, small.get(term, 0))
+    # `who` is no missed mention of WHO.
+    misses = [m for m in misses if m.term.text.islower() or not ordinary.is_everyday(m.text)]
     used = sorted(uses.values(), key=lambda use: (-use.hits, use.term))
     unused = [term for term in matcher.terms if term not in uses]
     return Audit(

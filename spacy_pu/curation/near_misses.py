@@ -37,7 +37,7 @@ class NearMissFinder:
                 self._found[" ".join(text[start:end].split()), self._originals[terms[0]]] += 1
                 matched[start:end] = b"\1" * (end - start)
         self._words.update(
-            w[0].lower() for w in _LONG_WORD.finditer(text) if not matched[w.start()]
+            w[0] for w in _LONG_WORD.finditer(text) if not matched[w.start()]
         )
 
     def near_misses(self) -> list[NearMiss]:
@@ -48,7 +48,7 @@ class NearMissFinder:
         """Two words are near if leaving out a letter of one, or of each, makes them equal."""
         words_by_form = defaultdict(list)
         for word in self._words:
-            for form in _shortened(word):
+            for form in _shortened(word.lower()):
                 words_by_form[form].append(word)
         nearest: dict[str, Term] = {}
         for term in self._originals.values():
@@ -56,7 +56,8 @@ class NearMissFinder:
                 forms = _shortened(term.text.lower())
                 nearest |= {w: term for form in forms for w in words_by_form.get(form, ())}
         for word, term in nearest.items():
-            yield NearMiss(word, term, "spelling", self._words[word])
+            if word[0].isupper() or term.text[0].islower():
+                yield NearMiss(word, term, "spelling", self._words[word])
 
 
 def _shortened(word: str) -> set[str]:

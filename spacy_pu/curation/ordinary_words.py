@@ -15,6 +15,10 @@ class OrdinaryWords:
         with suppress(LookupError):  # wordfreq lacks the language
             self._frequencies = get_frequency_dict(lang, "small")
 
+    def is_everyday(self, text: str) -> bool:
+        """Only what is written in small letters can be."""
+        return text in self._stop_words or self._frequencies.get(text, 0) >= _COMMON
+
     def reason(self, text: str, hits: int, in_small_letters: int) -> str:
         """Why `text`, a term as the corpus mostly writes it, looks ordinary; empty if it does not.
 
@@ -26,8 +30,8 @@ class OrdinaryWords:
             return "a single letter"
         if text.lower() in self._stop_words and not text.isupper():
             return "a stop word"
-        if text == text.lower() and self._frequencies.get(text, 0) >= _COMMON:
+        if self.is_everyday(text):
             return "a common word"
-        if in_small_letters >= hits and not text.isupper():
+        if in_small_letters > hits and not text.isupper():
             return "mostly written in small letters"
         return ""

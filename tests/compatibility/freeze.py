@@ -25,7 +25,7 @@ def write_files(saved):
     Path("seeds.csv").write_text("\n".join(["title", *[t for t in texts if "dose" in t][:6]]))
     Path("records.csv").write_text("\n".join(["title", *texts[-12:]]))
     (saved / "texts.txt").write_text("\n".join([*texts[:12], f"Take {toy.names('DRUG')[-1]}."]))
-    toy.save_encoder("encoder", width=48)
+    toy.save_encoder("encoder", width=96)
 
     nlp = spacy_pu.train("corpus.txt", "terms.csv", saved / "transformer", encoder="encoder")
     spacy_pu.export(saved / "transformer", saved / "onnx")

@@ -3,7 +3,7 @@ import pytest
 import spacy_pu
 
 CORPUS = """Zorbamycin may lead to marsh-fever, or it may not.
-In May, zorbamicin and two reed rashes came to Velmora.
+In May, zorbamicin and two reed rashes came to Velmora, or velmora.
 They lead with zorbamycin, which was low like WAS."""
 TERMS = """term,label
 zorbamycin,DRUG
@@ -33,8 +33,7 @@ def test_findings(inputs):
     assert [use.term.text for use in audit.ordinary] == ["lead", "May"]
     assert audit.conflicts == {"Velmora": ["CITY", "DRUG"]}
     assert {(m.text, m.term.text, m.difference, m.times) for m in audit.near_misses} == {
-        ("may", "May", "case", 2),
-        ("was", "WAS", "case", 1),
+        ("velmora", "Velmora", "case", 1),
         ("marsh-fever", "marsh fever", "hyphen", 1),
         ("reed rashes", "reed rash", "plural", 1),
         ("zorbamicin", "zorbamycin", "spelling", 1),
