@@ -1,7 +1,10 @@
 """Whole pipelines, scored on the test splits."""
 
+import os
 import random
+import tempfile
 from typing import Any
+from unittest.mock import patch
 
 import spacy
 from spacy.training import Example
@@ -45,7 +48,12 @@ def default_recipe(name: str, *, true_priors: bool) -> list[Row]:
         gold = labelled_tokens(setting.file("train"))
         for label, share in zip(gold.labels, gold.matched_shares, strict=True):
             arguments += ["--prior", f"{label}={share}"]
-    seconds, gigabytes = run_module("spacy_pu", "train", *arguments, "-o", model, "--overwrite")
+    arguments = ["spacy_pu", "train", *arguments, "-o", model, "--overwrite"]
+    if true_priors:
+        run_module(*arguments)
+        return [scored(model, name, system)]
+    with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, SPACY_PU_CACHE=empty):
+        seconds, gigabytes = run_module(*arguments)
     return [scored(model, name, system) | {"minutes": seconds / 60, "gigabytes": gigabytes}]
 
 

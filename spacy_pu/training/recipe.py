@@ -25,8 +25,7 @@ from spacy_pu.training.student import Student
 from spacy_pu.training.teacher import student_targets
 
 _STEPS_WANTED = 300
-# Beside a ruler the model decides only on unlisted words, of which fewer are names.
-_CAUTION_BESIDE_A_RULER = 1.0  # added to the logit of "no entity"
+_MOST_COVERAGE = 0.85
 _FEWEST_BATCH_WORDS, _MOST_BATCH_WORDS = 100, 400
 
 
@@ -78,10 +77,21 @@ def trained(
     settings = repr([__version__, shares, plan, seed, known.words])
     checkpoint = Checkpoint([settings, fingerprint(encoder.tokenizer, encoder.module), *arrays])
     curves = Curves(risks, *student.train(lessons, steps, deadline, checkpoint))
-    student.bias.detach()[0] += _CAUTION_BESIDE_A_RULER * has_ruler
+    if has_ruler:
+        student.bias.detach()[0] += _caution(tokens, shares)
     for name, tensor in (("W", student.weights), ("b", student.bias)):
         output.set_param(name, output.ops.asarray_f(tensor.detach().cpu().numpy()))
     del student  # its optimizer is twice the size of the tuned layers
 
     yield self_check(tagger, tokens, hidden, priors, seed), curves
     checkpoint.discard()
+
+
+def _caution(tokens: Tokens, priors: Mapping[str, float]) -> float:
+    """What to add to the logit of "no entity" where a ruler runs first.
+
+    The model then decides only on unlisted words, whose odds of being a name are lower by the
+    share of the names that the list covers.
+    """
+    coverage = tokens.matched_shares.sum() / sum(priors.values())
+    return -float(numpy.log(1 - min(coverage, _MOST_COVERAGE)))
