@@ -36,9 +36,7 @@ class NearMissFinder:
             if 0 in matched[start:end]:
                 self._found[" ".join(text[start:end].split()), self._originals[terms[0]]] += 1
                 matched[start:end] = b"\1" * (end - start)
-        self._words.update(
-            w[0] for w in _LONG_WORD.finditer(text) if not matched[w.start()]
-        )
+        self._words.update(w[0] for w in _LONG_WORD.finditer(text) if not matched[w.start()])
 
     def near_misses(self) -> list[NearMiss]:
         found = [NearMiss(*pair, _difference(*pair), times) for pair, times in self._found.items()]

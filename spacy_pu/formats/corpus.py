@@ -10,8 +10,8 @@ from spacy_pu.formats.bibliography import detect_dialect
 from spacy_pu.formats.conll import CONLL_SUFFIXES, is_conll, read_conll
 from spacy_pu.formats.docbin import read_docbin
 from spacy_pu.formats.files import Paths, as_paths, read_bytes, suffix_of, visible_files
-from spacy_pu.formats.jsonl import looks_like_json
-from spacy_pu.formats.reference_fields import TEXT_NAMES, title_and_abstract
+from spacy_pu.formats.jsonl import Objects, looks_like_json
+from spacy_pu.formats.reference_fields import NAMES, TEXT_NAMES, title_and_abstract
 from spacy_pu.formats.references import read_records
 from spacy_pu.formats.rejects import reject
 from spacy_pu.formats.tables import column_key, is_workbook
@@ -69,12 +69,12 @@ def _read_file(path: Path, *, whole: bool) -> Iterator[Document]:
     if suffix not in (*_SUFFIXES, *_PROSE_SUFFIXES):
         raise InputError("This kind of file is not read as a corpus.", _FORMS, path)
     if is_workbook(path):
-        return _from_records(read_records(path)[1], path)
+        return _from_records(*read_records(path), path)
     file = TextFile(path)
     if suffix not in _RECORD_SUFFIXES and is_conll(file):
         return read_conll(file, labelled=False)
     if suffix in _RECORD_SUFFIXES or detect_dialect(file.head) or looks_like_json(file):
-        return _from_records(read_records(path, file)[1], path)
+        return _from_records(*read_records(path, file), path)
     return _read_prose(file, whole=whole)
 
 
@@ -92,23 +92,30 @@ def _read_prose(file: TextFile, *, whole: bool) -> Iterator[Document]:
         yield Document(text, fields={"source": path}, path=path)
 
 
-def _from_records(records: Iterable[tuple[int, dict[str, Any]]], path: Path) -> Iterator[Document]:
-    """A `text` field is taken as it is. Otherwise the text is the title and the abstract."""
+def _from_records(dialect: str, records: Objects, path: Path) -> Iterator[Document]:
+    has_titles_only = None
     for line, fields in records:
-        keys = {column_key(name): name for name in fields} | (
-            {"text": "text"} if "text" in fields else {}
-        )
-        text = fields.get(keys.get("text", "text"))
-        is_reference = "TY" in fields or "pmid" in keys or keys.keys() & (TEXT_NAMES - {"text"})
-        if isinstance(text, str) and (text or not is_reference):
-            del fields[keys["text"]]
-        elif is_reference and not text:
-            fields.pop("text", None)
-            text = "\n".join(filter(None, title_and_abstract(fields)))
-        else:
+        keys = {column_key(name): name for name in fields}
+        has_titles_only = has_titles_only is not False and keys.keys().isdisjoint(NAMES["AB"])
+        text = _take_text(fields, keys, is_reference=bool(dialect))
+        if text is None:
             cause = f'There is no "text" string among the fields {list(fields)}.'
             reject(InputError(cause, 'Write each line as {"text": "..."}.', path, line), fields)
+            has_titles_only = False
             continue
         if not isinstance(spans := fields.pop("spans", None), list | None):
             fields["original_spans"] = spans
         yield Document(text, fields=fields, path=str(path), line=line)
+    if has_titles_only:
+        warn("No field is called text or abstract, so only the titles are read.", path)
+
+
+def _take_text(fields: dict[str, Any], keys: dict[str, str], *, is_reference: bool) -> str | None:
+    """A `text` field is taken out as it is. Otherwise the text is the title and the abstract."""
+    name = "text" if "text" in fields else keys.get("text", "text")
+    text = fields.get(name)
+    is_reference = is_reference or not keys.keys().isdisjoint(TEXT_NAMES - {"text"})
+    if is_reference and not text:
+        fields.pop(name, None)
+        return "\n".join(filter(None, title_and_abstract(fields)))
+    return fields.pop(name) if isinstance(text, str) else None

@@ -87,10 +87,7 @@ def train(
 
     encoder = str(encoder or (NER_ENCODER if nlp.lang == "en" else MULTILINGUAL_NER_ENCODER))
     tagger = _add_tagger(nlp, encoder, risk_block)
-    with trained(
-        tagger, tokens, priors, has_ruler=bool(terms), minutes=minutes, seed=seed
-    ) as result:
-        check, curves = result
+    with trained(tagger, tokens, priors, minutes=minutes, seed=seed) as (check, curves):
         nlp.meta["description"] = f"Finds {', '.join(tokens.labels)}. Trained with spacy-pu."
         nlp.meta["spacy_pu"] = {
             "version": __version__,

@@ -41,7 +41,6 @@ def trained(
     tokens: Tokens,
     given: Mapping[str, float],
     *,
-    has_ruler: bool,
     minutes: float,
     seed: int,
 ) -> Iterator[tuple[dict[str, Any], Curves]]:
@@ -77,8 +76,7 @@ def trained(
     settings = repr([__version__, shares, plan, seed, known.words])
     checkpoint = Checkpoint([settings, fingerprint(encoder.tokenizer, encoder.module), *arrays])
     curves = Curves(risks, *student.train(lessons, steps, deadline, checkpoint))
-    if has_ruler:
-        student.bias.detach()[0] += _caution(tokens, shares)
+    student.bias.detach()[0] += _caution(tokens, shares)
     for name, tensor in (("W", student.weights), ("b", student.bias)):
         output.set_param(name, output.ops.asarray_f(tensor.detach().cpu().numpy()))
     del student  # its optimizer is twice the size of the tuned layers
@@ -93,5 +91,6 @@ def _caution(tokens: Tokens, priors: Mapping[str, float]) -> float:
     The model then decides only on unlisted words, whose odds of being a name are lower by the
     share of the names that the list covers.
     """
-    coverage = tokens.matched_shares.sum() / sum(priors.values())
+    is_listed = tokens.classes[~tokens.annotated] > 0
+    coverage = is_listed.sum() / max(len(is_listed), 1) / sum(priors.values())
     return -float(numpy.log(1 - min(coverage, _MOST_COVERAGE)))

@@ -109,3 +109,10 @@ def test_one_column_keeps_its_commas(write):
 def test_unreadable_corpora(write, name, content, message):
     with pytest.raises(InputError, match=message):
         texts(write(name, content))
+
+
+def test_a_text_under_another_name_is_not_passed_over_in_silence(write):
+    with pytest.warns(InputWarning, match="only the titles are read"):
+        assert texts(write("a.csv", "title,body\nReeds,Voles eat them.")) == ["Reeds"]
+    with pytest.raises(InputError, match='no "text" string'):
+        texts(write("a.jsonl", '{"pmid": 1, "body": "Voles eat them."}'))

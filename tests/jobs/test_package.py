@@ -25,6 +25,9 @@ def test_the_wheels_load_with_spacy_alone(model, tmp_path):
     assert output.decode().split() == [f"({name},)", str(site / "spacy_pu")]
     assert (site / "spacy_pu/configs/paper_conll.cfg").is_file()
 
+    for companion in ("report.html", "new_terms.xlsx", "sample.jsonl"):
+        assert (model / companion).is_file() and not list(site.rglob(companion))
+
     meta = json.loads(zipfile.ZipFile(wheels[0]).read("en_toy/meta.json"))
     assert meta["performance"] == {"ents_f": 0.5}
     assert f"spacy-pu>={spacy_pu.__version__}" in meta["requirements"]
