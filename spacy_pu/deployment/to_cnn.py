@@ -28,9 +28,9 @@ _TOK2VEC = {
     "encode": {
         "@architectures": "spacy.MaxoutWindowEncoder.v2",
         "width": 64,
-        "depth": 3,
+        "depth": 2,
         "window_size": 1,
-        "maxout_pieces": 3,
+        "maxout_pieces": 2,
     },
 }
 _BATCH_WORDS = 1000

@@ -74,7 +74,9 @@ def _unicode_unit() -> re.Pattern[str]:
         if unicodedata.category(character).startswith("M")
     )
     letter = rf"[^\W_\u02bc{UNSPACED}]"
+    # Most units of any text are plain ASCII, and this finds them several times as fast.
+    plain = r"(?>[A-Za-z0-9]+|[!-~])(?![^\0-\x7f])"
     return re.compile(
-        rf"({letter}(?:{letter}|[{marks}]|[{_JOINERS}]+(?={letter}))*"
+        rf"(?=\S)({plain}|{letter}(?:{letter}|[{marks}]|[{_JOINERS}]+(?={letter}))*"
         rf"|[^\s{_INVISIBLE}][{marks}]*)"
     )

@@ -1,6 +1,7 @@
 """From token probabilities to entities."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy
@@ -41,10 +42,9 @@ def decode(
 
 def runs(values: numpy.ndarray, breaks: numpy.ndarray) -> list[tuple[int, int]]:
     """(start, end) of each stretch of one non-zero value that crosses no break."""
-    starts = numpy.flatnonzero(breaks | (numpy.diff(values.astype(int), prepend=-1) != 0))
-    ends = numpy.append(starts[1:], len(values))[: len(starts)]
-    kept = values[starts] != 0
-    return list(zip(starts[kept].tolist(), ends[kept].tolist(), strict=True))
+    is_edge = numpy.ones(len(values) + 1, dtype=bool)
+    is_edge[1:-1] = breaks[1:] | (values[1:] != values[:-1])
+    return [(start, end) for start, end in pairwise(is_edge.nonzero()[0].tolist()) if values[start]]
 
 
 def _best_cuts(

@@ -19,7 +19,7 @@ from spacy_pu.formats.terms import read_terms
 from spacy_pu.formats.text import TextFile
 from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version
 from spacy_pu.matching.matcher import Case, Hit, TermMatcher, leftmost_longest
-from spacy_pu.pipeline.docs import split_tokens_at
+from spacy_pu.pipeline.docs import split_tokens_at, text_of
 from spacy_pu.pipeline.entities import add_entities, score_entities
 from spacy_pu.pipeline.negatives import add_rejected, flags, rejected_places
 from spacy_pu.records import Term
@@ -105,7 +105,7 @@ class DistantRuler(Pipe):
             self.add_terms(terms)
 
     def __call__(self, doc: Doc) -> Doc:
-        text = doc.text
+        text = text_of(doc)
         candidates = self._matcher.candidates(text)
         if self._rejected.terms:
             add_rejected(doc, _spans(doc, self._rejected.candidates(text)))

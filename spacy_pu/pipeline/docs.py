@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 
+import numpy
+from spacy.attrs import ORTH, SPACY
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
@@ -11,6 +13,22 @@ from spacy_pu.errors import InputError
 from spacy_pu.formats.docbin import FIELDS_KEY
 from spacy_pu.pipeline.negatives import add_rejected
 from spacy_pu.records import Document
+
+_REMEMBERED_TOKENS = 200_000
+_ORTH_AND_SPACE = numpy.array([1, 2**63], dtype="uint64")
+_token_texts: dict[int, str] = {}  # by a word's hash, which is the same in every vocabulary
+
+
+def text_of(doc: Doc) -> str:
+    """The same as doc.text, which makes an object of each token and is slower than matching."""
+    keys = doc.to_array([ORTH, SPACY]).dot(_ORTH_AND_SPACE).tolist()
+    texts = list(map(_token_texts.get, keys))
+    if None in texts:
+        if len(_token_texts) > _REMEMBERED_TOKENS:
+            _token_texts.clear()
+        for at in [at for at, text in enumerate(texts) if text is None]:
+            texts[at] = _token_texts[keys[at]] = doc[at].text_with_ws
+    return "".join(texts)  # type: ignore[arg-type]
 
 
 def make_doc(nlp: Language, document: Document) -> Doc:

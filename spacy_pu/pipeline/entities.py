@@ -1,15 +1,14 @@
 """Writing doc.ents without losing the difference between O and missing."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
-import numpy
 from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 import spacy_pu.pipeline.extensions  # noqa: F401
-from spacy_pu.models.decoding import runs
 
 
 def add_entities(doc: Doc, scored: Sequence[tuple[Span, float]], *, overwrite: bool) -> None:
@@ -44,8 +43,11 @@ def add_entities(doc: Doc, scored: Sequence[tuple[Span, float]], *, overwrite: b
 
 
 def mark_rest_outside(doc: Doc) -> None:
-    tags = doc.to_array("ENT_IOB")
-    unknown = [doc[start:end] for start, end in runs(tags == 0, numpy.zeros(len(doc), bool))]
+    unknown, start = [], 0
+    for tag, run in groupby(doc.to_array("ENT_IOB").tolist()):
+        end = start + len(list(run))
+        unknown += [] if tag else [Span(doc, start, end)]
+        start = end
     doc.set_ents([], outside=unknown, default="unmodified")
 
 

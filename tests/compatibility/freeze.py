@@ -1,4 +1,4 @@
-"""Save tiny files of the present format, with what they give: python -m tests.compatibility.freeze"""
+"""Save tiny files of this format, with what they give: python -m tests.compatibility.freeze"""
 
 import json
 import os

@@ -34,7 +34,8 @@ RESULTS = [
     risks.TokenBatch,
 ]
 MEMBERS = {
-    "distant_ruler": "add_patterns add_terms remove clear initialize labels ent_ids patterns conflicts",
+    "distant_ruler": "add_patterns add_terms remove clear initialize "
+    "labels ent_ids patterns conflicts",
     "pu_ner": "add_label initialize labels priors threshold",
     "doc_expander": "fit initialize labels",
 }

@@ -5,6 +5,7 @@ import spacy
 from spacy.tokens import Doc, DocBin, Span
 
 from spacy_pu import InputError, InputWarning
+from spacy_pu.pipeline.docs import text_of
 
 
 def pipeline(*terms, **config):
@@ -98,3 +99,9 @@ def test_a_newer_format_is_refused():
     ruler = pipeline().get_pipe("distant_ruler")
     with pytest.raises(InputError, match="Upgrade"):
         ruler.from_bytes(ruler.to_bytes().replace(b'"format_version": 1', b'"format_version": 99'))
+
+
+def test_the_quick_text_equals_the_docs_own():
+    nlp = spacy.blank("en")
+    for text in ("", "a", "a a  a\na", "NOUN ORTH IS_ALPHA 🧪🧪 a, a ,", "ORTH"):
+        assert text_of(nlp(text)) == text
