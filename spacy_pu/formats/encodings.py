@@ -28,7 +28,8 @@ def detect_encoding(path: Path) -> str:
     head = read_bytes(path, 8192)
     if declared := _declared_encoding(head):
         return declared
-    if head.count(0) > 1 + len(head) // 1000:  # a stray one, as some exports leave, is text
+    # A stray NUL, as some exports leave, is text. A PDF may start with none.
+    if head.count(0) > 1 + len(head) // 1000 or head.startswith(b"%PDF"):
         raise InputError("This is a binary file, not text.", RESAVE, path)
     evidence = b"\n".join(_non_ascii_lines(path))
     lenient = evidence.decode("utf-8", "surrogateescape")

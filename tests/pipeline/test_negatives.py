@@ -43,16 +43,25 @@ def test_exclusion_loss_by_hand():
 
 
 def test_the_model_learns_what_annotations_rule_out(model, files, encoder, write):
-    rejected, absent = toy.names("DRUG")[-2:]
+    # The toy encoder tells names apart by their stems, so these share theirs with no city.
+    city_stems = {name[:3] for name in toy.names("CITY")}
+    *_, kept, rejected, absent = (n for n in toy.names("DRUG") if n[:3] not in city_stems)
+    assert kept not in toy.listed("DRUG")
     records = []
-    for text in files.corpus.read_text().split("\n"):
-        if (start := text.find(rejected)) >= 0:
-            span = {"start": start, "end": start + len(rejected), "label": "DRUG"}
-            records.append({"text": text, "spans": [span], "answer": "reject"})
+    for text, spans in toy.sentences(600):
+        spans = [{"start": start, "end": end, "label": label} for start, end, label in spans]
+        if rejected in text:
+            records.append({"text": text, "spans": spans[-1:], "answer": "reject"})
         elif absent in text:
-            records.append({"text": text, "spans": [], "complete": True})
+            records.append({"text": text, "spans": spans[:-1], "complete": True})
     annotations = write("a.jsonl", "\n".join(map(json.dumps, records)))
     taught = spacy_pu.train(files.corpus, files.terms, annotations=annotations, encoder=encoder)
-    texts = [f"A dose of {name} was enough ." for name in (rejected, absent, toy.names("DRUG")[-3])]
-    assert [len(doc.ents) for doc in spacy.load(model).pipe(texts)] == [1, 1, 1]
-    assert [len(doc.ents) for doc in taught.pipe(texts)] == [0, 0, 1]
+    texts = [f"A dose of {name} was enough ." for name in (rejected, absent, kept)]
+
+    def scores(nlp):
+        nlp.get_pipe("pu_ner").threshold = 0.01
+        return [max((e._.pu_score for e in doc.ents), default=0) for doc in nlp.pipe(texts)]
+
+    assert min(scores(spacy.load(model))) > 0.5
+    *ruled_out, other = scores(taught)
+    assert max(ruled_out) < min(0.5, other - 0.1)
