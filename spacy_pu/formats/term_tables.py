@@ -17,6 +17,7 @@ _LABEL = ("label", "labels", "entity type", "type", "category", "class")
 _ID = ("id", "concept id", "term id", "identifier", "cui", "code")
 _SYNONYMS = re.compile(r"(exact )?(synonyms?|alias(es)?)( ?\d+)?")
 _BETWEEN_SYNONYMS = re.compile(r"[|;\r\n]")
+_LISTED = "listed"  # in a decision column, a term of the user's own list
 
 
 def names_terms(keys: set[str]) -> bool:
@@ -40,7 +41,8 @@ def read_term_table(table: Table, path: Path) -> Iterator[tuple[int, Term]]:
         text, label, identifier, mark, case = (
             "" if at is None else without_formula_guard(cells[at].strip()) for at in columns
         )
-        accepted = parse_mark(mark, path, line) if has_decisions else True
+        is_reviewed = has_decisions and mark.lower() != _LISTED
+        accepted = parse_mark(mark, path, line) if is_reviewed else True
         if accepted is None:
             continue
         if is_blank(text) or (has_labels and is_blank(label)):
@@ -50,7 +52,12 @@ def read_term_table(table: Table, path: Path) -> Iterator[tuple[int, Term]]:
             check_case(case, path, line)
         for name in (text, *(part for at in lists for part in between.split(cells[at]))):
             if not is_blank(name):
-                yield line, Term(name.strip(), label, identifier, case, rejected=not accepted)
+                marks = not accepted, accepted and is_reviewed
+                yield line, Term(name.strip(), label, identifier, case, *marks)
+
+
+def decision_on(term: Term) -> str:
+    return "no" if term.rejected else "yes" if term.suggested else _LISTED
 
 
 def _synonym_separator(rows: list[Row], columns: list[int], path: Path) -> re.Pattern[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from spacy_pu.formats.files import PathLike, Paths
 from spacy_pu.formats.output import check_output_file, staged
 from spacy_pu.formats.spreadsheets import TABLE_SUFFIXES, write_table
+from spacy_pu.formats.term_tables import decision_on
 from spacy_pu.formats.terms import stream_terms, term_files
 from spacy_pu.formats.umls import UmlsFilter
 
@@ -28,7 +29,7 @@ def convert_terms(
     def rows() -> Iterator[list[str]]:
         for term in stream_terms(terms, UmlsFilter(umls_language, umls_sources, umls_types or {})):
             counts[term.label] += not term.rejected
-            yield [term.text, term.label, term.id, term.case, "no" if term.rejected else "yes"]
+            yield [term.text, term.label, term.id, term.case, decision_on(term)]
 
     with staged(output) as draft:
         write_table(draft, ["term", "label", "id", "case rule", "decision"], rows())

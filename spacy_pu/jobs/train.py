@@ -20,7 +20,7 @@ from spacy_pu.formats.ranking import is_chosen
 from spacy_pu.formats.terms import term_files
 from spacy_pu.jobs.devices import use_device
 from spacy_pu.jobs.pipelines import add_ruler, blank_pipeline
-from spacy_pu.matching.matcher import Case
+from spacy_pu.matching.matcher import Case, TermMatcher
 from spacy_pu.matching.words import is_blank
 from spacy_pu.methods import method_config
 from spacy_pu.pipeline.pu_ner import PuNer
@@ -74,7 +74,8 @@ def train(
     use_device(gpu_id)
 
     nlp = blank_pipeline(lang)
-    labels = add_ruler(nlp, terms, block=block, case=case, plurals=plurals).labels if terms else ()
+    ruler = add_ruler(nlp, terms, block=block, case=case, plurals=plurals) if terms else None
+    labels, suggested = (ruler.labels, ruler.suggestions()) if ruler else ((), TermMatcher())
     annotated = read_annotations(partial, complete)
     documents = (
         document for document in read_corpus(corpus) if not selected or is_chosen(document)
@@ -87,7 +88,7 @@ def train(
 
     encoder = str(encoder or (NER_ENCODER if nlp.lang == "en" else MULTILINGUAL_NER_ENCODER))
     tagger = _add_tagger(nlp, encoder, risk_block)
-    with trained(tagger, tokens, priors, minutes=minutes, seed=seed) as (check, curves):
+    with trained(tagger, tokens, suggested, priors, minutes=minutes, seed=seed) as (check, curves):
         nlp.meta["description"] = f"Finds {', '.join(tokens.labels)}. Trained with spacy-pu."
         nlp.meta["spacy_pu"] = {
             "version": __version__,

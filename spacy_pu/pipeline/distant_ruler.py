@@ -74,6 +74,12 @@ class DistantRuler(Pipe):
         """The terms that have several labels, with those labels."""
         return self._matcher.conflicts()
 
+    def suggestions(self) -> TermMatcher:
+        """For training: the terms that came from a review of new terms. This is not saved."""
+        matcher = TermMatcher(case="fold", plurals=self._matcher.plurals)
+        matcher.add(term for term in self._matcher.terms if term.suggested)
+        return matcher
+
     def add_patterns(self, patterns: Iterable[Mapping[str, Any]]) -> None:
         self._add([term_from_pattern(pattern) for pattern in patterns])
 

@@ -19,7 +19,7 @@ _RECALL_LEVELS = (0.3, 0.4, 0.5)
 _FREQUENCY_DAMPING = 0.4
 _SHRINKAGE = 3.0
 _COVARIANCE_SAMPLE = 40_000
-_FEWEST_TERMS = 8
+FEWEST_TERMS = 8
 _MOST_IN_ENTITIES = 0.9
 
 
@@ -49,7 +49,7 @@ def choose_priors(
 
 def estimate_priors(features: numpy.ndarray, tokens: Tokens, seed: int) -> dict[str, Prior]:
     matched, terms = tokens.matched_shares, tokens.term_ids.max() + 1
-    if terms < _FEWEST_TERMS:
+    if terms < FEWEST_TERMS:
         warn(
             f"Only {terms} term(s) occur in the text, too few to estimate priors from. Each is "
             "taken as twice its label's matched share: add terms, or give --prior."

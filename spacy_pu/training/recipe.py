@@ -9,6 +9,7 @@ import numpy
 from thinc.api import fix_random_seed
 
 from spacy_pu.about import __version__
+from spacy_pu.matching.matcher import TermMatcher
 from spacy_pu.models.frozen import frozen_features
 from spacy_pu.models.linear import class_logits, edge_logits
 from spacy_pu.models.loading import fingerprint
@@ -22,6 +23,7 @@ from spacy_pu.training.lessons import Lessons
 from spacy_pu.training.plan import make_plan
 from spacy_pu.training.self_check import hold_out_terms, self_check
 from spacy_pu.training.student import Student
+from spacy_pu.training.suggestions import without_suggestions
 from spacy_pu.training.teacher import student_targets
 
 _STEPS_WANTED = 300
@@ -39,6 +41,7 @@ class Curves(NamedTuple):
 def trained(
     tagger: PuNer,
     tokens: Tokens,
+    suggested: TermMatcher,
     given: Mapping[str, float],
     *,
     minutes: float,
@@ -56,10 +59,11 @@ def trained(
         say(f"Using a sample of {plan.teacher_words:,} of the {len(tokens):,} words.")
     tokens = tokens.sample(plan.teacher_words, seed)
     features = frozen_features(encoder, tokens)
-    priors = choose_priors(features, tokens, given, seed)
+    listed = without_suggestions(tokens, suggested)
+    priors = choose_priors(features, listed, given, seed)
     shares = {label: prior.share for label, prior in priors.items()}
 
-    hidden = hold_out_terms(tokens, seed)
+    hidden = hold_out_terms(listed, seed)
     known = tokens.without_matches(hidden)
     logits, risks = class_logits(features, known, list(shares.values()), tagger.risk, seed)
     edges = edge_logits(features, known, seed)
@@ -76,7 +80,7 @@ def trained(
     settings = repr([__version__, shares, plan, seed, known.words])
     checkpoint = Checkpoint([settings, fingerprint(encoder.tokenizer, encoder.module), *arrays])
     curves = Curves(risks, *student.train(lessons, steps, deadline, checkpoint))
-    student.bias.detach()[0] += _caution(tokens, shares)
+    student.bias.detach()[0] += _caution(listed, shares)
     for name, tensor in (("W", student.weights), ("b", student.bias)):
         output.set_param(name, output.ops.asarray_f(tensor.detach().cpu().numpy()))
     del student  # its optimizer is twice the size of the tuned layers

@@ -1,4 +1,5 @@
 import openpyxl
+import pytest
 import spacy
 from spacy.tokens import Span
 
@@ -30,3 +31,16 @@ def test_the_loop(model, files, encoder, tmp_path):
     nlp = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
     assert [(e.text, e._.pu_score) for e in nlp(f"They took {yes} and {no}").ents] == [(yes, 1)]
     assert not {yes, no} & {term.term for term in spacy_pu.new_terms(nlp, files.corpus)}
+
+
+def test_accepted_terms_leave_the_priors_as_they_were(model, files, encoder, write):
+    rows = [f"yes,{name},DRUG" for name in toy.names("DRUG")[30:50]]
+    rows += [f"yes,{name},PLACE" for name in toy.names("CITY")[50:]]
+
+    def priors_with(rows):
+        marked = write("marked.csv", "\n".join(["decision,term,label", *rows]))
+        nlp = spacy_pu.train(files.corpus, [files.terms, marked], encoder=encoder, minutes=0.5)
+        return nlp.get_pipe("pu_ner").priors
+
+    assert priors_with(rows[:20]) == pytest.approx(spacy.load(model).get_pipe("pu_ner").priors)
+    assert priors_with(rows)["PLACE"] > 0  # a label that has only accepted terms

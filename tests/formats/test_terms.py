@@ -105,9 +105,12 @@ def test_a_plain_list_is_labelled_by_its_name_or_by_the_user(write):
         assert read_terms(write("drugs.csv", "Term\n1,2-diol")) == [Term("1,2-diol", "drugs")]
 
 
-def test_decisions(write):
+def test_decisions_survive_converting(write, tmp_path):
     path = write("new.csv", "decision,term,label\nYes,'-ine,X\nno,b,X\n,c,X")
-    assert read_terms(path) == [Term("-ine", "X"), Term("b", "X", rejected=True)]
+    expected = [Term("-ine", "X", suggested=True), Term("b", "X", rejected=True)]
+    assert read_terms(path) == expected
+    spacy_pu.convert_terms([path, write("X.txt", "d")], tmp_path / "all.csv")
+    assert read_terms(tmp_path / "all.csv") == [*expected, Term("d", "X")]
 
 
 def test_a_block_list_ignores_case_and_may_name_labels(write):
