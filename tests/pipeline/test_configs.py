@@ -29,7 +29,7 @@ def train_config(tmp_path_factory, files, encoder):
         overrides = {
             "paths.train": str(folder / "train.spacy"),
             "components.pu_ner.priors": None,
-            "training.optimizer.learn_rate": 0.003,
+            "training.optimizer.learn_rate": 0.001,
             "training.max_epochs": 4,
         }
         if setting := ENCODER_SETTING[name]:
