@@ -83,7 +83,8 @@ def warn_if_unbalanced(label: str, tagged: int, expected: float) -> None:
     slack = 2 * expected**0.5
     finding = f"the model tags {tagged} tokens where its prior expects {expected:.0f}"
     if tagged < _COLLAPSED * (expected - slack):
-        warn(f"{label} has collapsed: {finding}. Add terms or text for it, or check its --prior.")
+        remedy = "Raise --minutes, add terms or text for it, or check its --prior."
+        warn(f"{label} has collapsed: {finding}. {remedy}")
     elif tagged > _EXPLODED * (expected + slack):
         warn(f"{label} has exploded: {finding}. Remove ordinary words from its terms.")
 
