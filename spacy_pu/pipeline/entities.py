@@ -1,14 +1,15 @@
 """Writing doc.ents without losing the difference between O and missing."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from typing import Any
 
+import numpy
 from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 import spacy_pu.pipeline.extensions  # noqa: F401
+from spacy_pu.models.decoding import runs
 
 
 def add_entities(doc: Doc, scored: Sequence[tuple[Span, float]], *, overwrite: bool) -> None:
@@ -43,11 +44,8 @@ def add_entities(doc: Doc, scored: Sequence[tuple[Span, float]], *, overwrite: b
 
 
 def mark_rest_outside(doc: Doc) -> None:
-    unknown, start = [], 0
-    for tag, run in groupby(doc.to_array("ENT_IOB").tolist()):
-        end = start + len(list(run))
-        unknown += [] if tag else [Span(doc, start, end)]
-        start = end
+    is_missing = doc.to_array("ENT_IOB") == 0
+    unknown = [Span(doc, *run) for run in runs(is_missing, numpy.zeros_like(is_missing))]
     doc.set_ents([], outside=unknown, default="unmodified")
 
 
