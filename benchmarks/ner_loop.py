@@ -5,7 +5,7 @@ from collections import Counter
 from benchmarks.ner_runs import Row, scored
 from benchmarks.ner_settings import RESULTS, SETTINGS
 from benchmarks.processes import run_module
-from spacy_pu.formats import companions
+from spacy_pu.formats import model_files
 from spacy_pu.formats.annotations import read_labelled
 from spacy_pu.formats.spreadsheets import write_table
 from spacy_pu.formats.tables import read_workbook
@@ -24,7 +24,7 @@ def new_terms_loop() -> list[Row]:
         for document in read_labelled(setting.file("train"))
         for start, end, label in document.mentions
     )
-    table = read_workbook(setting.model() / companions.NEW_TERMS, names_terms)
+    table = read_workbook(setting.model() / model_files.NEW_TERMS, names_terms)
     assert table is not None
     rows = [
         [

@@ -12,7 +12,7 @@ from scripts.datasets import dataset_named
 from spacy_pu.cli import run
 from spacy_pu.cli.printing import print_table
 from spacy_pu.cli.train import print_report
-from spacy_pu.formats.companions import REPORT
+from spacy_pu.formats.model_files import REPORT
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 _NEW_NAMES_SHOWN = 20

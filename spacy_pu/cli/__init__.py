@@ -21,6 +21,7 @@ from spacy_pu.cli import (
     tag,
     train,
 )
+from spacy_pu.formats.output import exit_on_sigterm
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -63,7 +64,7 @@ def run(commands: typer.Typer, arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may not be UTF-8
     try:
-        with warnings.catch_warnings(), spacy_pu.show_progress():
+        with exit_on_sigterm(), warnings.catch_warnings(), spacy_pu.show_progress():
             warnings.showwarning = _print_warning
             commands(arguments)
     except spacy_pu.InputError as error:

@@ -7,7 +7,7 @@ import spacy_pu
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
 from spacy_pu.defaults import MULTILINGUAL_NER_ENCODER, NER_ENCODER, TRAINING_MINUTES
-from spacy_pu.formats import companions
+from spacy_pu.formats import model_files
 
 
 def train(
@@ -84,7 +84,7 @@ def train(
         overwrite=overwrite,
     )
     print_report(nlp.meta["spacy_pu"])
-    echo(f"Wrote {output}, with {companions.REPORT} and {companions.NEW_TERMS} in it.")
+    echo(f"Wrote {output}, with {model_files.REPORT} and {model_files.NEW_TERMS} in it.")
 
 
 def print_report(report: dict[str, Any]) -> None:

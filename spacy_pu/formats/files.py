@@ -1,6 +1,7 @@
 """Finding and opening files. gzip is undone here, so no reader knows of it."""
 
 import gzip
+import hashlib
 import os
 import zlib
 from collections.abc import Iterable, Iterator
@@ -57,3 +58,9 @@ def open_binary(path: Path) -> Iterator[Any]:
 def read_bytes(path: Path, size: int = -1) -> bytes:
     with open_binary(path) as file:
         return file.read(size)
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 hash of a file as it is on disk."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

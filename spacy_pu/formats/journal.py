@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from spacy_pu.errors import InputError
 from spacy_pu.formats.output import staged
 from spacy_pu.progress import say, track
 from spacy_pu.scale.workers import Workers
@@ -27,7 +28,7 @@ class Journal:
         self._files = [self._folder / name[:32] for name in hashes]
 
     def complete(self, work: Callable[[Any], Outcome], workers: Workers, description: str) -> None:
-        missing = [at for at, file in enumerate(self._files) if not file.exists()]
+        missing = [at for at, file in enumerate(self._files) if _read(file) is None]
         if len(missing) < len(self._files):
             say(f"Resuming: {len(missing)} of {len(self._files)} shards are left.")
         outcomes = workers.map(work, (self._shards[at] for at in missing))
@@ -35,12 +36,21 @@ class Journal:
             missing, track(outcomes, description, len(missing)), strict=True
         ):
             with staged(self._files[at]) as draft:
-                draft.write_bytes(json.dumps(counts).encode() + b"\n" + data)
+                content = json.dumps(counts).encode() + b"\n" + data
+                draft.write_bytes(hashlib.sha256(content).digest() + content)
 
     def outcomes(self) -> Iterator[Outcome]:
         for file in self._files:
-            counts, _, data = file.read_bytes().partition(b"\n")
+            if (content := _read(file)) is None:
+                raise InputError("This shard is damaged.", "Run the command again.", file)
+            counts, _, data = content.partition(b"\n")
             yield json.loads(counts), data
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _read(file: Path) -> bytes | None:
+    """A shard's content, or None if it is missing or fails its checksum."""
+    data = file.read_bytes() if file.is_file() else b""
+    return data[32:] if hashlib.sha256(data[32:]).digest() == data[:32] else None

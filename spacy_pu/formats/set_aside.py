@@ -1,6 +1,7 @@
 """The file beside an output that holds the records which could not be read."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -8,17 +9,17 @@ from typing import Any
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.formats.jsonl import json_line
-from spacy_pu.formats.output import staged
+from spacy_pu.formats.output import is_input, staged
 from spacy_pu.formats.rejects import setting_aside
 
 
 class SetAside:
     """With `strict`, or with no output to stand beside, the first bad record is an error."""
 
-    def __init__(self, output: Path | None, *, strict: bool) -> None:
+    def __init__(self, output: Path | None, inputs: Sequence[Path], *, strict: bool) -> None:
         self.count = 0
         self.first: InputError | None = None
-        self._path = None if output is None else output.with_name(f"{output.name}.rejected.jsonl")
+        self._path = None if output is None else _free_path(output, inputs)
         self._strict = strict or output is None
         self._lines: Any = None
 
@@ -45,3 +46,17 @@ class SetAside:
         self.count += 1
         line = json_line({"error": str(error), "record": record})
         self._lines.write(line.encode(errors="backslashreplace"))
+
+
+def _free_path(output: Path, inputs: Sequence[Path]) -> Path:
+    """OUTPUT.rejected.jsonl, or a numbered name if that file is an input or the user's own."""
+    numbers = itertools.chain([""], (f".{number}" for number in itertools.count(2)))
+    paths = (output.with_name(f"{output.name}.rejected{number}.jsonl") for number in numbers)
+    return next(p for p in paths if not p.exists() or (_is_ours(p) and not is_input(p, inputs)))
+
+
+def _is_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as lines:
+        return all(line.startswith(b'{"error": "') for line in lines)

@@ -16,6 +16,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _XLSX_CELL_CHARACTERS = 32_000
+_XLSX_DIGITS = 15  # a longer number would be rounded
 _XLSX_ROWS = 1_048_575
 _WIDE_COLUMNS = ("title", "abstract", "example", "term")
 
@@ -63,6 +64,8 @@ def _write_xlsx(
             if line > _XLSX_ROWS:
                 raise InputError(f"A workbook holds only {_XLSX_ROWS:,} rows.", "Write a .csv.")
             for column, cell in enumerate(row):
+                if isinstance(cell, int) and abs(cell) >= 10**_XLSX_DIGITS:
+                    cell = str(cell)
                 if not isinstance(cell, str):
                     sheet.write(line, column, cell)
                     continue

@@ -1,9 +1,11 @@
-"""The version stamp on state that users keep."""
+"""Checks on the saved state of a component: its format version, and that it is whole."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from spacy_pu.errors import InputError
+from spacy_pu.errors import InputError, first_line
 
 FORMAT_VERSION = 1
 
@@ -15,3 +17,19 @@ def check_format_version(cfg: Mapping[str, Any], component: str) -> None:
             f"reads formats up to {FORMAT_VERSION}.",
             "Upgrade spacy-pu.",
         )
+
+
+def damaged_file(path: Path, detail: str) -> InputError:
+    cause = f"This file of the pipeline is cut off or damaged ({detail})."
+    return InputError(cause, "Copy the pipeline again, or train it again.", path)
+
+
+@contextmanager
+def reading_saved(path: Path) -> Iterator[None]:
+    """Report a failure to parse a component's file as one error that names it."""
+    try:
+        yield
+    except (InputError, MemoryError, ImportError):
+        raise
+    except Exception as error:  # zipfile, NumPy, msgpack and safetensors share no base class
+        raise damaged_file(path, first_line(error)) from error

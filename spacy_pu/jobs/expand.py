@@ -75,7 +75,7 @@ def expand(
             check_output_file(Path(path), suffixes, overwrite=overwrite, inputs=seed_paths + paths)
     use_device(gpu_id)
     expander = DocExpander(ranker=ranker, encoder=str(encoder), seed=seed)
-    aside = SetAside(None if output is None else Path(output), strict=strict)
+    aside = SetAside(None if output is None else Path(output), seed_paths + paths, strict=strict)
     references, counts = _read(seed_paths, paths, aside)
     publications = gather_publications(references, sum(n for _, n in counts[: len(seed_paths)]))
     known = _usable_seeds(publications, seed_paths)

@@ -10,10 +10,9 @@ from spacy_pu.deployment.to_cnn import to_cnn
 from spacy_pu.deployment.to_onnx import LOWEST_AGREEMENT, check_has_own_transformer, to_onnx
 from spacy_pu.errors import InputError, warn
 from spacy_pu.extras import require_extra
-from spacy_pu.formats import companions
+from spacy_pu.formats import model_files
 from spacy_pu.formats.corpus import empty_corpus, read_corpus
 from spacy_pu.formats.files import PathLike, Paths, as_paths
-from spacy_pu.formats.output import check_output_folder, staged
 from spacy_pu.jobs.pipelines import load_pipeline
 from spacy_pu.progress import track
 from spacy_pu.training.data import sample_passages
@@ -39,7 +38,7 @@ def export(
         raise InputError(f"There is no format {format!r}.", "Use onnx or cnn.")
     paths, output = as_paths(corpus), Path(output)
     inputs = [*paths, *([] if isinstance(model, Language) else [Path(model)])]
-    check_output_folder(output, overwrite=overwrite, marker="config.cfg", inputs=inputs)
+    model_files.check_model_folder(output, overwrite=overwrite, inputs=inputs)
     if format == "onnx":
         require_extra("onnx")
     nlp = load_pipeline(model)
@@ -63,12 +62,12 @@ def export(
         "agreement": tried,
         "words": words,
     }
-    with staged(output) as draft:
+    with model_files.staged_model_folder(output, overwrite=overwrite) as draft:
         copy.to_disk(draft)
     return copy
 
 
 def _stored_sample(nlp: Language) -> Path:
-    if nlp.path is None or not (nlp.path / companions.SAMPLE).is_file():
+    if nlp.path is None or not (nlp.path / model_files.SAMPLE).is_file():
         raise InputError("This pipeline has no sample of its text.", "Give raw text with --corpus.")
-    return nlp.path / companions.SAMPLE
+    return nlp.path / model_files.SAMPLE

@@ -34,7 +34,7 @@ def label(
     check_output_file(output, TAGGED_SUFFIXES, overwrite=overwrite, inputs=inputs)
     nlp = blank_pipeline(lang)
     ruler = add_ruler(nlp, terms, block=block, case=case, plurals=plurals)
-    shards = ShardedCorpus(paths, output, strict=strict)
+    shards = ShardedCorpus(paths, output, inputs, strict=strict)
     if not shards.has_text:
         raise empty_corpus(paths)
     with open_workers(n_process, ray_address) as workers:

@@ -16,9 +16,9 @@ from wheel.wheelfile import WheelFile
 
 from spacy_pu.about import __version__
 from spacy_pu.errors import InputError
-from spacy_pu.formats.companions import COMPANIONS
 from spacy_pu.formats.files import PathLike
 from spacy_pu.formats.jsonl import read_object
+from spacy_pu.formats.model_files import NOT_PACKAGED
 from spacy_pu.formats.output import check_output_file, staged
 from spacy_pu.jobs.pipelines import loading_pipeline
 from spacy_pu.progress import say
@@ -95,7 +95,7 @@ def _build_pipeline_wheel(model: Path, meta: dict[str, Any], wheel: Path) -> Non
         sources.mkdir()
         with loading_pipeline(model):
             write_source_package(model, sources, meta_path, create_sdist=False, require_parent=True)
-        for name in COMPANIONS:
+        for name in NOT_PACKAGED:
             for path in list(sources.rglob(name)):
                 path.unlink()
         # An isolated build would need a package index.

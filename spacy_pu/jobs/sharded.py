@@ -46,8 +46,10 @@ class Counts:
 class ShardedCorpus:
     """The whole input is read first, so that a fault on its last line costs no long work."""
 
-    def __init__(self, paths: list[Path], output: Path, *, strict: bool) -> None:
-        self._output, self._aside = output, SetAside(output, strict=strict)
+    def __init__(
+        self, paths: list[Path], output: Path, inputs: list[Path], *, strict: bool
+    ) -> None:
+        self._output, self._aside = output, SetAside(output, inputs, strict=strict)
         self.has_text = False
         say("Reading...")
         with self._aside.collecting():

@@ -28,12 +28,13 @@ def tag(
 ) -> Counts:
     """Write the corpus with the model's entities."""
     paths, output = as_paths(corpus), Path(output)
-    check_output_file(output, TAGGED_SUFFIXES, overwrite=overwrite, inputs=paths)
+    inputs = [*paths, *(() if isinstance(model, Language) else Path(model).glob("*/"))]
+    check_output_file(output, TAGGED_SUFFIXES, overwrite=overwrite, inputs=inputs)
     use_device(-1 if ray_address else gpu_id)
     nlp = load_pipeline(model)
     with threshold_set(nlp, threshold):
         job = f"{pipeline_digest(nlp, unchanged=nlp is not model)}{threshold}"
-        shards = ShardedCorpus(paths, output, strict=strict)
+        shards = ShardedCorpus(paths, output, inputs, strict=strict)
         if not shards.has_text:
             warn("The corpus has no text.")
         with open_workers(n_process, ray_address, gpu_id) as workers:

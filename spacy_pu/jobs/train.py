@@ -10,12 +10,11 @@ from spacy_pu.about import __version__
 from spacy_pu.curation.new_terms import find_new_terms, write_new_terms
 from spacy_pu.defaults import MULTILINGUAL_NER_ENCODER, NER_ENCODER, TRAINING_MINUTES
 from spacy_pu.errors import InputError
-from spacy_pu.formats import companions
+from spacy_pu.formats import model_files
 from spacy_pu.formats.annotations import read_annotations
 from spacy_pu.formats.corpus import empty_corpus, read_corpus
 from spacy_pu.formats.files import PathLike, Paths, as_paths
 from spacy_pu.formats.jsonl import write_jsonl
-from spacy_pu.formats.output import check_output_folder, staged
 from spacy_pu.formats.ranking import is_chosen
 from spacy_pu.formats.terms import term_files
 from spacy_pu.jobs.devices import use_device
@@ -70,7 +69,8 @@ def train(
     risk_block = method_config("risk", risk)
     if output is not None:
         inputs = [*corpus, *partial, *complete, *term_files(terms), *as_paths(block or ())]
-        check_output_folder(Path(output), overwrite=overwrite, marker="config.cfg", inputs=inputs)
+        inputs += as_paths(encoder or ())
+        model_files.check_model_folder(Path(output), overwrite=overwrite, inputs=inputs)
     use_device(gpu_id)
 
     nlp = blank_pipeline(lang)
@@ -98,7 +98,7 @@ def train(
         }
         nlp.meta["spacy_pu"] |= check
         if output is not None:
-            with staged(Path(output)) as draft:
+            with model_files.staged_model_folder(Path(output), overwrite=overwrite) as draft:
                 _save(nlp, draft, raw or annotated, curves, minutes, seed)
     return nlp
 
@@ -145,6 +145,6 @@ def _save(
     sample = sample_passages(nlp, documents, int(words), seed)
     docs = list(track(nlp.pipe(sample), "Looking for new terms", len(sample)))
     new = find_new_terms(docs)
-    write_new_terms(folder / companions.NEW_TERMS, new)
-    write_training_report(folder / companions.REPORT, nlp.meta["spacy_pu"], curves, docs, new)
-    write_jsonl(folder / companions.SAMPLE, ({"text": doc.text} for doc in docs))
+    write_new_terms(folder / model_files.NEW_TERMS, new)
+    write_training_report(folder / model_files.REPORT, nlp.meta["spacy_pu"], curves, docs, new)
+    write_jsonl(folder / model_files.SAMPLE, ({"text": doc.text} for doc in docs))

@@ -17,7 +17,7 @@ from spacy_pu.formats.jsonl import read_object, read_objects, write_jsonl
 from spacy_pu.formats.patterns import term_from_pattern, term_to_pattern
 from spacy_pu.formats.terms import read_terms
 from spacy_pu.formats.text import TextFile
-from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version
+from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version, damaged_file
 from spacy_pu.matching.matcher import Case, Hit, TermMatcher, leftmost_longest
 from spacy_pu.pipeline.docs import split_tokens_at, text_of
 from spacy_pu.pipeline.entities import add_entities, score_entities
@@ -159,6 +159,7 @@ class DistantRuler(Pipe):
     def _settings(self) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
+            "pattern_count": len({term[:4] for term in self._matcher.terms}),
             "case": self._matcher.case,
             "plurals": self._matcher.plurals,
             "overwrite_ents": self.overwrite_ents,
@@ -191,11 +192,14 @@ class DistantRuler(Pipe):
         write_jsonl(path, map(term_to_pattern, self._matcher.terms))
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
-        path, cfg = Path(path), self._settings()
+        path, cfg = Path(path), self._settings() | {"pattern_count": 0}
         if path.suffix != ".jsonl":
             cfg = read_object(path / "cfg")
             path = path / "patterns.jsonl"
-        return self._restore(cfg, (pattern for _, pattern in read_objects(TextFile(path))))
+        self._restore(cfg, (pattern for _, pattern in read_objects(TextFile(path))))
+        if len(self) < cfg.get("pattern_count", 0):
+            raise damaged_file(path, f"it holds {len(self):,} of {cfg['pattern_count']:,} terms")
+        return self
 
 
 def _spans(doc: Doc, hits: Iterable[Hit]) -> list[Any]:

@@ -20,7 +20,7 @@ from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.formats.files import PathLike
 from spacy_pu.formats.jsonl import read_object
-from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version
+from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version, reading_saved
 from spacy_pu.matching.words import is_blank
 from spacy_pu.methods import make_method
 from spacy_pu.models.sentences import SentenceEncoder
@@ -139,7 +139,7 @@ class DocExpander(Pipe):
         cfg = read_object(path / "cfg")
         check_format_version(cfg, "doc_expander")
         self.cfg = cfg
-        with numpy.load(path / "state.npz", allow_pickle=False) as arrays:
+        with reading_saved(state := path / "state.npz"), numpy.load(state) as arrays:
             self._state = dict(arrays)
         if self.uses_encoder:
             self._encoder = SentenceEncoder(str(path / "encoder")).load()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy
@@ -15,7 +16,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from spacy_pu.errors import InputError
-from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version
+from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version, reading_saved
 from spacy_pu.models.classifier import initial_bias
 from spacy_pu.models.decoding import decode
 from spacy_pu.models.listeners import check_listener_input
@@ -215,7 +216,9 @@ class PuNer(TrainablePipe):
 
     def from_disk(self, path: Any, *, exclude: Iterable[str] = ()) -> Self:
         configured = self.cfg["configured_threshold"]
-        super().from_disk(path, exclude=exclude)
+        for part in ("vocab", "cfg", "model"):
+            with reading_saved(Path(path, part)):
+                super().from_disk(path, exclude={"vocab", "cfg", "model"} - {part} | {*exclude})
         return self._after_loading(configured)
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:

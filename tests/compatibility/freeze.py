@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import spacy_pu
 from spacy_pu.deployment import to_cnn
-from spacy_pu.formats.companions import COMPANIONS
+from spacy_pu.formats.model_files import NOT_PACKAGED
 from spacy_pu.formats.versions import FORMAT_VERSION
 from tests import toy
 from tests.compatibility.observations import observe
@@ -37,7 +37,7 @@ def write_files(saved):
     expander = nlp.add_pipe("doc_expander", config={"encoder": "encoder"})
     expander.fit([text for text in texts if "dose" in text][:6], texts[-60:])
     nlp.to_disk(saved / "transformer")
-    for name in COMPANIONS:
+    for name in NOT_PACKAGED:
         (saved / "transformer" / name).unlink()
     for name in ("labelled.spacy", "labelled.jsonl"):
         spacy_pu.label(saved / "texts.txt", "terms.csv", saved / name)

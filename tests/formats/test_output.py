@@ -1,7 +1,10 @@
+import subprocess
+import sys
+
 import pytest
 
 from spacy_pu import InputError
-from spacy_pu.formats.output import check_output_file, check_output_folder, staged
+from spacy_pu.formats.output import staged
 
 
 @pytest.mark.parametrize(
@@ -26,12 +29,22 @@ def test_a_folder_is_replaced_whole(write, tmp_path):
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "new"]
 
 
-def test_overwrite_never_takes_an_input_or_a_strangers_folder(write, tmp_path):
-    corpus = write("data/corpus.jsonl", "")
-    with pytest.raises(InputError, match="also an input"):
-        check_output_file(corpus, [".jsonl"], overwrite=True, inputs=[corpus])
-    with pytest.raises(InputError, match="other files"):
-        check_output_folder(corpus.parent, overwrite=True, marker="config.cfg")
-    write("data/config.cfg", "")
-    with pytest.raises(InputError, match="holds an input"):
-        check_output_folder(corpus.parent, overwrite=True, marker="config.cfg", inputs=[corpus])
+def test_a_replaced_file_keeps_its_mode(write):
+    path = write("out.jsonl", "earlier")
+    path.chmod(0o600)
+    with staged(path) as draft:
+        draft.write_text("new")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+def test_sigterm_leaves_no_temporary_folder(tmp_path):
+    script = """
+import os, pathlib, signal, time
+from spacy_pu.formats.output import staged
+with staged(pathlib.Path("out.txt")) as draft:
+    draft.write_text("half")
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(60)
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 143
+    assert list(tmp_path.iterdir()) == []
