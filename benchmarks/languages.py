@@ -13,8 +13,8 @@ import typer
 import spacy_pu
 from benchmarks.tables import print_markdown
 from spacy_pu.cli import run
-from spacy_pu.formats.annotations import read_labelled
-from spacy_pu.formats.spreadsheets import write_table
+from spacy_pu.io.spreadsheets import write_table
+from spacy_pu.ner.formats.annotations import read_labelled
 
 app = typer.Typer(add_completion=False)
 

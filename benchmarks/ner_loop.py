@@ -5,12 +5,12 @@ from collections import Counter
 from benchmarks.ner_runs import Row, scored
 from benchmarks.ner_settings import RESULTS, SETTINGS
 from benchmarks.processes import run_module
-from spacy_pu.formats import model_files
-from spacy_pu.formats.annotations import read_labelled
-from spacy_pu.formats.spreadsheets import write_table
-from spacy_pu.formats.tables import read_workbook
-from spacy_pu.formats.term_tables import names_terms
-from spacy_pu.matching.words import folded_units
+from spacy_pu.io.spreadsheets import write_table
+from spacy_pu.io.tables import read_workbook
+from spacy_pu.ner import model_files
+from spacy_pu.ner.formats.annotations import read_labelled
+from spacy_pu.terms.formats.tables import names_terms
+from spacy_pu.text import folded_units
 
 _NAME = "BC5CDR (20%)"
 _REVIEWED = 200

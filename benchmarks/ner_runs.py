@@ -13,11 +13,11 @@ from spacy.util import fix_random_seed, minibatch
 import spacy_pu
 from benchmarks.ner_settings import RESULTS, SETTINGS, labelled_tokens
 from benchmarks.processes import in_parallel, run_module
-from spacy_pu.formats.annotations import read_labelled
-from spacy_pu.formats.corpus import read_corpus
-from spacy_pu.formats.terms import read_terms
-from spacy_pu.jobs.pipelines import add_ruler
-from spacy_pu.pipeline.docs import make_doc, make_labelled_doc
+from spacy_pu.ner.document import make_doc, make_labelled_doc
+from spacy_pu.ner.formats.annotations import read_labelled
+from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.ner.pipelines import add_ruler
+from spacy_pu.terms.read import read_terms
 
 Row = dict[str, Any]
 

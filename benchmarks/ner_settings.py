@@ -6,16 +6,16 @@ from pathlib import Path
 import spacy
 
 from scripts.assets import ASSETS, fetch
-from spacy_pu.formats.annotations import read_labelled
-from spacy_pu.formats.corpus import read_corpus
-from spacy_pu.formats.jsonl import write_jsonl
-from spacy_pu.formats.output import staged
-from spacy_pu.formats.patterns import term_to_pattern
-from spacy_pu.formats.terms import read_terms
-from spacy_pu.jobs.pipelines import add_ruler
+from spacy_pu.io.jsonl import write_jsonl
+from spacy_pu.io.output import staged
+from spacy_pu.models.tokens import Tokens
+from spacy_pu.ner.formats.annotations import read_labelled
+from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.ner.pipelines import add_ruler
+from spacy_pu.ner.training.sampling import partial_docs
 from spacy_pu.pipeline.targets import collect_tokens
-from spacy_pu.tokens import Tokens
-from spacy_pu.training.data import partial_docs
+from spacy_pu.terms.formats.patterns import term_to_pattern
+from spacy_pu.terms.read import read_terms
 
 RESULTS = Path("results/ner")
 _KB_TAGS = ["O", "I-PER", "I-LOC", "I-ORG", "I-MISC"]

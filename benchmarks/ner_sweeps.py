@@ -16,10 +16,10 @@ from spacy_pu.methods import built_in, make_method
 from spacy_pu.models.decoding import runs
 from spacy_pu.models.frozen import frozen_features
 from spacy_pu.models.linear import class_logits, edge_logits
+from spacy_pu.models.priors import estimate_priors
 from spacy_pu.models.transformer import build_transformer_encoder, word_encoder
-from spacy_pu.priors.estimation import estimate_priors
-from spacy_pu.training.self_check import held_out_recall, hold_out_terms
-from spacy_pu.training.teacher import judge
+from spacy_pu.ner.training.self_check import held_out_recall, hold_out_terms
+from spacy_pu.ner.training.teacher import judge
 
 Row = dict[str, Any]
 

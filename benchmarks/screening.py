@@ -10,16 +10,16 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
 from benchmarks.processes import in_parallel
+from benchmarks.ranking_scores import ranking_scores
 from benchmarks.tables import print_markdown
 from scripts.reviews import REVIEWS, is_relevant, review_records
 from spacy_pu.cli import run
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.methods import built_in, make_method
-from spacy_pu.metrics.ranking import ranking_scores
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.rankers import Items
+from spacy_pu.rankers.expansion import Expansion, fit_expansion
 from spacy_pu.scale.workers import ThisProcess
-from spacy_pu.screening.expansion import Expansion, fit_expansion
 
 app = typer.Typer(add_completion=False)
 PEER = "ASReview default"

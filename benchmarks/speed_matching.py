@@ -12,8 +12,8 @@ from benchmarks.ner_settings import SETTINGS
 from benchmarks.processes import in_new_process, seconds_of
 from benchmarks.tables import print_markdown
 from scripts.reviews import REVIEWS, review_records
-from spacy_pu.formats.corpus import read_corpus
-from spacy_pu.jobs.pipelines import add_ruler
+from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.ner.pipelines import add_ruler
 
 _REPEATS = 3
 

@@ -15,9 +15,9 @@ from benchmarks.processes import seconds_of
 from benchmarks.speed_matching import abstracts
 from benchmarks.tables import print_markdown
 from spacy_pu.defaults import DOCUMENT_ENCODER, NER_ENCODER
-from spacy_pu.formats.corpus import read_corpus
 from spacy_pu.models import acceleration
 from spacy_pu.models.sentences import SentenceEncoder
+from spacy_pu.ner.formats.corpus import read_corpus
 
 _SENTENCES = 1000
 _ABSTRACTS = 300

@@ -15,9 +15,9 @@ from benchmarks.screening import load_review
 from benchmarks.speed_matching import abstracts
 from benchmarks.tables import print_markdown
 from scripts.reviews import REVIEWS
-from spacy_pu.cache import cached_vectors
 from spacy_pu.defaults import DOCUMENT_ENCODER
-from spacy_pu.formats.jsonl import write_jsonl
+from spacy_pu.io.jsonl import write_jsonl
+from spacy_pu.models.cache import cached_vectors
 from spacy_pu.models.sentences import SentenceEncoder
 
 _SEEDS = 20

@@ -11,8 +11,8 @@ import urllib.request
 from pathlib import Path
 
 from spacy_pu.errors import InputError
-from spacy_pu.formats.files import read_bytes
-from spacy_pu.formats.output import staged
+from spacy_pu.io.files import read_bytes
+from spacy_pu.io.output import staged
 from spacy_pu.progress import say
 
 ASSETS = Path(__file__).parents[1] / "assets"

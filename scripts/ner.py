@@ -11,8 +11,8 @@ from scripts.assets import fetch
 from scripts.datasets import dataset_named
 from spacy_pu.cli import run
 from spacy_pu.cli.printing import print_table
-from spacy_pu.cli.train import print_report
-from spacy_pu.formats.model_files import REPORT
+from spacy_pu.cli.training import print_report
+from spacy_pu.ner.model_files import REPORT
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 _NEW_NAMES_SHOWN = 20
@@ -50,8 +50,8 @@ def train(
 
 @app.command()
 def evaluate(dataset: str, model: Path, output: Path, gpu_id: int = -1) -> None:
-    from spacy_pu.jobs.devices import use_device
-    from spacy_pu.jobs.pipelines import load_pipeline
+    from spacy_pu.models.devices import use_device
+    from spacy_pu.ner.pipelines import load_pipeline
 
     test = dataset_named(dataset).test
     use_device(gpu_id)

@@ -2,8 +2,8 @@
 
 from scripts.assets import fetch
 from spacy_pu.errors import InputError
-from spacy_pu.formats.references import read_references
-from spacy_pu.records import Reference
+from spacy_pu.screening.formats.references import read_references
+from spacy_pu.screening.reference import Reference
 
 REVIEWS = {
     "bannach_brown": "bannach_brown",

@@ -9,9 +9,9 @@ import spacy_pu
 from scripts.assets import ASSETS
 from scripts.reviews import is_relevant, review_records
 from spacy_pu.cli import run
-from spacy_pu.cli.expand import print_ranking
 from spacy_pu.cli.printing import print_table
-from spacy_pu.formats.jsonl import write_jsonl
+from spacy_pu.cli.screening import print_ranking
+from spacy_pu.io.jsonl import write_jsonl
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 _SEEDS = 20

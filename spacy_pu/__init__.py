@@ -10,17 +10,16 @@ from spacy_pu.about import __version__
 from spacy_pu.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
-    from spacy_pu.jobs.audit import audit
-    from spacy_pu.jobs.convert_terms import convert_terms
-    from spacy_pu.jobs.evaluate import evaluate
-    from spacy_pu.jobs.expand import expand
-    from spacy_pu.jobs.export import export
-    from spacy_pu.jobs.label import label
-    from spacy_pu.jobs.new_terms import new_terms
-    from spacy_pu.jobs.package import package
-    from spacy_pu.jobs.tag import tag
-    from spacy_pu.jobs.train import train
+    from spacy_pu.ner.audit import audit
+    from spacy_pu.ner.evaluate import evaluate
+    from spacy_pu.ner.export.export import export
+    from spacy_pu.ner.new_terms import new_terms
+    from spacy_pu.ner.package import package
+    from spacy_pu.ner.tag import label, tag
+    from spacy_pu.ner.train import train
     from spacy_pu.progress import show_progress
+    from spacy_pu.screening.expand import expand
+    from spacy_pu.terms.convert import convert_terms
 
 __all__ = [
     "InputError",
@@ -40,8 +39,22 @@ __all__ = [
 ]
 
 
+_MODULES = {
+    "audit": "ner.audit",
+    "convert_terms": "terms.convert",
+    "evaluate": "ner.evaluate",
+    "expand": "screening.expand",
+    "export": "ner.export.export",
+    "label": "ner.tag",
+    "new_terms": "ner.new_terms",
+    "package": "ner.package",
+    "show_progress": "progress",
+    "tag": "ner.tag",
+    "train": "ner.train",
+}
+
+
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "progress" if name == "show_progress" else f"jobs.{name}"
-    return getattr(import_module(f"{__name__}.{module}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

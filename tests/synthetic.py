@@ -3,7 +3,7 @@
 import numpy
 
 from spacy_pu.models.linear import standardise
-from spacy_pu.tokens import Tokens
+from spacy_pu.models.tokens import Tokens
 
 PRIORS = [0.08, 0.04]
 

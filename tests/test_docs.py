@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from spacy_pu import defaults
-from spacy_pu.formats.spreadsheets import write_table
+from spacy_pu.io.spreadsheets import write_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

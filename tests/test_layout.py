@@ -1,42 +1,56 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import spacy_pu
 
 ROOT = Path(spacy_pu.__file__).parent
 LOWEST_FIRST = [
-    {"about", "defaults", "errors", "extras", "limits", "records", "progress", "tokens"},
-    {"matching", "risks", "scale"},
-    {"rankers", "cache"},
-    {"methods", "screening"},
-    {"formats"},
-    {"models"},
-    {"priors"},
+    {"about", "defaults", "errors", "extras", "progress", "text"},
+    {"io"},
+    {"risks", "scale"},
+    {"rankers"},
+    {"methods", "models"},
+    {"terms"},
     {"pipeline"},
-    {"training", "curation"},
-    {"deployment", "report"},
-    {"metrics"},  # above training, which must never see gold labels
-    {"jobs"},
+    {"ner", "screening"},
     {"cli"},
 ]
+MODULES = {
+    ".".join(path.relative_to(ROOT.parent).with_suffix("").parts): path
+    for path in ROOT.rglob("*.py")
+    if not path.name.startswith("__")
+}
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for alias in node.names:
-                top, *rest = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
-                yield from rest[:1] if top == "spacy_pu" else ()
+def imported_by(module):
+    """The package's own modules that a module imports, at any depth of its code."""
+    found = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            found |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+    return found & MODULES.keys()
 
 
-def test_imports_go_down_only():
+def test_imports_go_down_only_and_the_two_jobs_stay_apart():
     level = {part: height for height, parts in enumerate(LOWEST_FIRST) for part in parts}
-    for path in ROOT.rglob("*.py"):
-        part = path.relative_to(ROOT).parts[0].removesuffix(".py")
-        for other in () if part.startswith("__") else imported_parts(path):
-            assert level[other] <= level[part], f"{path} imports {other}"
+    for module in MODULES:
+        part = module.split(".")[1]
+        for other in {name.split(".")[1] for name in imported_by(module)} - {part}:
+            assert level[other] < level[part] or not level[part], f"{module} imports {other}"
+            assert level[other] <= level[part], f"{module} imports {other}"
+
+
+def test_no_imports_form_a_cycle():
+    TopologicalSorter({module: imported_by(module) for module in MODULES}).prepare()
+
+
+def test_only_the_command_can_reach_the_scoring_on_gold_labels():
+    assert not [module for module in MODULES if "spacy_pu.ner.evaluate" in imported_by(module)]
 
 
 def test_the_command_starts_without_spacy():

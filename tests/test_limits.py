@@ -3,9 +3,10 @@ import tracemalloc
 
 import pytest
 
-from spacy_pu import InputError, limits
-from spacy_pu.formats.corpus import read_corpus
-from spacy_pu.formats.terms import read_terms
+from spacy_pu import InputError
+from spacy_pu.io import limits
+from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.terms.read import read_terms
 
 
 def test_an_endless_line_is_refused_without_being_read(write):

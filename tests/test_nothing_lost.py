@@ -11,8 +11,7 @@ import spacy
 
 import spacy_pu
 from spacy_pu import InputError, InputWarning
-from spacy_pu.formats import model_files
-from spacy_pu.jobs import sharded
+from spacy_pu.ner import model_files, sharded
 
 FORMAT_1 = Path(__file__).parent / "compatibility" / "format_1.zip"
 

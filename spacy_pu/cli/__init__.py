@@ -1,4 +1,7 @@
-"""The spacy-pu command. It parses, calls and prints; spaCy loads only once a command runs."""
+"""The spacy-pu command. It parses, calls and prints; spaCy loads only once a command runs.
+
+A command's parameters are named like those of its function in `spacy_pu`, and are passed on whole.
+"""
 
 import io
 import os
@@ -9,32 +12,21 @@ from typing import Annotated, Any
 import typer
 
 import spacy_pu
-from spacy_pu.cli import (
-    audit,
-    convert_terms,
-    evaluate,
-    expand,
-    export,
-    label,
-    new_terms,
-    package,
-    tag,
-    train,
-)
-from spacy_pu.formats.output import exit_on_sigterm
+from spacy_pu.cli import pipelines, screening, terms, training
+from spacy_pu.io.output import exit_on_sigterm
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
-    audit.audit,
-    convert_terms.convert_terms,
-    label.label,
-    train.train,
-    new_terms.new_terms,
-    tag.tag,
-    evaluate.evaluate,
-    export.export,
-    package.package,
-    expand.expand,
+    terms.audit,
+    terms.convert_terms,
+    training.label,
+    training.train,
+    terms.new_terms,
+    pipelines.tag,
+    pipelines.evaluate,
+    pipelines.export,
+    pipelines.package,
+    screening.expand,
 ):
     app.command()(command)
 

@@ -39,3 +39,6 @@ Threshold = Annotated[float | None, Option(help="The lowest score that an entity
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The random seed.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
+Encoding = Annotated[
+    str | None, Option(help="The encoding of the text files that are not Unicode, like cp1250.")
+]

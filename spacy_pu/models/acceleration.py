@@ -6,10 +6,9 @@ from typing import Any
 
 import torch
 
-from spacy_pu.cache import cache_folder
 from spacy_pu.errors import InputError
 from spacy_pu.extras import has_extra
-from spacy_pu.formats.output import staged
+from spacy_pu.io.output import staged
 from spacy_pu.models.backends import (
     Backend,
     OnnxBackend,
@@ -17,6 +16,7 @@ from spacy_pu.models.backends import (
     allows_low_precision,
     uses_bfloat16,
 )
+from spacy_pu.models.cache import cache_folder
 from spacy_pu.models.onnx_graphs import float_graph, quantised
 from spacy_pu.progress import say
 

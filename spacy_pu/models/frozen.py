@@ -6,14 +6,14 @@ from functools import cache
 import numpy
 import torch
 
-from spacy_pu.cache import cached_vectors
 from spacy_pu.models.acceleration import cache_suffix, fastest_backend
 from spacy_pu.models.backends import TorchBackend
+from spacy_pu.models.cache import cached_vectors
 from spacy_pu.models.linear import standardise
 from spacy_pu.models.loading import fingerprint
-from spacy_pu.models.words import TorchWordEncoder, WordEncoder
+from spacy_pu.models.tokens import Tokens
+from spacy_pu.models.word_encoder import TorchWordEncoder, WordEncoder
 from spacy_pu.progress import track
-from spacy_pu.tokens import Tokens
 
 
 def frozen_features(encoder: TorchWordEncoder, tokens: Tokens) -> numpy.ndarray:

@@ -10,9 +10,9 @@ import numpy
 import torch
 
 from spacy_pu.models.classifier import initial_bias
+from spacy_pu.models.tokens import Tokens
 from spacy_pu.risks.base import Risk, TokenBatch, sigmoid, softmax
 from spacy_pu.risks.mpu import MpuRisk
-from spacy_pu.tokens import Tokens
 
 Gradient = Callable[[numpy.ndarray, numpy.ndarray, int], numpy.ndarray]  # of logits, inputs, step
 

@@ -11,9 +11,9 @@ import numpy
 import torch
 from thinc.api import get_torch_default_device, require_gpu
 
-from spacy_pu.cache import cached_vectors, fill_cache
 from spacy_pu.models.acceleration import cache_suffix, fastest_backend
 from spacy_pu.models.backends import TorchBackend
+from spacy_pu.models.cache import cached_vectors, fill_cache
 from spacy_pu.models.loading import loading_encoder, quiet_transformers
 from spacy_pu.models.pieces import PieceEncoder, Row, fitting_window
 from spacy_pu.scale.workers import ThisProcess, Workers

@@ -1,6 +1,7 @@
 """A tok2vec layer that owns its transformer."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -12,16 +13,26 @@ from thinc.types import Floats2d
 from spacy_pu.defaults import NER_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.models.loading import loading_encoder
-from spacy_pu.models.words import TorchWordEncoder
+from spacy_pu.models.word_encoder import TorchWordEncoder
 
 WINDOW_PIECES = 128
 
 
 @registry.architectures("spacy_pu.TransformerEncoder.v1")
 def build_transformer_encoder(
-    name: str = NER_ENCODER, window: int = WINDOW_PIECES
+    name: str = NER_ENCODER,
+    window: int = WINDOW_PIECES,
+    frozen_share: float = 0.0,
+    dropout: bool = True,
+    grad_clip: float = 0.0,
 ) -> Model[list[Doc], list[Floats2d]]:
-    """Unlike the stock transformer's windows, these count pieces, so no word is ever cut off."""
+    """A tok2vec layer over a Hugging Face encoder, for Docs of any length.
+
+    window: the wordpieces read at a time. Counting pieces and not tokens cuts no word off.
+    frozen_share: if above 0, the embeddings and this share of the lowest layers are not trained.
+    dropout: whether the encoder's own dropout is on in training.
+    grad_clip: if above 0, the largest norm of the encoder's whole gradient.
+    """
     from spacy_transformers.layers import TransformerModel
 
     if window < 16:
@@ -30,7 +41,8 @@ def build_transformer_encoder(
     store = TransformerModel(name, lambda docs: [], {"use_fast": True}, {"dtype": "float32"})
     return Model(
         "spacy_pu.transformer_encoder",
-        _forward,
+        # Not in attrs, which are saved: the config decides how a loaded model is trained.
+        partial(_forward, frozen_share=frozen_share, dropout=dropout, grad_clip=grad_clip),
         init=_init,
         layers=[store],
         dims={"nO": None},
@@ -50,15 +62,36 @@ def _init(model: Model, X: Any = None, Y: Any = None) -> None:
     model.set_dim("nO", store.get_dim("nO"))
 
 
-def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
+def _freeze_lower_layers(module: Any, share: float) -> None:
+    depth = module.config.num_hidden_layers
+    stacks = (m for m in module.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == depth)
+    layers = next(stacks, None)  # models that share one layer's weights have no stack
+    tuned = None if layers is None else set(layers[int(depth * share) :].parameters())
+    for name, weights in module.named_parameters():
+        weights.requires_grad_("embeddings" not in name if tuned is None else weights in tuned)
+
+
+def _forward(
+    model: Model,
+    docs: list[Doc],
+    is_train: bool,
+    *,
+    frozen_share: float,
+    dropout: bool,
+    grad_clip: float,
+) -> tuple[list[Floats2d], Callable]:
     encoder = word_encoder(model)
-    encoder.module.train(is_train)
+    encoder.module.train(is_train and dropout)
+    if is_train and frozen_share:
+        _freeze_lower_layers(encoder.module, frozen_share)
     with torch.set_grad_enabled(is_train):
         vectors = encoder([[token.text for token in doc] for doc in docs])
 
     def backprop(gradients: list[Floats2d]) -> list[Doc]:
         if vectors.requires_grad:
             vectors.backward(xp2torch(model.ops.xp.concatenate(gradients), device=vectors.device))
+            if grad_clip:
+                torch.nn.utils.clip_grad_norm_(encoder.module.parameters(), grad_clip)
         return []
 
     parts = vectors.detach().split([len(doc) for doc in docs])

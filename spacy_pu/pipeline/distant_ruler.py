@@ -11,18 +11,17 @@ from spacy.tokens import Doc, SpanGroup
 from spacy.training import Example
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.formats.docbin import REJECTED_KEY
-from spacy_pu.formats.files import PathLike, Paths
-from spacy_pu.formats.jsonl import read_object, read_objects, write_jsonl
-from spacy_pu.formats.patterns import term_from_pattern, term_to_pattern
-from spacy_pu.formats.terms import read_terms
-from spacy_pu.formats.text import TextFile
-from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version, damaged_file
-from spacy_pu.matching.matcher import Case, Hit, TermMatcher, leftmost_longest
+from spacy_pu.io.files import PathLike, Paths
+from spacy_pu.io.jsonl import read_object, read_objects, write_jsonl
+from spacy_pu.io.text import TextFile
 from spacy_pu.pipeline.docs import split_tokens_at, text_of
 from spacy_pu.pipeline.entities import add_entities, score_entities
-from spacy_pu.pipeline.negatives import add_rejected, flags, rejected_places
-from spacy_pu.records import Term
+from spacy_pu.pipeline.negatives import REJECTED_KEY, add_rejected, flags, rejected_places
+from spacy_pu.pipeline.saved import FORMAT_VERSION, check_format_version, damaged_file
+from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
+from spacy_pu.terms.matcher import Case, Hit, TermMatcher, leftmost_longest
+from spacy_pu.terms.read import read_terms
+from spacy_pu.terms.term import Term
 
 _CONFLICTS_SHOWN = 5
 

@@ -18,17 +18,17 @@ from spacy.util import minibatch
 import spacy_pu.pipeline.extensions  # noqa: F401
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
-from spacy_pu.formats.files import PathLike
-from spacy_pu.formats.jsonl import read_object
-from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version, reading_saved
-from spacy_pu.matching.words import is_blank
+from spacy_pu.io.files import PathLike
+from spacy_pu.io.jsonl import read_object
 from spacy_pu.methods import make_method
 from spacy_pu.models.sentences import SentenceEncoder
+from spacy_pu.pipeline.saved import FORMAT_VERSION, check_format_version, reading_saved
 from spacy_pu.rankers.base import Items, Ranker, State
+from spacy_pu.rankers.expansion import Expansion, fit_expansion
 from spacy_pu.risks.base import sigmoid
 from spacy_pu.scale.shards import LazyList
 from spacy_pu.scale.workers import ThisProcess, Workers
-from spacy_pu.screening.expansion import Expansion, fit_expansion
+from spacy_pu.text import is_blank
 
 Text = str | Doc
 

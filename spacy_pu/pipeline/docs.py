@@ -5,14 +5,8 @@ from collections.abc import Iterable
 
 import numpy
 from spacy.attrs import ORTH, SPACY
-from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
-
-from spacy_pu.errors import InputError
-from spacy_pu.formats.docbin import FIELDS_KEY
-from spacy_pu.pipeline.negatives import add_rejected
-from spacy_pu.records import Document
 
 _REMEMBERED_TOKENS = 200_000
 _ORTH_AND_SPACE = numpy.array([1, 2**63], dtype="uint64")
@@ -29,36 +23,6 @@ def text_of(doc: Doc) -> str:
         for at in [at for at, text in enumerate(texts) if text is None]:
             texts[at] = _token_texts[keys[at]] = doc[at].text_with_ws
     return "".join(texts)  # type: ignore[arg-type]
-
-
-def make_doc(nlp: Language, document: Document) -> Doc:
-    """An unlabelled Doc."""
-    if document.words is None:
-        # nlp.max_length guards the memory of spaCy's parser, which is not used here.
-        doc = nlp.tokenizer(document.text)
-    else:
-        doc = Doc(nlp.vocab, words=document.words, spaces=document.spaces)
-        doc.has_unknown_spaces = True  # spaCy's own sign for "keep these tokens"
-    if document.fields:
-        doc.user_data[FIELDS_KEY] = document.fields
-    return doc
-
-
-def make_labelled_doc(nlp: Language, document: Document) -> Doc:
-    """A Doc with the document's mentions as entities, and every other token missing."""
-    doc = make_doc(nlp, document)
-    split_tokens_at(doc, (offset for mention in document.mentions for offset in mention[:2]))
-    spans = []
-    for start, end, label in document.mentions:
-        span = doc.char_span(start, end, label, alignment_mode="contract")
-        if span is None:
-            cause = f"The span {start}-{end} covers no word."
-            raise InputError(cause, "Correct its offsets.", document.path, document.line)
-        spans.append(span)
-    doc.set_ents(spans, default="missing")
-    rejected = (doc.char_span(*mention) for mention in document.rejected)
-    add_rejected(doc, rejected, annotated=True, complete=document.complete)
-    return doc
 
 
 def untagged_copy(tokens: Doc | Span, vocab: Vocab) -> Doc:

@@ -8,12 +8,11 @@ from thinc.api import Model
 import spacy_pu.methods  # noqa: F401 - registers the risks and the rankers
 import spacy_pu.models.onnx_encoder  # noqa: F401 - registers its architecture
 import spacy_pu.models.transformer  # noqa: F401 - registers its architecture
-import spacy_pu.pipeline.readers  # noqa: F401 - registers its reader
 from spacy_pu.defaults import DOCUMENT_ENCODER
-from spacy_pu.matching.matcher import Case
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.doc_expander import DocExpander
 from spacy_pu.pipeline.pu_ner import ExistingEnts, PuNer
+from spacy_pu.terms.matcher import Case
 
 # As in spaCy's own components, the default is small and needs no download.
 _DEFAULT_MODEL = {

@@ -9,8 +9,6 @@ from typing import Any
 
 from spacy.tokens import Doc, Span
 
-from spacy_pu.formats.docbin import REJECTED_KEY
-
 
 def rejected_spans(doc: Doc) -> Sequence[Span]:
     return doc.spans.get(REJECTED_KEY, ())
@@ -29,3 +27,6 @@ def add_rejected(doc: Doc, spans: Iterable[Span | None], **new_flags: bool) -> N
     group = doc.spans.setdefault(REJECTED_KEY)
     group.extend([span for span in spans if span is not None])
     group.attrs.update(new_flags)
+
+
+REJECTED_KEY = "incorrect_spans"  # the span group's name in spaCy's and Prodigy's own recipes

@@ -10,9 +10,9 @@ from thinc.api import Model
 from spacy_pu.errors import InputError
 from spacy_pu.models.frozen import frozen_features
 from spacy_pu.models.linear import standardise
+from spacy_pu.models.tokens import Tokens
 from spacy_pu.models.transformer import WINDOW_PIECES, word_encoder
-from spacy_pu.models.words import TorchWordEncoder
-from spacy_pu.tokens import Tokens
+from spacy_pu.models.word_encoder import TorchWordEncoder
 
 
 def prior_features(tok2vec: Model, tokens: Tokens, nlp: Language | None) -> numpy.ndarray:

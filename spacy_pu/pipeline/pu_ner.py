@@ -16,13 +16,14 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from spacy_pu.errors import InputError
-from spacy_pu.formats.versions import FORMAT_VERSION, check_format_version, reading_saved
 from spacy_pu.models.classifier import initial_bias
 from spacy_pu.models.decoding import decode
 from spacy_pu.models.listeners import check_listener_input
+from spacy_pu.models.priors import check_priors, choose_priors
 from spacy_pu.pipeline.entities import add_entities, mark_rest_outside, score_entities
 from spacy_pu.pipeline.negatives import rejected_places
 from spacy_pu.pipeline.prior_features import prior_features
+from spacy_pu.pipeline.saved import FORMAT_VERSION, check_format_version, reading_saved
 from spacy_pu.pipeline.targets import (
     aligned_labels,
     check_label_hits,
@@ -30,8 +31,6 @@ from spacy_pu.pipeline.targets import (
     denied_classes,
     visible_tokens,
 )
-from spacy_pu.priors.estimation import choose_priors
-from spacy_pu.priors.given import check_priors
 from spacy_pu.risks.base import Risk, TokenBatch, exclusion_loss, sigmoid, softmax
 from spacy_pu.scale.shards import in_shards
 

@@ -8,10 +8,10 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example
 
 from spacy_pu.errors import InputError
-from spacy_pu.matching.words import is_blank
+from spacy_pu.models.tokens import Tokens
 from spacy_pu.pipeline.negatives import flags, rejected_spans
 from spacy_pu.pipeline.passages import passages
-from spacy_pu.tokens import Tokens
+from spacy_pu.text import is_blank
 
 
 def visible_tokens(docs: Iterable[Doc]) -> numpy.ndarray:

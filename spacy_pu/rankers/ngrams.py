@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy
 
-from spacy_pu.matching.words import UNSPACED
+from spacy_pu.text import UNSPACED
 
 Cells = tuple[numpy.ndarray, numpy.ndarray]  # a row and a column for each occurrence
 

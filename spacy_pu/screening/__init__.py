@@ -1,1 +1,1 @@
-"""What surrounds a ranking: duplicates, the cut-off, and when to stop."""
+"""Screening for systematic reviews: records, duplicates, ranking and when to stop."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy
 
-from spacy_pu.records import Reference
+from spacy_pu.screening.reference import Reference
 
 _DISTINCTIVE_TITLE_LETTERS = 25  # "Editorial" and "Author's reply" name many publications
 _SHARED_WORDS = 0.5

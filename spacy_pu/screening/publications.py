@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import inf
 
 from spacy_pu.errors import InputError
-from spacy_pu.records import Reference
 from spacy_pu.screening.duplicates import group_duplicates
+from spacy_pu.screening.reference import Reference
 
 
 @dataclass(eq=False, slots=True)

@@ -9,9 +9,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import spacy_pu
-from spacy_pu.deployment import to_cnn
-from spacy_pu.formats.model_files import NOT_PACKAGED
-from spacy_pu.formats.versions import FORMAT_VERSION
+from spacy_pu.ner.export import to_cnn
+from spacy_pu.ner.model_files import NOT_PACKAGED
+from spacy_pu.pipeline.saved import FORMAT_VERSION
 from tests import toy
 from tests.compatibility.observations import observe
 

@@ -2,9 +2,9 @@
 
 import spacy
 
-from spacy_pu.formats.annotations import read_annotations
-from spacy_pu.formats.references import read_references
-from spacy_pu.formats.terms import read_terms
+from spacy_pu.ner.formats.annotations import read_annotations
+from spacy_pu.screening.formats.references import read_references
+from spacy_pu.terms.read import read_terms
 
 
 def observe(folder):

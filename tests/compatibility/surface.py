@@ -9,15 +9,16 @@ import typer
 import spacy_pu
 from spacy_pu import rankers, risks
 from spacy_pu.cli import app
-from spacy_pu.curation.audit import Audit, TermUse
-from spacy_pu.curation.near_misses import NearMiss
-from spacy_pu.curation.new_terms import NewTerm
-from spacy_pu.formats.ranking import RankedReference
-from spacy_pu.jobs.expand import Ranking
-from spacy_pu.jobs.sharded import Counts
-from spacy_pu.records import Reference, Term
-from spacy_pu.screening.cutoff import Estimate
-from spacy_pu.screening.expansion import Expansion
+from spacy_pu.ner.new_terms import NewTerm
+from spacy_pu.ner.sharded import Counts
+from spacy_pu.rankers.cutoff import Estimate
+from spacy_pu.rankers.expansion import Expansion
+from spacy_pu.screening.expand import Ranking
+from spacy_pu.screening.formats.ranking import RankedReference
+from spacy_pu.screening.reference import Reference
+from spacy_pu.terms.audit import Audit, TermUse
+from spacy_pu.terms.near_misses import NearMiss
+from spacy_pu.terms.term import Term
 
 RESULTS = [
     Audit,

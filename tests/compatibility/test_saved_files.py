@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from spacy_pu.formats.versions import FORMAT_VERSION
+from spacy_pu.pipeline.saved import FORMAT_VERSION
 from tests.compatibility.observations import observe
 
 

@@ -4,11 +4,11 @@ import numpy
 import spacy
 
 import spacy_pu
-from spacy_pu.pipeline.readers import create_partial_corpus
+from spacy_pu.ner.document import Document, Mention
+from spacy_pu.ner.training.readers import create_partial_corpus
+from spacy_pu.ner.training.sampling import partial_docs
 from spacy_pu.pipeline.targets import collect_tokens, denied_classes
-from spacy_pu.records import Document, Mention
 from spacy_pu.risks.base import exclusion_loss
-from spacy_pu.training.data import partial_docs
 from tests import toy
 
 TEXT = "tea or zorbamycin"

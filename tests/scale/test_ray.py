@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 import spacy_pu
-from spacy_pu.formats import journal
-from spacy_pu.jobs import sharded
+from spacy_pu.ner import sharded
+from spacy_pu.rankers import scoring
+from spacy_pu.scale import journal
 from spacy_pu.scale.workers import open_workers
-from spacy_pu.screening import scoring
 
 SAMPLE = Path(__file__).parents[2] / "assets" / "sample"
 

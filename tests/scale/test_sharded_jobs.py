@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import spacy_pu
-from spacy_pu.jobs import sharded
-from spacy_pu.screening import scoring
+from spacy_pu.ner import sharded
+from spacy_pu.rankers import scoring
 
 SAMPLE = Path(__file__).parents[2] / "assets" / "sample"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from spacy_pu.records import Reference
 from spacy_pu.screening.duplicates import group_duplicates
+from spacy_pu.screening.reference import Reference
 
 TITLE = "Traffic noise and the song of the wren"
 

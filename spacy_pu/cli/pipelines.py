@@ -1,0 +1,92 @@
+"""The commands that use a trained pipeline."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, echo
+
+import spacy_pu
+from spacy_pu.cli import options
+from spacy_pu.cli.printing import print_table
+
+
+def tag(
+    model: options.Model,
+    corpus: options.Corpus,
+    output: options.TaggedOutput,
+    threshold: options.Threshold = None,
+    n_process: options.NProcess = 1,
+    ray_address: options.RayAddress = None,
+    gpu_id: options.GpuId = -1,
+    strict: options.Strict = False,
+    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Find entities with a trained pipeline."""
+    counts = spacy_pu.tag(**locals())
+    print_table(["Label", "Entities"], sorted(counts.entities.items()))
+    echo(f"Wrote {counts.documents} document(s) to {output}.")
+
+
+def evaluate(
+    model: options.Model,
+    gold: Annotated[Path, Argument(help="Fully labelled .conll, .jsonl or .spacy data.")],
+    as_json: Annotated[bool, Option("--json", help="Print JSON, with scores from 0 to 1.")] = False,
+    threshold: options.Threshold = None,
+    gpu_id: options.GpuId = -1,
+    encoding: options.Encoding = None,
+) -> None:
+    """Score a pipeline against gold labels."""
+    scores = spacy_pu.evaluate(model, gold, threshold=threshold, gpu_id=gpu_id, encoding=encoding)
+    if as_json:
+        echo(json.dumps(scores, indent=2))
+        return
+    rows = [(name, *row.values()) for name, row in scores["ents_per_type"].items()]
+    overall = (scores[f"ents_{key}"] for key in "prf")
+    rows.append(("All labels", *overall, sum(row[-1] for row in rows)))
+    print_table(
+        ["Label", "Precision", "Recall", "F1", "Gold entities"],
+        ([name, *(f"{100 * value:.2f}" for value in prf), gold] for name, *prf, gold in rows),
+    )
+    echo(f"Token accuracy: {100 * scores['token_accuracy']:.2f}")
+
+
+def export(
+    model: options.Model,
+    output: options.FolderOutput,
+    format: Annotated[
+        Literal["onnx", "cnn"],
+        Option(help="onnx runs the same model faster. cnn is far faster, and less accurate."),
+    ] = "onnx",
+    corpus: Annotated[
+        list[Path] | None,
+        Option(help="Raw text to check or distil on, instead of train's sample. Repeatable."),
+    ] = None,
+    seed: options.Seed = 0,
+    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Write a faster copy of a trained pipeline."""
+    nlp = spacy_pu.export(**locals())
+    found = nlp.meta["spacy_pu"]["export"]
+    for variant, agreement in found["agreement"].items():
+        echo(f"{variant}: its entities agree with the original's at {100 * agreement:.1f} F1.")
+    echo(f"Wrote the {found['kept']} pipeline to {output}, after reading {found['words']:,} words.")
+
+
+def package(
+    model: Annotated[Path, Argument(help="A pipeline's folder.")],
+    output: Annotated[Path, Option("--output", "-o", help="The folder to write the wheels in.")],
+    name: Annotated[str, Option(help="my_drugs makes the package en_my_drugs.")],
+    version: Annotated[str, Option(help="The package's version.")] = "0.1.0",
+    scores: Annotated[
+        Path | None, Option(help="The output of evaluate --json, to record in the package.")
+    ] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Make a pipeline installable with pip."""
+    wheels = spacy_pu.package(**locals())
+    echo(f"Install with: pip install {shlex.join(map(str, wheels))}")
+    echo(f'Load with:    spacy.load("{wheels[0].name.split("-")[0]}")')

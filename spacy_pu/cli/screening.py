@@ -1,0 +1,82 @@
+"""The commands for screening."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, echo
+
+import spacy_pu
+from spacy_pu.cli import options
+from spacy_pu.cli.printing import print_table
+from spacy_pu.defaults import DOCUMENT_ENCODER
+
+if TYPE_CHECKING:
+    from spacy_pu.screening.expand import Ranking
+
+_SIGNIFICANCE = 0.05
+_SEEDS_SHOWN = 25
+_STATUSES = {
+    "known": "are seeds",
+    "duplicate": "are duplicates, listed under their first record",
+    "title only": "have only a title, so their rank is less sure",
+    "unscored": "have no text and are listed last",
+}
+
+
+def expand(
+    seeds: Annotated[Path, Argument(help="The relevant records that you already have.")],
+    collection: Annotated[
+        list[Path],
+        Argument(
+            help="RIS, nbib, CSV, TSV, xlsx or JSONL files, or folders of texts. For another "
+            "round, give the last output with include or exclude in its decision column."
+        ),
+    ],
+    output: Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .ris or .jsonl.")],
+    report: options.Report = None,
+    ranker: Annotated[
+        str, Option(help="fused, pude-kde, pude-em, nnpu, vpu, bm25 or lexical.")
+    ] = "fused",
+    encoder: Annotated[str, Option(help="A sentence encoder's name or folder.")] = DOCUMENT_ENCODER,
+    seed: options.Seed = 0,
+    n_process: options.NProcess = 1,
+    ray_address: options.RayAddress = None,
+    gpu_id: options.GpuId = -1,
+    strict: options.Strict = False,
+    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Rank a collection from a few relevant documents."""
+    ranking = spacy_pu.expand(**locals())
+    print_ranking(ranking, output)
+
+
+def print_ranking(ranking: "Ranking", output: Path) -> None:
+    print_table(["File", "Records"], ranking.counts)
+    for status, count in ranking.statuses.items():
+        echo(f"{count} record(s) {_STATUSES[status]}.")
+    _print_outlook(ranking)
+    echo(f"Wrote {len(ranking.records)} record(s) to {output}.")
+
+
+def _print_outlook(ranking: "Ranking") -> None:
+    if ranking.seed_ranks:
+        rows = [
+            (title[:60], rank) for title, rank in sorted(ranking.seed_ranks, key=lambda s: s[1])
+        ]
+        if len(rows) > _SEEDS_SHOWN:
+            rows = [*rows[:5], (f"({len(rows) - 20} more)", 0), *rows[-15:]]
+        echo()
+        print_table(["Seed, if held out", "Rank"], ((title, rank or "") for title, rank in rows))
+    echo(f"\nSelected: {ranking.selected} record(s) to read first.")
+    if estimate := ranking.remaining:
+        echo(
+            f"Relevant records not yet found: about {estimate.best} ({estimate.low} to "
+            f"{estimate.high}), if the seeds are typical. Some lie below the cut-off."
+        )
+    if ranking.stopping_p is not None:
+        verdict = "you may stop" if ranking.stopping_p < _SIGNIFICANCE else "go on"
+        echo(
+            f"Screened {ranking.screened}, included {ranking.included}. Stopping test for 95% "
+            f"recall at 95% confidence: p = {ranking.stopping_p:.3f}, {verdict}."
+        )

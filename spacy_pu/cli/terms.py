@@ -1,0 +1,118 @@
+"""The commands that inspect and convert a terminology."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, echo
+
+import spacy_pu
+from spacy_pu.cli import options
+from spacy_pu.cli.printing import print_table
+
+if TYPE_CHECKING:
+    from spacy_pu.terms.audit import Audit
+
+_ROWS_SHOWN = 10
+
+
+def audit(
+    corpus: options.Corpus,
+    terms: options.Terms,
+    report: options.Report = None,
+    suggest_block: Annotated[
+        Path | None,
+        Option(
+            help="A .csv or .xlsx to list the ordinary words in. Edit it, and use it as --block."
+        ),
+    ] = None,
+    block: options.Block = None,
+    case: options.Case = "smart",
+    plurals: options.Plurals = False,
+    lang: options.Lang = "en",
+    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Show what a term list does to a corpus, before any training."""
+    found = spacy_pu.audit(**locals())
+    _print_audit(found)
+    for path in filter(None, (report, suggest_block)):
+        echo(f"Wrote {path}.")
+
+
+def _print_audit(found: "Audit") -> None:
+    print_table(["Label", "Hits", "Terms used", "Terms unused"], found.by_label)
+    _section(
+        "Terms with hits",
+        ["Term", "Label", "Hits", "In context"],
+        [(*use.term[:2], use.hits, use.contexts[0]) for use in found.used],
+    )
+    _section(
+        "Terms that are ordinary words",
+        ["Term", "Label", "Hits", "Why"],
+        [(*use.term[:2], use.hits, use.ordinary) for use in found.ordinary],
+    )
+    _section(
+        "Label conflicts",
+        ["Term", "Labels"],
+        [(term, ", ".join(labels)) for term, labels in found.conflicts.items()],
+    )
+    _section(
+        "Near misses",
+        ["In the text", "Times", "Term", "Differs in"],
+        [(miss.text, miss.times, miss.term.text, miss.difference) for miss in found.near_misses],
+    )
+    _section("Unused terms", ["Term", "Label"], [term[:2] for term in found.unused])
+
+
+def _section(title: str, header: list[str], rows: Sequence[Sequence[object]]) -> None:
+    echo(f"\n{title}: {len(rows):,}")
+    if rows:
+        print_table(header, rows[:_ROWS_SHOWN])
+
+
+def convert_terms(
+    terms: Annotated[list[Path], Argument(help=options.TERMS_HELP)],
+    output: options.TableOutput,
+    umls_language: Annotated[str, Option(help="The language of the UMLS names to keep.")] = "ENG",
+    umls_source: Annotated[
+        list[str] | None, Option(help="A UMLS source to keep, like MSH. Repeatable.")
+    ] = None,
+    umls_type: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TYPE=LABEL", help="A semantic type to keep, like T047=DISEASE. Repeatable."
+        ),
+    ] = None,
+    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Turn term lists, or a part of UMLS, into one table."""
+    types = dict(setting.partition("=")[::2] for setting in umls_type or [])
+    counts = spacy_pu.convert_terms(
+        terms,
+        output,
+        umls_language=umls_language,
+        umls_sources=umls_source or [],
+        umls_types=types,
+        encoding=encoding,
+        overwrite=overwrite,
+    )
+    print_table(["Label", "Terms"], sorted(counts.items()))
+    echo(f"Wrote {output}.")
+
+
+def new_terms(
+    model: options.Model,
+    corpus: options.Corpus,
+    output: options.TableOutput,
+    gpu_id: options.GpuId = -1,
+    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """List the names that a pipeline finds and its term list lacks."""
+    terms = spacy_pu.new_terms(**locals())
+    print_table(
+        ["Term", "Label", "Count"], ((t.term, t.label, t.count) for t in terms[:_ROWS_SHOWN])
+    )
+    echo(f"Wrote {len(terms)} term(s) to {output}. Mark them yes or no, and add it to --terms.")

@@ -1,0 +1,136 @@
+"""The commands that make a pipeline."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, echo
+
+import spacy_pu
+from spacy_pu.cli import options
+from spacy_pu.cli.printing import print_table
+from spacy_pu.defaults import MULTILINGUAL_NER_ENCODER, NER_ENCODER, TRAINING_MINUTES
+from spacy_pu.ner import model_files
+
+_UNUSUAL_HITS = {
+    "ambiguous": "had several labels and were left out of the entities",
+    "split": "ended inside a token, which was split",
+    "skipped": "lay inside a given token and were skipped",
+}
+
+
+def label(
+    corpus: options.Corpus,
+    terms: options.Terms,
+    output: options.TaggedOutput,
+    block: options.Block = None,
+    case: options.Case = "smart",
+    plurals: options.Plurals = False,
+    lang: options.Lang = "en",
+    n_process: options.NProcess = 1,
+    ray_address: options.RayAddress = None,
+    strict: options.Strict = False,
+    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Mark the terms of a list in a corpus."""
+    counts = spacy_pu.label(**locals())
+    print_table(["Label", "Hits"], sorted(counts.entities.items()))
+    for kind, count in counts.unusual.items():
+        echo(f"{count} hit(s) {_UNUSUAL_HITS[kind]}.")
+    echo(f"Wrote {counts.documents} document(s) to {output}.")
+
+
+def train(
+    output: options.FolderOutput,
+    corpus: Annotated[list[Path] | None, Argument(help=options.CORPUS_HELP)] = None,
+    terms: Annotated[list[Path] | None, Option(help=options.TERMS_HELP)] = None,
+    annotations: Annotated[
+        list[Path] | None,
+        Option(
+            help="CoNLL, .spacy, Prodigy, doccano or Label Studio data in which unlabelled words "
+            "are unknown. Repeatable."
+        ),
+    ] = None,
+    complete_annotations: Annotated[
+        list[Path] | None, Option(help="Such data in which every entity is labelled. Repeatable.")
+    ] = None,
+    block: options.Block = None,
+    selected: Annotated[
+        bool,
+        Option(
+            "--selected", help="Of a ranking from expand, use the selected and included records."
+        ),
+    ] = False,
+    lang: options.Lang = "en",
+    encoder: Annotated[
+        str | None,
+        Option(
+            help=f"A Hugging Face model's name or folder. By default {NER_ENCODER} for English, "
+            f"and otherwise {MULTILINGUAL_NER_ENCODER}."
+        ),
+    ] = None,
+    risk: Annotated[
+        str,
+        Option(
+            help="The teacher's risk: cmpu, mpu, unbiased-mpu, bnpu, mpn, "
+            "bert-es, conf-mpu or top-neg."
+        ),
+    ] = "cmpu",
+    prior: Annotated[
+        list[str] | None,
+        Option(
+            metavar="LABEL=SHARE",
+            help="The share of all tokens that are truly LABEL. Estimated by default.",
+        ),
+    ] = None,
+    case: options.Case = "smart",
+    plurals: options.Plurals = False,
+    minutes: Annotated[
+        float, Option(help="The time budget for encoding and training.")
+    ] = TRAINING_MINUTES,
+    seed: options.Seed = 0,
+    gpu_id: options.GpuId = -1,
+    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train an NER pipeline from raw text and a term list."""
+    arguments = dict(locals(), priors=_parse_priors(prior or []))
+    del arguments["prior"]
+    nlp = spacy_pu.train(**arguments)
+    print_report(nlp.meta["spacy_pu"])
+    echo(f"Wrote {output}, with {model_files.REPORT} and {model_files.NEW_TERMS} in it.")
+
+
+def print_report(report: dict[str, Any]) -> None:
+    rows = []
+    for label, row in report["labels"].items():
+        prior, recall = row["prior"], row["held_out_recall"]
+        basis = f"{prior['low']:.4f}-{prior['high']:.4f}"
+        rows.append(
+            [
+                label,
+                f"{prior['share']:.4f}",
+                basis if prior["source"] == "estimated" else prior["source"],
+                "too few terms" if recall is None else f"{recall:.0%} of {row['held_out_terms']}",
+                row["listed_mentions"],
+                row["new_mentions"],
+            ]
+        )
+    print_table(["Label", "Prior", "Range", "Held-out recall", "Listed", "New"], rows)
+    echo(
+        "Held-out recall: terms hidden from training that the model found; the list without "
+        f"them finds none.\nListed and New: mentions in {report['sample_words']:,} words of the "
+        "corpus. No figure here says how many of the new ones are right: read some."
+    )
+
+
+def _parse_priors(settings: list[str]) -> dict[str, float]:
+    priors = {}
+    for setting in settings:
+        label, _, share = setting.rpartition("=")
+        try:
+            priors[label] = float(share if label else "")
+        except ValueError:
+            remedy = "Write it as LABEL=SHARE, like DRUG=0.05."
+            raise spacy_pu.InputError(f"--prior {setting} cannot be read.", remedy) from None
+    return priors

@@ -1,1 +1,0 @@
-"""Looking after the term list: what is wrong with it, and what it lacks."""

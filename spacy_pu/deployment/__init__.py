@@ -1,1 +1,0 @@
-"""Making a trained pipeline faster: with ONNX Runtime, or by distilling it into a small CNN."""

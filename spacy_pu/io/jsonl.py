@@ -1,0 +1,90 @@
+"""JSON objects: one a line, or in one array."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from spacy_pu.errors import InputError
+from spacy_pu.io.rejects import reject
+from spacy_pu.io.text import TextFile
+
+Objects = Iterator[tuple[int, dict[str, Any]]]  # with the lines that they start on
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_OTHER_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
+_BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
+_REMEDY = "Write one JSON object on each line."
+
+
+def looks_like_json(file: TextFile) -> bool:
+    return bool(re.match(r'\s*(\[\s*)?\{\s*"', file.head))
+
+
+def read_objects(file: TextFile) -> Objects:
+    if re.match(r'\s*(\[\s*[{\]]|\{\s*\n\s*")', file.head):
+        yield from _read_whole(file)
+        return
+    for number, line in file.lines(are_records=True):
+        if not line.strip():
+            continue
+        try:
+            value = _checked(json.loads(line), line, file.path, number)
+        except InputError as error:
+            reject(error, line)
+        except (ValueError, RecursionError) as error:
+            reject(_invalid(error, file.path, number), line)
+        else:
+            yield number, value
+
+
+def read_object(path: Path) -> dict[str, Any]:
+    values = [value for _, value in _read_whole(TextFile(path))]
+    if len(values) != 1:
+        raise InputError("This is not one JSON object.", "Write it again.", path)
+    return values[0]
+
+
+def _read_whole(file: TextFile) -> Objects:
+    """An array, or objects that are spread over lines."""
+    text, decoder = file.read(), json.JSONDecoder()
+    line, counted, end = 1, 0, 0
+    while (start := _BETWEEN_VALUES.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            raise _invalid(error, file.path, getattr(error, "lineno", line)) from None
+        yield line, _checked(value, text[start:end], file.path, line)
+    if re.match(r"\s*\[", text) and "]" not in text[end:]:
+        raise InputError("The JSON array is cut off.", "Export it again.", file.path, line)
+
+
+def _invalid(error: Exception, path: Path, line: int) -> InputError:
+    detail = "too deeply nested, or a number too long"
+    if isinstance(error, json.JSONDecodeError):
+        detail = f"{error.msg}, column {error.colno}"
+    return InputError(f"This is not valid JSON ({detail}).", _REMEDY, path, line)
+
+
+def _checked(value: Any, source: str, path: Path, line: int) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError("This is not a JSON object.", _REMEDY, path, line)
+    if _SURROGATE_ESCAPE.search(source) and _SURROGATE.search(json_line(value)):
+        cause = "A string holds half of a character (a lone surrogate escape)."
+        raise InputError(cause, "Remove that \\ud... escape.", path, line)
+    return value
+
+
+def write_jsonl(path: Path, objects: Iterable[dict[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(map(json_line, objects))
+
+
+def json_line(value: dict[str, Any]) -> str:
+    line = json.dumps(value, ensure_ascii=False) + "\n"
+    if line.isascii():
+        return line
+    return _OTHER_LINE_ENDS.sub(lambda match: f"\\u{ord(match[0]):04x}", line)

@@ -1,0 +1,65 @@
+"""What databases and reference managers call the fields of a record."""
+
+import html
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from spacy_pu.io.tables import column_key
+
+# For each RIS tag, the column names that mean the same, best first. RIS and nbib tags are among
+# them, since a ranking that was written as a table has those as its columns.
+NAMES = {
+    "TI": ("title", "article title", "document title", "primary title", "ti", "t1", "bti"),
+    "AB": ("abstract", "abstract note", "notes abstract", "ab", "n2", "summary", "text"),
+    "DO": ("doi", "do", "di", "doi link"),
+    "PY": ("year", "publication year", "published year", "py", "y1", "dp"),
+    "AU": ("authors", "author", "author names", "fau", "au", "a1"),
+    "T2": ("journal", "source title", "publication title", "journal book", "t2", "jt", "jf", "jo"),
+    "VL": ("volume", "vl", "vi"),
+    "IS": ("issue", "ip"),
+    "SP": ("pages", "sp", "pg"),
+    "KW": ("keywords", "author keywords", "manual tags", "kw", "mh", "ot"),
+    "AN": ("pmid", "pubmedid", "accession number", "an"),
+    "UR": ("url", "ur"),
+}
+TEXT_NAMES = {*NAMES["TI"], *NAMES["AB"]}
+
+_MARKUP = re.compile(
+    r"</?(?:jats:[\w-]+|i|b|u|em|strong|su[bp]|inf|scp?|p|br|h\d|span)\b[^<>]*>", re.I
+)
+_NO_ABSTRACT = re.compile(r"\W*(no abstract( is)?( available)?|n/?a|nan|null|none)\W*", re.I)
+
+
+def field_for(tag: str, fields: Mapping[str, Any]) -> str | None:
+    """The name of the best filled-in field that means what the RIS tag means."""
+    filled = {column_key(name): name for name, value in reversed(list(fields.items())) if value}
+    return next((filled[key] for key in NAMES[tag] if key in filled), None)
+
+
+def value_for(tag: str, fields: Mapping[str, Any]) -> str:
+    name = field_for(tag, fields)
+    return "" if name is None else as_text(fields[name], " ")
+
+
+def title_and_abstract(fields: Mapping[str, Any]) -> tuple[str, str]:
+    title, abstract = (_plain(value_for(tag, fields)) for tag in ("TI", "AB"))
+    return title, "" if _NO_ABSTRACT.fullmatch(abstract) else abstract
+
+
+def _plain(text: str) -> str:
+    """Without markup. Only known tags go, so that `p<0.05 and n>3` stays whole."""
+    return " ".join(_MARKUP.sub(_gap_for_tag, html.unescape(text)).split())
+
+
+def _gap_for_tag(tag: re.Match[str]) -> str:
+    return " " if re.match(r"</?(jats:)?(p|br|h\d|title|sec)\b", tag[0], re.I) else ""
+
+
+def as_text(value: Any, separator: str = "; ") -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return separator.join(value)
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json.dumps(value, ensure_ascii=False)

@@ -1,1 +1,0 @@
-"""Finding the terms of a list in a string."""

@@ -1,1 +1,0 @@
-"""Scores against gold labels. Nothing that trains may import these."""

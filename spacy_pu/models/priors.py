@@ -1,0 +1,143 @@
+"""Estimating priors from held-out terms.
+
+The usual estimators assume that positives are labelled at random, but a list labels a word always
+or never. So whole terms are hidden. If a score threshold lets through 40% of the hidden terms'
+matches, then the unmatched tokens above it are taken for 40% of the names that the list lacks.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy
+
+from spacy_pu.errors import InputError, warn
+from spacy_pu.models.tokens import Tokens
+
+_FOLDS = 4
+_REPEATS = 2
+_RECALL_LEVELS = (0.3, 0.4, 0.5)
+_FREQUENCY_DAMPING = 0.4
+_SHRINKAGE = 3.0
+_COVARIANCE_SAMPLE = 40_000
+FEWEST_TERMS = 8
+_MOST_IN_ENTITIES = 0.9
+
+
+class Prior(NamedTuple):
+    """`low` and `high` span the estimate's spread over folds and levels, but not its bias."""
+
+    share: float
+    low: float
+    high: float
+    source: str  # "given", "estimated" or "guessed"
+
+
+def choose_priors(
+    features: numpy.ndarray, tokens: Tokens, given: Mapping[str, float], seed: int
+) -> dict[str, Prior]:
+    """The given priors, and estimates for the other labels."""
+    priors = {label: Prior(share, share, share, "given") for label, share in given.items()}
+    if len(priors) < len(tokens.labels):
+        estimates = estimate_priors(features, tokens, seed)
+        wanted = {label: prior for label, prior in estimates.items() if label not in given}
+        room = (1 - sum(given.values())) * _MOST_IN_ENTITIES
+        scale = min(1.0, room / sum(prior.share for prior in wanted.values()))
+        for label, (share, low, high, source) in wanted.items():
+            priors[label] = Prior(scale * share, scale * low, scale * high, source)
+    return {label: priors[label] for label in tokens.labels}
+
+
+def estimate_priors(features: numpy.ndarray, tokens: Tokens, seed: int) -> dict[str, Prior]:
+    matched, terms = tokens.matched_shares, tokens.term_ids.max() + 1
+    if terms < FEWEST_TERMS:
+        warn(
+            f"Only {terms} term(s) occur in the text, too few to estimate priors from. Each is "
+            "taken as twice its label's matched share: add terms, or give --prior."
+        )
+        table, source = numpy.outer([2, 1, 4], matched), "guessed"
+    else:
+        draws = matched + numpy.array(list(_unmatched_shares(features, tokens, seed)))
+        table = numpy.vstack([draws.mean(axis=0), numpy.percentile(draws, [5, 95], axis=0)])
+        source = "estimated"
+    return {
+        label: Prior(share, min(low, share), max(high, share), source)
+        for label, (share, low, high) in zip(tokens.labels, table.T.tolist(), strict=True)
+    }
+
+
+def _unmatched_shares(
+    features: numpy.ndarray, tokens: Tokens, seed: int
+) -> Iterator[numpy.ndarray]:
+    """One estimate (C,) for each fold and level.
+
+    All labels share one threshold, and a token counts for its nearest label alone. With a threshold
+    of its own, a mixed label like MISC would claim the other labels' unlisted names too.
+    """
+    random = numpy.random.default_rng(seed)
+    discriminant = _Discriminant(features, tokens, random)
+    # The hyphens inside terms look like all other hyphens, so punctuation is counted in proportion.
+    counted = tokens.is_word | ~numpy.isin(tokens.classes, tokens.classes[tokens.is_word])
+    classes, unmatched = tokens.classes * counted, (tokens.classes == 0) & counted
+    per_word = tokens.matched_shares / numpy.bincount(classes)[1:]
+    terms = numpy.unique(tokens.term_ids[classes > 0])
+    for _ in range(_REPEATS):
+        for fold in numpy.array_split(random.permutation(terms), min(_FOLDS, len(terms))):
+            hidden = (classes > 0) & numpy.isin(tokens.term_ids, fold)
+            scores, nearest = discriminant(classes * ~hidden)
+            for level in _RECALL_LEVELS:
+                threshold = numpy.quantile(
+                    scores[hidden],
+                    1 - level,
+                    weights=tokens.match_weights[hidden],
+                    method="inverted_cdf",
+                )
+                above = nearest[unmatched & (scores > threshold)]
+                yield numpy.bincount(above, minlength=len(tokens.labels)) * per_word / level
+
+
+class _Discriminant:
+    """Linear discriminants of each class against the corpus.
+
+    They see unmatched words only through a covariance, so they cannot learn a frequent unlisted
+    name as a negative, which a trained classifier does. They also cost almost nothing for a fold.
+    """
+
+    def __init__(
+        self, features: numpy.ndarray, tokens: Tokens, random: numpy.random.Generator
+    ) -> None:
+        odds = tokens.rarity(_FREQUENCY_DAMPING)
+        sample = features[random.choice(len(tokens), _COVARIANCE_SAMPLE, p=odds / odds.sum())]
+        self._centre = sample.mean(axis=0)
+        sample -= self._centre
+        covariance = sample.T @ sample / len(sample) + _SHRINKAGE * numpy.eye(features.shape[1])
+        self._precision = numpy.linalg.inv(covariance).astype("float32")
+        self._features, self._weights = features, tokens.match_weights
+
+    def __call__(self, classes: numpy.ndarray) -> tuple[numpy.ndarray, numpy.ndarray]:
+        """How much each token looks like a name, and the index of its nearest label."""
+        present = numpy.unique(classes[classes > 0])
+        means = [
+            numpy.average(self._features[rows], axis=0, weights=self._weights[rows])
+            for rows in (classes == number for number in present)
+        ]
+        offsets = numpy.array(means, dtype="float32") - self._centre
+        directions = offsets @ self._precision
+        distances = (directions * offsets).sum(axis=1) + 1e-9
+        projections = self._features @ directions.T - directions @ self._centre
+        nearest = present[(projections - distances / 2).argmax(axis=1)] - 1
+        return (projections / numpy.sqrt(distances)).max(axis=1), nearest
+
+
+def check_priors(priors: Mapping[str, float], labels: Collection[str] | None = None) -> None:
+    for label, share in priors.items():
+        if labels is not None and label not in labels:
+            cause = f"There is a prior for {label!r}, which is not a label."
+            raise InputError(cause, f"The labels are {', '.join(labels)}.")
+        if not 0 < share < 1:
+            cause = f"The prior of {label} is {share}."
+            raise InputError(cause, "Give a share of all tokens, above 0 and below 1, like 0.05.")
+    if sum(priors.values()) >= 1:
+        raise InputError(
+            f"The priors sum to {sum(priors.values()):.3g}.",
+            "They are shares of all tokens, most of which are in no entity: keep the sum below 1.",
+        )

@@ -1,0 +1,1 @@
+"""Named entity recognition from a terminology: one module for each command."""

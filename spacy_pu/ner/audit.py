@@ -1,0 +1,57 @@
+"""Checking a term list against a corpus, before any training."""
+
+from pathlib import Path
+
+from spacy_pu.io.files import PathLike, Paths, as_paths
+from spacy_pu.io.output import check_output_file, staged
+from spacy_pu.io.pages import REPORT_SUFFIXES
+from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
+from spacy_pu.io.text import takes_encoding
+from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
+from spacy_pu.ner.pipelines import language_class
+from spacy_pu.ner.reports import write_audit_report
+from spacy_pu.progress import say
+from spacy_pu.terms.audit import Audit, audit_terms
+from spacy_pu.terms.matcher import Case, TermMatcher
+from spacy_pu.terms.ordinary_words import OrdinaryWords
+from spacy_pu.terms.read import read_terms, term_files
+from spacy_pu.text import is_blank
+
+
+@takes_encoding
+def audit(
+    corpus: Paths,
+    terms: Paths,
+    *,
+    report: PathLike | None = None,
+    suggest_block: PathLike | None = None,
+    block: PathLike | None = None,
+    case: Case = "smart",
+    plurals: bool = False,
+    lang: str = "en",
+    encoding: str | None = None,
+    overwrite: bool = False,
+) -> Audit:
+    """`suggest_block` is a table to write the ordinary words in, for use as `block`."""
+    inputs = [*as_paths(corpus), *term_files(terms), *as_paths(block)]
+    for path, suffixes in ((report, REPORT_SUFFIXES), (suggest_block, TABLE_SUFFIXES)):
+        if path is not None:
+            check_output_file(Path(path), suffixes, overwrite=overwrite, inputs=inputs)
+    ordinary = OrdinaryWords(lang, language_class(lang).Defaults.stop_words)
+    matcher = TermMatcher(case=case, plurals=plurals)
+    matcher.add(term for term in read_terms(terms, block) if not term.rejected)
+    say("Matching...")
+    texts = (document.text for document in read_corpus(corpus) if not is_blank(document.text))
+    result = audit_terms(texts, matcher, ordinary)
+    if not result.documents:
+        raise empty_corpus(corpus)
+    if report is not None:
+        write_audit_report(Path(report), result)
+    if suggest_block is not None:
+        rows = (
+            (u.term.text, u.term.label, u.hits, u.ordinary, str(u.contexts[0]))
+            for u in result.ordinary
+        )
+        with staged(Path(suggest_block)) as draft:
+            write_table(draft, ["term", "label", "hits", "reason", "example"], rows)
+    return result

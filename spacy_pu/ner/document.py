@@ -1,0 +1,71 @@
+"""A document as it was read, before tokenisation, and its conversion to a Doc."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from spacy_pu.errors import InputError
+from spacy_pu.pipeline.docs import split_tokens_at
+from spacy_pu.pipeline.negatives import add_rejected
+
+
+class Mention(NamedTuple):
+    """A labelled stretch of a text, in characters, the end exclusive."""
+
+    start: int
+    end: int
+    label: str
+
+
+@dataclass
+class Document:
+    """One input document. `words` and `spaces` are set where the file fixes the tokens.
+
+    `rejected` spans are known not to be entities of their label. If the document is `complete`,
+    neither is anything else outside its `mentions`.
+    """
+
+    text: str
+    words: list[str] | None = None
+    spaces: list[bool] | None = None
+    mentions: list[Mention] = field(default_factory=list)
+    rejected: list[Mention] = field(default_factory=list)
+    complete: bool = False
+    fields: dict[str, Any] = field(default_factory=dict)
+    path: str | None = None
+    line: int | None = None
+
+
+def make_doc(nlp: Language, document: Document) -> Doc:
+    """An unlabelled Doc."""
+    if document.words is None:
+        # nlp.max_length guards the memory of spaCy's parser, which is not used here.
+        doc = nlp.tokenizer(document.text)
+    else:
+        doc = Doc(nlp.vocab, words=document.words, spaces=document.spaces)
+        doc.has_unknown_spaces = True  # spaCy's own sign for "keep these tokens"
+    if document.fields:
+        doc.user_data[FIELDS_KEY] = document.fields
+    return doc
+
+
+def make_labelled_doc(nlp: Language, document: Document) -> Doc:
+    """A Doc with the document's mentions as entities, and every other token missing."""
+    doc = make_doc(nlp, document)
+    split_tokens_at(doc, (offset for mention in document.mentions for offset in mention[:2]))
+    spans = []
+    for start, end, label in document.mentions:
+        span = doc.char_span(start, end, label, alignment_mode="contract")
+        if span is None:
+            cause = f"The span {start}-{end} covers no word."
+            raise InputError(cause, "Correct its offsets.", document.path, document.line)
+        spans.append(span)
+    doc.set_ents(spans, default="missing")
+    rejected = (doc.char_span(*mention) for mention in document.rejected)
+    add_rejected(doc, rejected, annotated=True, complete=document.complete)
+    return doc
+
+
+FIELDS_KEY = "spacy_pu.fields"

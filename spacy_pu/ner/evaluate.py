@@ -1,0 +1,73 @@
+"""Scoring a pipeline against gold labels."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from spacy.language import Language
+from spacy.scorer import PRFScore
+from spacy.tokens import Doc
+
+from spacy_pu.errors import InputError, warn
+from spacy_pu.io.files import PathLike
+from spacy_pu.io.text import takes_encoding
+from spacy_pu.models.devices import use_device
+from spacy_pu.ner.document import make_labelled_doc
+from spacy_pu.ner.formats.annotations import read_labelled
+from spacy_pu.ner.pipelines import load_pipeline, tag_documents, threshold_set
+
+
+@takes_encoding
+def evaluate(
+    model: PathLike | Language,
+    gold: PathLike,
+    *,
+    threshold: float | None = None,
+    gpu_id: int = -1,
+    encoding: str | None = None,
+) -> dict[str, Any]:
+    """Strict entity scores and token accuracy, from 0 to 1. `gold` must label every entity."""
+    documents = read_labelled(gold)
+    labels = {mention.label for document in documents for mention in document.mentions}
+    if not labels:
+        raise InputError("There are no entities to score against.", "Give gold labels.", str(gold))
+    use_device(gpu_id)
+    nlp = load_pipeline(model)
+    known = {label for pipe_labels in nlp.pipe_labels.values() for label in pipe_labels}
+    if unknown := sorted(labels - known):
+        warn(f"The model lacks the gold labels {unknown}; it has {sorted(known)}.", str(gold))
+    references = (make_labelled_doc(nlp, document) for document in documents)
+    with threshold_set(nlp, threshold):
+        return entity_scores(zip(tag_documents(nlp, documents), references, strict=True))
+
+
+def entity_scores(pairs: Iterable[tuple[Doc, Doc]]) -> dict[str, Any]:
+    """Scores for (predicted, gold) Docs of the same text, under spaCy's names for them.
+
+    spaCy's own scorer skips predictions on missing tokens; here those count as wrong. Token
+    accuracy compares the label, or its absence, on each gold token that is not white space.
+    """
+    by_label: defaultdict[str, PRFScore] = defaultdict(PRFScore)
+    right_tokens = tokens = 0
+    for predicted, gold in pairs:
+        for label in {entity.label_ for entity in (*predicted.ents, *gold.ents)}:
+            by_label[label].score_set(_offsets(predicted, label), _offsets(gold, label))
+        label_at = {at: e.label_ for e in predicted.ents for at in range(e.start_char, e.end_char)}
+        words = [token for token in gold if not token.is_space]
+        right_tokens += sum(label_at.get(token.idx, "") == token.ent_type_ for token in words)
+        tokens += len(words)
+    overall = sum(by_label.values(), PRFScore())
+    return {
+        "ents_p": overall.precision,
+        "ents_r": overall.recall,
+        "ents_f": overall.fscore,
+        "ents_per_type": {
+            label: {"p": s.precision, "r": s.recall, "f": s.fscore, "support": s.tp + s.fn}
+            for label, s in sorted(by_label.items())
+        },
+        "token_accuracy": right_tokens / max(tokens, 1),
+    }
+
+
+def _offsets(doc: Doc, label: str) -> set[tuple[int, int]]:
+    return {(e.start_char, e.end_char) for e in doc.ents if e.label_ == label}

@@ -1,0 +1,1 @@
+"""Faster copies of a trained pipeline: on ONNX Runtime, or distilled into a CNN."""

@@ -1,0 +1,139 @@
+"""Reading raw text, a document at a time. Labels in it are not even parsed."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from spacy_pu.errors import InputError, warn
+from spacy_pu.io import limits
+from spacy_pu.io.decisions import RANKING_COLUMNS, has_ranking_note, parse_mark, split_ranking_note
+from spacy_pu.io.files import Paths, as_paths, read_bytes, suffix_of, visible_files
+from spacy_pu.io.jsonl import Objects, looks_like_json
+from spacy_pu.io.record_fields import NAMES, TEXT_NAMES, as_text, title_and_abstract
+from spacy_pu.io.records import read_records
+from spacy_pu.io.rejects import reject
+from spacy_pu.io.ris import detect_dialect
+from spacy_pu.io.tables import column_key, is_workbook
+from spacy_pu.io.text import TextFile
+from spacy_pu.ner.document import Document
+from spacy_pu.ner.formats.conll import CONLL_SUFFIXES, is_conll, read_conll
+from spacy_pu.ner.formats.docbin import read_docbin
+
+_PROSE_SUFFIXES = (".txt", ".md", "")
+_RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".ris", ".nbib")
+_SUFFIXES = (".txt", ".md", ".spacy", *_RECORD_SUFFIXES, *CONLL_SUFFIXES)
+_FORMS = "Use .txt, .jsonl, .csv, .xlsx, .ris, .nbib, .conll or .spacy files, or a folder of them."
+
+
+def read_corpus(paths: Paths) -> Iterator[Document]:
+    for path, in_folder in corpus_files(paths):
+        yield from within_limit(_read_file(path, whole=in_folder))
+
+
+def corpus_files(paths: Paths) -> list[tuple[Path, bool]]:
+    """Each file, and whether it was found in a folder. A missing one is noticed at once."""
+    found = []
+    for path in as_paths(paths):
+        if not path.is_dir():
+            read_bytes(path, 0)
+            found.append((path, False))
+            continue
+        files = visible_files(path)
+        others = [file for file in files if suffix_of(file) not in _SUFFIXES]
+        if len(others) == len(files):
+            raise InputError("This folder holds no corpus files.", _FORMS, path)
+        if others:
+            warn(f"Skipped {len(others)} file(s) of other kinds, such as {others[0].name}.", path)
+        found += [(file, True) for file in files if suffix_of(file) in _SUFFIXES]
+    return found
+
+
+def within_limit(documents: Iterable[Document]) -> Iterator[Document]:
+    limit = limits.DOCUMENT_CHARACTERS
+    for document in documents:
+        if len(document.text) <= limit:
+            yield document
+        else:
+            error = limits.over_limit("document", limit, document.path, document.line)
+            reject(error, document.text)
+
+
+def empty_corpus(paths: Paths) -> InputError:
+    place = ", ".join(map(str, as_paths(paths)))
+    return InputError("The corpus is empty.", "Give files that contain text.", place)
+
+
+def _read_file(path: Path, *, whole: bool) -> Iterator[Document]:
+    suffix = suffix_of(path)
+    if suffix == ".spacy":
+        return read_docbin(path, labelled=False)
+    if suffix not in (*_SUFFIXES, *_PROSE_SUFFIXES):
+        raise InputError("This kind of file is not read as a corpus.", _FORMS, path)
+    if is_workbook(path):
+        return _from_records(*read_records(path), path)
+    file = TextFile(path)
+    if suffix not in _RECORD_SUFFIXES and is_conll(file):
+        return read_conll(file, labelled=False)
+    if suffix in _RECORD_SUFFIXES or detect_dialect(file.head) or looks_like_json(file):
+        return _from_records(*read_records(path, file), path)
+    return _read_prose(file, whole=whole)
+
+
+def _read_prose(file: TextFile, *, whole: bool) -> Iterator[Document]:
+    path = str(file.path)
+    if not whole:
+        lines = file.lines(are_records=True)
+        yield from (Document(line, path=path, line=at) for at, line in lines if line.strip())
+        return
+    try:
+        text = file.read(limits.DOCUMENT_CHARACTERS)
+    except InputError as error:
+        reject(error, path)
+    else:
+        yield Document(text, fields={"source": path}, path=path)
+
+
+def _from_records(dialect: str, records: Objects, path: Path) -> Iterator[Document]:
+    has_titles_only = None
+    for line, fields in records:
+        keys = {column_key(name): name for name in fields}
+        has_titles_only = has_titles_only is not False and keys.keys().isdisjoint(NAMES["AB"])
+        text = _take_text(fields, keys, is_reference=bool(dialect))
+        if text is None:
+            cause = f'There is no "text" string among the fields {list(fields)}.'
+            reject(InputError(cause, 'Write each line as {"text": "..."}.', path, line), fields)
+            has_titles_only = False
+            continue
+        if not isinstance(spans := fields.pop("spans", None), list | None):
+            fields["original_spans"] = spans
+        yield Document(text, fields=fields, path=str(path), line=line)
+    if has_titles_only:
+        warn("No field is called text or abstract, so only the titles are read.", path)
+
+
+def _take_text(fields: dict[str, Any], keys: dict[str, str], *, is_reference: bool) -> str | None:
+    """A `text` field is taken out as it is. Otherwise the text is the title and the abstract."""
+    name = "text" if "text" in fields else keys.get("text", "text")
+    text = fields.get(name)
+    is_reference = is_reference or not keys.keys().isdisjoint(TEXT_NAMES - {"text"})
+    if is_reference and not text:
+        fields.pop(name, None)
+        return "\n".join(filter(None, title_and_abstract(fields)))
+    return fields.pop(name) if isinstance(text, str) else None
+
+
+def is_chosen(document: Document) -> bool:
+    """Whether a record of a ranking is a seed, included, or selected and not excluded."""
+    own = {column_key(name): value for name, value in document.fields.items()}
+    if has_ranking_note(document.fields):
+        own = split_ranking_note(document.fields)[1]
+    if not own.keys() >= RANKING_COLUMNS:
+        cause, remedy = "This is not a ranking.", "Give the output of expand, or drop --selected."
+        raise InputError(cause, remedy, document.path, document.line)
+    decision, selected = (
+        parse_mark(as_text(own[key]), document.path, document.line)
+        for key in ("decision", "selected")
+    )
+    if as_text(own.get("duplicate of")) or decision is False:
+        return False
+    return bool(decision or selected or own.get("status") == "known")

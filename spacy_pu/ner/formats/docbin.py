@@ -1,0 +1,34 @@
+"""spaCy's binary .spacy format."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from spacy.tokens import DocBin
+from spacy.vocab import Vocab
+
+from spacy_pu.errors import InputError
+from spacy_pu.io.files import read_bytes
+from spacy_pu.ner.document import FIELDS_KEY, Document, Mention
+from spacy_pu.pipeline.negatives import REJECTED_KEY
+
+
+def read_docbin(path: Path, *, labelled: bool) -> Iterator[Document]:
+    data = read_bytes(path)
+    try:
+        docs = DocBin().from_bytes(data).get_docs(Vocab())
+    except (ValueError, KeyError, TypeError):
+        cause = "This is not a DocBin, or it is damaged."
+        raise InputError(cause, "Write it again with DocBin.to_disk.", path) from None
+    for doc in docs:
+        entities = doc.ents if labelled else ()
+        rejected = doc.spans.get(REJECTED_KEY, ()) if labelled else ()
+        yield Document(
+            doc.text,
+            [token.text for token in doc],
+            [bool(token.whitespace_) for token in doc],
+            [Mention(span.start_char, span.end_char, span.label_) for span in entities],
+            [Mention(span.start_char, span.end_char, span.label_) for span in rejected],
+            complete=bool(getattr(rejected, "attrs", {}).get("complete")),
+            fields=dict(doc.user_data.get(FIELDS_KEY, {})),
+            path=str(path),
+        )

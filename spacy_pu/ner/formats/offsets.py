@@ -1,0 +1,78 @@
+"""Checking exported spans against their text, and mending offsets that were counted otherwise."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+from unicodedata import combining, normalize
+
+from spacy_pu.errors import InputError
+from spacy_pu.ner.document import Mention
+
+# How many units a tool gives each character, where Python gives one.
+_COUNTINGS: dict[str, Callable[[str], list[int]]] = {
+    "UTF-16 units": lambda text: [1 + (character > "\uffff") for character in text],
+    "one character for each accented letter": lambda text: [int(not combining(c)) for c in text],
+    "one character for each CRLF": lambda text: [
+        int(not text.startswith("\r\n", at)) for at in range(len(text))
+    ],
+}
+
+
+class SpanChecker:
+    """`repairs` counts the mended spans by the way that their offsets were counted."""
+
+    def __init__(self, text: str, path: Path, line: int, repairs: Counter[str]) -> None:
+        self._text, self._path, self._line, self._repairs = text, path, line, repairs
+
+    def __call__(self, span: Any) -> Mention:
+        match span:
+            case {"start": start, "end": end, "label": str(label)} if label.strip() and all(
+                re.fullmatch(r"\d{1,12}(\.0)?", str(n)) for n in (start, end)
+            ):
+                start, end = self._place(int(float(start)), int(float(end)), span.get("text"))
+                covered = self._text[start:end]
+                if end <= len(self._text) and covered.strip():
+                    start += len(covered) - len(covered.lstrip())
+                    return Mention(start, start + len(covered.strip()), label.strip())
+        cause = f"The span {str(span)[:200]} does not label a part of this text."
+        remedy = f'Give a "label" name, and a "start" and "end" between 0 and {len(self._text)}.'
+        raise InputError(cause, remedy, self._path, self._line)
+
+    def _place(self, start: int, end: int, quoted: Any) -> tuple[int, int]:
+        if self._fits(start, end, quoted):
+            return start, end
+        for name, positions in self._positions.items():
+            first, last = positions.get(start), positions.get(end)
+            if first is not None and last is not None and self._fits(first, last, quoted):
+                self._repairs[name] += 1
+                return first, last
+        if isinstance(quoted, str):
+            cause = f"The span {start}-{end} quotes {quoted!r}, not {self._text[start:end]!r}."
+            raise InputError(cause, "Correct its offsets.", self._path, self._line)
+        return start, end
+
+    def _fits(self, start: int, end: int, quoted: Any) -> bool:
+        """With no quotation to go by, a span should at least not cut a word."""
+        text = self._text
+        if isinstance(quoted, str):
+            # Label Studio quotes a line break as a backslash and an n.
+            return _words(text[start:end]) in (_words(quoted), _words(quoted.replace("\\n", " ")))
+        cuts = (text[max(at - 1, 0) : at + 1] for at in (start, end))
+        return end <= len(text) and not any(
+            re.fullmatch("[A-Za-z][A-Za-z\u0300-\u036f]", cut) for cut in cuts
+        )
+
+    @cached_property
+    def _positions(self) -> dict[str, dict[int, int]]:
+        return {
+            name: {n: at for at, n in enumerate(accumulate(widths(self._text), initial=0))}
+            for name, widths in _COUNTINGS.items()
+        }
+
+
+def _words(text: str) -> list[str]:
+    return normalize("NFC", text).split()

@@ -1,0 +1,121 @@
+"""Turning a pipeline folder into wheels that pip installs."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+from packaging.version import InvalidVersion, Version
+from spacy.cli.package import package as write_source_package
+from wheel.wheelfile import WheelFile
+
+from spacy_pu.about import __version__
+from spacy_pu.errors import InputError
+from spacy_pu.io.files import PathLike
+from spacy_pu.io.jsonl import read_object
+from spacy_pu.io.output import check_output_file, staged
+from spacy_pu.ner.model_files import NOT_PACKAGED
+from spacy_pu.ner.pipelines import loading_pipeline
+from spacy_pu.progress import say
+
+_WHEEL_TAG = "py3-none-any"
+
+
+def package(
+    model: PathLike,
+    output: PathLike,
+    *,
+    name: str,
+    version: str = "0.1.0",
+    scores: Mapping[str, Any] | PathLike | None = None,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write the pipeline's wheel and spacy-pu's own into `output`, and return their paths.
+
+    Installing the two together stops pip from asking an index for "spacy-pu", a name that
+    someone else could register. `scores` is what `evaluate` gave, or a JSON file of it.
+    """
+    model, output = Path(model), Path(output)
+    if not (model / "meta.json").is_file():
+        cause = "This is not a pipeline folder."
+        raise InputError(cause, "Give a folder that spacy-pu train wrote.", model)
+    meta = read_object(model / "meta.json")
+    meta |= {
+        "name": _checked_name(name, meta["lang"]),
+        "version": _checked_version(version),
+        # Whatever spacy train recorded was measured on partial labels, or on none.
+        "performance": _performance(scores),
+        # Later releases open what this one saved, so there is no upper bound.
+        "requirements": [
+            *(item for item in meta.get("requirements", []) if not item.startswith("spacy-pu")),
+            f"spacy-pu>={__version__}",
+        ],
+    }
+    wheel = output / f"{meta['lang']}_{meta['name']}-{meta['version']}-{_WHEEL_TAG}.whl"
+    check_output_file(wheel, [".whl"], overwrite=overwrite)
+    say(f"Building {wheel.name}...")
+    with staged(wheel) as draft:
+        _build_pipeline_wheel(model, meta, draft)
+    own_wheel = output / f"spacy_pu-{__version__}-{_WHEEL_TAG}.whl"
+    if overwrite or not own_wheel.exists():
+        with staged(own_wheel) as draft:
+            _repack_installed_copy(draft)
+    return [wheel, own_wheel]
+
+
+def _checked_name(name: str, lang: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name) or name != name.lower():
+        remedy = "Use small letters, digits and single underscores, as in my_drugs."
+        raise InputError(f"{name!r} cannot be a package's name.", remedy)
+    return name.removeprefix(f"{lang}_")  # spaCy adds the language again
+
+
+def _checked_version(version: str) -> str:
+    try:
+        return str(Version(version))
+    except InvalidVersion:
+        raise InputError(f"{version!r} is not a version.", "Write it like 1.0.0.") from None
+
+
+def _performance(scores: Mapping[str, Any] | PathLike | None) -> dict[str, Any]:
+    if scores is None:
+        return {}
+    return dict(scores) if isinstance(scores, Mapping) else read_object(Path(scores))
+
+
+def _build_pipeline_wheel(model: Path, meta: dict[str, Any], wheel: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        meta_path, sources = Path(scratch, "meta.json"), Path(scratch, "sources")
+        meta_path.write_text(json.dumps(meta))
+        sources.mkdir()
+        with loading_pipeline(model):
+            write_source_package(model, sources, meta_path, create_sdist=False, require_parent=True)
+        for name in NOT_PACKAGED:
+            for path in list(sources.rglob(name)):
+                path.unlink()
+        # An isolated build would need a package index.
+        command = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
+        command += ["-C--build-option=--compression=stored"]  # weights hardly compress
+        command += ["-o", str(wheel.parent), *map(str, sources.iterdir())]
+        build = subprocess.run(command, capture_output=True, text=True)
+    if build.returncode:
+        cause = f"The wheel could not be built: {(build.stdout + build.stderr).strip()[-400:]}"
+        raise InputError(cause, "Check the free space, and the pipeline's meta.json.", model)
+
+
+def _repack_installed_copy(wheel: Path) -> None:
+    installed, root = distribution("spacy-pu"), Path(__file__).parents[1]
+    # An editable install records its data files but not its source.
+    files = {str(file): Path(file.locate()) for file in installed.files or ()}
+    files |= {path.relative_to(root.parent).as_posix(): path for path in root.rglob("*")}
+    with WheelFile(wheel, "w") as archive:
+        for name, path in sorted(files.items()):
+            is_code = name.startswith("spacy_pu/") and "__pycache__" not in name
+            is_metadata = name.endswith(("/METADATA", "/WHEEL", "/entry_points.txt", "/LICENSE"))
+            if path.is_file() and (is_code or is_metadata):
+                archive.write(str(path), name)

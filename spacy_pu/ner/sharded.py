@@ -1,0 +1,115 @@
+"""What label and tag share: a pipeline run over a corpus of any size, shard by shard."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.util import load_config_from_str, load_model_from_config
+
+from spacy_pu.about import __version__
+from spacy_pu.io.set_aside import SetAside
+from spacy_pu.models.devices import use_device
+from spacy_pu.ner.document import Document, make_doc
+from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.ner.formats.tagged import encode_tagged, write_tagged
+from spacy_pu.progress import say
+from spacy_pu.scale.journal import Journal, Outcome
+from spacy_pu.scale.shards import in_shards, spool
+from spacy_pu.scale.workers import Workers
+from spacy_pu.text import is_blank
+
+SHARD_CHARACTERS = 100_000
+_COST_OF_A_DOCUMENT = 20  # in characters, so that empty documents fill a shard too
+_OWN_FACTORIES = {"distant_ruler", "pu_ner", "doc_expander"}
+
+
+@dataclass
+class Counts:
+    """
+    entities: their number by label.
+    unusual: the hits that were ambiguous, split a token, or were skipped inside one.
+    set_aside: the records that could not be read.
+    """
+
+    documents: int = 0
+    entities: Counter[str] = field(default_factory=Counter)
+    unusual: Counter[str] = field(default_factory=Counter)
+    set_aside: int = 0
+
+
+class ShardedCorpus:
+    """The whole input is read first, so that a fault on its last line costs no long work."""
+
+    def __init__(
+        self, paths: list[Path], output: Path, inputs: list[Path], *, strict: bool
+    ) -> None:
+        self._output, self._aside = output, SetAside(output, inputs, strict=strict)
+        self.has_text = False
+        say("Reading...")
+        with self._aside.collecting():
+            self._shards = spool(in_shards(read_corpus(paths), SHARD_CHARACTERS, self._size))
+        if self._aside.first and not self.has_text:
+            raise self._aside.first
+
+    def run(
+        self, nlp: Language, job: str, workers: Workers, gpu_id: int, description: str
+    ) -> Counts:
+        """`job` must differ wherever the pipeline would give other results."""
+        digest = hashlib.sha256(f"{__version__}{nlp.config.to_str()}{job}".encode()).hexdigest()
+        journal = Journal(self._output, digest, self._shards)
+        journal.complete(_Annotator(nlp, self._output.suffix.lower(), gpu_id), workers, description)
+        counts = Counts(set_aside=self._aside.count)
+
+        def parts() -> Iterator[bytes]:
+            for found, data in journal.outcomes():
+                counts.documents += found["documents"]
+                counts.entities.update(found["entities"])
+                counts.unusual.update(found["unusual"])
+                yield data
+
+        write_tagged(self._output, parts())
+        self._aside.save()
+        journal.discard()
+        return counts
+
+    def _size(self, document: Document) -> int:
+        self.has_text = self.has_text or not is_blank(document.text)
+        return len(document.text) + _COST_OF_A_DOCUMENT
+
+
+class _Annotator:
+    def __init__(self, nlp: Language, suffix: str, gpu_id: int) -> None:
+        self._nlp, self._suffix, self._gpu_id = nlp, suffix, gpu_id
+        self._is_warm = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker needs no shared disk, and builds the model on its own device."""
+        state = self._nlp.config.to_str(), self._nlp.to_bytes(), self._nlp.disabled
+        return _rebuild, (*state, self._suffix, self._gpu_id)
+
+    def __call__(self, documents: list[Document]) -> Outcome:
+        nlp = self._nlp
+        # A memory zone forgets the shard's words afterwards. The tokenizer caches nothing inside
+        # one, so the first shard fills its cache; other components may not expect to forget.
+        forgets = self._is_warm and set(nlp.pipe_factories.values()) <= _OWN_FACTORIES
+        self._is_warm = True
+        with nlp.memory_zone() if forgets else nullcontext():
+            docs = list(nlp.pipe(make_doc(nlp, document) for document in documents))
+            unusual: Counter[str] = Counter()
+            for doc in docs:
+                if attrs := getattr(doc.spans.get("distant_ruler"), "attrs", None):
+                    unusual.update(attrs)
+            entities = Counter(entity.label_ for doc in docs for entity in doc.ents)
+            counts = {"documents": len(docs), "entities": entities, "unusual": unusual}
+            return counts, encode_tagged(docs, self._suffix)
+
+
+def _rebuild(config: str, data: bytes, disabled: list[str], suffix: str, gpu_id: int) -> _Annotator:
+    use_device(gpu_id)
+    nlp = load_model_from_config(load_config_from_str(config), disable=disabled)
+    return _Annotator(nlp.from_bytes(data), suffix, gpu_id)

@@ -1,0 +1,89 @@
+"""Labelling a corpus with a term list."""
+
+from pathlib import Path
+
+from spacy.language import Language
+
+from spacy_pu.errors import warn
+from spacy_pu.io.files import PathLike, Paths, as_paths
+from spacy_pu.io.output import check_output_file
+from spacy_pu.io.text import takes_encoding
+from spacy_pu.models.devices import use_device
+from spacy_pu.ner.formats.corpus import empty_corpus
+from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES
+from spacy_pu.ner.pipelines import (
+    add_ruler,
+    blank_pipeline,
+    load_pipeline,
+    pipeline_digest,
+    threshold_set,
+)
+from spacy_pu.ner.sharded import Counts, ShardedCorpus
+from spacy_pu.scale.workers import open_workers
+from spacy_pu.terms.matcher import Case
+from spacy_pu.terms.read import term_files
+
+
+@takes_encoding
+def label(
+    corpus: Paths,
+    terms: Paths,
+    output: PathLike,
+    *,
+    block: PathLike | None = None,
+    case: Case = "smart",
+    plurals: bool = False,
+    lang: str = "en",
+    n_process: int = 1,
+    ray_address: str | None = None,
+    strict: bool = False,
+    encoding: str | None = None,
+    overwrite: bool = False,
+) -> Counts:
+    """Write the corpus with the terms as entities. In a .spacy file, other tokens are missing."""
+    paths, output = as_paths(corpus), Path(output)
+    inputs = [*paths, *term_files(terms), *as_paths(block)]
+    check_output_file(output, TAGGED_SUFFIXES, overwrite=overwrite, inputs=inputs)
+    nlp = blank_pipeline(lang)
+    ruler = add_ruler(nlp, terms, block=block, case=case, plurals=plurals)
+    shards = ShardedCorpus(paths, output, inputs, strict=strict)
+    if not shards.has_text:
+        raise empty_corpus(paths)
+    with open_workers(n_process, ray_address) as workers:
+        counts = shards.run(nlp, pipeline_digest(nlp), workers, -1, "Labelling")
+    if missing := [name for name in ruler.labels if not counts.entities[name]]:
+        counts.entities.update(dict.fromkeys(missing, 0))
+        warn(
+            f"There are no hits for {', '.join(missing)}. "
+            "Check that the terms occur in the text, or try --case fold and --plurals."
+        )
+    return counts
+
+
+@takes_encoding
+def tag(
+    model: PathLike | Language,
+    corpus: Paths,
+    output: PathLike,
+    *,
+    threshold: float | None = None,
+    n_process: int = 1,
+    ray_address: str | None = None,
+    gpu_id: int = -1,
+    strict: bool = False,
+    encoding: str | None = None,
+    overwrite: bool = False,
+) -> Counts:
+    """Write the corpus with the model's entities."""
+    paths, output = as_paths(corpus), Path(output)
+    inputs = [*paths, *(() if isinstance(model, Language) else Path(model).glob("*/"))]
+    check_output_file(output, TAGGED_SUFFIXES, overwrite=overwrite, inputs=inputs)
+    use_device(-1 if ray_address else gpu_id)
+    nlp = load_pipeline(model)
+    with threshold_set(nlp, threshold):
+        job = f"{pipeline_digest(nlp, unchanged=nlp is not model)}{threshold}"
+        shards = ShardedCorpus(paths, output, inputs, strict=strict)
+        if not shards.has_text:
+            warn("The corpus has no text.")
+        with open_workers(n_process, ray_address, gpu_id) as workers:
+            return shards.run(nlp, job, workers, gpu_id, "Tagging")

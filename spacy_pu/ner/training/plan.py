@@ -1,0 +1,54 @@
+"""How much text to encode and to train on, within a time budget.
+
+The plan comes from a cautious nominal speed and not from a stopwatch, so that a seed always gives
+the same model on one machine. A faster machine finishes early.
+"""
+
+from dataclasses import dataclass
+
+import numpy
+import torch
+
+from spacy_pu.models.tokens import Tokens
+from spacy_pu.models.word_encoder import TorchWordEncoder
+
+_FLOPS_OF_ONE_CORE = 30e9
+_FLOPS_OF_A_GPU = 2e12
+_STUDENT_COST = 3.2  # of a word, in forward passes
+_ENCODING_SHARE = 0.45  # the most of the budget that the teacher's vectors may take
+_MOST_TEACHER_WORDS = 400_000  # their vectors are held in memory
+_ENOUGH_STUDENT_WORDS = 120_000  # a smaller corpus is read several times
+_MOST_PASSES = 4
+_WORDS_TO_CONVERGE = 25_000  # a tiny corpus needs as many steps, and so more passes
+_FEWEST_WORDS = 2_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    teacher_words: int
+    student_words: int
+
+
+def make_plan(encoder: TorchWordEncoder, tokens: Tokens, minutes: float) -> Plan:
+    affordable = minutes * 60 * _nominal_flops(encoder) / _flops_per_word(encoder, tokens)
+    teacher = max(_ENCODING_SHARE * affordable, _FEWEST_WORDS)
+    teacher = min(teacher, len(tokens), _MOST_TEACHER_WORDS)
+    student = max((affordable - teacher) / _STUDENT_COST, _FEWEST_WORDS)
+    wanted = min(_MOST_PASSES * teacher, max(teacher, _ENOUGH_STUDENT_WORDS))
+    student = min(student, max(wanted, _WORDS_TO_CONVERGE))
+    return Plan(int(teacher), int(student))
+
+
+def _nominal_flops(encoder: TorchWordEncoder) -> float:
+    if encoder.module.device.type != "cpu":
+        return _FLOPS_OF_A_GPU
+    return _FLOPS_OF_ONE_CORE * torch.get_num_threads() ** 0.8
+
+
+def _flops_per_word(encoder: TorchWordEncoder, tokens: Tokens) -> float:
+    passages = tokens.passages
+    picks = numpy.linspace(0, len(passages) - 1, 200).astype(int)
+    pieces = encoder.pieces([tokens.words[passages[at]] for at in picks])
+    per_word = sum(2 + sum(map(len, text)) for text in pieces) / sum(map(len, pieces))
+    weights = encoder.module.num_parameters(exclude_embeddings=True)
+    return 2 * weights * per_word

@@ -1,0 +1,106 @@
+"""Did the model beat its term list? Answered without gold labels, from terms it never saw."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy
+from spacy.tokens import Doc
+
+from spacy_pu.errors import warn
+from spacy_pu.models.priors import Prior
+from spacy_pu.models.tokens import Tokens
+from spacy_pu.pipeline.pu_ner import PuNer
+from spacy_pu.progress import track
+
+Spans = set[tuple[int, int, int]]  # start, end and class
+
+_HELD_OUT_SHARE = 0.1
+_MOST_HELD_OUT = 60
+_FEWEST_TERMS = 20
+_LARGEST_TERM_SHARE = 0.05  # of a label's matches: a term above it is too valuable to hide
+_SAMPLE_WORDS = 8000
+_COLLAPSED, _EXPLODED = 0.3, 2.0  # tokens tagged, as multiples of the prior
+
+
+def hold_out_terms(tokens: Tokens, seed: int) -> numpy.ndarray:
+    """A mask over the matches of a few terms of each label."""
+    random, hidden = numpy.random.default_rng(seed), []
+    for number in range(1, len(tokens.labels) + 1):
+        matches = tokens.term_ids[tokens.begins & (tokens.classes == number)]
+        terms, counts = numpy.unique(matches, return_counts=True)
+        if len(terms) >= _FEWEST_TERMS:
+            candidates = random.permutation(terms[counts <= _LARGEST_TERM_SHARE * len(matches)])
+            hidden += candidates[: min(int(_HELD_OUT_SHARE * len(terms)), _MOST_HELD_OUT)].tolist()
+    return numpy.isin(tokens.term_ids, hidden)
+
+
+def held_out_recall(found: Spans, tokens: Tokens, hidden: numpy.ndarray) -> dict[str, list[bool]]:
+    """For each hidden term, whether its first match was found exactly and with its label."""
+    results: dict[str, list[bool]] = {label: [] for label in tokens.labels}
+    for match in _first_matches(tokens, hidden):
+        number = tokens.classes[match.start]
+        results[tokens.labels[number - 1]].append((match.start, match.stop, number) in found)
+    return results
+
+
+def self_check(
+    tagger: PuNer, tokens: Tokens, hidden: numpy.ndarray, priors: Mapping[str, Prior], seed: int
+) -> dict[str, Any]:
+    """A report for the pipeline's meta, on the model without its ruler."""
+    order = numpy.random.default_rng(seed).permutation(len(tokens.offsets) - 1)
+    lengths = numpy.diff(tokens.offsets)[order]
+    sample = order[lengths.cumsum() - lengths < _SAMPLE_WORDS]
+    starts = [match.start for match in _first_matches(tokens, hidden)]
+    with_hidden = numpy.searchsorted(tokens.offsets, starts, side="right") - 1
+    found = _tag(tagger, tokens, numpy.union1d(sample, with_hidden))
+    recall = held_out_recall(found, tokens, hidden)
+
+    sampled = numpy.isin(numpy.arange(len(tokens)), tokens.rows_of(sample))
+    new: Counter[int] = Counter()
+    tagged: Counter[int] = Counter()
+    for start, end, number in found:
+        if sampled[start]:
+            new[number] += not tokens.classes[start:end].any()
+            tagged[number] += int(end - start)
+    labels = {}
+    for number, (label, prior) in enumerate(priors.items(), start=1):
+        hits = int((tokens.begins & sampled & (tokens.classes == number)).sum())
+        labels[label] = {
+            "prior": prior._asdict(),
+            "held_out_terms": len(recall[label]),
+            "held_out_recall": float(numpy.mean(recall[label])) if recall[label] else None,
+            "listed_mentions": hits,
+            "new_mentions": new[number],
+            "tagged_share": tagged[number] / int(sampled.sum()),
+        }
+        warn_if_unbalanced(label, tagged[number], prior.share * sampled.sum())
+    return {"sample_words": int(sampled.sum()), "labels": labels}
+
+
+def warn_if_unbalanced(label: str, tagged: int, expected: float) -> None:
+    # A rare label's count in the sample is mostly chance.
+    slack = 2 * expected**0.5
+    finding = f"the model tags {tagged} tokens where its prior expects {expected:.0f}"
+    if tagged < _COLLAPSED * (expected - slack):
+        remedy = "Raise --minutes, add terms or text for it, or check its --prior."
+        warn(f"{label} has collapsed: {finding}. {remedy}")
+    elif tagged > _EXPLODED * (expected + slack):
+        warn(f"{label} has exploded: {finding}. Remove ordinary words from its terms.")
+
+
+def _first_matches(tokens: Tokens, hidden: numpy.ndarray) -> list[slice]:
+    matches = (match for match in reversed(tokens.matches) if hidden[match.start])
+    return list({tokens.term_ids[match.start]: match for match in matches}.values())
+
+
+def _tag(tagger: PuNer, tokens: Tokens, chosen: numpy.ndarray) -> Spans:
+    passages = tokens.passages
+    docs = tagger.pipe(Doc(tagger.vocab, list(tokens.words[passages[at]])) for at in chosen)
+    return {
+        (start + entity.start, start + entity.end, tagger.labels.index(entity.label_) + 1)
+        for start, doc in zip(
+            tokens.offsets[chosen], track(docs, "Checking", len(chosen)), strict=True
+        )
+        for entity in doc.ents
+    }

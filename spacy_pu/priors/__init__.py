@@ -1,1 +1,0 @@
-"""Class priors: the share of all tokens that truly belong to each label."""

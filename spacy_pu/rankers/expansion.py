@@ -1,0 +1,124 @@
+"""Fitting a ranker, and all that is said about its ranking."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy
+
+from spacy_pu.errors import InputError, warn
+from spacy_pu.progress import say
+from spacy_pu.rankers.base import EXCLUDED, RELEVANT, UNLABELLED, Items, Ranker, State
+from spacy_pu.rankers.cutoff import Estimate, best_depth, estimate_remaining
+from spacy_pu.rankers.held_out import held_out_ranks
+from spacy_pu.rankers.scoring import Embed, fitting_sample, score_in_shards
+from spacy_pu.scale.workers import Workers
+from spacy_pu.text import is_blank
+
+_FEW_SEEDS = 5
+_SHARE_SELECTED_BLINDLY = 0.05
+_TITLE_SHOWN = 70
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """
+    scores, selected: one for each record of the collection, in its order. Only the order of the
+        scores means anything. A screened record is never selected.
+    threshold: the score at the cut-off.
+    seed_ranks: where each seed would have been found; empty if there is only one.
+    remaining: how many relevant records are not yet found; None if there is only one seed.
+    """
+
+    scores: numpy.ndarray
+    selected: numpy.ndarray
+    threshold: float
+    seed_scores: numpy.ndarray
+    seed_ranks: list[int]
+    remaining: Estimate | None
+
+
+class Fit(NamedTuple):
+    state: State
+    uses_vectors: bool
+    expansion: Expansion
+
+
+def fit_expansion(
+    ranker: Ranker,
+    seed_texts: Sequence[str],
+    collection: Sequence[str],
+    decisions: Mapping[int, bool],
+    *,
+    embed: Embed,
+    workers: Workers,
+    seed: int,
+) -> Fit:
+    """The collection is read a part at a time, so it need not be in memory."""
+    seeds, size = len(seed_texts), len(collection)
+    labels = _labels(seed_texts, size, decisions)
+    sample = fitting_sample(labels, seed)
+    items = Items([*seed_texts, *(collection[at - seeds] for at in sample[seeds:])], embed)
+    say("Ranking...")
+    state = ranker.fit(items, labels[sample], seed)
+    seed_scores, scores = numpy.split(ranker.score(state, items).astype(float), [seeds])
+    if len(scores) < size:
+        needed = embed if items.has_vectors else None
+        scores = score_in_shards(ranker, state, collection, needed, workers).astype(float)
+
+    ranks, remaining = numpy.zeros(0, dtype=int), None
+    depth = round(_SHARE_SELECTED_BLINDLY * size) + 1
+    if seeds > 1:
+        share = max((labels[sample] == UNLABELLED).sum(), 1) / max(size - len(decisions), 1)
+        ranks = held_out_ranks(ranker, items, labels[sample], seeds, seed, share).clip(max=size + 1)
+        found = sum(decisions.values())
+        remaining = estimate_remaining(ranks, size, len(decisions), found)
+        depth = best_depth(ranks, size) - len(decisions)
+        depth = max(depth, remaining.best) if decisions else depth
+    _warn_about_seeds(seed_texts, size, ranks)
+
+    unscreened = numpy.flatnonzero(labels[seeds:] == UNLABELLED)
+    order = unscreened[numpy.argsort(-scores[unscreened], kind="stable")]
+    selected = numpy.isin(numpy.arange(size), order[:depth])
+    # Midway to the first record left out, so that rounding cannot move one across it.
+    around = scores[order[max(min(depth, len(order)) - 1, 0) : depth + 1]]
+    threshold = float(around.mean() if len(around) else scores.max())
+    expansion = Expansion(scores, selected, threshold, seed_scores, ranks.tolist(), remaining)
+    return Fit(state, items.has_vectors, expansion)
+
+
+def _labels(seed_texts: Sequence[str], size: int, decisions: Mapping[int, bool]) -> numpy.ndarray:
+    seeds = len(seed_texts)
+    if not seeds or any(map(is_blank, seed_texts)):
+        cause = "A seed has no text." if seeds else "There are no seeds."
+        raise InputError(cause, "Give the text of at least one relevant document.")
+    if not size:
+        raise InputError("The collection is empty.", "Give the documents to rank.")
+    labels = numpy.repeat([RELEVANT, UNLABELLED], [seeds, size])
+    for position, is_relevant in decisions.items():
+        if not 0 <= position < size:
+            raise InputError(
+                f"There is a decision for position {position}.", f"Use 0 to {size - 1}."
+            )
+        labels[seeds + position] = RELEVANT if is_relevant else EXCLUDED
+    if (labels == RELEVANT).all():
+        raise InputError("Every record is known to be relevant.", "Add records to rank.")
+    return labels
+
+
+def _warn_about_seeds(seed_texts: Sequence[str], size: int, ranks: numpy.ndarray) -> None:
+    seeds = len(seed_texts)
+    if seeds == 1:
+        share = f"{_SHARE_SELECTED_BLINDLY:.0%}"
+        warn(f"With one seed nothing can be estimated, so the top {share} is selected. Add more.")
+    elif seeds < _FEW_SEEDS:
+        warn(f"With only {seeds} seeds the cut-off and the estimate are rough. Ten is better.")
+    elif numpy.median(ranks) > size / 3:
+        warn("The seeds have little in common that sets them apart from the collection.")
+    else:
+        for position in numpy.flatnonzero(ranks > size / 2).tolist():
+            title = seed_texts[position].partition("\n")[0][:_TITLE_SHOWN]
+            warn(
+                f"The seed {title!r} is unlike the others: they rank it {ranks[position]} of "
+                f"{size}. Remove it if it is a mistake, or else add more like it."
+            )

@@ -1,0 +1,1 @@
+"""Readers and writers of bibliographic records and rankings."""

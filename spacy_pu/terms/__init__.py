@@ -1,0 +1,1 @@
+"""A terminology: reading it, matching it against text, and auditing it."""

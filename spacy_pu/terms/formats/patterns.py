@@ -1,0 +1,46 @@
+"""entity_ruler's patterns."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from spacy_pu.errors import InputError
+from spacy_pu.io import limits
+from spacy_pu.terms.matcher import check_case
+from spacy_pu.terms.term import Term
+from spacy_pu.text import is_blank
+
+_CASE_OF_ATTRIBUTE = {"LOWER": "fold", "ORTH": "exact", "TEXT": "exact"}
+
+
+def term_from_pattern(
+    entry: Mapping[str, Any], path: Path | None = None, line: int | None = None
+) -> Term:
+    """Token patterns may only spell out words."""
+    label, pattern, case = entry.get("label"), entry.get("pattern"), entry.get("case", "")
+    if isinstance(pattern, list):
+        tokens = [item for token in pattern if isinstance(token, dict) for item in token.items()]
+        cases = {_CASE_OF_ATTRIBUTE.get(attribute.upper(), "") for attribute, _ in tokens}
+        if len(tokens) != len(pattern) or "" in cases or any(type(w) is not str for _, w in tokens):
+            cause = f"The token pattern {pattern} uses more than plain ORTH, TEXT or LOWER strings."
+            raise InputError(cause, "Write it as a phrase, or give it to entity_ruler.", path, line)
+        pattern = " ".join(word for _, word in tokens)
+        case = cases.pop() if len(cases) == 1 else "smart"
+    if (
+        not (isinstance(label, str) and isinstance(pattern, str))
+        or is_blank(label)
+        or is_blank(pattern)
+    ):
+        cause = f"The pattern {dict(entry)} lacks a label or a text."
+        raise InputError(cause, 'Write it as {"label": "DRUG", "pattern": "aspirin"}.', path, line)
+    if len(pattern) > limits.TERM_CHARACTERS:
+        raise limits.over_limit("term", limits.TERM_CHARACTERS, path, line)
+    if case:
+        check_case(case, path, line)
+    identifier = entry.get("id")
+    return Term(pattern, label, "" if identifier is None else str(identifier), case)
+
+
+def term_to_pattern(term: Term) -> dict[str, str]:
+    pattern = {"label": term.label, "pattern": term.text, "id": term.id, "case": term.case}
+    return {key: value for key, value in pattern.items() if value}

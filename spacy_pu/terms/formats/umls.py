@@ -1,0 +1,79 @@
+"""UMLS: the names in MRCONSO.RRF, with the semantic types in MRSTY.RRF beside it."""
+
+import re
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spacy_pu.errors import InputError, warn
+from spacy_pu.io.text import TextFile
+from spacy_pu.terms.term import Term
+
+_CONCEPT, _LANGUAGE, _SOURCE, _STRING, _SUPPRESSED = 0, 1, 11, 14, 16
+_NAME_FIELDS, _TYPE_FIELDS = 18, 6
+
+
+@dataclass(frozen=True)
+class UmlsFilter:
+    """`types` maps a semantic type's id (T047) or name to its label, or to "" for the default."""
+
+    language: str = "ENG"
+    sources: Collection[str] = ()
+    types: Mapping[str, str] = field(default_factory=dict)
+
+
+def looks_like_mrconso(file: TextFile) -> bool:
+    return bool(re.match(r"\s*C\w\d+\|[A-Z]{3}\|", file.head))
+
+
+def read_mrconso(file: TextFile, label: str, wanted: UmlsFilter) -> Iterator[tuple[int, Term]]:
+    """Without `label`, a concept's semantic types are its labels."""
+    labels = _concept_labels(file.path, label, wanted.types) if wanted.types or not label else None
+    sources, language = {source.upper() for source in wanted.sources}, wanted.language.upper()
+    concept, seen, suppressed = "", set[str](), 0
+    for line, cells in _rows(file, _NAME_FIELDS):
+        if cells[_LANGUAGE] != language or (sources and cells[_SOURCE].upper() not in sources):
+            continue
+        if cells[_CONCEPT] != concept:
+            concept, seen = cells[_CONCEPT], set()
+        own_labels = (label,) if labels is None else labels.get(concept, ())
+        if own_labels and cells[_SUPPRESSED] in ("O", "E", "Y"):
+            suppressed += 1
+        elif (text := cells[_STRING].strip()) and text not in seen:
+            seen.add(text)
+            yield from ((line, Term(text, name, concept)) for name in own_labels)
+    if suppressed:
+        warn(f"Left out {suppressed} name(s) that UMLS marks as suppressed.", file.path)
+
+
+def _concept_labels(
+    names: Path, label: str, types: Mapping[str, str]
+) -> dict[str, tuple[str, ...]]:
+    path = next((p for p in names.parent.iterdir() if p.name.upper().startswith("MRSTY.RRF")), None)
+    if path is None:
+        remedy = "Put it beside this file" + ("." if types else f", or write LABEL={names}.")
+        raise InputError("Semantic types are needed, but there is no MRSTY.RRF.", remedy, names)
+    wanted = {key.casefold(): value for key, value in types.items()}
+    labels: dict[str, tuple[str, ...]] = {}
+    used = set()
+    for _, (concept, identifier, _, name, *_) in _rows(TextFile(path), _TYPE_FIELDS):
+        keys = [key for key in (identifier.casefold(), name.casefold()) if key in wanted]
+        if keys or not wanted:
+            used.update(keys)
+            chosen = (wanted[keys[0]] if keys else "") or label or re.sub(r"\W+", "_", name).upper()
+            if chosen not in labels.get(concept, ()):
+                labels[concept] = (*labels.get(concept, ()), sys.intern(chosen))
+    if unknown := [key for key in types if key.casefold() not in used]:
+        raise InputError(f"No concept has the type {unknown[0]!r}.", "Give an id like T047.", path)
+    return labels
+
+
+def _rows(file: TextFile, fields: int) -> Iterator[tuple[int, list[str]]]:
+    for number, line in file.lines():
+        cells = line.split("|")
+        if len(cells) in (fields, fields + 1):
+            yield number, cells
+        elif line.strip():
+            cause = f"This row has {len(cells) - 1} fields, not {fields}."
+            raise InputError(cause, "Use the file as UMLS ships it.", file.path, number)

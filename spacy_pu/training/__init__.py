@@ -1,1 +1,0 @@
-"""The teacher-then-student recipe."""

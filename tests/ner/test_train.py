@@ -1,0 +1,87 @@
+import json
+import re
+
+import pytest
+import spacy
+from spacy.tokens import Doc
+
+import spacy_pu
+from spacy_pu.models import frozen
+from spacy_pu.ner.training import student
+from spacy_pu.ner.training.batches import Lessons
+from tests import toy
+
+
+@pytest.fixture(scope="module")
+def nlp(model):
+    return spacy.load(model)
+
+
+def test_beats_its_term_list(nlp, files):
+    with nlp.select_pipes(disable="pu_ner"):
+        assert spacy_pu.evaluate(nlp, files.gold)["ents_f"] < 0.75
+    assert spacy_pu.evaluate(nlp, files.gold)["ents_f"] > 0.9
+
+
+def test_raw_and_tokenised_text_get_the_same_entities(nlp):
+    name = toy.names("DRUG")[-1]
+    for doc in nlp.pipe([f"They took {name}.", Doc(nlp.vocab, ["They", "took", name, "."])]):
+        assert [(e.text, e.label_) for e in doc.ents] == [(name, "DRUG")]
+
+
+def test_nothing_is_cut_from_a_long_text(nlp):
+    name = toy.names("DRUG")[-1]
+    text = f"Take {name}. " + "xq" * 3000 + " a dose" * 500 + "\r\n" * 900 + f"Take {name}."
+    assert [e.text for e in nlp(text).ents].count(name) == 2
+
+
+def test_names_side_by_side_stay_apart(nlp):
+    cities = toy.names("CITY")[-3:]
+    assert [e.text for e in nlp(f"We flew to {' '.join(cities)}").ents] == cities
+
+
+def test_a_seed_gives_one_model_whatever_gold_labels_the_corpus_has(
+    nlp, files, encoder, write, monkeypatch
+):
+    spans = [{"start": 0, "end": 2, "label": "LEAK"}]
+    lines = [json.dumps({"text": t, "spans": spans}) for t in files.corpus.read_text().split("\n")]
+    monkeypatch.delattr(frozen, "fastest_backend")  # the vectors must come from the cache
+    again = spacy_pu.train(write("c.jsonl", "\n".join(lines)), files.terms, encoder=encoder)
+    docs = [nlp.make_doc(text) for text, _ in toy.sentences(5, seed=2)]
+    assert (again.get_pipe("pu_ner").predict(docs) == nlp.get_pipe("pu_ner").predict(docs)).all()
+
+
+def test_annotations_alone(files, encoder, tmp_path):
+    spacy_pu.label(files.corpus, files.terms, tmp_path / "partial.jsonl")
+    nlp = spacy_pu.train(annotations=tmp_path / "partial.jsonl", encoder=encoder)
+    assert nlp.pipe_names == ["pu_ner"]
+    assert spacy_pu.evaluate(nlp, files.gold)["ents_f"] > 0.9
+
+
+def test_a_killed_run_resumes_to_the_same_model(nlp, files, encoder, monkeypatch, tmp_path):
+    monkeypatch.setenv("SPACY_PU_CACHE", str(tmp_path))
+    monkeypatch.setattr(student, "CHECKPOINT_SECONDS", 0)
+    batch, steps = Lessons.batch, []
+
+    def dies_once(self, step):
+        steps.append(step)
+        if len(steps) == 41:
+            raise KeyboardInterrupt
+        return batch(self, step)
+
+    monkeypatch.setattr(Lessons, "batch", dies_once)
+    with pytest.raises(KeyboardInterrupt):
+        spacy_pu.train(files.corpus, files.terms, encoder=encoder)
+    resumed = spacy_pu.train(files.corpus, files.terms, encoder=encoder)
+    assert steps[39:43] == [39, 40, 40, 41]
+    docs = [nlp.make_doc(text) for text, _ in toy.sentences(5, seed=2)]
+    assert (resumed.get_pipe("pu_ner").predict(docs) == nlp.get_pipe("pu_ner").predict(docs)).all()
+    assert not list((tmp_path / "checkpoints").iterdir())
+
+
+def test_the_command_prints_its_check_and_takes_overrides(cli, files, encoder, tmp_path):
+    arguments = ["--encoder", encoder, "--prior", "CITY=0.06", "--risk", "mpu"]
+    result = cli("train", files.corpus, "--terms", files.terms, "-o", tmp_path / "m", *arguments)
+    assert re.search(r"CITY +0.0600 +given +\d+% of 3", result.out)
+    assert re.search(r"DRUG +0.0\d+ +0.0\d+-0.\d+ ", result.out)
+    assert spacy.load(tmp_path / "m").get_pipe("pu_ner").priors["CITY"] == pytest.approx(0.06)
