@@ -4,12 +4,12 @@ import gzip
 import hashlib
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from spacy_pu.errors import InputError
+from spacy_pu.errors import InputError, warn
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
@@ -32,13 +32,24 @@ def suffix_of(path: Path) -> str:
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """The files below a folder, in a fixed order, without hidden files and Office's lock files."""
+    """List the files below a folder in order, without hidden files and Office's lock files."""
     return sorted(
         path
         for path in folder.rglob("*")
         if path.is_file()
         and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     )
+
+
+def files_with_suffixes(folder: Path, suffixes: Collection[str], remedy: str) -> list[Path]:
+    """List a folder's files of some kinds. Others get a warning, and none at all is an error."""
+    files = visible_files(folder)
+    others = [file.name for file in files if suffix_of(file) not in suffixes]
+    if len(others) == len(files):
+        raise InputError("This folder holds no files that can be read.", remedy, folder)
+    if others:
+        warn(f"Skipped {len(others)} file(s) of other kinds, such as {others[0]}.", folder)
+    return [file for file in files if suffix_of(file) in suffixes]
 
 
 @contextmanager
@@ -63,6 +74,6 @@ def read_bytes(path: Path, size: int = -1) -> bytes:
 
 
 def file_digest(path: Path) -> str:
-    """The SHA-256 hash of a file as it is on disk."""
+    """Return the SHA-256 hash of a file as it is on disk."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

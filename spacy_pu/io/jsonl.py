@@ -1,4 +1,7 @@
-"""JSON objects: one a line, or in one array."""
+"""Reading and writing JSON objects: one a line, or in one array.
+
+Users' records don't go through srsly: it refuses integers past 64 bits and writes 1e-12 as 0.0.
+"""
 
 import json
 import re
@@ -7,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
-from spacy_pu.io.rejects import reject
+from spacy_pu.io.files import suffix_of
+from spacy_pu.io.limits import MAX_JSON_DEPTH
+from spacy_pu.io.set_aside import reject
 from spacy_pu.io.text import TextFile
 
 Objects = Iterator[tuple[int, dict[str, Any]]]  # with the lines that they start on
@@ -19,25 +24,24 @@ _BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
 _REMEDY = "Write one JSON object on each line."
 
 
-def looks_like_json(file: TextFile) -> bool:
-    return bool(re.match(r'\s*(\[\s*)?\{\s*"', file.head))
+def is_json(file: TextFile) -> bool:
+    """Whether the file is named as JSON, or opens with an object."""
+    has_suffix = suffix_of(file.path) in (".jsonl", ".ndjson", ".json")
+    return has_suffix or bool(re.match(r'\s*(\[\s*)?\{\s*"', file.head))
 
 
 def read_objects(file: TextFile) -> Objects:
     if re.match(r'\s*(\[\s*[{\]]|\{\s*\n\s*")', file.head):
         yield from _read_whole(file)
         return
-    for number, line in file.lines(are_records=True):
-        if not line.strip():
-            continue
+    for number, line in file.lines():
         try:
-            value = _checked(json.loads(line), line, file.path, number)
+            if line.strip():
+                yield number, _checked(json.loads(line), line, file.path, number)
         except InputError as error:
             reject(error, line)
         except (ValueError, RecursionError) as error:
             reject(_invalid(error, file.path, number), line)
-        else:
-            yield number, value
 
 
 def read_object(path: Path) -> dict[str, Any]:
@@ -48,7 +52,7 @@ def read_object(path: Path) -> dict[str, Any]:
 
 
 def _read_whole(file: TextFile) -> Objects:
-    """An array, or objects that are spread over lines."""
+    """Read an array, or objects that are spread over lines."""
     text, decoder = file.read(), json.JSONDecoder()
     line, counted, end = 1, 0, 0
     while (start := _BETWEEN_VALUES.match(text, end).end()) < len(text):  # type: ignore[union-attr]
@@ -72,10 +76,18 @@ def _invalid(error: Exception, path: Path, line: int) -> InputError:
 def _checked(value: Any, source: str, path: Path, line: int) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError("This is not a JSON object.", _REMEDY, path, line)
+    if source.count("[") + source.count("{") > MAX_JSON_DEPTH and _is_deeper(value, MAX_JSON_DEPTH):
+        cause = f"This JSON is nested more than {MAX_JSON_DEPTH} levels deep."
+        raise InputError(cause, "Flatten or remove that field.", path, line)
     if _SURROGATE_ESCAPE.search(source) and _SURROGATE.search(json_line(value)):
         cause = "A string holds half of a character (a lone surrogate escape)."
         raise InputError(cause, "Remove that \\ud... escape.", path, line)
     return value
+
+
+def _is_deeper(value: Any, depth: int) -> bool:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return any(not depth or _is_deeper(item, depth - 1) for item in items)
 
 
 def write_jsonl(path: Path, objects: Iterable[dict[str, Any]]) -> None:
@@ -85,6 +97,4 @@ def write_jsonl(path: Path, objects: Iterable[dict[str, Any]]) -> None:
 
 def json_line(value: dict[str, Any]) -> str:
     line = json.dumps(value, ensure_ascii=False) + "\n"
-    if line.isascii():
-        return line
     return _OTHER_LINE_ENDS.sub(lambda match: f"\\u{ord(match[0]):04x}", line)

@@ -1,5 +1,6 @@
 """Safe output: an input is never replaced, and the final name never holds half a result."""
 
+import errno
 import os
 import shutil
 import signal
@@ -11,6 +12,8 @@ from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import visible_files
+
+_NO_SPACE = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
 def check_output_file(
@@ -44,8 +47,11 @@ def is_input(path: Path, inputs: Iterable[Path]) -> bool:
 
 def check_writable(path: Path) -> None:
     parent = next(folder for folder in path.resolve().parents if os.path.lexists(folder))
-    if not parent.is_dir() or not os.access(parent, os.W_OK | os.X_OK):
-        raise InputError(f"Nothing can be written in {parent}.", "Choose another place.", path)
+    try:
+        tempfile.TemporaryFile(dir=parent).close()
+    except OSError as error:
+        cause = f"Nothing can be written in {parent} ({error.strerror})."
+        raise InputError(cause, "Choose another place.", path) from None
 
 
 @contextmanager
@@ -62,9 +68,24 @@ def staged(path: Path) -> Iterator[Path]:
             draft.parent.mkdir()
             yield draft
             _replace(path, draft, Path(scratch, "old"))
-    except OSError as error:
-        cause = f"Writing failed ({error.strerror or error})."
-        raise InputError(cause, "Check the free space and the permissions.", path) from error
+    except Exception as error:
+        if not (reason := _write_failure(error)):
+            raise
+        remedy = f"Check the permissions, and the free space here and in {tempfile.gettempdir()}."
+        raise InputError(f"Writing failed ({reason}).", remedy, path) from error
+
+
+def _write_failure(error: BaseException) -> str | None:
+    """Return the system's reason for a failed write, which libraries wrap in their own errors."""
+    cause: BaseException | None = error
+    while cause:
+        message = "" if isinstance(cause, InputError) else str(cause)  # ours may quote user text
+        if reason := next((reason for reason in _NO_SPACE if reason in message), None):
+            return reason
+        if "PytorchStreamWriter failed" in message or "unexpected pos" in message:
+            return "the weights were cut short"  # torch.save gives no errno
+        cause = cause.__cause__ or cause.__context__
+    return (error.strerror or str(error)) if isinstance(error, OSError) else None
 
 
 @contextmanager

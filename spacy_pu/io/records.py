@@ -1,35 +1,55 @@
-"""Files of records with a text, title or abstract: tables, JSON, RIS and nbib."""
+"""Reading records with a text, title or abstract from tables, JSON, RIS and nbib."""
 
+import html
+import json
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
-from spacy_pu.io.files import suffix_of
-from spacy_pu.io.jsonl import Objects, looks_like_json, read_objects
-from spacy_pu.io.record_fields import TEXT_NAMES
-from spacy_pu.io.ris import detect_dialect, read_nbib, read_ris
-from spacy_pu.io.tables import column_key, csv_rows, is_workbook, read_delimited, read_workbook
+from spacy_pu.io.jsonl import Objects, is_json, read_objects
+from spacy_pu.io.ris import detect_dialect, read_tagged_records
+from spacy_pu.io.tables import column_key, is_workbook, read_delimited, read_workbook
 from spacy_pu.io.text import TextFile
+
+RECORD_FORMATS = "Give RIS, nbib, CSV, TSV, xlsx or JSONL with a title, abstract or text."
+
+# For each RIS tag, the column names that mean the same, best first. RIS and nbib tags are among
+# them, since a ranking that was written as a table has those as its columns.
+NAMES = {
+    "TI": ("title", "article title", "document title", "primary title", "ti", "t1", "bti"),
+    "AB": ("abstract", "abstract note", "notes abstract", "ab", "n2", "summary", "text"),
+    "DO": ("doi", "do", "di", "doi link"),
+    "PY": ("year", "publication year", "published year", "py", "y1", "dp"),
+    "AU": ("authors", "author", "author names", "fau", "au", "a1"),
+    "T2": ("journal", "source title", "publication title", "journal book", "t2", "jt", "jf", "jo"),
+    "VL": ("volume", "vl", "vi"),
+    "IS": ("issue", "ip"),
+    "SP": ("pages", "sp", "pg"),
+    "KW": ("keywords", "author keywords", "manual tags", "kw", "mh", "ot"),
+    "AN": ("pmid", "pubmedid", "accession number", "an"),
+    "UR": ("url", "ur"),
+}
+TEXT_NAMES = {*NAMES["TI"], *NAMES["AB"]}
+
+_MARKUP = re.compile(
+    r"</?(?:jats:[\w-]+|i|b|u|em|strong|su[bp]|inf|scp?|p|br|h\d|span)\b[^<>]*>", re.I
+)
+_NO_ABSTRACT = re.compile(r"\W*(no abstract( is)?( available)?|n/?a|nan|null|none)\W*", re.I)
 
 
 def read_records(path: Path, file: TextFile | None = None) -> tuple[str, Objects]:
-    """The dialect ("ris", "nbib" or none), and each record's fields as the file has them."""
+    """Return the dialect ("ris", "nbib" or ""), and each record's fields as the file has them."""
     if is_workbook(path):
         table = read_workbook(path, has_text_column)
     else:
         file = file or TextFile(path)
-        is_json = (
-            suffix_of(path) in (".jsonl", ".ndjson", ".json") and file.head.lstrip()[:1] in "{["
-        )
-        if is_json or looks_like_json(file) or not file.head.strip():
+        if is_json(file) or not file.head.strip():
             return "", read_objects(file)
-        # A table's cell may quote an RIS record, but an RIS file never opens with a header.
-        if (dialect := detect_dialect(file.head)) and not _opens_with_header(file):
-            records = read_ris(file) if dialect == "ris" else read_nbib(file)
-            return dialect, ((line, _unlisted(tags)) for line, tags in records)
+        if dialect := detect_dialect(file):
+            return dialect, read_tagged_records(file, dialect)
         table = read_delimited(file, has_text_column)
-        if table is None and suffix_of(path) in (".jsonl", ".ndjson"):
-            return "", read_objects(file)
     if table is None:
         raise InputError("No column is called title, abstract or text.", RECORD_FORMATS, path, 1)
     return "", table.records()
@@ -39,15 +59,34 @@ def has_text_column(keys: set[str]) -> bool:
     return bool(keys & TEXT_NAMES)
 
 
-def _opens_with_header(file: TextFile) -> bool:
-    rows = (next(csv_rows(file.head[:5000], separator))[1] for separator in ",;\t")
-    return any(len(cells) > 1 and has_text_column(set(map(column_key, cells))) for cells in rows)
+def field_for(tag: str, fields: Mapping[str, Any]) -> str | None:
+    """Return the name of the best non-empty field for an RIS tag."""
+    filled = {column_key(name): name for name, value in reversed(list(fields.items())) if value}
+    return next((filled[key] for key in NAMES[tag] if key in filled), None)
 
 
-def _unlisted(tags: dict[str, list[str]]) -> dict[str, Any]:
-    return {tag: values[0] if len(values) == 1 else values for tag, values in tags.items()}
+def value_for(tag: str, fields: Mapping[str, Any]) -> str:
+    name = field_for(tag, fields)
+    return "" if name is None else as_text(fields[name], " ")
 
 
-RECORD_FORMATS = (
-    "Give RIS, nbib, CSV, TSV, xlsx or JSONL with a title, abstract or text, or a folder."
-)
+def title_and_abstract(fields: Mapping[str, Any]) -> tuple[str, str]:
+    title, abstract = (_strip_markup(value_for(tag, fields)) for tag in ("TI", "AB"))
+    return title, "" if _NO_ABSTRACT.fullmatch(abstract) else abstract
+
+
+def _strip_markup(text: str) -> str:
+    """Remove HTML and JATS markup. Only known tags go, so that `p<0.05 and n>3` stays whole."""
+    return " ".join(_MARKUP.sub(_gap_for_tag, html.unescape(text)).split())
+
+
+def _gap_for_tag(tag: re.Match[str]) -> str:
+    return " " if re.match(r"</?(jats:)?(p|br|h\d|title|sec)\b", tag[0], re.I) else ""
+
+
+def as_text(value: Any, separator: str = "; ") -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return separator.join(value)
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json.dumps(value, ensure_ascii=False)

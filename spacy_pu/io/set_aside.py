@@ -1,20 +1,30 @@
-"""The file beside an output that holds the records which could not be read."""
+"""Bad records: they end the reading, or are set aside in a file beside the output."""
 
 import itertools
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.io.jsonl import json_line
 from spacy_pu.io.output import is_input, staged
-from spacy_pu.io.rejects import setting_aside
+
+_collector: ContextVar["SetAside | None"] = ContextVar("collector", default=None)
+
+
+def reject(error: InputError, record: Any) -> None:
+    """Raise `error`, or return if a `SetAside` is collecting bad records."""
+    collector = _collector.get()
+    if collector is None:
+        raise error from None
+    collector.add(error, record)
 
 
 class SetAside:
-    """With `strict`, or with no output to stand beside, the first bad record is an error."""
+    """Collects bad records. With `strict`, or with no output, the first one is an error."""
 
     def __init__(self, output: Path | None, inputs: Sequence[Path], *, strict: bool) -> None:
         self.count = 0
@@ -25,11 +35,14 @@ class SetAside:
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
-        with setting_aside(None if self._strict else self._add):
+        token = _collector.set(None if self._strict else self)
+        try:
             yield
+        finally:
+            _collector.reset(token)
 
     def save(self) -> None:
-        """To be called once the output is written. It also clears an earlier run's file."""
+        """Write the bad records, or delete an earlier run's. Call it after writing the output."""
         if self._path is None:
             return
         if self._lines is None:
@@ -40,11 +53,11 @@ class SetAside:
             file.writelines(self._lines)
         warn(f"Set {self.count} bad record(s) aside in {self._path}. The first: {self.first}")
 
-    def _add(self, error: InputError, record: Any) -> None:
+    def add(self, error: InputError, record: Any) -> None:
         if self._lines is None:
             self.first, self._lines = error, TemporaryFile()  # noqa: SIM115 - save closes it
         self.count += 1
-        line = json_line({"error": str(error), "record": record})
+        line = json.dumps({"error": str(error), "record": record}, ensure_ascii=False) + "\n"
         self._lines.write(line.encode(errors="backslashreplace"))
 
 

@@ -1,10 +1,14 @@
-"""Writing tables in which users' text stays text."""
+"""Writing CSV, TSV and xlsx so that a spreadsheet never runs a cell as a formula."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
+
+from xlsxwriter import Workbook
 
 from spacy_pu.errors import InputError
 
@@ -15,23 +19,19 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
-_XLSX_CELL_CHARACTERS = 32_000
-_XLSX_DIGITS = 15  # a longer number would be rounded
-_XLSX_ROWS = 1_048_575
+_MAX_CELL_CHARACTERS = 32_000
+_MAX_XLSX_DIGITS = 15  # a longer number would be rounded
+_MAX_XLSX_ROWS = 1_048_575
 _WIDE_COLUMNS = ("title", "abstract", "example", "term")
 
 
 def write_table(
     path: Path, header: Sequence[str], rows: Rows, choices: Mapping[str, list[str]] | None = None
 ) -> None:
-    """In a workbook, `choices` gives columns a drop-down list."""
+    """Write the format that the suffix names. In xlsx, `choices` gives columns a drop-down list."""
     if path.suffix.lower() == ".xlsx":
         _write_xlsx(path, header, rows, choices or {})
-    else:
-        _write_csv(path, header, rows)
-
-
-def _write_csv(path: Path, header: Sequence[str], rows: Rows) -> None:
+        return
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
     # Excel takes a file without the byte order mark for a legacy encoding.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
@@ -47,34 +47,35 @@ def _csv_cell(cell: Cell) -> Cell:
     return cell
 
 
-def without_formula_guard(cell: str) -> str:
+def without_formula_guard(cell: Any) -> Any:
     """Undo the apostrophe that a CSV file gets before what a spreadsheet would run."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return cell[1:] if isinstance(cell, str) and cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
 def _write_xlsx(
     path: Path, header: Sequence[str], rows: Rows, choices: Mapping[str, list[str]]
 ) -> None:
-    """Text too long for a cell runs on in new columns."""
-    from xlsxwriter import Workbook
-
-    with path.open("wb") as file, Workbook(file, {"nan_inf_to_errors": True}) as workbook:
+    """Write a workbook. Text too long for a cell runs on in new columns."""
+    rows = list(islice(rows, _MAX_XLSX_ROWS + 1))
+    if len(rows) > _MAX_XLSX_ROWS:
+        cause = f"A workbook holds only {_MAX_XLSX_ROWS:,} rows."
+        raise InputError(cause, "Write a .csv.", path.name)
+    data = io.BytesIO()  # on a full disk, xlsxwriter would hide the cause and leave its own files
+    with Workbook(data, {"nan_inf_to_errors": True, "in_memory": True}) as workbook:
         sheet, names, line = workbook.add_worksheet(), list(header), 0
         for line, row in enumerate(rows, start=1):
-            if line > _XLSX_ROWS:
-                raise InputError(f"A workbook holds only {_XLSX_ROWS:,} rows.", "Write a .csv.")
             for column, cell in enumerate(row):
-                if isinstance(cell, int) and abs(cell) >= 10**_XLSX_DIGITS:
+                if isinstance(cell, int) and abs(cell) >= 10**_MAX_XLSX_DIGITS:
                     cell = str(cell)
                 if not isinstance(cell, str):
                     sheet.write(line, column, cell)
                     continue
-                for part, start in enumerate(range(0, len(cell), _XLSX_CELL_CHARACTERS), start=1):
+                for part, start in enumerate(range(0, len(cell), _MAX_CELL_CHARACTERS), start=1):
                     if part > 1:
                         name = f"{header[column]} (part {part})"
                         names += [] if name in names else [name]
                     at = column if part == 1 else names.index(name)
-                    sheet.write_string(line, at, cell[start : start + _XLSX_CELL_CHARACTERS])
+                    sheet.write_string(line, at, cell[start : start + _MAX_CELL_CHARACTERS])
         bold = workbook.add_format({"bold": True})
         for column, name in enumerate(names):
             sheet.write_string(0, column, name, bold)
@@ -84,3 +85,4 @@ def _write_xlsx(
                 sheet.data_validation(1, column, max(line, 1), column, rule)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, line, len(names) - 1)
+    path.write_bytes(data.getbuffer())

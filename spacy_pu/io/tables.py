@@ -1,8 +1,13 @@
-"""Delimited text and workbooks, read as rows of strings under a header."""
+"""Reading delimited text and workbooks as rows of strings under a header.
+
+The separator is the one that reveals a known header. clevercsv agrees on databases' exports, but
+splits one-column lists at their spaces and commas, and is misled by a title above the header.
+"""
 
 import csv
 import io
 import re
+import zipfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,37 +15,41 @@ from datetime import datetime, time
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineWorkbook
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from spacy_pu.errors import InputError, first_line, warn
-from spacy_pu.io.files import read_bytes
-from spacy_pu.io.limits import LINE_CHARACTERS
-from spacy_pu.io.rejects import reject
+from spacy_pu.io.files import read_bytes, suffix_of
+from spacy_pu.io.limits import MAX_LINE_CHARACTERS, over_limit
+from spacy_pu.io.set_aside import reject
 from spacy_pu.io.text import TextFile
 
 Row = tuple[int, list[str]]  # the line that the row starts on, and its cells
 IsHeader = Callable[[set[str]], bool]
 
 _SEPARATORS = ",\t;|"
-_TITLE_ROWS = 30  # how far down a header is looked for
+_MAX_TITLE_ROWS = 30  # how far down a header is looked for
+_MAX_EMPTY_CELLS = 5_000_000
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 @dataclass
 class Table:
-    """The rows can be read once."""
+    """A header and the rows below it, which can be read once."""
 
     header: list[str]
     rows: Iterator[Row]
 
     def column(self, names: Iterable[str]) -> int | None:
-        """The position of the first of `names` that the header has."""
+        """Return the position of the first of `names` that the header has."""
         keys = [column_key(name) for name in self.header]
         return next((keys.index(name) for name in names if name in keys), None)
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
-        """Rows by column name. Repeated and nameless columns are numbered, so no cell is lost."""
+        """Yield rows by column name. Repeated and nameless columns are numbered."""
         named = {name: self.header.index(name) for name in self.header if name}
         others = {
             f"{name} (column {position + 1})".lstrip(): position
@@ -54,7 +63,7 @@ class Table:
 
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
-    """A header as it is compared: in lower case, with one space between words."""
+    """Normalise a column name: lower case, with one space between words."""
     return re.sub(r"[\W_]+", " ", name.casefold()).strip()
 
 
@@ -63,12 +72,9 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_delimited(file: TextFile, *header_tests: IsHeader) -> Table | None:
-    """The table under the first row whose column keys pass a test; earlier tests come first."""
-    csv.field_size_limit(max(csv.field_size_limit(), LINE_CHARACTERS))
-    tops = {
-        separator: list(islice(csv_rows(file.head, separator), _TITLE_ROWS))
-        for separator in _SEPARATORS
-    }
+    """Read the table under the first row whose column keys pass a test. Earlier tests win."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    tops = {s: list(islice(_split(file, s, head=True), _MAX_TITLE_ROWS)) for s in _SEPARATORS}
     for is_header in header_tests:
         headers = {s: row for s, top in tops.items() if (row := _find_header(top, is_header))}
         if headers:
@@ -81,55 +87,49 @@ def read_delimited(file: TextFile, *header_tests: IsHeader) -> Table | None:
     )
     if len(header[1]) == 1:
         separator = "\x1f"  # one column has no separator, so its commas are text
-    # Tab-separated exports often leave their quotation marks unescaped.
-    quoted = separator not in "\t\x1f" or _is_well_quoted(file, separator)
-    return _table(header, _split(file, separator, quoted=quoted), file.path)
+    elif header[0] > 1 and suffix_of(file.path) == ".txt":
+        below = [len(cells) > 1 for line, cells in tops[separator] if line > header[0] and cells]
+        if 2 * sum(below) <= len(below):
+            return None  # a line like `name, type` in a plain list
+    quoting = csv.QUOTE_MINIMAL
+    if separator in "\t\x1f":  # such exports often leave their quotation marks unescaped
+        try:
+            deque(_split(file, separator, strict=True), maxlen=0)
+        except InputError:
+            quoting = csv.QUOTE_NONE
+    return _table(header, _split(file, separator, strict=True, quoting=quoting), file.path)
 
 
-def csv_rows(text: str, separator: str) -> Iterator[Row]:
-    """A lenient reading, for telling what a file is."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    line = 1
-    for cells in reader:
-        yield line, cells
-        line = reader.line_num + 1
-
-
-def _is_well_quoted(file: TextFile, separator: str) -> bool:
-    try:
-        deque(_split(file, separator, quoted=True), maxlen=0)
-    except InputError:
-        return False
-    return True
-
-
-def _split(file: TextFile, separator: str, *, quoted: bool) -> Iterator[Row]:
-    reader = csv.reader(
-        (line.removeprefix("\ufeff") for _, line in file.raw_lines()),
-        delimiter=separator,
-        strict=True,
-        skipinitialspace=True,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-    )
+def _split(file: TextFile, separator: str, head: bool = False, **options: Any) -> Iterator[Row]:
+    lines = io.StringIO(file.head, newline="") if head else (text for _, text in file.raw_lines())
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, **options)
     line = 1
     try:
         for cells in reader:
             yield line, cells
             line = reader.line_num + 1
-    except csv.Error:
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise over_limit("cell", MAX_LINE_CHARACTERS, file.path, line) from None
         cause = "A quoted cell does not end where it should."
         remedy = 'Close the quotation mark, and write "" for one inside a cell.'
         raise InputError(cause, remedy, file.path, line) from None
 
 
 def read_workbook(path: Path, *header_tests: IsHeader) -> Table | None:
+    """Read the first sheet that has a header which passes a test."""
+    data = read_bytes(path)
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        if data.startswith(b"PK"):
+            _check_not_sparse(data, path)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
             name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
             for name in workbook.sheet_names
         }
-    except CalamineError as error:
+    except InputError:
+        raise
+    except Exception as error:  # zipfile and calamine have a dozen errors for a damaged file
         cause = f"This is not a workbook that can be opened ({first_line(error)})."
         raise InputError(cause, "Save it again as .xlsx or CSV.", path) from None
     for is_header in header_tests:
@@ -140,6 +140,23 @@ def read_workbook(path: Path, *header_tests: IsHeader) -> Table | None:
                 warn(f"Read the sheet {first!r} only. Save {others} as files of their own.", path)
             return _table(found[first], _cells(sheets[first]), path)
     return None
+
+
+def _check_not_sparse(data: bytes, path: Path) -> None:
+    """Refuse a sheet with a far-off cell, since calamine allocates every cell up to it."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    for name in (name for name in archive.namelist() if "worksheets/" in name):
+        last_row, last_column, filled, rest = 0, b"A", 0, b""
+        with archive.open(name) as sheet:
+            while block := sheet.read(1 << 20):
+                cells, rest = _FILLED_CELL.findall(rest + block), block[-200:]
+                last_row = max([last_row, *(int(row) for _, row in cells)])
+                last_column = max([last_column.rjust(3), *{c.rjust(3) for c, _ in cells}])
+                filled += len(cells)
+        column = last_column.strip().decode()
+        if last_row * (xl_cell_to_rowcol(f"{column}1")[1] + 1) > _MAX_EMPTY_CELLS + 20 * filled:
+            cause = f"A sheet reaches to {column}{last_row}, but is nearly empty."
+            raise InputError(cause, "Delete the stray cells, or save the table as CSV.", path)
 
 
 def _cells(values: list[list]) -> Iterator[Row]:
@@ -159,8 +176,10 @@ def _filled(row: Row) -> int:
 
 
 def _find_header(rows: Iterable[Row], is_header: IsHeader) -> Row | None:
-    """A lone cell, such as a title `Terms`, gives way to a wider header below it."""
-    found = [row for row in islice(rows, _TITLE_ROWS) if is_header(set(map(column_key, row[1])))]
+    """Return the header row. A lone cell, such as a title `Terms`, gives way to a wider row."""
+    found = [
+        row for row in islice(rows, _MAX_TITLE_ROWS) if is_header(set(map(column_key, row[1])))
+    ]
     return next((row for row in found if _filled(row) > 1), found[0] if found else None)
 
 

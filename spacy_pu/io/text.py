@@ -1,23 +1,26 @@
-"""Reading files as text, a line at a time, whatever encoding they were saved in."""
+"""Reading text files a line at a time, in the encoding that they were saved in."""
 
 import io
-import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property, partial, wraps
+from functools import partial, wraps
+from math import inf
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
-from spacy_pu.errors import InputError
+from charset_normalizer import from_bytes
+
+from spacy_pu.errors import InputError, warn
 from spacy_pu.io import limits
-from spacy_pu.io.encodings import RESAVE, detect_encoding
-from spacy_pu.io.files import open_binary
-from spacy_pu.io.rejects import reject
+from spacy_pu.io.files import open_binary, read_bytes
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_HEAD_CHARACTERS = 100_000
+_UNICODE = ["utf_8", "utf_16", "utf_32"]
+_WITHOUT_BOM = ["utf_16_le", "utf_16_be"]  # any bytes fit these, so they need many NULs
+# Among all of the library's code pages, a short file often fits a rare one best.
+_LEGACY = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5"]
+_BLOCK_BYTES = 1 << 16
+_HEAD_BYTES = 100_000
+_REMEDY = "Save it as UTF-8, or name its encoding with --encoding"
 
 _given_encoding: ContextVar[str | None] = ContextVar("encoding", default=None)
 
@@ -26,11 +29,17 @@ T = TypeVar("T")
 
 
 def takes_encoding(command: Callable[P, T]) -> Callable[P, T]:
-    """Make a function's `encoding` keyword apply to every text file that it reads."""
+    """Apply a function's `encoding` keyword to the files that it reads, unless they are Unicode."""
 
     @wraps(command)
     def run(*args: P.args, **kwargs: P.kwargs) -> T:
-        token = _given_encoding.set(kwargs.get("encoding"))  # type: ignore[arg-type]
+        encoding: Any = kwargs.get("encoding")
+        try:
+            "a".encode(encoding or "utf-8")
+        except (LookupError, ValueError):
+            remedy = "Give --encoding a name like cp1252, cp1250 or shift_jis."
+            raise InputError(f"There is no text encoding {encoding!r}.", remedy) from None
+        token = _given_encoding.set(encoding)
         try:
             return command(*args, **kwargs)
         finally:
@@ -40,64 +49,77 @@ def takes_encoding(command: Callable[P, T]) -> Callable[P, T]:
 
 
 class TextFile:
+    """A text file that can be read many times. `head` is enough of it to tell the format by."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._encoding = detect_encoding(path)
+        start = read_bytes(path, _HEAD_BYTES)
+        self._encoding = "ascii" if start.startswith(b"%PDF") else _detect_encoding(path)
+        self.head = start.decode(self._encoding, "replace").removeprefix("\ufeff")
+        # Some exports leave a stray NUL in their text.
+        if self.head.count("\0") > 1 + len(self.head) // 1000 or self.head.startswith("%PDF"):
+            raise InputError("This is a binary file, not text.", "Save it as UTF-8 text.", path)
 
-    @cached_property
-    def head(self) -> str:
-        """Enough of the start to tell the format by."""
-        with self._open() as file:
-            return file.read(_HEAD_CHARACTERS)
+    def read(self, limit: int = limits.MAX_JSON_CHARACTERS) -> str:
+        text = io.StringIO(newline="")
+        for _, line in self.raw_lines(limit):
+            text.write(line)
+            if text.tell() > limit:
+                raise limits.over_limit("file", limit, self.path, None)
+        return text.getvalue()
 
-    def read(self, limit: int = limits.JSON_CHARACTERS) -> str:
-        parts, size = [], 0
-        with self._open() as file:
-            while size <= limit and (part := file.read(1 << 22)):
-                parts.append(part)
-                size += len(part)
-        if size > limit:
-            raise limits.over_limit("file", limit, self.path, None)
-        text = "".join(parts)
-        if damage := _UNDECODED.search(text):
-            raise self._damaged(len(split_lines(text[: damage.start()])))
-        return text
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Yield numbered lines without their ends."""
+        return ((number, line.rstrip("\r\n")) for number, line in self.raw_lines())
 
-    def raw_lines(self, *, are_records: bool = False) -> Iterator[tuple[int, str]]:
-        """Numbered lines with their ends. Where each is a record, a damaged one can be rejected."""
-        with self._open() as file:
-            lines = iter(partial(file.readline, limits.LINE_CHARACTERS + 1), "")
-            for number, line in enumerate(lines, start=1):
-                if len(line) > limits.LINE_CHARACTERS:
-                    raise limits.over_limit("line", limits.LINE_CHARACTERS, self.path, number)
-                if line.isascii() or not _UNDECODED.search(line):
-                    yield number, line
-                elif are_records:
-                    reject(self._damaged(number), line.encode(errors="backslashreplace").decode())
-                else:
-                    raise self._damaged(number)
-
-    def lines(self, *, are_records: bool = False) -> Iterator[tuple[int, str]]:
-        """Without their ends, and without the byte order marks of files that were joined."""
-        for number, line in self.raw_lines(are_records=are_records):
-            yield number, line.rstrip("\r\n").removeprefix("\ufeff")
-
-    @contextmanager
-    def _open(self) -> Iterator[io.TextIOWrapper]:
-        with (
-            open_binary(self.path) as file,
-            io.TextIOWrapper(file, self._encoding, "surrogateescape", newline="") as text,
-        ):
+    def raw_lines(self, limit: int = limits.MAX_LINE_CHARACTERS) -> Iterator[tuple[int, str]]:
+        """Yield numbered lines with their ends."""
+        number = 0
+        with open_binary(self.path) as file:
+            text = io.TextIOWrapper(file, self._encoding, newline="")
             try:
-                yield text
-            except UnicodeError:
-                raise self._damaged(None) from None
+                for number, line in enumerate(iter(partial(text.readline, limit + 1), ""), 1):
+                    if len(line) > limit:
+                        raise limits.over_limit("line", limit, self.path, number)
+                    # Files that were joined have byte order marks in the middle.
+                    yield number, line.removeprefix("\ufeff")
+            except UnicodeDecodeError as error:
+                number += 1 + error.object[: error.start].count(b"\n")  # decoding reads ahead
+                cause = f"Some bytes are not valid {self._encoding.upper().replace('_', '-')}."
+                raise InputError(cause, f"{_REMEDY}.", self.path, number) from None
 
-    def _damaged(self, line: int | None) -> InputError:
-        cause = f"Some bytes are not valid {self._encoding.removesuffix('-sig').upper()}."
-        return InputError(cause, RESAVE, self.path, line)
+
+def _detect_encoding(path: Path) -> str:
+    sample, given = _read_sample(path), _given_encoding.get()
+    known = _UNICODE + _LEGACY + (_WITHOUT_BOM if sample.count(0) > 1 + len(sample) // 100 else [])
+    # With no threshold, valid UTF-8 is among the matches however odd its text looks.
+    matches = from_bytes(sample, cp_isolation=known, threshold=inf, preemptive_behaviour=False)
+    best = matches.best()
+    if best and (best.bom or best.encoding in _WITHOUT_BOM):
+        return best.encoding
+    if any("utf_8" in match.could_be_from_charset for match in matches):
+        return "utf_8"
+    if given:
+        return given
+    # Each match is another text. Where several read equally well, a guess would garble letters.
+    names = [
+        min(match.could_be_from_charset, key=known.index)
+        for match in matches
+        if best and match.chaos < min(best.chaos + 0.01, 0.2)
+        if match.coherence > best.coherence - 0.15
+    ]
+    if len(names) != 1:
+        cause = "This is not UTF-8 text, and its encoding cannot be told."
+        raise InputError(cause, f"{_REMEDY}: cp1252 is Western, cp1250 Central European.", path)
+    warn(f"Not UTF-8; read as {names[0]}. If letters look wrong, give --encoding.", path)
+    return names[0]
 
 
-def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, this leaves form feeds and U+2028 inside their lines."""
-    return _LINE_END.split(text)
+def _read_sample(path: Path) -> bytes:
+    """Return the first part of a file that is not plain ASCII, which tells encodings apart."""
+    with open_binary(path) as file:
+        blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
+        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+        sample += next(blocks, b"")
+        is_cut = file.read(1) and sample.count(0) < 10  # UTF-16 and UTF-32 are full of NULs
+    return sample.rstrip(bytes(range(128, 256))) if is_cut else sample  # no half character

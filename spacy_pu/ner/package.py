@@ -1,6 +1,6 @@
 """Turning a pipeline folder into wheels that pip installs."""
 
-import json
+import os
 import re
 import subprocess
 import sys
@@ -10,6 +10,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+import srsly
 from packaging.version import InvalidVersion, Version
 from spacy.cli.package import package as write_source_package
 from wheel.wheelfile import WheelFile
@@ -45,11 +46,20 @@ def package(
         cause = "This is not a pipeline folder."
         raise InputError(cause, "Give a folder that spacy-pu train wrote.", model)
     meta = read_object(model / "meta.json")
+    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
+        remedy = "Use small letters, digits and single underscores, as in my_drugs."
+        raise InputError(f"{name!r} cannot be a package's name.", remedy)
+    try:
+        version = str(Version(version))
+    except InvalidVersion:
+        raise InputError(f"{version!r} is not a version.", "Write it like 1.0.0.") from None
+    if isinstance(scores, str | os.PathLike):
+        scores = read_object(Path(scores))
     meta |= {
-        "name": _checked_name(name, meta["lang"]),
-        "version": _checked_version(version),
+        "name": name.removeprefix(f"{meta['lang']}_"),  # spaCy adds the language again
+        "version": version,
         # Whatever spacy train recorded was measured on partial labels, or on none.
-        "performance": _performance(scores),
+        "performance": dict(scores or {}),
         # Later releases open what this one saved, so there is no upper bound.
         "requirements": [
             *(item for item in meta.get("requirements", []) if not item.startswith("spacy-pu")),
@@ -68,30 +78,10 @@ def package(
     return [wheel, own_wheel]
 
 
-def _checked_name(name: str, lang: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name) or name != name.lower():
-        remedy = "Use small letters, digits and single underscores, as in my_drugs."
-        raise InputError(f"{name!r} cannot be a package's name.", remedy)
-    return name.removeprefix(f"{lang}_")  # spaCy adds the language again
-
-
-def _checked_version(version: str) -> str:
-    try:
-        return str(Version(version))
-    except InvalidVersion:
-        raise InputError(f"{version!r} is not a version.", "Write it like 1.0.0.") from None
-
-
-def _performance(scores: Mapping[str, Any] | PathLike | None) -> dict[str, Any]:
-    if scores is None:
-        return {}
-    return dict(scores) if isinstance(scores, Mapping) else read_object(Path(scores))
-
-
 def _build_pipeline_wheel(model: Path, meta: dict[str, Any], wheel: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(dir=wheel.parent) as scratch:
         meta_path, sources = Path(scratch, "meta.json"), Path(scratch, "sources")
-        meta_path.write_text(json.dumps(meta))
+        srsly.write_json(meta_path, meta)
         sources.mkdir()
         with loading_pipeline(model):
             write_source_package(model, sources, meta_path, create_sdist=False, require_parent=True)
@@ -104,8 +94,10 @@ def _build_pipeline_wheel(model: Path, meta: dict[str, Any], wheel: Path) -> Non
         command += ["-o", str(wheel.parent), *map(str, sources.iterdir())]
         build = subprocess.run(command, capture_output=True, text=True)
     if build.returncode:
-        cause = f"The wheel could not be built: {(build.stdout + build.stderr).strip()[-400:]}"
-        raise InputError(cause, "Check the free space, and the pipeline's meta.json.", model)
+        # From the whole log, `staged` can tell a full disk.
+        log = RuntimeError((build.stdout + build.stderr).strip())
+        cause = f"The wheel could not be built: {str(log)[-400:]}"
+        raise InputError(cause, "Check the pipeline's meta.json.", model) from log
 
 
 def _repack_installed_copy(wheel: Path) -> None:

@@ -24,7 +24,7 @@ def convert_terms(
     encoding: str | None = None,
     overwrite: bool = False,
 ) -> Counter[str]:
-    """Returns the number of terms by label. `umls_types` maps semantic types to labels."""
+    """Write the terms as a table, and count them by label. `umls_types` maps types to labels."""
     output = Path(output)
     check_output_file(output, TABLE_SUFFIXES, overwrite=overwrite, inputs=term_files(terms))
     counts: Counter[str] = Counter()

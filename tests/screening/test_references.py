@@ -85,10 +85,15 @@ def test_errors(write, name, content, message):
     "SPACY_PU_DATA" not in os.environ, reason="the real exports are not ours to ship"
 )
 def test_real_exports():
-    counts = {"cochrane_refman.ris": 3, "pubmed.ris": 50}
+    counts = {"cochrane_refman.ris": 3, "pubmed.ris": 50, "wos_tabbed.txt": 50}
+    unsupported = {"endnote_xml_by_zotero.xml", "wos_plaintext.txt", "zotero.bib"}
     paths = sorted(Path(os.environ["SPACY_PU_DATA"], "exports").iterdir())
     assert paths
     for path in paths:
+        if path.name in unsupported:
+            with pytest.raises(InputError):
+                list(read_references(path))
+            continue
         records = list(read_references(path))
         assert len(records) == counts.get(path.name, 10), path
         assert all(record.title for record in records), path

@@ -1,16 +1,11 @@
-"""The JSON of Prodigy, doccano and Label Studio, brought to one shape."""
+"""Converting the JSON of Prodigy, doccano and Label Studio to one shape."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 _SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
 
-
-class Annotation(NamedTuple):
-    """Each span is a dict with start, end and label, and perhaps its text and an answer."""
-
-    text: Any
-    spans: list[Any] | None  # None where the record has no place for spans at all
-    complete: bool = False
+# The text; the spans, or None if the record has no place for any; and whether they are complete.
+Annotation = tuple[Any, list[Any] | None, bool]
 
 
 def as_annotation(record: dict[str, Any]) -> Annotation:
@@ -21,20 +16,20 @@ def as_annotation(record: dict[str, Any]) -> Annotation:
     lists = (record[keys[name]] for name in _SPAN_KEYS if name in keys)
     found = [value for value in lists if isinstance(value, list | dict)]
     if not found:
-        return Annotation(text, [] if "answer" in record or "spans" in keys else None)
+        return text, [] if "answer" in record or "spans" in keys else None, False
     first = next((value for value in found if value), [])
     spans = [span for item in _listed(first) for span in _plain_spans(item)]
     answer = str(record.get("answer", "accept")).strip().lower()
     if answer == "accept":
-        return Annotation(text, spans, record.get("complete") is True)
+        return text, spans, record.get("complete") is True
     # Rejecting a task with several spans does not say which of them is wrong.
     if answer == "reject" and len(spans) == 1 and isinstance(spans[0], dict):
-        return Annotation(text, [spans[0] | {"answer": "reject"}])
-    return Annotation(text, [])
+        return text, [spans[0] | {"answer": "reject"}], False
+    return text, [], False
 
 
 def _from_label_studio(task: dict[str, Any]) -> Annotation:
-    """Its `predictions` come from a model and not from the user, so they are passed over."""
+    """Convert a Label Studio task, without its `predictions`, which are a model's."""
     data = task["data"]
     strings = [value for value in data.values() if isinstance(value, str)]
     text = data.get("text", strings[0] if len(strings) == 1 else None)
@@ -43,10 +38,11 @@ def _from_label_studio(task: dict[str, Any]) -> Annotation:
         for annotation in _listed(task.get("annotations") or task.get("completions") or [])
         if isinstance(annotation, dict) and not annotation.get("was_cancelled")
         for result in _listed(annotation.get("result") or [])
-        if isinstance(result, dict) and "labels" in (result.get("value") or ())
+        if isinstance(result, dict) and isinstance(result.get("value"), dict)
+        if "labels" in result["value"]
         for span in _plain_spans(result.get("value"))
     ]
-    return Annotation(text, spans)
+    return text, spans, False
 
 
 def _plain_spans(item: Any) -> list[Any]:

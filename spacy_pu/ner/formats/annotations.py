@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import Paths, suffix_of
-from spacy_pu.io.jsonl import looks_like_json, read_objects
+from spacy_pu.io.jsonl import is_json, read_objects
 from spacy_pu.io.tables import is_workbook
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document, Mention
@@ -19,12 +19,12 @@ from spacy_pu.ner.formats.offsets import SpanChecker
 
 
 def read_labelled(paths: Paths) -> list[Document]:
-    """One document for each record, as gold labels are scored."""
-    return _settled(_read(paths))
+    """Read gold labels, with one document for each record."""
+    return _resolve_overlaps(_read(paths))
 
 
 def read_annotations(partial: Paths, complete: Paths = ()) -> list[Document]:
-    """Annotation tools write a record for each question, so those of one text become one."""
+    """Read annotations, and merge the records of one text: tools write one for each question."""
     documents = [*_read(partial), *(replace(one, complete=True) for one in _read(complete))]
     merged: dict[object, Document] = {}
     for number, document in enumerate(documents):
@@ -33,12 +33,11 @@ def read_annotations(partial: Paths, complete: Paths = ()) -> list[Document]:
             first.mentions += document.mentions
             first.rejected += document.rejected
             first.complete |= document.complete
-    return _settled(merged.values())
+    return _resolve_overlaps(merged.values())
 
 
 def _read(paths: Paths) -> Iterator[Document]:
-    for path, _ in corpus_files(paths):
-        yield from within_limit(_read_file(path))
+    return within_limit(one for path, _ in corpus_files(paths) for one in _read_file(path))
 
 
 def _read_file(path: Path) -> Iterator[Document]:
@@ -46,7 +45,7 @@ def _read_file(path: Path) -> Iterator[Document]:
         return read_docbin(path, labelled=True)
     if not is_workbook(path):
         file = TextFile(path)
-        if suffix_of(path) in (".jsonl", ".json") or looks_like_json(file):
+        if is_json(file):
             return _read_json(file)
         if is_conll(file):
             return read_conll(file, labelled=True)
@@ -75,8 +74,8 @@ def _read_json(file: TextFile) -> Iterator[Document]:
         warn(f"Repaired {count} span(s) whose offsets counted {counting}.", file.path)
 
 
-def _settled(documents: Iterable[Document]) -> list[Document]:
-    """A Doc's entities cannot overlap: the longest stays, and a disputed span becomes unknown."""
+def _resolve_overlaps(documents: Iterable[Document]) -> list[Document]:
+    """Keep the longest of overlapping spans, and drop those that are contradicted."""
     documents, changed = list(documents), []
     for document in documents:
         given, denied = set(document.mentions), set(document.rejected)

@@ -1,4 +1,4 @@
-"""CoNLL: one token a line, optional tag columns, a blank line after each sentence."""
+"""Reading CoNLL: one token a line, optional tag columns, a blank line after each sentence."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 from spacy_pu.errors import InputError
 from spacy_pu.io import limits
 from spacy_pu.io.files import suffix_of
-from spacy_pu.io.text import TextFile, split_lines
+from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document, Mention
 
 CONLL_SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
@@ -20,10 +20,10 @@ _COLUMN = re.compile(r"[^ \t]+")
 
 
 def is_conll(file: TextFile) -> bool:
-    """Benchmarks are often CoNLL under a .txt name. Read as prose, their tags would be words."""
+    """Whether the file is named as CoNLL, or nearly all its first lines end in tags."""
     if suffix_of(file.path) in CONLL_SUFFIXES:
         return True
-    lines = split_lines(file.head[:20_000])
+    lines = re.split(r"\r\n?|\n", file.head[:20_000])
     rows = [row for line in lines[: max(len(lines) - 1, 2)] if (row := _cells(line))]
     tagged = sum(len(row) <= 5 and any(map(_TAG.fullmatch, row[1:])) for row in rows)
     return len(rows) > 1 and tagged > 0.9 * len(rows)
@@ -47,17 +47,16 @@ def read_conll(file: TextFile, *, labelled: bool) -> Iterator[Document]:
 
 
 def _cells(line: str) -> list[str]:
-    """None for a document's marker, or for a comment like `# sent_id = 1`. `#` alone is a token."""
+    """Split a line into columns. -DOCSTART- and comments like `# sent_id = 1` have none."""
     return [] if _NOT_A_TOKEN.match(line) else _COLUMN.findall(line)
 
 
 def _sentences(file: TextFile) -> Iterator[_Sentence]:
     sentence: _Sentence = []
+    limit = limits.MAX_DOCUMENT_CHARACTERS
     for number, line in chain(file.lines(), [(0, "")]):
-        if len(sentence) > limits.DOCUMENT_CHARACTERS // 2:
-            raise limits.over_limit(
-                "sentence", limits.DOCUMENT_CHARACTERS, file.path, sentence[0][0]
-            )
+        if len(sentence) > limit // 2:
+            raise limits.over_limit("sentence", limit, file.path, sentence[0][0])
         if cells := _cells(line):
             sentence.append((number, cells))
         elif sentence:
@@ -66,7 +65,7 @@ def _sentences(file: TextFile) -> Iterator[_Sentence]:
 
 
 def _tag_column(sentences: list[_Sentence], path: Path) -> int:
-    """The last column that holds entity tags; chunk tags look alike, but stand before them."""
+    """Return the last column that holds tags. Chunk tags look alike, but stand before it."""
     rows = [row for sentence in sentences for row in sentence]
     for column in range(max(len(cells) for _, cells in rows) - 1, 0, -1):
         tags = [cells[column] if column < len(cells) else "" for _, cells in rows]
@@ -83,7 +82,7 @@ def _tag_column(sentences: list[_Sentence], path: Path) -> int:
 
 
 def _mentions(sentence: _Sentence, column: int) -> list[Mention]:
-    """Reads IO, IOB1, IOB2, IOBES and BILUO alike."""
+    """Decode IO, IOB1, IOB2, IOBES or BILUO tags into mentions."""
     mentions: list[Mention] = []
     start, open_label = 0, None
     for _, cells in sentence:

@@ -1,27 +1,28 @@
 """Reading raw text, a document at a time. Labels in it are not even parsed."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io import limits
-from spacy_pu.io.decisions import RANKING_COLUMNS, has_ranking_note, parse_mark, split_ranking_note
-from spacy_pu.io.files import Paths, as_paths, read_bytes, suffix_of, visible_files
-from spacy_pu.io.jsonl import Objects, looks_like_json
-from spacy_pu.io.record_fields import NAMES, TEXT_NAMES, as_text, title_and_abstract
-from spacy_pu.io.records import read_records
-from spacy_pu.io.rejects import reject
+from spacy_pu.io.decisions import parse_mark, split_ranking_columns
+from spacy_pu.io.files import Paths, as_paths, files_with_suffixes, read_bytes, suffix_of
+from spacy_pu.io.jsonl import Objects, is_json
+from spacy_pu.io.records import NAMES, TEXT_NAMES, as_text, read_records, title_and_abstract
 from spacy_pu.io.ris import detect_dialect
+from spacy_pu.io.set_aside import reject
 from spacy_pu.io.tables import column_key, is_workbook
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats.conll import CONLL_SUFFIXES, is_conll, read_conll
 from spacy_pu.ner.formats.docbin import read_docbin
 
-_PROSE_SUFFIXES = (".txt", ".md", "")
 _RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".ris", ".nbib")
 _SUFFIXES = (".txt", ".md", ".spacy", *_RECORD_SUFFIXES, *CONLL_SUFFIXES)
+_MARK = r"(?:[^\w\s.-]|_)"  # spaCy splits these off one at a time
+_LONG_RUN = re.compile(rf"(?<!{_MARK}){_MARK}{{{limits.MAX_PUNCTUATION_RUN + 1}}}")
 _FORMS = "Use .txt, .jsonl, .csv, .xlsx, .ris, .nbib, .conll or .spacy files, or a folder of them."
 
 
@@ -31,31 +32,28 @@ def read_corpus(paths: Paths) -> Iterator[Document]:
 
 
 def corpus_files(paths: Paths) -> list[tuple[Path, bool]]:
-    """Each file, and whether it was found in a folder. A missing one is noticed at once."""
+    """List each file, and whether it was found in a folder. A missing one is an error."""
     found = []
     for path in as_paths(paths):
-        if not path.is_dir():
+        if path.is_dir():
+            found += [(file, True) for file in files_with_suffixes(path, _SUFFIXES, _FORMS)]
+        else:
             read_bytes(path, 0)
             found.append((path, False))
-            continue
-        files = visible_files(path)
-        others = [file for file in files if suffix_of(file) not in _SUFFIXES]
-        if len(others) == len(files):
-            raise InputError("This folder holds no corpus files.", _FORMS, path)
-        if others:
-            warn(f"Skipped {len(others)} file(s) of other kinds, such as {others[0].name}.", path)
-        found += [(file, True) for file in files if suffix_of(file) in _SUFFIXES]
     return found
 
 
 def within_limit(documents: Iterable[Document]) -> Iterator[Document]:
-    limit = limits.DOCUMENT_CHARACTERS
+    """Yield the documents that can be tokenised, and reject the others."""
     for document in documents:
-        if len(document.text) <= limit:
-            yield document
+        text, place = document.text, (document.path, document.line)
+        if len(text) > limits.MAX_DOCUMENT_CHARACTERS:
+            reject(limits.over_limit("document", limits.MAX_DOCUMENT_CHARACTERS, *place), text)
+        elif len(text) > limits.MAX_PUNCTUATION_RUN and (run := _LONG_RUN.search(text)):
+            cause = f"Over {limits.MAX_PUNCTUATION_RUN:,} punctuation marks stand in a row."
+            reject(InputError(cause, f"Shorten the run of {run[0][:8]!r}.", *place), text)
         else:
-            error = limits.over_limit("document", limit, document.path, document.line)
-            reject(error, document.text)
+            yield document
 
 
 def empty_corpus(paths: Paths) -> InputError:
@@ -67,14 +65,14 @@ def _read_file(path: Path, *, whole: bool) -> Iterator[Document]:
     suffix = suffix_of(path)
     if suffix == ".spacy":
         return read_docbin(path, labelled=False)
-    if suffix not in (*_SUFFIXES, *_PROSE_SUFFIXES):
+    if suffix not in (*_SUFFIXES, ""):
         raise InputError("This kind of file is not read as a corpus.", _FORMS, path)
     if is_workbook(path):
         return _from_records(*read_records(path), path)
     file = TextFile(path)
     if suffix not in _RECORD_SUFFIXES and is_conll(file):
         return read_conll(file, labelled=False)
-    if suffix in _RECORD_SUFFIXES or detect_dialect(file.head) or looks_like_json(file):
+    if suffix in _RECORD_SUFFIXES or detect_dialect(file) or is_json(file):
         return _from_records(*read_records(path, file), path)
     return _read_prose(file, whole=whole)
 
@@ -82,11 +80,10 @@ def _read_file(path: Path, *, whole: bool) -> Iterator[Document]:
 def _read_prose(file: TextFile, *, whole: bool) -> Iterator[Document]:
     path = str(file.path)
     if not whole:
-        lines = file.lines(are_records=True)
-        yield from (Document(line, path=path, line=at) for at, line in lines if line.strip())
+        yield from (Document(text, path=path, line=at) for at, text in file.lines() if text.strip())
         return
     try:
-        text = file.read(limits.DOCUMENT_CHARACTERS)
+        text = file.read(limits.MAX_DOCUMENT_CHARACTERS)
     except InputError as error:
         reject(error, path)
     else:
@@ -112,7 +109,7 @@ def _from_records(dialect: str, records: Objects, path: Path) -> Iterator[Docume
 
 
 def _take_text(fields: dict[str, Any], keys: dict[str, str], *, is_reference: bool) -> str | None:
-    """A `text` field is taken out as it is. Otherwise the text is the title and the abstract."""
+    """Remove and return the `text` field, or else return the title and the abstract."""
     name = "text" if "text" in fields else keys.get("text", "text")
     text = fields.get(name)
     is_reference = is_reference or not keys.keys().isdisjoint(TEXT_NAMES - {"text"})
@@ -124,14 +121,12 @@ def _take_text(fields: dict[str, Any], keys: dict[str, str], *, is_reference: bo
 
 def is_chosen(document: Document) -> bool:
     """Whether a record of a ranking is a seed, included, or selected and not excluded."""
-    own = {column_key(name): value for name, value in document.fields.items()}
-    if has_ranking_note(document.fields):
-        own = split_ranking_note(document.fields)[1]
-    if not own.keys() >= RANKING_COLUMNS:
+    _, own = split_ranking_columns(document.fields)
+    if not own:
         cause, remedy = "This is not a ranking.", "Give the output of expand, or drop --selected."
         raise InputError(cause, remedy, document.path, document.line)
     decision, selected = (
-        parse_mark(as_text(own[key]), document.path, document.line)
+        parse_mark(as_text(own.get(key)), document.path, document.line)
         for key in ("decision", "selected")
     )
     if as_text(own.get("duplicate of")) or decision is False:

@@ -1,4 +1,4 @@
-"""spaCy's binary .spacy format."""
+"""Reading spaCy's binary .spacy format."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -13,7 +13,7 @@ from spacy_pu.errors import InputError
 from spacy_pu.ner.document import Mention
 
 # How many units a tool gives each character, where Python gives one.
-_COUNTINGS: dict[str, Callable[[str], list[int]]] = {
+_OFFSET_UNITS: dict[str, Callable[[str], list[int]]] = {
     "UTF-16 units": lambda text: [1 + (character > "\uffff") for character in text],
     "one character for each accented letter": lambda text: [int(not combining(c)) for c in text],
     "one character for each CRLF": lambda text: [
@@ -23,7 +23,7 @@ _COUNTINGS: dict[str, Callable[[str], list[int]]] = {
 
 
 class SpanChecker:
-    """`repairs` counts the mended spans by the way that their offsets were counted."""
+    """Converts spans to mentions. `repairs` counts the mended offsets by their unit."""
 
     def __init__(self, text: str, path: Path, line: int, repairs: Counter[str]) -> None:
         self._text, self._path, self._line, self._repairs = text, path, line, repairs
@@ -56,7 +56,7 @@ class SpanChecker:
         return start, end
 
     def _fits(self, start: int, end: int, quoted: Any) -> bool:
-        """With no quotation to go by, a span should at least not cut a word."""
+        """Whether the offsets cover the quoted text or, with no quotation, cut no word."""
         text = self._text
         if isinstance(quoted, str):
             # Label Studio quotes a line break as a backslash and an n.
@@ -70,7 +70,7 @@ class SpanChecker:
     def _positions(self) -> dict[str, dict[int, int]]:
         return {
             name: {n: at for at, n in enumerate(accumulate(widths(self._text), initial=0))}
-            for name, widths in _COUNTINGS.items()
+            for name, widths in _OFFSET_UNITS.items()
         }
 
 

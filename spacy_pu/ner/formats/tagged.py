@@ -6,6 +6,7 @@ from typing import Any
 
 from spacy.tokens import Doc, DocBin
 
+from spacy_pu.errors import InputError
 from spacy_pu.io.jsonl import json_line
 from spacy_pu.io.output import staged
 from spacy_pu.ner.document import FIELDS_KEY
@@ -14,13 +15,22 @@ TAGGED_SUFFIXES = (".jsonl", ".spacy")
 
 
 def encode_tagged(docs: Iterable[Doc], suffix: str) -> bytes:
-    if suffix == ".spacy":
-        return DocBin(docs=map(_without_activations, docs), store_user_data=True).to_bytes()
-    return "".join(json_line(_as_object(doc)) for doc in docs).encode()
+    if suffix != ".spacy":
+        return "".join(json_line(_as_object(doc)) for doc in docs).encode()
+    docbin = DocBin(store_user_data=True)
+    for doc in docs:
+        # A stock transformer leaves a view of its whole batch's output on each Doc.
+        doc.user_data.pop(("._.", "trf_data", None, None), None)  # type: ignore[call-overload]
+        try:
+            docbin.add(doc)
+        except OverflowError:
+            cause = f"The record {doc.text[:60]!r} has an integer too large for a .spacy file."
+            raise InputError(cause, "Put it in quotation marks, or write .jsonl.") from None
+    return docbin.to_bytes()
 
 
 def write_tagged(path: Path, parts: Iterable[bytes]) -> None:
-    """Join what `encode_tagged` gave."""
+    """Write the results of `encode_tagged` as one file."""
     with staged(path) as draft, draft.open("wb") as file:
         if path.suffix.lower() == ".spacy":
             whole = DocBin(store_user_data=True)
@@ -28,12 +38,6 @@ def write_tagged(path: Path, parts: Iterable[bytes]) -> None:
                 whole.merge(DocBin(store_user_data=True).from_bytes(part))
             parts = [whole.to_bytes()]
         file.writelines(parts)
-
-
-def _without_activations(doc: Doc) -> Doc:
-    # A stock transformer leaves a view of its whole batch's output on each Doc.
-    doc.user_data.pop(("._.", "trf_data", None, None), None)  # type: ignore[call-overload]
-    return doc
 
 
 def _as_object(doc: Doc) -> dict[str, Any]:

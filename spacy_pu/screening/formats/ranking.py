@@ -1,37 +1,28 @@
 """A ranking as a file: writing it, and reading the user's marks when it comes back."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spacy_pu.io.decisions import (
-    RANKING_COLUMNS,
-    as_strings,
-    has_ranking_note,
-    parse_mark,
-    split_ranking_note,
-)
+from spacy_pu.io import decisions
+from spacy_pu.io.decisions import LEADING_COLUMNS, RANKING_KEYS, TRAILING_COLUMNS, as_strings
 from spacy_pu.io.files import suffix_of
 from spacy_pu.io.jsonl import write_jsonl
 from spacy_pu.io.output import staged
-from spacy_pu.io.record_fields import NAMES, as_text, field_for
+from spacy_pu.io.records import NAMES, as_text, field_for
 from spacy_pu.io.ris import write_ris
-from spacy_pu.io.spreadsheets import without_formula_guard, write_table
+from spacy_pu.io.spreadsheets import Rows, without_formula_guard, write_table
 from spacy_pu.io.tables import column_key
 from spacy_pu.screening.reference import Reference
 
 RANKING_SUFFIXES = (".csv", ".tsv", ".xlsx", ".ris", ".jsonl")
 
-_LEADING = ("decision", "rank", "score", "selected", "status", "duplicate_of")
-_TRAILING = ("screened_order", "source_file")
-_OWN_KEYS = {column_key(name) for name in (*_LEADING, *_TRAILING)}
-
 
 @dataclass
 class RankedReference:
-    """`status` is "known", "duplicate", "title only", "unscored" or empty."""
+    """A ranked record. `status` is "known", "duplicate", "title only", "unscored" or empty."""
 
     reference: Reference
     rank: int
@@ -61,35 +52,21 @@ def write_ranking(path: Path, ranking: Sequence[RankedReference]) -> None:
         elif suffix == ".jsonl":
             write_jsonl(draft, map(_as_object, ranking))
         else:
-            header, moves = _unified_header(map(_as_object, ranking))
-            objects = (_moved(_as_object(entry), moves) for entry in ranking)
-            rows = ([_cell(fields.get(name)) for name in header] for fields in objects)
-            write_table(draft, header, rows, {"decision": ["include", "exclude", "maybe"]})
+            write_table(draft, *_as_table(ranking), {"decision": ["include", "exclude", "maybe"]})
 
 
 def split_marks(
     fields: dict[str, Any], path: Path, line: int
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A record's original fields, and what an earlier ranking and its reader added to them.
-
-    Only a ranking is trusted with decisions: in another file, that column may mean anything.
-    """
-    own = {
-        column_key(name): value for name, value in fields.items() if column_key(name) in _OWN_KEYS
-    }
-    if own.keys() >= RANKING_COLUMNS:
-        guarded = suffix_of(path) not in (".xlsx", ".jsonl")
-        fields = {
-            without_formula_guard(name): without_formula_guard(value) if guarded else value
-            for name, value in fields.items()
-            if column_key(name) not in _OWN_KEYS
-        }
-    elif has_ranking_note(fields):
-        fields, own = split_ranking_note(fields)
-    else:
+    """Return a record's original fields, and the marks that it has from an earlier ranking."""
+    is_csv = "decision" in map(column_key, fields) and suffix_of(path) not in (".xlsx", ".jsonl")
+    fields, own = decisions.split_ranking_columns(fields)
+    if not own:
         return fields, {}
+    if is_csv:
+        fields = {without_formula_guard(k): without_formula_guard(v) for k, v in fields.items()}
     return fields, {
-        "decision": parse_mark(as_text(own.get("decision")), path, line),
+        "decision": decisions.parse_mark(as_text(own.get("decision")), path, line),
         "screened_order": _whole_number(own.get("screened order")),
         "earlier_rank": _whole_number(own.get("rank")),
         "source": as_text(own.get("source file")) or str(path),
@@ -99,7 +76,7 @@ def split_marks(
 def _as_object(entry: RankedReference) -> dict[str, Any]:
     reference = entry.reference
     fields = {
-        f"original_{name}" if column_key(name) in _OWN_KEYS else name: value
+        f"original_{name}" if column_key(name) in RANKING_KEYS else name: value
         for name, value in reference.fields.items()
     }
     # Every source gets the same two columns to read, whatever it calls them.
@@ -109,26 +86,18 @@ def _as_object(entry: RankedReference) -> dict[str, Any]:
     return entry.own_fields() | added | fields
 
 
-def _unified_header(objects: Iterable[dict[str, Any]]) -> tuple[list[str], dict[str, str]]:
-    """Column names, and the moves that bring the sources' spellings of `title` to one column."""
-    layouts = dict.fromkeys(tuple(fields) for fields in objects)
-    names = dict.fromkeys(name for layout in layouts for name in layout)
-    readable, moves = [], dict[str, str]()
-    for key in ("title", "abstract"):
-        spellings = [name for name in names if column_key(name) == key]
-        if spellings:
-            readable.append(spellings[0])
-            moves |= dict.fromkeys(spellings[1:], spellings[0])
-    rest = (name for layout in layouts for name in _moved(dict.fromkeys(layout), moves))
-    header = dict.fromkeys([*_LEADING, *readable, *(n for n in rest if n not in _TRAILING)])
-    return [*header, *_TRAILING], moves
-
-
-def _moved(fields: dict[str, Any], moves: dict[str, str]) -> dict[str, Any]:
-    for source, target in moves.items():
-        if source in fields and target not in fields:
-            fields[target] = fields.pop(source)
-    return fields
+def _as_table(ranking: Sequence[RankedReference]) -> tuple[list[str], Rows]:
+    """Return a header and rows, with one column for all spellings of `title` or `abstract`."""
+    records, columns = list(map(_as_object, ranking)), {"title": "", "abstract": ""}
+    for fields in records:
+        for name in [name for name in fields if column_key(name) in columns]:
+            column = columns[column_key(name)] = columns[column_key(name)] or name
+            if column not in fields:
+                fields[column] = fields.pop(name)
+    others = (name for fields in records for name in fields if name not in TRAILING_COLUMNS)
+    first = [*LEADING_COLUMNS, *filter(None, columns.values())]
+    header = [*dict.fromkeys([*first, *others]), *TRAILING_COLUMNS]
+    return header, ([_cell(fields.get(name)) for name in header] for fields in records)
 
 
 def _as_ris(entry: RankedReference) -> list[tuple[str, str]]:
@@ -157,5 +126,5 @@ def _cell(value: Any) -> Any:
 
 
 def _whole_number(value: Any) -> int | None:
-    match = re.fullmatch(r"(\d+)(\.0)?", as_text(value).strip())
+    match = re.fullmatch(r"(\d{1,18})(\.0)?", as_text(value).strip())
     return int(match[1]) if match else None

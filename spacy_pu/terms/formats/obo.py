@@ -1,13 +1,16 @@
-"""OBO ontologies.
+"""Reading OBO ontologies.
 
-obonet is not used: it builds the whole graph in memory, and reports no line numbers.
+obonet and pronto are not used: they hold the whole ontology in memory. obonet also leaves synonyms
+unparsed, and pronto refuses a whole file for one unescaped quotation mark.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import dropwhile, islice
 
 from spacy_pu.errors import InputError, warn
+from spacy_pu.io.files import suffix_of
 from spacy_pu.io.text import TextFile
 from spacy_pu.terms.term import Term
 
@@ -15,16 +18,21 @@ _Stanza = list[tuple[int, str, str]]  # line, tag and value
 
 _SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(EXACT|BROAD|NARROW|RELATED)?', re.IGNORECASE)
 # Chemical names end in braces too, but only a modifier has a space before and a = inside.
-_TRAILER = re.compile(r'(\s+\{[\w:]+=".*\})?(\s+!.*)?$')
+_TRAILER = re.compile(r'(?<!\s)(\s+\{[\w:]+=".*\})?(\s+!.*)?$')
+_HEADER_LINE = re.compile(r"!.*|[\w-]+: .*")
 _ESCAPES = {"n": " ", "t": " ", "W": " "}
 
 
-def looks_like_obo(file: TextFile) -> bool:
-    return bool(re.search(r"(^|[\r\n])\s*(format-version:|\[Term\]\s+id:)", file.head))
+def is_obo(file: TextFile) -> bool:
+    """Whether the file is named as OBO, or has only header lines before its first stanza."""
+    lines = filter(None, map(str.strip, file.head.splitlines()))
+    first, second = [*islice(dropwhile(_HEADER_LINE.fullmatch, lines), 2), "", ""][:2]
+    has_stanza = first in ("[Term]", "[Typedef]") and second.startswith("id:")
+    return suffix_of(file.path) == ".obo" or has_stanza or file.head.startswith("format-version: 1")
 
 
 def read_obo(file: TextFile, label: str) -> Iterator[tuple[int, Term]]:
-    """Names and exact synonyms. Other synonyms name something else, and would teach wrong spans."""
+    """Yield names and exact synonyms. The others name something else, and would mislead."""
     left_out: Counter[str] = Counter()
     for stanza in _term_stanzas(file):
         values = {tag: _TRAILER.sub("", v) for _, tag, v in stanza if tag in ("id", "is_obsolete")}

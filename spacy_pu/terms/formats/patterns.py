@@ -1,4 +1,4 @@
-"""entity_ruler's patterns."""
+"""Converting between terms and entity_ruler's patterns."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,7 +16,7 @@ _CASE_OF_ATTRIBUTE = {"LOWER": "fold", "ORTH": "exact", "TEXT": "exact"}
 def term_from_pattern(
     entry: Mapping[str, Any], path: Path | None = None, line: int | None = None
 ) -> Term:
-    """Token patterns may only spell out words."""
+    """Convert a phrase pattern, or a token pattern that only spells out words."""
     label, pattern, case = entry.get("label"), entry.get("pattern"), entry.get("case", "")
     if isinstance(pattern, list):
         tokens = [item for token in pattern if isinstance(token, dict) for item in token.items()]
@@ -33,8 +33,8 @@ def term_from_pattern(
     ):
         cause = f"The pattern {dict(entry)} lacks a label or a text."
         raise InputError(cause, 'Write it as {"label": "DRUG", "pattern": "aspirin"}.', path, line)
-    if len(pattern) > limits.TERM_CHARACTERS:
-        raise limits.over_limit("term", limits.TERM_CHARACTERS, path, line)
+    if len(pattern) > limits.MAX_TERM_CHARACTERS:
+        raise limits.over_limit("term", limits.MAX_TERM_CHARACTERS, path, line)
     if case:
         check_case(case, path, line)
     identifier = entry.get("id")

@@ -1,4 +1,4 @@
-"""Terms in a table: with ids and synonyms, or with the user's yes and no."""
+"""Reading terms from a table: with ids and synonyms, or with the user's yes and no."""
 
 import re
 from collections.abc import Iterator
@@ -24,12 +24,12 @@ def names_terms(keys: set[str]) -> bool:
     return not keys.isdisjoint(_TERM)
 
 
-def names_terms_and_labels(keys: set[str]) -> bool:
+def has_term_and_label_columns(keys: set[str]) -> bool:
     return names_terms(keys) and not keys.isdisjoint(_LABEL)
 
 
 def read_term_table(table: Table, path: Path) -> Iterator[tuple[int, Term]]:
-    """The label is empty if the table has no such column."""
+    """Yield each term and synonym with its line. Without a label column, labels are empty."""
     columns = [table.column(names) for names in (_TERM, _LABEL, _ID, ["decision"])]
     has_labels, has_decisions = columns[1] is not None, columns[3] is not None
     # Only convert-terms writes a column of this name; `case` could mean anything.
@@ -61,7 +61,7 @@ def decision_on(term: Term) -> str:
 
 
 def _synonym_separator(rows: list[Row], columns: list[int], path: Path) -> re.Pattern[str]:
-    """A comma may belong to a name, so it separates only where nothing else does."""
+    """Choose what separates synonyms. A comma may be part of a name, so it comes last."""
     cells = [(line, cells[at]) for line, cells in rows for at in columns]
     comma = re.compile(r",\s|(?<=[^\W\d_]{3}),")
     if len(columns) == 1 and not any(_BETWEEN_SYNONYMS.search(cell) for _, cell in cells):

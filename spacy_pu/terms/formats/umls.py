@@ -1,4 +1,4 @@
-"""UMLS: the names in MRCONSO.RRF, with the semantic types in MRSTY.RRF beside it."""
+"""Reading UMLS: the names in MRCONSO.RRF, with the semantic types in MRSTY.RRF beside it."""
 
 import re
 import sys
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
+from spacy_pu.io.files import suffix_of
 from spacy_pu.io.text import TextFile
 from spacy_pu.terms.term import Term
 
@@ -16,19 +17,19 @@ _NAME_FIELDS, _TYPE_FIELDS = 18, 6
 
 @dataclass(frozen=True)
 class UmlsFilter:
-    """`types` maps a semantic type's id (T047) or name to its label, or to "" for the default."""
+    """The names to read. `types` maps a type's id (T047) or name to a label, or "" for its own."""
 
     language: str = "ENG"
     sources: Collection[str] = ()
     types: Mapping[str, str] = field(default_factory=dict)
 
 
-def looks_like_mrconso(file: TextFile) -> bool:
-    return bool(re.match(r"\s*C\w\d+\|[A-Z]{3}\|", file.head))
+def is_mrconso(file: TextFile) -> bool:
+    return suffix_of(file.path) == ".rrf" or bool(re.match(r"\s*C\w\d+\|[A-Z]{3}\|", file.head))
 
 
 def read_mrconso(file: TextFile, label: str, wanted: UmlsFilter) -> Iterator[tuple[int, Term]]:
-    """Without `label`, a concept's semantic types are its labels."""
+    """Yield the wanted names. Without `label`, a concept's semantic types are its labels."""
     labels = _concept_labels(file.path, label, wanted.types) if wanted.types or not label else None
     sources, language = {source.upper() for source in wanted.sources}, wanted.language.upper()
     concept, seen, suppressed = "", set[str](), 0
