@@ -8,12 +8,13 @@ from datetime import timedelta
 from typing import TypeVar
 
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import BarColumn, Progress
 
 T = TypeVar("T")
 Advance = Callable[[float], None]
 
 LOG_INTERVAL_SECONDS = 30
+_BAR_INTERVAL_SECONDS = 5
 _console: ContextVar[Console | None] = ContextVar("console", default=None)
 
 
@@ -34,15 +35,30 @@ def say(message: str) -> None:
 
 @contextmanager
 def task(description: str, total: float) -> Iterator[Advance]:
+    """Show a step's progress: a bar on a terminal, and an occasional line in a log."""
     console = _console.get()
     if console is None:
         yield lambda amount: None
     elif console.is_terminal:
-        with Progress(console=console) as bar:
-            task_id = bar.add_task(description, total=total)
-            yield lambda amount: bar.advance(task_id, amount)
+        columns = description, BarColumn(), "{task.percentage:.0f}%{task.fields[left]}"
+        with Progress(*columns, console=console) as bar:
+            task_id = bar.add_task(description, total=total, left="")
+            timer = _Timer(total, _BAR_INTERVAL_SECONDS)
+
+            def advance(amount: float) -> None:
+                timer.advance(amount)
+                bar.update(task_id, advance=amount, left=timer.left)
+
+            yield advance
     else:
-        yield _log_lines(console, description, total)
+        console.print(f"{description}...")
+        timer = _Timer(total, LOG_INTERVAL_SECONDS)
+
+        def log(amount: float) -> None:
+            if timer.advance(amount):
+                console.print(f"{description}: {timer.done / total:.0%}{timer.left}")
+
+        yield log
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
@@ -55,19 +71,23 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
             advance(1)
 
 
-def _log_lines(console: Console, description: str, total: float) -> Advance:
-    """A log file cannot redraw a bar, so it gets an occasional line."""
-    started = logged = time.monotonic()
-    done = 0.0
-    console.print(f"{description}...")
+class _Timer:
+    """Estimates the time left from the rate since the first interval, which includes start-up."""
 
-    def advance(amount: float) -> None:
-        nonlocal done, logged
-        done += amount
+    def __init__(self, total: float, interval: float) -> None:
+        self.done, self.left = 0.0, ""
+        self._total, self._interval, self._updated = total, interval, time.monotonic()
+        self._baseline: tuple[float, float] | None = None
+
+    def advance(self, amount: float) -> bool:
+        """Count finished work, and return whether an interval has ended."""
+        self.done += amount
         now = time.monotonic()
-        if done and now - logged >= LOG_INTERVAL_SECONDS:
-            logged = now
-            left = timedelta(seconds=round((now - started) * max(total - done, 0) / done))
-            console.print(f"{description}: {done / total:.0%}, {left} left")
-
-    return advance
+        if not self.done or now - self._updated < self._interval:
+            return False
+        self._updated = now
+        started, done_before = self._baseline = self._baseline or (now, self.done)
+        if self.done > done_before:
+            seconds = (now - started) * (self._total - self.done) / (self.done - done_before)
+            self.left = f", {timedelta(seconds=round(max(seconds, 0)))} left" if seconds else ""
+        return True
