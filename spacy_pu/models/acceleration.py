@@ -1,4 +1,4 @@
-"""The quickest faithful back end for an encoder whose weights stay as they are."""
+"""Choosing the fastest accurate back end for a frozen encoder."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -20,12 +20,12 @@ from spacy_pu.models.cache import cache_folder
 from spacy_pu.models.onnx_graphs import float_graph, quantised
 from spacy_pu.progress import say
 
-_LOWEST_COSINE = 0.99
+_MIN_COSINE = 0.99
 # Model-written. A fixed probe makes the choice depend on the encoder alone.
 _PROBE = (
     "On 12 March, Dr Alvarez of the Lisbon clinic gave 40 mg of warfarin to patients with atrial "
     "fibrillation. Shares in the two largest banks fell by 3.5% as traders waited for the vote. "
-    "We review how traffic noise changes the songs of urban birds, and what remains unknown."
+    "We review how traffic noise changes the songs of urban birds, and what remains unknown. "
 )
 
 
@@ -34,20 +34,27 @@ def wants_int8(device: torch.device) -> bool:
 
 
 def cache_suffix(device: torch.device) -> str:
-    """Keeps the back ends' vectors apart, so that a result never depends on earlier runs."""
+    """Name the precision in a cache key, so that a result never depends on earlier runs."""
     return "-int8" if wants_int8(device) else "-bf16" if uses_bfloat16(device) else ""
 
 
-def fastest_backend(reference: TorchBackend, tokenizer: Any, namespace: str) -> Backend:
-    """The graph is cached under `namespace`. An empty file records that it was not faithful."""
+def fastest_backend(
+    reference: TorchBackend, tokenizer: Any, namespace: str, window: int = 128
+) -> Backend:
+    """Return an int8 ONNX back end if it agrees with `reference` on a full window, else that.
+
+    The graph is cached under `namespace`. An empty file records that it did not agree.
+    """
     if not wants_int8(reference.device):
         return reference
     path = cache_folder() / "graphs" / f"{namespace}.onnx"
-    probe = tokenizer(_PROBE, truncation=True, max_length=64, return_tensors="pt")["input_ids"]
+    # Only a long input shows faults in local attention.
+    text = _PROBE * (window // 50 + 1)
+    probe = tokenizer(text, truncation=True, max_length=window, return_tensors="pt")["input_ids"]
     with suppress(OSError):
         if not (graph := path.read_bytes()):
             return reference
-        if _is_faithful(backend := OnnxBackend(graph, reference.width), reference, probe):
+        if _is_accurate(backend := OnnxBackend(graph, reference.width), reference, probe):
             return backend
     return _convert(reference, probe, path)
 
@@ -58,17 +65,17 @@ def _convert(reference: TorchBackend, probe: torch.Tensor, path: Path) -> Backen
         backend = OnnxBackend(quantised(float_graph(reference)), reference.width)
     except Exception:  # the tracer and protobuf raise all kinds, and torch can do the job
         return reference
-    faithful = _is_faithful(backend, reference, probe)
+    accurate = _is_accurate(backend, reference, probe)
     with suppress(InputError), staged(path) as draft:
-        draft.write_bytes(backend.graph if faithful else b"")
-    return backend if faithful else reference
+        draft.write_bytes(backend.graph if accurate else b"")
+    return backend if accurate else reference
 
 
-def _is_faithful(backend: Backend, reference: Backend, probe: torch.Tensor) -> bool:
+def _is_accurate(backend: Backend, reference: Backend, probe: torch.Tensor) -> bool:
     try:
         states = backend(probe)
     except Exception:  # ONNX Runtime's errors, as for a damaged file, share no base class
         return False
     with torch.inference_mode():
         cosines = torch.cosine_similarity(states, reference(probe), dim=-1)
-    return bool(cosines.mean() >= _LOWEST_COSINE)
+    return bool(cosines.mean() >= _MIN_COSINE)

@@ -1,4 +1,4 @@
-"""What runs an encoder: torch, or ONNX Runtime."""
+"""The back ends that run an encoder: torch and ONNX Runtime."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -10,8 +10,8 @@ import torch
 from spacy_pu.errors import InputError
 from spacy_pu.models.windows import batch_by_length, batch_without_padding
 
-_CPU_BATCH_PIECES = 1024
-_GPU_BATCH_PIECES = 16384
+_MAX_CPU_PIECES = 1024
+_MAX_GPU_PIECES = 16384
 
 
 def allows_low_precision() -> bool:
@@ -22,7 +22,7 @@ def allows_low_precision() -> bool:
 
 
 def uses_bfloat16(device: torch.device) -> bool:
-    """Only where the hardware has it. Unlike float16, it trains without scaling the loss."""
+    """Whether the hardware has bfloat16, which unlike float16 needs no loss scaling."""
     if not allows_low_precision():
         return False
     if device.type == "cuda":
@@ -52,7 +52,7 @@ class Backend(Protocol):
 
 
 class TorchBackend:
-    """With `layers`, the mean output of those layers is given instead of the last one's."""
+    """Runs a torch module, and returns its last layer's output or the mean of `layers`."""
 
     def __init__(self, module: Any, layers: Sequence[int] = ()) -> None:
         self.module, self.layers = module, tuple(layers)
@@ -67,11 +67,11 @@ class TorchBackend:
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
         if self.device.type != "cpu":
-            return batch_by_length(lengths, _GPU_BATCH_PIECES)
+            return batch_by_length(lengths, _MAX_GPU_PIECES)
         # Padding changes how bfloat16 rounds, and a text's result should not depend on its batch.
         if uses_bfloat16(self.device) and not torch.is_grad_enabled():
-            return batch_without_padding(lengths, _CPU_BATCH_PIECES)
-        return batch_by_length(lengths, _CPU_BATCH_PIECES)
+            return batch_without_padding(lengths, _MAX_CPU_PIECES)
+        return batch_by_length(lengths, _MAX_CPU_PIECES)
 
     def precision(self) -> AbstractContextManager[Any]:
         if uses_bfloat16(self.device):
@@ -104,7 +104,7 @@ class OnnxBackend:
         return OnnxBackend, (self.graph, self.width)
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
-        return batch_without_padding(lengths, _CPU_BATCH_PIECES)
+        return batch_without_padding(lengths, _MAX_CPU_PIECES)
 
     def precision(self) -> AbstractContextManager[Any]:
         return nullcontext()

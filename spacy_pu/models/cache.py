@@ -1,4 +1,4 @@
-"""Encoder output on disk, keyed by encoder and text."""
+"""The on-disk cache of encoder output, keyed by encoder and text."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ from spacy_pu.progress import task
 from spacy_pu.scale.shards import in_shards
 from spacy_pu.scale.workers import Workers
 
-Encode = Callable[[list[str]], Sequence[numpy.ndarray]]
+Encode = Callable[[list[str]], Iterable[numpy.ndarray]]
 
 _CHUNK_CHARACTERS = 50_000  # the most work that an interruption loses
 
@@ -26,7 +26,7 @@ def cache_folder() -> Path:
 
 
 def cached_vectors(namespace: str, texts: Iterable[str], encode: Encode) -> Iterator[numpy.ndarray]:
-    """Each text's vectors, flattened, encoding only what the namespace lacks.
+    """Yield each text's vectors, flattened, encoding only what the namespace lacks.
 
     Fresh results are rounded to half precision like stored ones, so the cache changes nothing.
     """
@@ -60,7 +60,7 @@ def _encoded(encode: Encode, texts: list[str]) -> dict[str, bytes]:
 
 
 class _Store:
-    """A full disk or a damaged file switches the cache off instead of ending the job."""
+    """One namespace's SQLite file. A full disk or damage disables it, and the job goes on."""
 
     def __init__(self, namespace: str) -> None:
         self._path = cache_folder() / "vectors" / f"{namespace}.sqlite"

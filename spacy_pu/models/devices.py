@@ -1,19 +1,27 @@
-"""Choosing the device."""
+"""Selecting the CPU or a GPU."""
 
-from thinc.api import require_gpu, set_gpu_allocator
+import torch
+from thinc import compat
+from thinc.api import get_current_ops, require_cpu, require_gpu, set_gpu_allocator
 
 from spacy_pu.errors import InputError, first_line
 
 
 def use_device(gpu_id: int) -> None:
-    """Must come before any model is made, since Thinc fixes a model's device then."""
+    """Select a GPU, or the CPU for -1. Call it first: Thinc fixes a model's device at creation."""
     if gpu_id < 0:
+        if get_current_ops().device_type != "cpu":
+            require_cpu()
         return
     try:
+        # Thinc checks only CuPy, and torch would fail later with a bare assertion.
+        if compat.has_cupy_gpu and not torch.cuda.is_available():
+            raise ValueError("CuPy finds a GPU, but this build of torch does not")
         require_gpu(gpu_id)
         set_gpu_allocator("pytorch")
     except (ValueError, RuntimeError) as error:
-        raise InputError(
-            f"GPU {gpu_id} cannot be used ({first_line(error)}).",
-            "Install a CUDA build of torch and CuPy (cupy-cuda12x), or leave out --gpu-id.",
-        ) from error
+        require_cpu()
+        cuda = (torch.version.cuda or "").partition(".")[0]
+        needed = f"cupy-cuda{cuda}x" if cuda else "a CUDA build of torch and spacy-pu[gpu]"
+        cause = f"GPU {gpu_id} cannot be used ({first_line(error)})."
+        raise InputError(cause, f"Install {needed}, or leave out --gpu-id.") from error

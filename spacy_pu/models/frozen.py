@@ -1,4 +1,4 @@
-"""A frozen encoder's vectors, for the priors and the teacher."""
+"""Cached word vectors from a frozen encoder, for the priors and the teacher."""
 
 import json
 from functools import cache
@@ -24,7 +24,9 @@ def frozen_features(encoder: TorchWordEncoder, tokens: Tokens) -> numpy.ndarray:
 
     @cache
     def frozen() -> WordEncoder:
-        backend = fastest_backend(TorchBackend(module, layers), tokenizer, namespace)
+        backend = fastest_backend(
+            TorchBackend(module, layers), tokenizer, namespace, encoder.window
+        )
         return WordEncoder(tokenizer, backend, encoder.window)
 
     def encode(texts: list[str]) -> list[numpy.ndarray]:

@@ -1,6 +1,7 @@
 """Guards for a stock transformer listener, which gives zero vectors where it has no answer."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from spacy.tokens import Doc, Span
 from spacy.util import registry
@@ -13,20 +14,20 @@ from spacy_pu.models.windows import plan_windows
 @registry.misc("spacy_pu.byte_windows.v1")
 def configure_byte_windows(max_bytes: int = 500) -> Callable[[Iterable[Doc]], list[list[Span]]]:
     """A span getter whose spans always fit the transformer, as no piece is smaller than a byte."""
+    return partial(_get_spans, max_bytes)
 
-    def get_spans(docs: Iterable[Doc]) -> list[list[Span]]:
-        return [_windows(doc, max_bytes) for doc in docs]
 
-    return get_spans
+def _get_spans(max_bytes: int, docs: Iterable[Doc]) -> list[list[Span]]:
+    return [_windows(doc, max_bytes) for doc in docs]
 
 
 def _windows(doc: Doc, limit: int) -> list[Span]:
     context = limit // 8
     sizes = [len(token.text.encode()) + 1 for token in doc]
     # A token that is too large for any window stands alone, and its start represents it.
-    giants = [index for index, size in enumerate(sizes) if size > limit - 2 * context]
+    oversized = [index for index, size in enumerate(sizes) if size > limit - 2 * context]
     spans, start = [], 0
-    for stop in [*giants, len(doc)]:
+    for stop in [*oversized, len(doc)]:
         for window in plan_windows(sizes[start:stop], limit, context):
             spans.append(doc[start + window.seen.start : start + window.seen.stop])
         spans += [doc[stop : stop + 1]] if stop < len(doc) else []

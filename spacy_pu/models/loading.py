@@ -1,17 +1,28 @@
-"""Loading encoders by name, with one clear error when that fails."""
+"""Finding, loading and fingerprinting Hugging Face encoders."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
-from spacy_pu.errors import InputError, first_line
+from thinc.api import get_torch_default_device
+
+from spacy_pu.errors import InputError, first_line, warn
+from spacy_pu.io.files import file_digest
+
+T5_MODEL_TYPES = ("t5", "mt5", "umt5")
+_HUB_TIMEOUT_SECONDS = 5
+# At the top, or in the folder of a sentence-transformers module such as 2_Dense.
+_MODEL_FILE = re.compile(
+    r"([1-9]_\w+/)?([^/]+\.(json|txt|model|codes|safetensors)|pytorch_model[^/]*\.bin)"
+)
 
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Hides the report on unused pre-training weights, which reads like a fault, and the bars for
-    work that takes a moment. Downloads keep theirs."""
+    """Hide loading bars and the report on unused weights, which reads like a fault."""
     from transformers.utils import logging
 
     verbosity = logging.get_verbosity()
@@ -28,9 +39,12 @@ def quiet_transformers() -> Iterator[None]:
 
 @contextmanager
 def loading_encoder(name: str) -> Iterator[None]:
+    """Report any failure to load an encoder as one InputError."""
     try:
         with quiet_transformers():
             yield
+    except InputError:
+        raise
     except Exception as error:  # the hub, its HTTP client and the loaders share no base class
         raise InputError(
             f"The encoder {name!r} cannot be loaded ({first_line(error)}).",
@@ -39,8 +53,97 @@ def loading_encoder(name: str) -> Iterator[None]:
         ) from error
 
 
+def model_folder(name: str, *, with_pooling: bool = False) -> Path:
+    """Return an encoder's folder, using the network only if the hub's cache lacks files.
+
+    with_pooling: whether its sentence-transformers configuration is needed too.
+    """
+    if Path(name).is_dir():
+        return Path(name)
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json")
+    if not isinstance(config, str):
+        return _download(name)
+    files = " ".join(path.name for path in Path(config).parent.iterdir())
+    if not (re.search(r"\.safetensors|\.bin", files) and re.search(r"tokenizer|vocab", files)):
+        return _download(name)
+    if with_pooling and try_to_load_from_cache(name, "modules.json") is None:
+        try:
+            return _download(name)
+        except Exception:  # the hub and its HTTP client share no base class
+            warn(f"The pooling settings of {name} are not cached, so mean pooling is assumed.")
+    return Path(config).parent
+
+
+def _download(name: str) -> Path:
+    import huggingface_hub as hub
+
+    listed = hub.model_info(name, timeout=_HUB_TIMEOUT_SECONDS).siblings
+    files = _needed(file.rfilename for file in listed)
+    for file in sorted(set(files) - {"config.json", "modules.json"}):
+        hub.hf_hub_download(name, file)
+    # These two come last, as they mark a complete download. The cache records an absent file too.
+    with suppress(hub.errors.RemoteEntryNotFoundError):
+        hub.hf_hub_download(name, "modules.json")
+    return Path(hub.hf_hub_download(name, "config.json")).parent
+
+
+def model_files(folder: Path) -> list[Path]:
+    """List the files that determine an encoder's vectors."""
+    paths = (path for pattern in ("*", "*/*") for path in folder.glob(pattern) if path.is_file())
+    return [folder / name for name in _needed(p.relative_to(folder).as_posix() for p in paths)]
+
+
+def _needed(names: Iterable[str]) -> list[str]:
+    """Select a model's files. Of two copies of the weights, only safetensors are read."""
+    files = sorted(filter(_MODEL_FILE.fullmatch, names))
+    converted = {Path(name).parent for name in files if name.endswith(".safetensors")}
+    return [
+        name for name in files if not (name.endswith(".bin") and Path(name).parent in converted)
+    ]
+
+
+def load_encoder(name: str) -> tuple[Any, Any]:
+    """Load an encoder's tokenizer, and its torch module on the selected device."""
+    with loading_encoder(name):
+        import transformers as hf
+
+        folder = model_folder(name)
+        if "model_type" in hf.PreTrainedConfig.get_config_dict(folder)[0]:
+            config = hf.AutoConfig.from_pretrained(folder)
+        else:  # BioBERT and other early BERTs
+            config = hf.BertConfig.from_json_file(folder / "config.json")
+        tokenizer = _load_tokenizer(folder, config)
+        is_t5 = config.model_type in T5_MODEL_TYPES
+        auto_class = hf.AutoModelForTextEncoding if is_t5 else hf.AutoModel
+        module = auto_class.from_pretrained(folder, config=config, dtype="float32")
+    module.config.name_or_path = name  # it is saved with a pipeline, where a cache path is no use
+    return tokenizer, module.to(get_torch_default_device()).eval()
+
+
+def _load_tokenizer(folder: Path, config: Any) -> Any:
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(folder, config=config)
+    # Without its files, a tokenizer still loads, and turns every word into [UNK].
+    names = list(tokenizer.vocab_files_names.values())
+    if names and not any((folder / name).is_file() for name in [*names, "tokenizer.json"]):
+        cause = "This encoder has no tokenizer files."
+        raise InputError(cause, "Add them with the tokenizer's save_pretrained.", folder)
+    # A bare vocab.txt is assumed to be uncased, even where it holds capitals, as BioBERT's does.
+    if not any(folder.glob("tokenizer*.json")) and any(map(str.istitle, tokenizer.get_vocab())):
+        return AutoTokenizer.from_pretrained(folder, config=config, do_lower_case=False)
+    return tokenizer
+
+
+def fingerprint_files(paths: Iterable[Path]) -> str:
+    """Hash a model on disk by its content, without loading it."""
+    return hashlib.sha256("".join(map(file_digest, paths)).encode()).hexdigest()[:32]
+
+
 def fingerprint(tokenizer: Any, module: Any) -> str:
-    """Identifies an encoder by content, since a name or a folder can come to hold another."""
+    """Hash a model in memory by its content. Training changes it, so files would not do."""
     digest = hashlib.sha256(repr(sorted(tokenizer.get_vocab().items())).encode())
     digest.update(repr(tokenizer("Café au LAIT, 1.5")["input_ids"]).encode())
     for name, weights in module.named_parameters():

@@ -35,7 +35,7 @@ def set_graph(model: Model, graph: bytes, original: WordEncoder) -> None:
 
 
 class _Forward:
-    """It keeps the runtime's session, which Thinc could not save among a model's attrs."""
+    """The forward pass. It holds the runtime's session, which Thinc cannot save in attrs."""
 
     _encoder: WordEncoder | None = None
 

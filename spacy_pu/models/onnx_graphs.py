@@ -1,4 +1,4 @@
-"""From a torch encoder to an ONNX graph, in float32 or int8. Needs the onnx extra."""
+"""Converting a torch encoder to an ONNX graph, in float32 or int8. Needs the onnx extra."""
 
 import io
 import warnings
@@ -21,7 +21,9 @@ class _Traced(torch.nn.Module):
         self.module, self._states = backend.module, backend.states
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        return self._states(ids)
+        # Without a mask, transformers skips local attention on an input as short as the traced one.
+        is_local = getattr(self.module.config, "sliding_window", None)
+        return self._states(ids, torch.ones_like(ids) if is_local else None)
 
 
 def float_graph(backend: TorchBackend) -> bytes:
@@ -42,7 +44,7 @@ def float_graph(backend: TorchBackend) -> bytes:
 
 
 def quantised(graph: bytes) -> bytes:
-    """Every product with a weight matrix in int8, with a scale for each piece and each column.
+    """Quantise each product with a weight matrix to int8, with a scale a piece and a column.
 
     ONNX Runtime's own quantiser has one scale for a whole batch. A few pieces with huge
     activations then cost all the others their precision, and a text's result depends on its batch.

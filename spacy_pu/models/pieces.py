@@ -1,6 +1,6 @@
 """Running an encoder over rows of wordpieces, and averaging its output."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -19,7 +19,7 @@ def fitting_window(tokenizer: Any, module: Any, wanted: int) -> int:
 
 
 class PieceEncoder:
-    """A row of `window` pieces holds `prefix`, up to `limit` pieces of text, and `suffix`."""
+    """Encodes rows of `window` pieces: `prefix`, up to `limit` pieces of text, and `suffix`."""
 
     def __init__(self, tokenizer: Any, backend: Backend, window: int) -> None:
         self.tokenizer, self.backend, self.window = tokenizer, backend, window
@@ -33,18 +33,22 @@ class PieceEncoder:
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         return self.tokenizer(texts, **options)["input_ids"] if texts else []
 
+    def hidden_states(self, rows: list[list[int]]) -> Iterator[tuple[list[int], torch.Tensor]]:
+        """Yield each batch's row numbers with its (rows, pieces, width) output."""
+        with self.backend.precision():
+            for batch in self.backend.batches(list(map(len, rows))):
+                yield batch, self.backend(_padded([rows[i] for i in batch]).to(self.backend.device))
+
     def pool(self, rows: Sequence[Row], count: int) -> torch.Tensor:
         """(count, width): the mean of each target's pieces, or zeros if it has none."""
         device = self.backend.device
         sums = torch.zeros(count, self.backend.width, device=device)
         sizes = torch.zeros(count, device=device)
-        with self.backend.precision():
-            for batch in self.backend.batches([len(row.ids) for row in rows]):
-                states = self.backend(_padded([rows[index].ids for index in batch]).to(device))
-                targets = _padded([rows[index].targets for index in batch]).to(device)
-                kept = targets >= 0
-                sums.index_add_(0, targets[kept], states[kept])
-                sizes.index_add_(0, targets[kept], sizes.new_ones(int(kept.sum())))
+        for batch, states in self.hidden_states([row.ids for row in rows]):
+            targets = _padded([rows[index].targets for index in batch]).to(device)
+            kept = targets >= 0
+            sums.index_add_(0, targets[kept], states[kept])
+            sizes.index_add_(0, targets[kept], sizes.new_ones(int(kept.sum())))
         return sums.div_(sizes.clamp(min=1)[:, None])
 
 

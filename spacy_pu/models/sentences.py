@@ -1,127 +1,128 @@
-"""One unit vector for each text, from a sentence encoder."""
+"""Sentence embeddings: one unit vector for each text."""
 
-import hashlib
 import math
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy
 import torch
-from thinc.api import get_torch_default_device, require_gpu
+from thinc.api import get_torch_default_device
 
 from spacy_pu.models.acceleration import cache_suffix, fastest_backend
 from spacy_pu.models.backends import TorchBackend
 from spacy_pu.models.cache import cached_vectors, fill_cache
-from spacy_pu.models.loading import loading_encoder, quiet_transformers
+from spacy_pu.models.devices import use_device
+from spacy_pu.models.loading import (
+    fingerprint_files,
+    load_encoder,
+    loading_encoder,
+    model_files,
+    model_folder,
+    quiet_transformers,
+)
 from spacy_pu.models.pieces import PieceEncoder, Row, fitting_window
+from spacy_pu.models.pooling import Pooling
 from spacy_pu.scale.workers import ThisProcess, Workers
 
-_WINDOW_PIECES = 256  # sentence encoders are rarely trained on more
-_FILE_PATTERNS = ("*.json", "*.txt", "*.model", "*.safetensors", "pytorch_model*.bin")
+_MAX_WINDOW_PIECES = 256  # sentence encoders are rarely trained on more
 
 
 class SentenceEncoder:
-    """The model is loaded only if the cache lacks a text, so a cached run starts quickly."""
+    """Embeds texts through the cache. The model is loaded only when the cache lacks a text."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def __call__(self, texts: Sequence[str]) -> numpy.ndarray:
-        rows = cached_vectors(self.cache_namespace, texts, self._encode)
+    def __call__(self, texts: Sequence[str], namespace: str | None = None) -> numpy.ndarray:
+        rows = cached_vectors(namespace or self.cache_namespace, texts, self.encode)
         return numpy.array(list(rows), dtype="float32")
 
+    @torch.no_grad()
     def encode(self, texts: Sequence[str]) -> numpy.ndarray:
-        """The same vectors, leaving the cache alone, as suits a deployed pipeline."""
-        return numpy.array(self._encode(list(texts)), dtype="float16").astype("float32")
+        """Embed texts without the cache, but rounded as it would round them."""
+        layers = self._pooling.layers.to(self._encoder.backend.device)
+        vectors = torch.nn.functional.normalize(layers(self._pooled(texts)))
+        return vectors.cpu().numpy().astype("float16").astype("float32")
 
     def for_collection(
         self, collection: Sequence[str], workers: Workers
     ) -> Callable[[Sequence[str]], numpy.ndarray]:
-        """This encoder, but on its first call the workers embed all of the collection."""
+        """Return an embedding function whose first call has the workers embed the collection."""
 
         @cache
-        def fill() -> None:
-            encode = self._encode if isinstance(workers, ThisProcess) else _InWorker(self.name)
-            fill_cache(self.cache_namespace, collection, encode, workers, "Embedding")
+        def fill() -> str:
+            namespace, encode = self.cache_namespace, self.encode
+            if not isinstance(workers, ThisProcess):
+                name = str(Path(self.name).resolve()) if Path(self.name).is_dir() else self.name
+                encode = partial(_encode_in_worker, SentenceEncoder(name), workers.gpu_id)
+            if workers.gpu_id >= 0 and get_torch_default_device().type == "cpu":
+                namespace += "-cluster-gpu"  # its precision is not this machine's
+            fill_cache(namespace, collection, encode, workers, "Embedding")
+            return namespace
 
-        def embed(texts: Sequence[str]) -> numpy.ndarray:
-            fill()
-            return self(texts)
-
-        return embed
+        return lambda texts: self(texts, fill())
 
     def load(self) -> Self:
         """Read everything now, so that the encoder's folder is no longer needed."""
-        _ = self.cache_namespace, self._loaded
+        _ = self.cache_namespace, self._pooling, self._loaded
         return self
 
     def copy_to(self, folder: Path) -> None:
         with quiet_transformers():
             for part in self._loaded:
                 part.save_pretrained(folder)
+        self._pooling.save(folder)
 
     @cached_property
     def cache_namespace(self) -> str:
-        """From the files, since a name or a folder can come to hold another model."""
-        folder = self._local_folder()
-        if folder is None or not any(folder.glob("*.safetensors")):
-            _ = self._loaded  # loading downloads the files, or says why it cannot
-            folder = self._local_folder()
-        assert folder is not None
-        digest = hashlib.sha256()
-        for path in sorted(file for pattern in _FILE_PATTERNS for file in folder.glob(pattern)):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        return f"texts-v1-{digest.hexdigest()[:32]}{cache_suffix(get_torch_default_device())}"
+        digest = fingerprint_files(model_files(self._folder))
+        return f"texts-v2-{digest}{cache_suffix(get_torch_default_device())}"
 
-    def _local_folder(self) -> Path | None:
-        if Path(self.name).is_dir():
-            return Path(self.name)
-        from huggingface_hub import try_to_load_from_cache
+    @cached_property
+    def _folder(self) -> Path:
+        with loading_encoder(self.name):
+            return model_folder(self.name, with_pooling=True)
 
-        try:
-            config = try_to_load_from_cache(self.name, "config.json")
-        except ValueError:  # not a hub name
-            return None
-        return Path(config).parent if isinstance(config, str) else None
+    @cached_property
+    def _pooling(self) -> Pooling:
+        with loading_encoder(self.name):
+            return Pooling(self._folder)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        with loading_encoder(self.name):
-            from transformers import AutoModel, AutoTokenizer
-
-            tokenizer: Any = AutoTokenizer.from_pretrained(self.name)
-            module = AutoModel.from_pretrained(self.name, dtype="float32")
-        return tokenizer, module.to(get_torch_default_device()).eval()
+        return load_encoder(self.name)
 
     @cached_property
     def _encoder(self) -> PieceEncoder:
+        wanted = min(self._pooling.max_pieces or _MAX_WINDOW_PIECES, _MAX_WINDOW_PIECES)
         tokenizer, module = self._loaded
-        backend = fastest_backend(TorchBackend(module), tokenizer, self.cache_namespace)
-        return PieceEncoder(tokenizer, backend, fitting_window(tokenizer, module, _WINDOW_PIECES))
+        window = fitting_window(tokenizer, module, wanted)
+        backend = fastest_backend(TorchBackend(module), tokenizer, self.cache_namespace, window)
+        return PieceEncoder(tokenizer, backend, window)
 
-    def _encode(self, texts: list[str]) -> list[numpy.ndarray]:
-        """The mean over all pieces. A long text is read in equal windows, and none is dropped."""
-        encoder, rows = self._encoder, []
-        for number, ids in enumerate(encoder.piece_ids(texts)):
-            for part in numpy.array_split(ids, max(1, math.ceil(len(ids) / encoder.limit))):
-                window = [*encoder.prefix, *part.tolist(), *encoder.suffix]
-                rows.append(Row(window, [number] * len(window)))
-        with torch.no_grad():
-            vectors = torch.nn.functional.normalize(encoder.pool(rows, len(texts)))
-        return list(vectors.cpu().numpy())
+    def _pooled(self, texts: Sequence[str]) -> torch.Tensor:
+        """Pool each text. A long one is read in equal windows, whose vectors are averaged."""
+        encoder, pooling, rows = self._encoder, self._pooling, []
+        inputs = [pooling.prompt.rstrip(), *(pooling.prompt + text for text in texts)]
+        prompt, *pieces = encoder.piece_ids([t.lower() if pooling.lowercase else t for t in inputs])
+        limit = max(1, encoder.limit - len(prompt))
+        skipped = len(encoder.prefix + prompt) if prompt and not pooling.include_prompt else 0
+        for number, row in enumerate(pieces):
+            opening, ids = encoder.prefix + row[: len(prompt)], row[len(prompt) :]
+            for part in numpy.array_split(ids, max(1, math.ceil(len(ids) / limit))):
+                window = [*opening, *part.tolist(), *encoder.suffix]
+                rows.append(Row(window, [-1] * skipped + [number] * (len(window) - skipped)))
+        if pooling.modes == ["mean"]:
+            return encoder.pool(rows, len(texts))
+        windows: list[list[torch.Tensor]] = [[] for _ in texts]
+        for batch, states in encoder.hidden_states([row.ids for row in rows]):
+            for row, output in zip(map(rows.__getitem__, batch), states, strict=True):
+                windows[row.targets[-1]].append(pooling(output[: len(row.ids)], skipped))
+        return torch.stack([torch.stack(vectors).float().mean(0) for vectors in windows])
 
 
-class _InWorker:
-    """Only the encoder's name travels. Each worker loads it, on the same kind of device."""
-
-    def __init__(self, name: str) -> None:
-        self._encoder = SentenceEncoder(str(Path(name).resolve()) if Path(name).is_dir() else name)
-        self._gpu_id = get_torch_default_device().index
-
-    def __call__(self, texts: list[str]) -> Sequence[numpy.ndarray]:
-        if self._gpu_id is not None:
-            require_gpu(self._gpu_id)
-        return list(self._encoder.encode(texts))
+def _encode_in_worker(encoder: SentenceEncoder, gpu_id: int, texts: Sequence[str]) -> numpy.ndarray:
+    use_device(gpu_id)
+    return encoder.encode(texts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ from thinc.types import Floats2d
 
 from spacy_pu.defaults import NER_ENCODER
 from spacy_pu.errors import InputError
-from spacy_pu.models.loading import loading_encoder
+from spacy_pu.models.loading import T5_MODEL_TYPES, load_encoder
 from spacy_pu.models.word_encoder import TorchWordEncoder
 
 WINDOW_PIECES = 128
@@ -38,7 +39,7 @@ def build_transformer_encoder(
     if window < 16:
         raise InputError(f"A window of {window} pieces is too small.", "Use 16 or more.")
     # The stock model loads, saves and updates the weights. Its forward pass is not used.
-    store = TransformerModel(name, lambda docs: [], {"use_fast": True}, {"dtype": "float32"})
+    store = TransformerModel(name, _no_spans, {"use_fast": True}, {"dtype": "float32"})
     return Model(
         "spacy_pu.transformer_encoder",
         # Not in attrs, which are saved: the config decides how a loaded model is trained.
@@ -55,10 +56,22 @@ def word_encoder(model: Model) -> TorchWordEncoder:
     return TorchWordEncoder(store.tokenizer, store.transformer, model.attrs["window"])
 
 
+def _no_spans(docs: list[Doc]) -> list:
+    return []
+
+
 def _init(model: Model, X: Any = None, Y: Any = None) -> None:
+    from spacy_transformers.data_classes import HFObjects
+
     store = model.layers[0]
-    with loading_encoder(store.attrs["name"]):
-        store.initialize()
+    if not store.attrs["has_transformer"]:
+        tokenizer, module = load_encoder(name := store.attrs["name"])
+        if module.config.model_type in T5_MODEL_TYPES:
+            cause = f"{name} is a T5 model, which spacy-transformers cannot reload."
+            raise InputError(cause, "Give an encoder-only model, such as a BERT or a RoBERTa.")
+        vocab_file = getattr(tokenizer, "vocab_file", None)
+        vocab = Path(vocab_file).read_bytes() if vocab_file else b""
+        store.attrs["set_transformer"](store, HFObjects(tokenizer, module, vocab))
     model.set_dim("nO", store.get_dim("nO"))
 
 

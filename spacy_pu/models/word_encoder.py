@@ -12,23 +12,22 @@ from spacy_pu.text import is_blank
 
 Words = Sequence[str]
 
-_PIECES_PER_WORD = 24  # a longer token is junk or a formula, and its start represents it well
-_CHARACTERS_PER_WORD = 100
+_MAX_WORD_PIECES = 24  # a longer token is junk or a formula, and its start represents it well
+_MAX_WORD_CHARACTERS = 100
 
 
 class WordEncoder(PieceEncoder):
-    """Each word is cut into pieces as if a space stood before it.
+    """Encodes words, splitting each into pieces as if a space stood before it.
 
-    So a model sees the same input whether its text was tokenised beforehand or not, and no
-    piece is shared by two words.
+    So the input is the same whether or not a text was pre-tokenised, and words share no piece.
     """
 
     def pieces(self, texts: Sequence[Words]) -> list[list[list[int]]]:
         """The piece ids of each word of each text. Blank words have none."""
         distinct = [word for word in {w for text in texts for w in text} if not is_blank(word)]
-        encoded = self.piece_ids([" " + word[:_CHARACTERS_PER_WORD] for word in distinct])
-        most, unknown = min(_PIECES_PER_WORD, self.limit // 2), self.tokenizer.unk_token_id or 0
-        known = {word: ids[:most] or [unknown] for word, ids in zip(distinct, encoded, strict=True)}
+        encoded = self.piece_ids([" " + word[:_MAX_WORD_CHARACTERS] for word in distinct])
+        limit, unknown = min(_MAX_WORD_PIECES, self.limit // 2), self.tokenizer.unk_token_id or 0
+        known = {w: ids[:limit] or [unknown] for w, ids in zip(distinct, encoded, strict=True)}
         return [[known.get(word, []) for word in text] for text in texts]
 
     def __call__(self, texts: Sequence[Words]) -> torch.Tensor:
@@ -50,7 +49,7 @@ class WordEncoder(PieceEncoder):
 
 
 class TorchWordEncoder(WordEncoder):
-    """One whose `module` can be trained."""
+    """A WordEncoder on torch, whose `module` can be trained."""
 
     def __init__(self, tokenizer: Any, module: Any, window: int) -> None:
         super().__init__(tokenizer, TorchBackend(module), fitting_window(tokenizer, module, window))

@@ -1,4 +1,4 @@
-"""Making, opening and running the pipelines of the jobs."""
+"""Creating, loading and running NER pipelines."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ from spacy.tokens import Doc
 import spacy_pu.pipeline.factories  # noqa: F401 - a checkout has no entry points
 from spacy_pu.errors import InputError, first_line
 from spacy_pu.io.files import PathLike, Paths, visible_files
+from spacy_pu.models.loading import fingerprint_files
 from spacy_pu.ner.document import Document, make_doc
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.pu_ner import PuNer
@@ -59,14 +60,10 @@ def loading_pipeline(model: PathLike) -> Iterator[None]:
 
 
 def pipeline_digest(nlp: Language, *, unchanged: bool = False) -> str:
-    """If the pipeline is `unchanged` since loading, its files are hashed, which takes no memory."""
-    if not (unchanged and nlp.path):
-        return hashlib.sha256(nlp.to_bytes(exclude=["vocab", "meta"])).hexdigest()
-    digest = hashlib.sha256()
-    for path in visible_files(Path(nlp.path)):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+    """Hash a pipeline. If it is `unchanged` since loading, hashing its files saves memory."""
+    if unchanged and nlp.path:
+        return fingerprint_files(visible_files(Path(nlp.path)))
+    return hashlib.sha256(nlp.to_bytes(exclude=["vocab", "meta"])).hexdigest()
 
 
 def add_ruler(
@@ -94,7 +91,7 @@ def tag_documents(nlp: Language, documents: Sequence[Document]) -> Iterator[Doc]
 
 @contextmanager
 def threshold_set(nlp: Language, threshold: float | None) -> Iterator[None]:
-    """The caller's own pipeline gets its threshold back."""
+    """Set pu_ner's threshold within the block, and restore it afterwards."""
     if threshold is None:
         yield
         return

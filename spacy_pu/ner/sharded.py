@@ -1,4 +1,4 @@
-"""What label and tag share: a pipeline run over a corpus of any size, shard by shard."""
+"""Running a pipeline over a corpus of any size, shard by shard, for label and tag."""
 
 import hashlib
 from collections import Counter
@@ -24,13 +24,14 @@ from spacy_pu.scale.workers import Workers
 from spacy_pu.text import is_blank
 
 SHARD_CHARACTERS = 100_000
-_COST_OF_A_DOCUMENT = 20  # in characters, so that empty documents fill a shard too
+_DOCUMENT_OVERHEAD = 20  # in characters, so that empty documents fill a shard too
 _OWN_FACTORIES = {"distant_ruler", "pu_ner", "doc_expander"}
 
 
 @dataclass
 class Counts:
-    """
+    """What label or tag read and found.
+
     entities: their number by label.
     unusual: the hits that were ambiguous, split a token, or were skipped inside one.
     set_aside: the records that could not be read.
@@ -43,7 +44,7 @@ class Counts:
 
 
 class ShardedCorpus:
-    """The whole input is read first, so that a fault on its last line costs no long work."""
+    """A corpus on disk, in shards. It is read at once, so that a late fault is found early."""
 
     def __init__(
         self, paths: list[Path], output: Path, inputs: list[Path], *, strict: bool
@@ -56,13 +57,12 @@ class ShardedCorpus:
         if self._aside.first and not self.has_text:
             raise self._aside.first
 
-    def run(
-        self, nlp: Language, job: str, workers: Workers, gpu_id: int, description: str
-    ) -> Counts:
-        """`job` must differ wherever the pipeline would give other results."""
+    def run(self, nlp: Language, job: str, workers: Workers, description: str) -> Counts:
+        """Annotate and write the corpus. `job` must differ wherever the results would."""
         digest = hashlib.sha256(f"{__version__}{nlp.config.to_str()}{job}".encode()).hexdigest()
         journal = Journal(self._output, digest, self._shards)
-        journal.complete(_Annotator(nlp, self._output.suffix.lower(), gpu_id), workers, description)
+        annotator = _Annotator(nlp, self._output.suffix.lower(), workers.gpu_id)
+        journal.complete(annotator, workers, description)
         counts = Counts(set_aside=self._aside.count)
 
         def parts() -> Iterator[bytes]:
@@ -79,7 +79,7 @@ class ShardedCorpus:
 
     def _size(self, document: Document) -> int:
         self.has_text = self.has_text or not is_blank(document.text)
-        return len(document.text) + _COST_OF_A_DOCUMENT
+        return len(document.text) + _DOCUMENT_OVERHEAD
 
 
 class _Annotator:
@@ -88,7 +88,7 @@ class _Annotator:
         self._is_warm = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker needs no shared disk, and builds the model on its own device."""
+        """Pickle as config and bytes, so that a worker builds the model on its own device."""
         state = self._nlp.config.to_str(), self._nlp.to_bytes(), self._nlp.disabled
         return _rebuild, (*state, self._suffix, self._gpu_id)
 

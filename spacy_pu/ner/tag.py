@@ -1,4 +1,4 @@
-"""Labelling a corpus with a term list."""
+"""Annotating a corpus with a term list (label) or a trained pipeline (tag)."""
 
 from pathlib import Path
 
@@ -50,7 +50,7 @@ def label(
     if not shards.has_text:
         raise empty_corpus(paths)
     with open_workers(n_process, ray_address) as workers:
-        counts = shards.run(nlp, pipeline_digest(nlp), workers, -1, "Labelling")
+        counts = shards.run(nlp, pipeline_digest(nlp), workers, "Labelling")
     if missing := [name for name in ruler.labels if not counts.entities[name]]:
         counts.entities.update(dict.fromkeys(missing, 0))
         warn(
@@ -86,4 +86,4 @@ def tag(
         if not shards.has_text:
             warn("The corpus has no text.")
         with open_workers(n_process, ray_address, gpu_id) as workers:
-            return shards.run(nlp, job, workers, gpu_id, "Tagging")
+            return shards.run(nlp, job, workers, "Tagging")

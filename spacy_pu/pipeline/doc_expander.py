@@ -1,7 +1,6 @@
 """doc_expander: scores a Doc by how much it is like a few seeds, and unlike the collection."""
 
 import io
-import json
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy
+import srsly
 from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
@@ -19,7 +19,6 @@ import spacy_pu.pipeline.extensions  # noqa: F401
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
-from spacy_pu.io.jsonl import read_object
 from spacy_pu.methods import make_method
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.pipeline.saved import FORMAT_VERSION, check_format_version, reading_saved
@@ -64,7 +63,7 @@ class DocExpander(Pipe):
         return self.cfg.get("uses_encoder", False)
 
     def embed(self, texts: Sequence[str]) -> numpy.ndarray:
-        """One unit vector for each text."""
+        """Return one unit vector for each text."""
         return self._encoder(texts)
 
     def fit(
@@ -81,7 +80,12 @@ class DocExpander(Pipe):
         """
         seed_texts, texts = list(_texts(seeds)), _texts(collection)
         workers = workers or ThisProcess()
-        embed = self._encoder.for_collection(texts, workers)
+        count = len(texts)
+        every_text = LazyList(
+            count + len(seed_texts), lambda at: texts[at] if at < count else seed_texts[at - count]
+        )
+        # The seeds join the workers' share only on a GPU, whose precision may not be ours.
+        embed = self._encoder.for_collection(every_text if workers.gpu_id >= 0 else texts, workers)
         self._state, self.cfg["uses_encoder"], expansion = fit_expansion(
             self.ranker,
             seed_texts,
@@ -129,15 +133,16 @@ class DocExpander(Pipe):
     def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
         path = Path(path)
         path.mkdir(parents=True, exist_ok=True)
-        (path / "cfg").write_text(json.dumps(self.cfg, indent=2))
+        srsly.write_json(path / "cfg", self.cfg)
         numpy.savez(path / "state.npz", allow_pickle=False, **self._state)
         if self.uses_encoder:
             self._encoder.copy_to(path / "encoder")
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
         path = Path(path)
-        cfg = read_object(path / "cfg")
-        check_format_version(cfg, "doc_expander")
+        with reading_saved(path / "cfg"):
+            cfg: Any = srsly.read_json(path / "cfg")
+            check_format_version(cfg, "doc_expander")
         self.cfg = cfg
         with reading_saved(state := path / "state.npz"), numpy.load(state) as arrays:
             self._state = dict(arrays)

@@ -1,4 +1,4 @@
-"""What a ranker is, and what it is given."""
+"""The Ranker protocol, and the Items that a ranker takes."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -6,8 +6,7 @@ from typing import Any, Protocol
 
 import numpy
 
-from spacy_pu.rankers.ngrams import count_stems, count_words
-from spacy_pu.rankers.tf_idf import TfIdf, apply_tf_idf, fit_tf_idf
+from spacy_pu.rankers.ngrams import TfIdf, apply_tf_idf, count_stems, count_words, fit_tf_idf
 
 State = dict[str, numpy.ndarray]
 
@@ -42,7 +41,7 @@ class Items:
 
     @cached_property
     def tf_idf(self) -> TfIdf:
-        """Fitted on these texts. It needs no labels, so every fit on them shares it."""
+        """TF-IDF fitted on these texts. It needs no labels, so every fit shares it."""
         return fit_tf_idf(count_stems(self.texts))
 
     def weighted_by(self, features: numpy.ndarray, idf: numpy.ndarray) -> Any:
@@ -53,7 +52,7 @@ class Items:
 
 
 class Ranker(Protocol):
-    """A ranker holds settings only. What it learns is plain arrays, which makes it easy to save."""
+    """Scores items. It holds only settings: what it learns is returned as plain arrays."""
 
     def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
         """`labels` marks each item RELEVANT, UNLABELLED or EXCLUDED."""

@@ -12,7 +12,7 @@ from spacy_pu.rankers.ngrams import dense, document_frequencies
 @registry.misc("spacy_pu.bm25_ranker.v1")
 @dataclass
 class Bm25Ranker:
-    """Lucene's variant, tested against bm25s.
+    """Lucene's variant of BM25, tested against bm25s.
 
     A bm25s index scores only the documents in it, while a fitted pipe must score any Doc.
     """

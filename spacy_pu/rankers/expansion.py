@@ -1,28 +1,33 @@
-"""Fitting a ranker, and all that is said about its ranking."""
+"""Fitting a ranker, scoring a collection of any size, and choosing the cut-off."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.progress import say
+from spacy_pu.progress import say, track
 from spacy_pu.rankers.base import EXCLUDED, RELEVANT, UNLABELLED, Items, Ranker, State
-from spacy_pu.rankers.cutoff import Estimate, best_depth, estimate_remaining
-from spacy_pu.rankers.held_out import held_out_ranks
-from spacy_pu.rankers.scoring import Embed, fitting_sample, score_in_shards
+from spacy_pu.rankers.cutoff import Estimate, best_depth, estimate_remaining, held_out_ranks
 from spacy_pu.scale.workers import Workers
 from spacy_pu.text import is_blank
 
+Embed = Callable[[Sequence[str]], numpy.ndarray]
+_Shard = tuple[Sequence[str], numpy.ndarray | None]
+
+MAX_UNLABELLED_FITTED = 30_000  # they only describe the collection, and more adds nothing
+_SHARD_RECORDS = 5_000
 _FEW_SEEDS = 5
-_SHARE_SELECTED_BLINDLY = 0.05
-_TITLE_SHOWN = 70
+_ONE_SEED_SHARE = 0.05
+_MAX_TITLE_CHARACTERS = 70
 
 
 @dataclass(frozen=True)
 class Expansion:
-    """
+    """A collection's ranking.
+
     scores, selected: one for each record of the collection, in its order. Only the order of the
         scores means anything. A screened record is never selected.
     threshold: the score at the cut-off.
@@ -54,7 +59,7 @@ def fit_expansion(
     workers: Workers,
     seed: int,
 ) -> Fit:
-    """The collection is read a part at a time, so it need not be in memory."""
+    """Fit the ranker and rank the collection, which is read in shards and need not be in memory."""
     seeds, size = len(seed_texts), len(collection)
     labels = _labels(seed_texts, size, decisions)
     sample = fitting_sample(labels, seed)
@@ -67,7 +72,7 @@ def fit_expansion(
         scores = score_in_shards(ranker, state, collection, needed, workers).astype(float)
 
     ranks, remaining = numpy.zeros(0, dtype=int), None
-    depth = round(_SHARE_SELECTED_BLINDLY * size) + 1
+    depth = round(_ONE_SEED_SHARE * size) + 1
     if seeds > 1:
         share = max((labels[sample] == UNLABELLED).sum(), 1) / max(size - len(decisions), 1)
         ranks = held_out_ranks(ranker, items, labels[sample], seeds, seed, share).clip(max=size + 1)
@@ -85,6 +90,33 @@ def fit_expansion(
     threshold = float(around.mean() if len(around) else scores.max())
     expansion = Expansion(scores, selected, threshold, seed_scores, ranks.tolist(), remaining)
     return Fit(state, items.has_vectors, expansion)
+
+
+def fitting_sample(labels: numpy.ndarray, seed: int) -> numpy.ndarray:
+    """Return the positions of every labelled record, and of a random sample of the others."""
+    unlabelled = numpy.random.default_rng(seed).permutation(numpy.flatnonzero(labels == UNLABELLED))
+    return numpy.union1d(
+        numpy.flatnonzero(labels != UNLABELLED), unlabelled[:MAX_UNLABELLED_FITTED]
+    )
+
+
+def score_in_shards(
+    ranker: Ranker, state: State, texts: Sequence[str], embed: Embed | None, workers: Workers
+) -> numpy.ndarray:
+    starts = range(0, len(texts), _SHARD_RECORDS)
+
+    def shards() -> Iterator[_Shard]:
+        for start in starts:
+            part = texts[start : start + _SHARD_RECORDS]
+            yield part, None if embed is None else embed(part)
+
+    scores = workers.map(partial(_score, ranker, state), shards())
+    return numpy.concatenate(list(track(scores, "Scoring", len(starts))))
+
+
+def _score(ranker: Ranker, state: State, shard: _Shard) -> numpy.ndarray:
+    texts, vectors = shard
+    return ranker.score(state, Items(texts, lambda _: numpy.asarray(vectors)))
 
 
 def _labels(seed_texts: Sequence[str], size: int, decisions: Mapping[int, bool]) -> numpy.ndarray:
@@ -109,7 +141,7 @@ def _labels(seed_texts: Sequence[str], size: int, decisions: Mapping[int, bool])
 def _warn_about_seeds(seed_texts: Sequence[str], size: int, ranks: numpy.ndarray) -> None:
     seeds = len(seed_texts)
     if seeds == 1:
-        share = f"{_SHARE_SELECTED_BLINDLY:.0%}"
+        share = f"{_ONE_SEED_SHARE:.0%}"
         warn(f"With one seed nothing can be estimated, so the top {share} is selected. Add more.")
     elif seeds < _FEW_SEEDS:
         warn(f"With only {seeds} seeds the cut-off and the estimate are rough. Ten is better.")
@@ -117,7 +149,7 @@ def _warn_about_seeds(seed_texts: Sequence[str], size: int, ranks: numpy.ndarray
         warn("The seeds have little in common that sets them apart from the collection.")
     else:
         for position in numpy.flatnonzero(ranks > size / 2).tolist():
-            title = seed_texts[position].partition("\n")[0][:_TITLE_SHOWN]
+            title = seed_texts[position].partition("\n")[0][:_MAX_TITLE_CHARACTERS]
             warn(
                 f"The seed {title!r} is unlike the others: they rank it {ranks[position]} of "
                 f"{size}. Remove it if it is a mistake, or else add more like it."

@@ -11,7 +11,7 @@ from spacy_pu.rankers.base import EXCLUDED, RELEVANT, Items, State
 @registry.misc("spacy_pu.lexical_ranker.v1")
 @dataclass
 class LexicalRanker:
-    """`cost` is what the relevant records weigh in all, and so do the others.
+    """A class-balanced SVM, in which each class has a total weight of `cost`.
 
     An excluded record also weighs `exclusion_weight` times a relevant one.
     """

@@ -17,7 +17,7 @@ _ROWS_PER_BLOCK = 8192
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Repeatable randomness that leaves the caller's own untouched."""
+    """Seed torch within the block, and restore its random state afterwards."""
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(seed)
         yield
@@ -31,7 +31,7 @@ def perceptron(widths: Sequence[int]) -> nn.Sequential:
 
 
 def scorer(width: int) -> nn.Sequential:
-    """The slides' network: input-512-256-128-64-1."""
+    """Build the scoring network: input-512-256-128-64-1."""
     return perceptron([width, *HIDDEN_WIDTHS, 1])
 
 
@@ -49,7 +49,7 @@ def run_perceptron(weights: State, inputs: torch.Tensor) -> numpy.ndarray:
 
 
 def scaling(items: Items) -> State:
-    """What centres the vectors and gives them unit variance on average."""
+    """Return the mean and scale that centre the vectors and give them unit mean variance."""
     mean = items.vectors.mean(axis=0)
     return {"mean": mean, "scale": numpy.array(numpy.sqrt(items.vectors.var(axis=0).mean()) + 1e-8)}
 
@@ -75,7 +75,7 @@ def minimise(
     steps: int,
     rate: float,
 ) -> None:
-    """Adam with a falling rate. `loss` is told how far training has come, from 0 to 1."""
+    """Run Adam with linear decay. `loss` is given the progress of training, from 0 to 1."""
     optimizer = torch.optim.Adam(parameters, fused=True)
     for step in range(steps):
         optimizer.param_groups[0]["lr"] = rate * (1 - step / steps)

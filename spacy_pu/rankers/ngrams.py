@@ -1,13 +1,14 @@
-"""Hashed counts of words and word pairs, as sparse matrices.
+"""Hashed counts of words and word pairs, and their TF-IDF, as sparse matrices.
 
-scikit-learn's vectorisers build every pair as a string, which takes several times as long.
+Saved pipelines index their weights by these hashes, so scikit-learn's vectorisers cannot replace
+them. Its TfidfTransformer can neither scale blocks of columns apart nor be restored from arrays.
 """
 
 import re
 import zlib
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 
@@ -20,8 +21,15 @@ _QUARTER = FEATURES // 4
 _WORD = re.compile(r"\w\w+")
 _WORD_OR_CHARACTER = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]{{2,}}")
 _STEM_LETTERS = 6  # cutting words short is a stemmer for any language with suffixes
-_TITLE_CHARACTERS = 300
+_MAX_TITLE_CHARACTERS = 300
 _TEXTS_PER_CHUNK = 5000
+_BLOCK_LENGTHS = numpy.array([1, 0.4, 1], dtype="float32")
+
+
+class TfIdf(NamedTuple):
+    features: numpy.ndarray
+    idf: numpy.ndarray
+    matrix: Any
 
 
 def count_words(texts: Sequence[str]) -> Any:
@@ -29,12 +37,34 @@ def count_words(texts: Sequence[str]) -> Any:
 
 
 def count_stems(texts: Sequence[str]) -> Any:
-    """Three blocks of columns: stems, the first line's stems and pairs, and pairs of stems."""
+    """Count in three blocks of columns: stems, the title's stems and pairs, and stem pairs."""
     return _matrix(texts, _stem_cells)
 
 
-def block_of(columns: numpy.ndarray) -> numpy.ndarray:
-    return numpy.minimum(columns // _QUARTER, 2)
+def fit_tf_idf(counts: Any) -> TfIdf:
+    frequencies = document_frequencies(counts)
+    # What occurs once says nothing about any other record, and is most of the features.
+    features = numpy.union1d(numpy.flatnonzero(frequencies > 1), [0])
+    idf = numpy.log((1 + counts.shape[0]) / (1 + frequencies[features])).astype("float32") + 1
+    return TfIdf(features, idf, apply_tf_idf(features, idf, counts))
+
+
+def apply_tf_idf(features: numpy.ndarray, idf: numpy.ndarray, counts: Any) -> Any:
+    """Weight the counts, and scale each block of a row to a fixed length."""
+    from scipy.sparse import csr_array
+    from sklearn.preprocessing import normalize
+
+    columns = dense(features, numpy.arange(len(features), dtype="int32"), -1)[counts.indices]
+    kept = columns >= 0
+    row_starts = numpy.append(0, kept.cumsum(dtype="int32"))[counts.indptr].astype("int32")
+    columns, blocks = columns[kept], numpy.minimum(counts.indices[kept] // _QUARTER, 2)
+    values = (1 + numpy.log(counts.data[kept])) * idf[columns]
+    rows = numpy.repeat(numpy.arange(counts.shape[0], dtype="int32"), numpy.diff(row_starts))
+    cells = rows * len(_BLOCK_LENGTHS) + blocks
+    lengths = numpy.sqrt(numpy.bincount(cells, values**2)).astype("float32")
+    values *= _BLOCK_LENGTHS[blocks] / lengths[cells]
+    matrix = csr_array((values, columns, row_starts), (counts.shape[0], len(features)))
+    return normalize(matrix, copy=False)
 
 
 def document_frequencies(counts: Any) -> numpy.ndarray:
@@ -42,7 +72,7 @@ def document_frequencies(counts: Any) -> numpy.ndarray:
 
 
 def dense(features: numpy.ndarray, values: numpy.ndarray, default: float = 0) -> numpy.ndarray:
-    """A table with a value for every feature, from the few that are stored."""
+    """Expand sparse values to an array with one for every feature."""
     table = numpy.full(FEATURES, default, dtype=values.dtype)
     table[features] = values
     return table
@@ -50,7 +80,9 @@ def dense(features: numpy.ndarray, values: numpy.ndarray, default: float = 0) ->
 
 def _stem_cells(texts: Sequence[str]) -> Cells:
     stems = _hashes(texts, _STEM_LETTERS)
-    titles = _hashes([text[:_TITLE_CHARACTERS].partition("\n")[0] for text in texts], _STEM_LETTERS)
+    titles = _hashes(
+        [text[:_MAX_TITLE_CHARACTERS].partition("\n")[0] for text in texts], _STEM_LETTERS
+    )
     parts = [(stems, 0, 1), (titles, 1, 1), (_pairs(titles), 1, 1), (_pairs(stems), 2, 2)]
     rows = [cells[0] for cells, _, _ in parts]
     columns = [start * _QUARTER + cells[1] % (size * _QUARTER) for cells, start, size in parts]

@@ -9,7 +9,7 @@ from spacy_pu.rankers.networks import NetworkRanker
 
 
 def nnpu_loss(positive: torch.Tensor, unlabelled: torch.Tensor, prior: float) -> torch.Tensor:
-    """With the sigmoid loss. When the negative part falls below zero, the step raises it again."""
+    """Return the nnPU sigmoid loss. A negative part below zero is pushed back up."""
     negative_risk = unlabelled.sigmoid().mean() - prior * positive.sigmoid().mean()
     if negative_risk < 0:
         return -negative_risk
@@ -19,7 +19,7 @@ def nnpu_loss(positive: torch.Tensor, unlabelled: torch.Tensor, prior: float) ->
 @registry.misc("spacy_pu.nnpu_ranker.v1")
 @dataclass
 class NnpuRanker(NetworkRanker):
-    """It needs a prior, the share of the collection that is relevant, so one is assumed."""
+    """A network trained on the nnPU risk. `prior` is the assumed share of relevant records."""
 
     prior: float = 0.2
 

@@ -4,19 +4,25 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy
+import torch
 from spacy.util import registry
 
-from spacy_pu.rankers.base import RELEVANT, Items, State
-from spacy_pu.rankers.compression import compress, fit_pca, fit_vae
-from spacy_pu.rankers.density import log_density
+from spacy_pu.rankers import networks
+from spacy_pu.rankers.base import RELEVANT, Items, State, nested, part
 
-_MOST_SAMPLES = 3000  # of the collection, which keeps the time linear in its size
+_MAX_SAMPLES = 3000  # of the collection, which keeps the time linear in its size
+_MAX_BLOCK_CELLS = 4_000_000
+_MIN_RELATIVE_VARIANCE = 1e-5
+_VAE_HIDDEN = 256
+_VAE_STEPS = 250
+_VAE_BATCH = 96
+_VAE_KL_WEIGHT = 0.5
 
 
 @registry.misc("spacy_pu.pude_kde_ranker.v1")
 @dataclass
 class PudeKdeRanker:
-    """The log of the seeds' density over the collection's, on compressed vectors.
+    """Scores by the log ratio of the seeds' density to the collection's, on compressed vectors.
 
     With `normalise`, the codes have unit length, so the kernel is exp(cosine / bandwidth²).
     """
@@ -29,7 +35,7 @@ class PudeKdeRanker:
     def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
         state = {"vae": fit_vae, "pca": fit_pca}[self.compressor](items, self.width, seed)
         codes = self._codes(state, items)
-        sample = numpy.random.default_rng(seed).permutation(len(codes))[:_MOST_SAMPLES]
+        sample = numpy.random.default_rng(seed).permutation(len(codes))[:_MAX_SAMPLES]
         return state | {"seeds": codes[labels == RELEVANT], "collection": codes[sample]}
 
     def score(self, state: State, items: Items) -> numpy.ndarray:
@@ -42,3 +48,55 @@ class PudeKdeRanker:
         if self.normalise:
             return codes / (numpy.linalg.norm(codes, axis=1, keepdims=True) + 1e-8)
         return codes
+
+
+def log_density(points: numpy.ndarray, samples: numpy.ndarray, bandwidth: float) -> numpy.ndarray:
+    """Return a Gaussian kernel log-density, up to a constant, in blocks of bounded memory."""
+    centres = torch.as_tensor(samples, dtype=torch.float32) / bandwidth
+    queries = torch.as_tensor(points, dtype=torch.float32) / bandwidth
+    blocks = [
+        (block @ centres.T - centres.square().sum(dim=1) / 2).logsumexp(dim=1)
+        - block.square().sum(dim=1) / 2
+        for block in queries.split(max(1, _MAX_BLOCK_CELLS // len(centres)))
+    ]
+    return torch.cat(blocks).numpy() - numpy.log(len(centres))
+
+
+def fit_vae(items: Items, width: int, seed: int) -> State:
+    state = networks.scaling(items)
+    inputs = networks.scaled(state, items)
+    with networks.seeded(seed):
+        encoder = networks.perceptron([inputs.shape[1], _VAE_HIDDEN, 2 * width])
+        decoder = networks.perceptron([width, _VAE_HIDDEN, inputs.shape[1]])
+
+        def loss(progress: float) -> torch.Tensor:
+            batch = networks.draw(inputs, _VAE_BATCH)
+            mean, log_variance = encoder(batch).chunk(2, dim=1)
+            code = mean + (log_variance / 2).exp() * torch.randn_like(mean)
+            divergence = (mean.square() + log_variance.exp() - 1 - log_variance).sum() / 2
+            error = (decoder(code) - batch).square().sum() / 2
+            return (error + _VAE_KL_WEIGHT * divergence) / _VAE_BATCH
+
+        networks.minimise([*encoder.parameters(), *decoder.parameters()], loss, _VAE_STEPS, 3e-3)
+    return state | nested("encoder", networks.weights_of(encoder))
+
+
+def fit_pca(items: Items, width: int, seed: int) -> State:
+    from sklearn.decomposition import PCA
+
+    state = networks.scaling(items)
+    inputs = networks.scaled(state, items).numpy()
+    with numpy.errstate(invalid="ignore"):  # identical vectors have no variance to explain
+        pca = PCA(min(width, *inputs.shape), svd_solver="covariance_eigh").fit(inputs)
+    # Directions with no variance are set by rounding alone, yet a new text would project on them.
+    kept = pca.explained_variance_ >= _MIN_RELATIVE_VARIANCE * pca.explained_variance_[0]
+    # C order, as after pickling: BLAS rounds differently for another layout.
+    return state | {"directions": numpy.ascontiguousarray(pca.components_[kept].T)}
+
+
+def compress(state: State, items: Items) -> numpy.ndarray:
+    inputs = networks.scaled(state, items)
+    if "directions" in state:
+        return (inputs @ torch.tensor(state["directions"])).numpy()
+    means_and_variances = networks.run_perceptron(part("encoder", state), inputs)
+    return means_and_variances[:, : means_and_variances.shape[1] // 2]

@@ -16,7 +16,7 @@ Outcome = tuple[dict[str, Any], bytes]  # counts, and a part of the output
 
 
 class Journal:
-    """A result is filed under a hash of the job and of its shard's content.
+    """Stores each shard's result under a hash of the job and of the shard's content.
 
     So a changed input, model or setting never meets an old result, and no record can be lost or
     repeated: the output is always one result for each shard of the present input.
@@ -51,6 +51,6 @@ class Journal:
 
 
 def _read(file: Path) -> bytes | None:
-    """A shard's content, or None if it is missing or fails its checksum."""
+    """Return a shard's content, or None if it is missing or fails its checksum."""
     data = file.read_bytes() if file.is_file() else b""
     return data[32:] if hashlib.sha256(data[32:]).digest() == data[:32] else None

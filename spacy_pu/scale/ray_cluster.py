@@ -1,17 +1,19 @@
-"""The same map on Ray's actors. Needs the ray extra."""
+"""An ordered map over Ray actors. Needs the ray extra."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import cycle
+from itertools import starmap
 from typing import Any
 from unittest.mock import patch
 
 from spacy_pu.errors import InputError, first_line
 from spacy_pu.extras import require_extra
-from spacy_pu.scale.workers import Result, Shard, ahead, limit_threads
+from spacy_pu.scale.processes import Result, Shard, limit_threads, prefetch
 
-_RETRIES = 3  # of one shard, which may itself be what kills its worker
+_MAX_RETRIES = 3  # of one shard, which may itself be what kills its worker
+_MAX_WAIT_SECONDS = 10  # for CPUs or GPUs that an earlier step is still releasing
 # Ray reads these on import. The first keeps it from swapping 127.0.0.1 for the network address.
 _EMBEDDED = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 
@@ -26,29 +28,28 @@ class _Actor:
 
 
 class RayActors:
-    """A worker that dies is started again, and its shards are run again."""
+    """A pool of Ray actors. One that dies is restarted, and its shards are run again."""
 
-    def __init__(self, count: int, *, on_gpus: bool) -> None:
-        self._count, self._on_gpus = count, on_gpus
+    def __init__(self, count: int | None, *, on_gpus: bool) -> None:
+        self._count, self._resource = count, "GPU" if on_gpus else "CPU"
+        self.gpu_id = 0 if on_gpus else -1  # Ray shows each actor only its own GPU
 
     def map(self, work: Callable[[Shard], Result], shards: Iterable[Shard]) -> Iterator[Result]:
         import ray
 
+        count = self._free_slots()
+        options = {"max_restarts": -1, "max_task_retries": _MAX_RETRIES}
+        remote = ray.remote(num_cpus=1, num_gpus=int(self.gpu_id >= 0), **options)(_Actor)
+        stored = ray.put(work)  # held to the end, since a restarted actor reads it again
         actors: list[Any] = []
 
-        def started() -> Iterator[Any]:
-            """One by one, so that a short job starts no more than it needs."""
-            options = {"max_restarts": -1, "max_task_retries": _RETRIES}
-            remote = ray.remote(num_cpus=1, num_gpus=int(self._on_gpus), **options)(_Actor)
-            stored = ray.put(work)
-            for _ in range(self._count):
+        def submit(number: int, shard: Shard) -> Any:
+            if number < count:  # so a short job starts no more actors than it needs
                 actors.append(remote.remote(stored))
-                yield actors[-1]
+            return actors[number % count].run.remote(shard)
 
         try:
-            pairs = zip(shards, cycle(started()), strict=False)
-            tasks = (actor.run.remote(shard) for shard, actor in pairs)
-            yield from map(ray.get, ahead(tasks, 3 * self._count))
+            yield from map(ray.get, prefetch(starmap(submit, enumerate(shards)), 3 * count))
         except ray.exceptions.RayError as error:
             if isinstance(cause := getattr(error, "cause", None), InputError):
                 raise cause from None
@@ -59,10 +60,26 @@ class RayActors:
             for actor in actors if ray.is_initialized() else ():
                 ray.kill(actor)
 
+    def _free_slots(self) -> int:
+        """Count the actors that can start now. Any more would wait for other jobs to end."""
+        import ray
+
+        def slots(resources: dict[str, float]) -> int:
+            found = int(min(resources.get("CPU", 0), resources.get(self._resource, 0)))
+            return min(found, self._count or found)
+
+        wanted, deadline = slots(ray.cluster_resources()), time.monotonic() + _MAX_WAIT_SECONDS
+        while (free := slots(ray.available_resources())) < wanted and time.monotonic() < deadline:
+            time.sleep(0.1)
+        if not free:
+            cause = f"The Ray cluster has no free {self._resource}s."
+            raise InputError(cause, "Wait for its other jobs to end, or add worker nodes.")
+        return free
+
 
 @contextmanager
 def open_cluster(address: str, count: int | None, on_gpus: bool) -> Iterator[RayActors]:
-    """A connection that the caller has already made is used as it is, and left open."""
+    """Connect to Ray. A connection that the caller has already made is used, and left open."""
     require_extra("ray")
     if address == "local":
         os.environ.update(_EMBEDDED)
@@ -72,11 +89,7 @@ def open_cluster(address: str, count: int | None, on_gpus: bool) -> Iterator[Ray
     if is_ours:
         _connect(address, count)
     try:
-        available = int(ray.cluster_resources().get("GPU" if on_gpus else "CPU", 0))
-        if not available:
-            cause = f"The Ray cluster has no {'GPU' if on_gpus else 'CPU'}s."
-            raise InputError(cause, "Add worker nodes, or leave out --gpu-id.")
-        yield RayActors(min(count or available, available), on_gpus=on_gpus)
+        yield RayActors(count, on_gpus=on_gpus)
     finally:
         if is_ours:
             ray.shutdown()
@@ -93,7 +106,10 @@ def _connect(address: str, count: int | None) -> None:
             ray.init(address, **options)
     except InputError:
         raise
-    except (OSError, ValueError, RuntimeError) as error:
+    except Exception as error:  # a start-up timeout is a bare Exception
+        if address == "local":
+            cause = f"Ray did not start ({first_line(error)})."
+            raise InputError(cause, "Try again, or use --n-process without Ray.") from error
         cause = f"Ray cannot be reached at {address} ({first_line(error)})."
         raise InputError(cause, "Give its head node's address, or local.") from error
 

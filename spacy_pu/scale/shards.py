@@ -1,4 +1,4 @@
-"""Cutting a stream into shards, and keeping more values than fit in memory."""
+"""Splitting a stream into shards, and lists that are stored on disk."""
 
 import pickle
 import tempfile
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def in_shards(items: Iterable[T], limit: int, size_of: Callable[[T], int]) -> Iterator[list[T]]:
-    """Each shard ends with the item that brings its size to `limit`."""
+    """Group items into lists. Each ends with the item that brings its size to `limit`."""
     shard: list[T] = []
     size = 0
     for item in items:
@@ -42,7 +42,7 @@ class LazyList(Sequence[T]):
 
 
 def spool(items: Iterable[T]) -> LazyList[T]:
-    """The items in a nameless temporary file, which only this process ever unpickles."""
+    """Store the items in a nameless temporary file, which only this process unpickles."""
     file, offsets = tempfile.TemporaryFile(), array("q", [0])  # noqa: SIM115 - the list closes it
 
     def item_at(position: int) -> T:

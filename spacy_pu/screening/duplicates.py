@@ -9,13 +9,13 @@ import numpy
 
 from spacy_pu.screening.reference import Reference
 
-_DISTINCTIVE_TITLE_LETTERS = 25  # "Editorial" and "Author's reply" name many publications
-_SHARED_WORDS = 0.5
-_MOST_RIVALS = 50  # keeps the work linear when thousands of records share a title
+_MIN_TITLE_LETTERS = 25  # "Editorial" and "Author's reply" name many publications
+_MIN_SHARED_WORDS = 0.5
+_MAX_CANDIDATES = 50  # keeps the work linear when thousands of records share a title
 
 
 def group_duplicates(references: Sequence[Reference]) -> Iterator[list[int]]:
-    """Positions, grouped, in the order of each group's first.
+    """Yield the positions of each publication's records, in order of first appearance.
 
     Only records that share a title or a DOI are looked at closely, and none is held in memory.
     """
@@ -26,7 +26,7 @@ def group_duplicates(references: Sequence[Reference]) -> Iterator[list[int]]:
     for column in keys.T:
         _, which, counts = numpy.unique(column, return_inverse=True, return_counts=True)
         is_shared |= (counts[which] > 1) & (column != 0)
-    # Records with only a DOI come last, when all their possible twins are known.
+    # Records with only a DOI come last, when all their possible matches are known.
     suspects = sorted(numpy.flatnonzero(is_shared).tolist(), key=lambda at: not keys[at, 0])
     groups = {min(group): sorted(group) for group in _groups(references, suspects)}
     for position in range(len(references)):
@@ -37,7 +37,7 @@ def group_duplicates(references: Sequence[Reference]) -> Iterator[list[int]]:
 
 
 def _groups(references: Sequence[Reference], positions: list[int]) -> list[list[int]]:
-    """A shared DOI is not enough, since the chapters of a book may have one."""
+    """Group records by title. A shared DOI is not enough, as a book's chapters may have one."""
     groups: list[list[int]] = []
     by_name: defaultdict[str, list[list[int]]] = defaultdict(list)
     by_doi: defaultdict[str, dict[int, list[int]]] = defaultdict(dict)
@@ -45,14 +45,18 @@ def _groups(references: Sequence[Reference], positions: list[int]) -> list[list[
         reference = references[position]
         name = _name(reference)
         if name:
-            rivals = by_name[name][-_MOST_RIVALS:]
-            twins = [
-                g for g in rivals if all(_agree(reference, references[at], name) for at in g[:3])
+            candidates = by_name[name][-_MAX_CANDIDATES:]
+            matches = [
+                g
+                for g in candidates
+                if all(_agree(reference, references[at], name) for at in g[:3])
             ]
         else:
-            twins = list(by_doi[reference.doi].values()) if len(by_doi[reference.doi]) == 1 else []
-        group = twins[0] if twins else []
-        if not twins:
+            matches = (
+                list(by_doi[reference.doi].values()) if len(by_doi[reference.doi]) == 1 else []
+            )
+        group = matches[0] if matches else []
+        if not matches:
             groups.append(group)
             by_name[name].append(group)
         group.append(position)
@@ -67,9 +71,9 @@ def _agree(one: Reference, other: Reference, name: str) -> bool:
         return one.doi == other.doi
     if one.abstract and other.abstract:
         words, other_words = (set(re.findall(r"\w+", r.abstract.casefold())) for r in (one, other))
-        return len(words & other_words) >= _SHARED_WORDS * len(words | other_words)
+        return len(words & other_words) >= _MIN_SHARED_WORDS * len(words | other_words)
     years_differ = bool(one.year and other.year) and one.year != other.year
-    return len(name) >= _DISTINCTIVE_TITLE_LETTERS and not years_differ
+    return len(name) >= _MIN_TITLE_LETTERS and not years_differ
 
 
 def _name(reference: Reference) -> str:

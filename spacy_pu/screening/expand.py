@@ -32,7 +32,8 @@ _SCORE_DIGITS = 5
 
 @dataclass(frozen=True)
 class Ranking:
-    """
+    """The result of expand.
+
     records: every record of the collection, best first. They are read from disk when asked for.
     counts: the number of records read from each input.
     statuses: the number of records with each status.
@@ -76,7 +77,7 @@ def expand(
     for path, suffixes in ((output, RANKING_SUFFIXES), (report, REPORT_SUFFIXES)):
         if path is not None:
             check_output_file(Path(path), suffixes, overwrite=overwrite, inputs=seed_paths + paths)
-    use_device(gpu_id)
+    use_device(-1 if ray_address else gpu_id)  # a Ray driver needs no GPU of its own
     expander = DocExpander(ranker=ranker, encoder=str(encoder), seed=seed)
     aside = SetAside(None if output is None else Path(output), seed_paths + paths, strict=strict)
     references, counts = _read(seed_paths, paths, aside)
@@ -189,7 +190,7 @@ def _status(publication: Publication, place_in_group: int) -> str:
 def _best_first(
     references: Sequence[Reference], publications: list[Publication]
 ) -> Sequence[RankedReference]:
-    """Duplicates follow their first record and share its score. Unscored records come last."""
+    """Sort records by score. Duplicates follow their first record; unscored ones come last."""
     ordered = sorted(publications, key=lambda p: numpy.inf if p.score is None else -p.score)
     firsts = numpy.cumsum([0, *(len(publication.records) for publication in ordered)])
 

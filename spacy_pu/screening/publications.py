@@ -11,7 +11,7 @@ from spacy_pu.screening.reference import Reference
 
 @dataclass(eq=False, slots=True)
 class Publication:
-    """It holds positions instead of records, so that a million fit in memory.
+    """A group of duplicate records, held as positions so that a million fit in memory.
 
     records: those in the collection, the fullest first; a seed may have none.
     """
@@ -31,7 +31,7 @@ class Publication:
 
 
 def gather_publications(references: Sequence[Reference], seeds: int) -> list[Publication]:
-    """The first `seeds` references are the seeds, and the rest the collection."""
+    """Group references into publications. The first `seeds` of them are the seeds."""
     publications, decided = [], {}
     for group in group_duplicates(references):
         records = {at: references[at] for at in group}
@@ -54,7 +54,7 @@ def _status(reference: Reference) -> str:
 
 
 def _when_decided(reference: Reference) -> tuple[float, float]:
-    """Earlier rounds keep their order, and new decisions follow in the order they were ranked."""
+    """Return a sort key: earlier rounds in their order, then new decisions by rank."""
     return reference.screened_order or inf, reference.earlier_rank or inf
 
 

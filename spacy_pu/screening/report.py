@@ -1,18 +1,26 @@
-"""The report of expand."""
+"""The HTML report of expand, with each top record's nearest seeds and shared words."""
 
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy
 
 from spacy_pu.io.charts import histogram
 from spacy_pu.io.pages import ROWS_SHOWN, write_page
-from spacy_pu.rankers.expansion import Expansion
-from spacy_pu.rankers.scoring import Embed
+from spacy_pu.rankers.expansion import Embed, Expansion
 from spacy_pu.screening.formats.ranking import RankedReference
-from spacy_pu.screening.reasons import find_reasons
 from spacy_pu.screening.reference import Reference
 
 _BACKGROUND_RECORDS = 2000
+_SEEDS_SHOWN = 3
+_WORDS_SHOWN = 8
+
+
+class Reasons(NamedTuple):
+    nearest_seeds: list[tuple[int, float]]  # position and cosine
+    shared_words: list[str]
 
 
 def write_screening_report(
@@ -37,3 +45,33 @@ def write_screening_report(
         titles=[seed.title or seed.abstract for seed in seeds],
         top=list(zip(top, reasons, strict=True)),
     )
+
+
+def find_reasons(
+    seeds: Sequence[str],
+    texts: Sequence[str],
+    background: Sequence[str],
+    vectors: numpy.ndarray | None,
+) -> list[Reasons]:
+    """Explain each text. `vectors` embed the seeds and then the texts; None uses TF-IDF."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectorizer = TfidfVectorizer(sublinear_tf=True, stop_words="english")
+    try:
+        vectorizer.fit([*seeds, *texts, *background])
+    except ValueError:  # no text has a word
+        return [Reasons([], []) for _ in texts]
+    of_seeds, of_texts = vectorizer.transform(seeds), vectorizer.transform(texts)
+    words = vectorizer.get_feature_names_out()
+    typical = numpy.asarray(of_seeds.mean(axis=0) - vectorizer.transform(background).mean(axis=0))
+    if vectors is None:
+        cosines = (of_texts @ of_seeds.T).toarray()
+    else:
+        cosines = vectors[len(seeds) :] @ vectors[: len(seeds)].T
+    found = []
+    for row, likeness in zip(of_texts, cosines, strict=True):
+        gains = row.data * typical[0, row.indices]
+        best = [at for at in numpy.argsort(-gains)[:_WORDS_SHOWN] if gains[at] > 0]
+        nearest = [(int(at), float(likeness[at])) for at in numpy.argsort(-likeness)[:_SEEDS_SHOWN]]
+        found.append(Reasons(nearest, [str(words[row.indices[at]]) for at in best]))
+    return found

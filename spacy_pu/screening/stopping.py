@@ -20,8 +20,8 @@ def stopping_p_value(decisions: Sequence[bool], unscreened: int) -> float:
     sizes = numpy.arange(1, len(decisions) + 1)
     found_in_sample = numpy.cumsum(decisions[::-1])
     found = sum(decisions)
-    fewest_missed = int(found / TARGET_RECALL + 1e-9) + 1 - found
-    if fewest_missed > unscreened:
+    min_missed = int(found / TARGET_RECALL + 1e-9) + 1 - found
+    if min_missed > unscreened:
         return 0.0
-    pool, relevant = unscreened + sizes, found_in_sample + fewest_missed
+    pool, relevant = unscreened + sizes, found_in_sample + min_missed
     return float(hypergeom.cdf(found_in_sample, pool, relevant, sizes).min(initial=1))

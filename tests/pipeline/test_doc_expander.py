@@ -1,3 +1,4 @@
+import multiprocessing
 import shutil
 
 import pytest
@@ -68,3 +69,12 @@ def test_an_odd_seed_is_named(encoder):
 def test_unfitted(encoder):
     with pytest.raises(InputError, match="has not been fitted"):
         pipeline(encoder)[0]("text")
+
+
+def test_a_pipeline_runs_in_spawned_processes(encoder, model, monkeypatch):
+    nlp = spacy.load(model)
+    nlp.add_pipe("doc_expander", config={"encoder": encoder}).fit(SEEDS, COLLECTION)
+    expected = [(doc.cats, [e.text for e in doc.ents]) for doc in map(nlp, SEEDS[:2])]
+    monkeypatch.setattr("spacy.language.mp", multiprocessing.get_context("spawn"))
+    docs = nlp.pipe(SEEDS[:2], n_process=2, batch_size=1)
+    assert [(doc.cats, [e.text for e in doc.ents]) for doc in docs] == expected

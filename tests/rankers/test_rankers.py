@@ -1,5 +1,6 @@
 """One contract for every ranker, and each against an independent answer."""
 
+import pickle
 import random
 
 import bm25s
@@ -11,7 +12,7 @@ from sklearn.neighbors import KernelDensity
 
 from spacy_pu.methods import built_in, make_method
 from spacy_pu.rankers import Items
-from spacy_pu.rankers.density import log_density
+from spacy_pu.rankers.pude_kde import PudeKdeRanker, log_density
 
 
 def items_of(vectors, texts=None):
@@ -87,3 +88,23 @@ def test_bm25_equals_bm25s(topics):
     ranker, items = make_method("ranker", "bm25"), items_of(vectors, texts)
     scores = ranker.score(ranker.fit(items, numpy.repeat([1, 0], [3, 297]), 0), items)
     assert scores == pytest.approx(peer.get_scores(" ".join(texts[:3]).split()), rel=1e-4)
+
+
+def test_a_fit_on_fewer_items_than_components_does_not_amplify_rounding():
+    random = numpy.random.default_rng(0)
+    vectors, labels = random.normal(size=(100, 128)), (numpy.arange(20) < 5).astype(int)
+    ranker = PudeKdeRanker(compressor="pca")
+    scores = [
+        ranker.score(ranker.fit(items_of(fitted), labels, 0), items_of(vectors))
+        for fitted in (vectors[:20], vectors[:20] + 1e-6 * random.normal(size=(20, 128)))
+    ]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", built_in("ranker"))
+def test_a_state_that_was_sent_to_a_worker_scores_exactly_the_same(name, topics):
+    items, labels = items_of(*topics[:2]), (numpy.arange(300) < 10).astype(int)
+    ranker = make_method("ranker", name)
+    state = ranker.fit(items, labels, 0)
+    sent = pickle.loads(pickle.dumps(state))
+    assert ranker.score(sent, items).tolist() == ranker.score(state, items).tolist()

@@ -8,8 +8,8 @@ import pytest
 
 import spacy_pu
 from spacy_pu.ner import sharded
-from spacy_pu.rankers import scoring
-from spacy_pu.scale import journal
+from spacy_pu.rankers import expansion
+from spacy_pu.scale import journal, ray_cluster
 from spacy_pu.scale.workers import open_workers
 
 SAMPLE = Path(__file__).parents[2] / "assets" / "sample"
@@ -55,13 +55,47 @@ def test_a_worker_killed_mid_job_changes_nothing(model, files, tmp_path, monkeyp
 
 
 def test_embedding_and_scoring(encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr(scoring, "MOST_UNLABELLED_FITTED", 40)
+    monkeypatch.setattr(expansion, "MAX_UNLABELLED_FITTED", 40)
+    for name, address in (("here", None), ("ray", "local")):
+        monkeypatch.setenv("SPACY_PU_CACHE", str(tmp_path / name))
+        inputs = SAMPLE / "seeds.ris", SAMPLE / "records.csv", tmp_path / f"{name}.csv"
+        spacy_pu.expand(*inputs, encoder=encoder, ray_address=address)
+    assert (tmp_path / "ray.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
 
-    def scores(address):
-        monkeypatch.setenv("SPACY_PU_CACHE", str(tmp_path / str(address)))
-        inputs = SAMPLE / "seeds.ris", SAMPLE / "records.csv"
-        ranking = spacy_pu.expand(*inputs, encoder=encoder, ray_address=address)
-        return {record.reference.title: record.score for record in ranking.records}
 
-    # Some builds of BLAS round differently with another number of threads.
-    assert scores("local") == pytest.approx(scores(None), abs=0.02)
+def test_a_worker_that_dies_after_the_last_shard_was_sent_is_restarted(tmp_path):
+    ballast = os.urandom(1_000_000)  # Ray copies a small object into the task instead
+
+    def dies_once(shard):
+        if shard == 3 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return shard + len(ballast)
+
+    with open_workers(2, "local") as workers:
+        assert list(workers.map(dies_once, range(4))) == [n + len(ballast) for n in range(4)]
+    assert (tmp_path / "died").exists()
+
+
+def test_a_shared_cluster_lends_what_is_free(monkeypatch):
+    import ray
+
+    monkeypatch.setattr(ray_cluster, "_MAX_WAIT_SECONDS", 0)
+    monkeypatch.setattr(ray, "available_resources", lambda: {"CPU": 1.0})
+    with open_workers(2, "local") as workers:
+        assert len(set(workers.map(lambda shard: os.getpid(), range(4)))) == 1
+        monkeypatch.setattr(ray, "available_resources", dict)
+        with pytest.raises(spacy_pu.InputError, match="no free CPUs"):
+            list(workers.map(abs, [1]))
+
+
+def test_a_start_up_timeout_is_one_error(monkeypatch):
+    import ray
+
+    def times_out(*arguments, **options):
+        raise Exception("The current node timed out during startup.")
+
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setattr(ray, "init", times_out)
+    with pytest.raises(spacy_pu.InputError, match="did not start.*timed out"):
+        open_workers(2, "local").__enter__()

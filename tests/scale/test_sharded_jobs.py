@@ -5,7 +5,7 @@ import pytest
 
 import spacy_pu
 from spacy_pu.ner import sharded
-from spacy_pu.rankers import scoring
+from spacy_pu.rankers import expansion
 
 SAMPLE = Path(__file__).parents[2] / "assets" / "sample"
 
@@ -79,7 +79,7 @@ def test_a_ranker_fitted_on_a_sample_scores_every_record(monkeypatch):
         return len(new), sum(record.reference.fields["on_topic"] == "1" for record in new[:10])
 
     size, found = relevant_at_the_top()
-    monkeypatch.setattr(scoring, "MOST_UNLABELLED_FITTED", size // 2)
-    monkeypatch.setattr(scoring, "_SHARD_RECORDS", 7)
+    monkeypatch.setattr(expansion, "MAX_UNLABELLED_FITTED", size // 2)
+    monkeypatch.setattr(expansion, "_SHARD_RECORDS", 7)
     assert found >= 7
     assert relevant_at_the_top() == (size, pytest.approx(found, abs=2))
