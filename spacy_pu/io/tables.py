@@ -32,7 +32,7 @@ IsHeader = Callable[[set[str]], bool]
 _SEPARATORS = ",\t;|"
 _MAX_TITLE_ROWS = 30  # how far down a header is looked for
 _MAX_EMPTY_CELLS = 5_000_000
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]{0,60}?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 

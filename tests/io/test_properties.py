@@ -4,6 +4,8 @@ import gzip
 import io
 import json
 import tempfile
+import zipfile
+import zlib
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -82,17 +84,38 @@ def read_every_way(name, content):
                 list(reader(f"X={path}" if reader is read_terms else path))
 
 
+@st.composite
+def damaged(draw, content):
+    for _ in range(draw(st.integers(1, 3))):
+        start = draw(st.integers(0, len(content)))
+        new = draw(SYNTAX | st.binary(max_size=12))
+        length = draw(st.sampled_from([0, len(new), 5, len(content)]))
+        content = content[:start] + new + content[start + length :]
+    return content
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 @seeded
 @given(data=st.data())
 def test_any_bytes_give_records_or_an_input_error(name, data):
-    content = SAMPLES[name]
-    for _ in range(data.draw(st.integers(1, 3))):
-        start = data.draw(st.integers(0, len(content)))
-        new = data.draw(SYNTAX | st.binary(max_size=12))
-        length = data.draw(st.sampled_from([0, len(new), 5, len(content)]))
-        content = content[:start] + new + content[start + length :]
-    read_every_way(name, content)
+    read_every_way(name, data.draw(damaged(SAMPLES[name])))
+
+
+@seeded
+@given(damaged(zlib.decompress(SAMPLES["a.spacy"])))
+def test_damage_inside_a_docbin(content):
+    read_every_way("a.spacy", zlib.compress(content))
+
+
+@seeded
+@given(st.data())
+def test_damage_inside_a_workbook(data):
+    source, copy = zipfile.ZipFile(io.BytesIO(SAMPLES["a.xlsx"])), io.BytesIO()
+    with zipfile.ZipFile(copy, "w") as archive:
+        for name in source.namelist():
+            part = source.read(name)
+            archive.writestr(name, data.draw(damaged(part)) if "sheet1" in name else part)
+    read_every_way("a.xlsx", copy.getvalue())
 
 
 @pytest.mark.parametrize(

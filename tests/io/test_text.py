@@ -29,7 +29,11 @@ def test_unicode_is_read_whatever_encoding_is_given(write, text, encoding, given
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [(POLISH, "cp1250"), ("Пациент принял аспирин вчера.", "cp1251"), ("Café noise", "cp1252")],
+    [
+        (POLISH, "cp1250"),
+        ("Пациент принял аспирин вчера.", "cp1251"),
+        ("Die Größe der Häuser in München überrascht.", "cp1252"),
+    ],
 )
 def test_a_guess_is_named_in_a_warning(write, text, encoding):
     with pytest.warns(InputWarning, match=f"read as {encoding}.*--encoding"):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from spacy_pu.errors import InputError
@@ -15,20 +15,23 @@ from spacy_pu.pipeline.negatives import REJECTED_KEY
 def read_docbin(path: Path, *, labelled: bool) -> Iterator[Document]:
     data = read_bytes(path)
     try:
-        docs = DocBin().from_bytes(data).get_docs(Vocab())
-    except (ValueError, KeyError, TypeError):
+        for doc in DocBin().from_bytes(data).get_docs(Vocab()):
+            yield _as_document(doc, path, labelled)
+    except (ValueError, LookupError, TypeError, AttributeError):
         cause = "This is not a DocBin, or it is damaged."
         raise InputError(cause, "Write it again with DocBin.to_disk.", path) from None
-    for doc in docs:
-        entities = doc.ents if labelled else ()
-        rejected = doc.spans.get(REJECTED_KEY, ()) if labelled else ()
-        yield Document(
-            doc.text,
-            [token.text for token in doc],
-            [bool(token.whitespace_) for token in doc],
-            [Mention(span.start_char, span.end_char, span.label_) for span in entities],
-            [Mention(span.start_char, span.end_char, span.label_) for span in rejected],
-            complete=bool(getattr(rejected, "attrs", {}).get("complete")),
-            fields=dict(doc.user_data.get(FIELDS_KEY, {})),
-            path=str(path),
-        )
+
+
+def _as_document(doc: Doc, path: Path, labelled: bool) -> Document:
+    entities = doc.ents if labelled else ()
+    rejected = doc.spans.get(REJECTED_KEY, ()) if labelled else ()
+    return Document(
+        doc.text,
+        [token.text for token in doc],
+        [bool(token.whitespace_) for token in doc],
+        [Mention(span.start_char, span.end_char, span.label_) for span in entities],
+        [Mention(span.start_char, span.end_char, span.label_) for span in rejected],
+        complete=bool(getattr(rejected, "attrs", {}).get("complete")),
+        fields=dict(doc.user_data.get(FIELDS_KEY, {})),
+        path=str(path),
+    )
