@@ -24,9 +24,8 @@ def frozen_features(encoder: TorchWordEncoder, tokens: Tokens) -> numpy.ndarray:
 
     @cache
     def frozen() -> WordEncoder:
-        backend = fastest_backend(
-            TorchBackend(module, layers), tokenizer, namespace, encoder.window
-        )
+        exact = TorchBackend(module, layers)
+        backend = fastest_backend(exact, tokenizer, namespace, encoder.window)
         return WordEncoder(tokenizer, backend, encoder.window)
 
     def encode(texts: list[str]) -> list[numpy.ndarray]:

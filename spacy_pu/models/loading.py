@@ -11,6 +11,7 @@ from thinc.api import get_torch_default_device
 
 from spacy_pu.errors import InputError, first_line, warn
 from spacy_pu.io.files import file_digest
+from spacy_pu.models.cache import cache_folder
 
 T5_MODEL_TYPES = ("t5", "mt5", "umt5")
 _HUB_TIMEOUT_SECONDS = 5
@@ -65,15 +66,17 @@ def model_folder(name: str, *, with_pooling: bool = False) -> Path:
     config = try_to_load_from_cache(name, "config.json")
     if not isinstance(config, str):
         return _download(name)
-    files = " ".join(path.name for path in Path(config).parent.iterdir())
+    folder = Path(config).parent
+    files = " ".join(path.name for path in folder.iterdir())
     if not (re.search(r"\.safetensors|\.bin", files) and re.search(r"tokenizer|vocab", files)):
         return _download(name)
-    if with_pooling and try_to_load_from_cache(name, "modules.json") is None:
+    is_whole = _download_marker(folder).exists() or (folder / "modules.json").exists()
+    if with_pooling and not is_whole:  # transformers alone does not fetch these files
         try:
             return _download(name)
         except Exception:  # the hub and its HTTP client share no base class
             warn(f"The pooling settings of {name} are not cached, so mean pooling is assumed.")
-    return Path(config).parent
+    return folder
 
 
 def _download(name: str) -> Path:
@@ -81,12 +84,17 @@ def _download(name: str) -> Path:
 
     listed = hub.model_info(name, timeout=_HUB_TIMEOUT_SECONDS).siblings
     files = _needed(file.rfilename for file in listed)
-    for file in sorted(set(files) - {"config.json", "modules.json"}):
+    # modules.json and config.json come last, as they mark a whole download.
+    for file in sorted(set(files) - {"config.json"}, key=lambda file: file == "modules.json"):
         hub.hf_hub_download(name, file)
-    # These two come last, as they mark a complete download. The cache records an absent file too.
-    with suppress(hub.errors.RemoteEntryNotFoundError):
-        hub.hf_hub_download(name, "modules.json")
-    return Path(hub.hf_hub_download(name, "config.json")).parent
+    folder = Path(hub.hf_hub_download(name, "config.json")).parent
+    with suppress(OSError):
+        _download_marker(folder).mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _download_marker(snapshot: Path) -> Path:
+    return cache_folder() / "downloads" / snapshot.name
 
 
 def model_files(folder: Path) -> list[Path]:

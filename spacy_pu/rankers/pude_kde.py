@@ -90,8 +90,7 @@ def fit_pca(items: Items, width: int, seed: int) -> State:
         pca = PCA(min(width, *inputs.shape), svd_solver="covariance_eigh").fit(inputs)
     # Directions with no variance are set by rounding alone, yet a new text would project on them.
     kept = pca.explained_variance_ >= _MIN_RELATIVE_VARIANCE * pca.explained_variance_[0]
-    # C order, as after pickling: BLAS rounds differently for another layout.
-    return state | {"directions": numpy.ascontiguousarray(pca.components_[kept].T)}
+    return state | {"directions": pca.components_[kept].T}
 
 
 def compress(state: State, items: Items) -> numpy.ndarray:

@@ -15,7 +15,7 @@ from safetensors.torch import save_file
 from torch.nn.functional import normalize
 
 from spacy_pu import InputError, InputWarning
-from spacy_pu.models import acceleration, loading
+from spacy_pu.models import acceleration
 from spacy_pu.models.backends import OnnxBackend, TorchBackend
 from spacy_pu.models.listeners import configure_byte_windows
 from spacy_pu.models.onnx_graphs import float_graph
@@ -138,23 +138,24 @@ def hub(folder, tmp_path, monkeypatch):
 
     def download(name, file):
         state.calls.append(file)
-        exists = (folder / file).exists()
-        path = repo / ("snapshots" if exists else ".no_exist") / "abc" / file
+        path = repo / "snapshots" / "abc" / file
         for made, data in ((repo / "refs" / "main", b"abc"), (path, b"")):
             made.parent.mkdir(parents=True, exist_ok=True)
             made.write_bytes(data)
-        return str(shutil.copy(folder / file, path) if exists else path)
+        return str(shutil.copy(folder / file, path))
 
+    monkeypatch.setenv("SPACY_PU_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(repo.parent))
     monkeypatch.setattr(huggingface_hub, "model_info", model_info)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     monkeypatch.setattr("socket.getaddrinfo", lambda *args, **_: pytest.fail("used the network"))
-    state.snapshot = repo / "snapshots" / "abc"
     return state
 
 
-def test_a_cached_model_needs_no_network(folder, hub):
-    configure(folder, {"pooling_mode": "cls"})
+@pytest.mark.parametrize("has_pooling", [True, False])
+def test_a_cached_model_needs_no_network(folder, hub, has_pooling):
+    if has_pooling:
+        configure(folder, {"pooling_mode": "cls"})
     (folder / "pytorch_model.bin").write_text("the same weights again")
     expected = SentenceEncoder(str(folder)).encode(TEXTS).tolist()
     assert SentenceEncoder("toy/encoder").encode(TEXTS).tolist() == expected
@@ -166,8 +167,8 @@ def test_a_cached_model_needs_no_network(folder, hub):
 
 
 def test_a_model_cached_without_its_pooling_settings_still_loads_offline(folder, hub):
-    configure(folder, {})
-    (loading.model_folder("toy/encoder") / "modules.json").unlink()
+    for file in folder.iterdir():
+        huggingface_hub.hf_hub_download("toy/encoder", file.name)
     hub.online = False
     with pytest.warns(InputWarning, match="mean pooling is assumed"):
         assert SentenceEncoder("toy/encoder").encode(TEXTS).shape == (2, 128)

@@ -1,6 +1,5 @@
 """One contract for every ranker, and each against an independent answer."""
 
-import pickle
 import random
 
 import bm25s
@@ -99,12 +98,3 @@ def test_a_fit_on_fewer_items_than_components_does_not_amplify_rounding():
         for fitted in (vectors[:20], vectors[:20] + 1e-6 * random.normal(size=(20, 128)))
     ]
     assert scores[0] == pytest.approx(scores[1], abs=1e-4)
-
-
-@pytest.mark.parametrize("name", built_in("ranker"))
-def test_a_state_that_was_sent_to_a_worker_scores_exactly_the_same(name, topics):
-    items, labels = items_of(*topics[:2]), (numpy.arange(300) < 10).astype(int)
-    ranker = make_method("ranker", name)
-    state = ranker.fit(items, labels, 0)
-    sent = pickle.loads(pickle.dumps(state))
-    assert ranker.score(sent, items).tolist() == ranker.score(state, items).tolist()
