@@ -1,6 +1,7 @@
 """doc_expander: scores a Doc by how much it is like a few seeds, and unlike the collection."""
 
 import io
+import json
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -133,7 +134,8 @@ class DocExpander(Pipe):
     def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
         path = Path(path)
         path.mkdir(parents=True, exist_ok=True)
-        srsly.write_json(path / "cfg", self.cfg)
+        # With sort_keys, srsly writes floats in full. write_json would round the threshold.
+        (path / "cfg").write_text(srsly.json_dumps(self.cfg, indent=2, sort_keys=True))
         numpy.savez(path / "state.npz", allow_pickle=False, **self._state)
         if self.uses_encoder:
             self._encoder.copy_to(path / "encoder")
@@ -141,7 +143,7 @@ class DocExpander(Pipe):
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
         path = Path(path)
         with reading_saved(path / "cfg"):
-            cfg: Any = srsly.read_json(path / "cfg")
+            cfg = json.loads((path / "cfg").read_bytes())  # srsly's parser rounds floats
             check_format_version(cfg, "doc_expander")
         self.cfg = cfg
         with reading_saved(state := path / "state.npz"), numpy.load(state) as arrays:
