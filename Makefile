@@ -7,7 +7,7 @@ READY := $(VENV)/.ready
 
 demo: $(READY)
 	$(BIN)/python -m spacy project run screening . --vars.review sample
-	$(BIN)/python -m spacy project run all . --vars.dataset sample
+	$(BIN)/python -m spacy project run all . --vars.dataset sample --vars.steps 200
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -6,44 +6,67 @@ description: >
 vars:
   dataset: conll # conll, bc5cdr or sample
   priors: estimated # or published
+  steps: 300
   gpu_id: -1
   review: nagtegaal # sample, or a name in scripts/reviews.py
 
 workflows:
-  all: [assets, label, train, evaluate, package, new-names]
+  all: [assets, label, teach, train, evaluate, package, new-names]
   screening: [expand]
 
 commands:
   - name: assets
     help: Download the data, or copy it from SPACY_PU_DATA, and check its hashes
     script:
-      - python -m scripts.ner assets ${vars.dataset}
+      - python -m scripts.datasets ${vars.dataset} corpus/${vars.dataset}/raw
 
   - name: label
     help: Mark the terms in the training text, as partial Docs
     script:
-      - python -m scripts.ner label ${vars.dataset} corpus/${vars.dataset}.spacy
+      - >-
+        python -m spacy_pu label corpus/${vars.dataset}/raw/train.txt
+        --terms corpus/${vars.dataset}/raw/terms.csv
+        -o corpus/${vars.dataset}/partial.spacy --overwrite
+    deps:
+      - corpus/${vars.dataset}/raw
+    outputs:
+      - corpus/${vars.dataset}/partial.spacy
 
-  - name: train
-    help: Train a teacher with the CMPU risk, then its student
+  - name: teach
+    help: Label the names that the list lacks, with a teacher trained on the CMPU risk
     script:
       - >-
-        python -m scripts.ner train ${vars.dataset} training/${vars.dataset} ${vars.priors}
-        --gpu-id ${vars.gpu_id}
+        python -m spacy_pu teach corpus/${vars.dataset}/partial.spacy
+        -o corpus/${vars.dataset}/taught.spacy --overwrite --gpu-id ${vars.gpu_id}
+        --prior-file corpus/${vars.dataset}/raw/${vars.priors}_priors.json
     deps:
-      - corpus/${vars.dataset}.spacy
-      - scripts/datasets.py
+      - corpus/${vars.dataset}/partial.spacy
     outputs:
-      - training/${vars.dataset}
+      - corpus/${vars.dataset}/taught.spacy
+
+  - name: train
+    help: Train pu_ner on the teacher's Docs
+    script:
+      - >-
+        python -m spacy train configs/student.cfg -o training/${vars.dataset}
+        --paths.train corpus/${vars.dataset}/taught.spacy
+        --paths.terms corpus/${vars.dataset}/raw/terms.csv
+        --training.max_steps ${vars.steps} --gpu-id ${vars.gpu_id}
+    deps:
+      - corpus/${vars.dataset}/taught.spacy
+      - configs/student.cfg
+    outputs:
+      - training/${vars.dataset}/model-last
 
   - name: evaluate
     help: Score the pipeline, and the term list alone, on the test set
     script:
       - >-
-        python -m scripts.ner evaluate ${vars.dataset} training/${vars.dataset}
-        metrics/${vars.dataset}.json --gpu-id ${vars.gpu_id}
+        python -m spacy_pu evaluate training/${vars.dataset}/model-last
+        corpus/${vars.dataset}/raw/test.txt -o metrics/${vars.dataset}.json --overwrite
+        --gpu-id ${vars.gpu_id}
     deps:
-      - training/${vars.dataset}
+      - training/${vars.dataset}/model-last
     outputs:
       - metrics/${vars.dataset}.json
 
@@ -51,18 +74,23 @@ commands:
     help: Build the wheels
     script:
       - >-
-        python -m spacy_pu package training/${vars.dataset} -o packages/${vars.dataset}
+        python -m spacy_pu package training/${vars.dataset}/model-last -o packages/${vars.dataset}
         --name cmpu_${vars.dataset} --scores metrics/${vars.dataset}.json --overwrite
     deps:
-      - training/${vars.dataset}
+      - training/${vars.dataset}/model-last
       - metrics/${vars.dataset}.json
     outputs:
       - packages/${vars.dataset}
 
   - name: new-names
-    help: Print entities in the test text that the term list lacks
+    help: List the entities in the test text that the term list lacks
     script:
-      - python -m scripts.ner new-names ${vars.dataset} training/${vars.dataset}
+      - >-
+        python -m spacy_pu new-terms training/${vars.dataset}/model-last
+        corpus/${vars.dataset}/raw/test.txt -o results/${vars.dataset}/new_terms.xlsx --overwrite
+        --gpu-id ${vars.gpu_id}
+    deps:
+      - training/${vars.dataset}/model-last
 
   - name: expand
     help: Rank a review's records from 20 of its relevant ones, and show how many the top holds
@@ -74,9 +102,9 @@ commands:
     script:
       - >-
         python -m spacy train configs/paper_${vars.dataset}.cfg -o training/paper_${vars.dataset}
-        --paths.train corpus/${vars.dataset}.spacy --gpu-id ${vars.gpu_id}
+        --paths.train corpus/${vars.dataset}/partial.spacy --gpu-id ${vars.gpu_id}
     deps:
-      - corpus/${vars.dataset}.spacy
+      - corpus/${vars.dataset}/partial.spacy
       - configs/paper_${vars.dataset}.cfg
     outputs:
       - training/paper_${vars.dataset}/model-last

@@ -19,7 +19,7 @@ from spacy_pu.models.linear import class_logits, edge_logits
 from spacy_pu.models.priors import estimate_priors
 from spacy_pu.models.transformer import build_transformer_encoder, word_encoder
 from spacy_pu.ner.training.self_check import held_out_recall, hold_out_terms
-from spacy_pu.ner.training.teacher import judge
+from spacy_pu.ner.training.targets import judge
 
 Row = dict[str, Any]
 

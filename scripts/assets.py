@@ -4,19 +4,16 @@
 """
 
 import csv
-import hashlib
-import http.client
 import os
-import urllib.request
+import shutil
 from pathlib import Path
 
+import pooch
+
 from spacy_pu.errors import InputError
-from spacy_pu.io.files import read_bytes
-from spacy_pu.io.output import staged
-from spacy_pu.progress import say
 
 ASSETS = Path(__file__).parents[1] / "assets"
-_TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = 60
 _REMEDY = (
     "Set SPACY_PU_DATA to a folder that holds the files of assets/sources.tsv, or use the "
     "sample, which needs no data: spacy project run all . --vars.dataset sample"
@@ -29,32 +26,20 @@ def fetch(prefix: str, assets: Path = ASSETS) -> list[Path]:
         rows = [
             row for row in csv.DictReader(file, delimiter="\t") if row["path"].startswith(prefix)
         ]
+    pooch.get_logger().setLevel("WARNING")
     for row in rows:
-        target = assets / row["path"]
-        if target.is_file() and _sha256(target.read_bytes()) == row["sha256"]:
-            continue
-        origin, data = _obtain(row["path"], row["url"])
-        if _sha256(data) != row["sha256"]:
-            cause = f"The SHA-256 hash is {_sha256(data)}, not {row['sha256']}."
-            raise InputError(cause, _REMEDY, origin)
-        with staged(target) as draft:
-            draft.write_bytes(data)
+        target, folder = assets / row["path"], os.environ.get("SPACY_PU_DATA")
+        origin = str(Path(folder, row["path"])) if folder else row["url"]
+        downloader = _copy if folder else pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
+        try:
+            pooch.retrieve(origin, row["sha256"], target.name, target.parent, downloader=downloader)
+        except ValueError:
+            raise InputError(f"The SHA-256 hash is not {row['sha256']}.", _REMEDY, origin) from None
+        except OSError as error:
+            cause = "There is no such file." if folder else f"The download failed ({error})."
+            raise InputError(cause, _REMEDY, origin) from None
     return [assets / row["path"] for row in rows]
 
 
-def _obtain(path: str, url: str) -> tuple[str, bytes]:
-    if folder := os.environ.get("SPACY_PU_DATA"):
-        local = Path(folder, path)
-        if not local.is_file():
-            raise InputError("There is no such file.", _REMEDY, local)
-        return str(local), read_bytes(local)
-    say(f"Downloading {path}")
-    try:
-        with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
-            return url, response.read()
-    except (OSError, http.client.HTTPException) as error:
-        raise InputError(f"The download failed ({error}).", _REMEDY, url) from None
-
-
-def _sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+def _copy(source: str, target: str, _: object) -> None:
+    shutil.copyfile(source, target)

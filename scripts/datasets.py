@@ -1,48 +1,49 @@
-"""The NER data sets of project.yml."""
+"""Lay out an NER data set for project.yml: python -m scripts.datasets NAME FOLDER"""
 
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from scripts.assets import ASSETS
-from spacy_pu.defaults import TRAINING_MINUTES
+import srsly
+import typer
+
+import spacy_pu
+from scripts.assets import ASSETS, fetch
+from spacy_pu.cli import run
 from spacy_pu.errors import InputError
 
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-@dataclass(frozen=True)
-class Dataset:
+
+class Dataset(NamedTuple):
     """The benchmarks' training files have a gold column, which no reader of a corpus parses."""
 
     folder: str
-    train_file: str = "train.dict.txt"
-    test_file: str = "test.txt"
-    terms_file: str = "terms"
-    published_priors: dict[str, float] = field(default_factory=dict)
-    plurals: bool = False
-    minutes: float = TRAINING_MINUTES
-
-    @property
-    def train(self) -> Path:
-        return ASSETS / self.folder / self.train_file
-
-    @property
-    def test(self) -> Path:
-        return ASSETS / self.folder / self.test_file
-
-    @property
-    def terms(self) -> Path:
-        return ASSETS / self.folder / self.terms_file
+    published_priors: dict[str, float]
+    train: str = "train.dict.txt"
+    test: str = "test.txt"
+    terms: str = "terms"
 
 
 DATASETS = {
-    "conll": Dataset(
-        "conll2003", published_priors={"PER": 0.0315, "LOC": 0.0377, "ORG": 0.0354, "MISC": 0.0155}
-    ),
-    "bc5cdr": Dataset("bc5cdr", published_priors={"Chemical": 0.0503, "Disease": 0.0504}),
-    "sample": Dataset("sample", "corpus.txt", "test.jsonl", "terms.csv", plurals=True, minutes=2),
+    "conll": Dataset("conll2003", {"PER": 0.0315, "LOC": 0.0377, "ORG": 0.0354, "MISC": 0.0155}),
+    "bc5cdr": Dataset("bc5cdr", {"Chemical": 0.0503, "Disease": 0.0504}),
+    "sample": Dataset("sample", {}, "corpus.txt", "test.jsonl", "terms.csv"),
 }
 
 
-def dataset_named(name: str) -> Dataset:
+@app.command()
+def main(name: str, folder: Path) -> None:
     if name not in DATASETS:
         raise InputError(f"There is no data set {name!r}.", f"Use one of {', '.join(DATASETS)}.")
-    return DATASETS[name]
+    data = DATASETS[name]
+    fetch(f"{data.folder}/")
+    source = ASSETS / data.folder
+    spacy_pu.convert_terms(source / data.terms, folder / "terms.csv", overwrite=True)
+    for split, file in (("train", data.train), ("test", data.test)):
+        (folder / f"{split}.txt").write_bytes((source / file).read_bytes())
+    srsly.write_json(folder / "published_priors.json", data.published_priors)
+    srsly.write_json(folder / "estimated_priors.json", {})
+
+
+if __name__ == "__main__":
+    run(app)

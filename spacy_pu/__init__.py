@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from spacy_pu.ner.new_terms import new_terms
     from spacy_pu.ner.package import package
     from spacy_pu.ner.tag import label, tag
+    from spacy_pu.ner.teach import teach
     from spacy_pu.ner.train import train
+    from spacy_pu.ner.training.loop import fit, pipe_config
     from spacy_pu.progress import show_progress
     from spacy_pu.screening.expand import expand
     from spacy_pu.terms.convert import convert_terms
@@ -30,11 +32,14 @@ __all__ = [
     "evaluate",
     "expand",
     "export",
+    "fit",
     "label",
     "new_terms",
     "package",
+    "pipe_config",
     "show_progress",
     "tag",
+    "teach",
     "train",
 ]
 
@@ -45,11 +50,14 @@ _MODULES = {
     "evaluate": "ner.evaluate",
     "expand": "screening.expand",
     "export": "ner.export.export",
+    "fit": "ner.training.loop",
     "label": "ner.tag",
     "new_terms": "ner.new_terms",
     "package": "ner.package",
+    "pipe_config": "ner.training.loop",
     "show_progress": "progress",
     "tag": "ner.tag",
+    "teach": "ner.teach",
     "train": "ner.train",
 }
 

@@ -1,4 +1,3 @@
-import json
 from types import SimpleNamespace
 
 import pytest
@@ -26,18 +25,7 @@ def encoder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("toy")
-    corpus, terms, gold = folder / "corpus.txt", folder / "terms.csv", folder / "gold.jsonl"
-    corpus.write_text("\n".join(text for text, _ in toy.sentences(600)))
-    rows = [f"{name},{label}" for label in toy.ENDINGS for name in toy.listed(label)]
-    terms.write_text("\n".join(["term,label", *rows]))
-    keys = ("start", "end", "label")
-    lines = [
-        json.dumps({"text": text, "spans": [dict(zip(keys, span, strict=True)) for span in spans]})
-        for text, spans in toy.sentences(100, seed=1)
-    ]
-    gold.write_text("\n".join(lines))
-    return SimpleNamespace(corpus=corpus, terms=terms, gold=gold)
+    return toy.write_files(tmp_path_factory.mktemp("toy"))
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,7 @@ def corpus(listed_share, size=20_000):
     tokens = Tokens(
         ["A", "B"],
         [f"w{word}" for word in words],
+        numpy.ones(size, dtype=bool),
         classes,
         classes > 0,
         numpy.zeros(size, dtype=bool),

@@ -1,7 +1,9 @@
 """A generated corpus in which names can be told by their endings, and an encoder to read it."""
 
+import json
 import random
 import string
+from types import SimpleNamespace
 
 ENDINGS = {"DRUG": "mycin", "CITY": "burg"}
 _FRAMES = [
@@ -25,7 +27,12 @@ def listed(label):
     return names(label)[:30]
 
 
-def sentences(count, seed=0):
+def rare_names(label):
+    """So many that most occur once at most, and a model cannot get by on remembering a list."""
+    return [one + other + ENDINGS[label] for one in _STEMS for other in _STEMS[::2]]
+
+
+def sentences(count, seed=0, names=names):
     """(text, [(start, end, label)]) pairs."""
     chance, made = random.Random(seed), []
     for _ in range(count):
@@ -64,3 +71,18 @@ def save_encoder(folder, seed=0, extra_pieces=(), width=128):
         model.embeddings.position_embeddings.weight *= 0.1
     model.save_pretrained(folder)
     return str(folder)
+
+
+def write_files(folder, names=names, is_listed=lambda label, name: name in listed(label)):
+    """A corpus, a list of about half its names, and gold labels for other sentences."""
+    corpus, terms, gold = folder / "corpus.txt", folder / "terms.csv", folder / "gold.jsonl"
+    corpus.write_text("\n".join(text for text, _ in sentences(600, names=names)))
+    rows = [f"{n},{label}" for label in ENDINGS for n in names(label) if is_listed(label, n)]
+    terms.write_text("\n".join(["term,label", *rows]))
+    keys = ("start", "end", "label")
+    lines = [
+        json.dumps({"text": text, "spans": [dict(zip(keys, span, strict=True)) for span in spans]})
+        for text, spans in sentences(100, seed=1, names=names)
+    ]
+    gold.write_text("\n".join(lines))
+    return SimpleNamespace(corpus=corpus, terms=terms, gold=gold)

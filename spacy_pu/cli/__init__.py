@@ -20,6 +20,7 @@ for command in (
     terms.audit,
     terms.convert_terms,
     training.label,
+    training.teach,
     training.train,
     terms.new_terms,
     pipelines.tag,

@@ -34,18 +34,23 @@ def evaluate(
     model: options.Model,
     gold: Annotated[Path, Argument(help="Fully labelled .conll, .jsonl or .spacy data.")],
     as_json: Annotated[bool, Option("--json", help="Print JSON, with scores from 0 to 1.")] = False,
+    output: Annotated[Path | None, Option("--output", "-o", help="A .json file to write.")] = None,
     threshold: options.Threshold = None,
     gpu_id: options.GpuId = -1,
     encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Score a pipeline against gold labels."""
-    scores = spacy_pu.evaluate(model, gold, threshold=threshold, gpu_id=gpu_id, encoding=encoding)
+    arguments = {name: value for name, value in locals().items() if name != "as_json"}
+    scores = spacy_pu.evaluate(**arguments)
     if as_json:
         echo(json.dumps(scores, indent=2))
         return
     rows = [(name, *row.values()) for name, row in scores["ents_per_type"].items()]
     overall = (scores[f"ents_{key}"] for key in "prf")
     rows.append(("All labels", *overall, sum(row[-1] for row in rows)))
+    if listed := scores.get("term_list"):
+        rows.append(("Term list alone", *listed.values(), rows[-1][-1]))
     print_table(
         ["Label", "Precision", "Recall", "F1", "Gold entities"],
         ([name, *(f"{100 * value:.2f}" for value in prf), gold] for name, *prf, gold in rows),

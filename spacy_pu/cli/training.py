@@ -1,5 +1,6 @@
 """The commands that make a pipeline."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,29 @@ from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
 from spacy_pu.defaults import MULTILINGUAL_NER_ENCODER, NER_ENCODER, TRAINING_MINUTES
 from spacy_pu.ner import model_files
+
+Encoder = Annotated[
+    str | None,
+    Option(
+        help=f"A Hugging Face model's name or folder. By default {NER_ENCODER} for English, "
+        f"and otherwise {MULTILINGUAL_NER_ENCODER}."
+    ),
+]
+Risk = Annotated[
+    str,
+    Option(
+        help="The teacher's risk: cmpu, mpu, unbiased-mpu, bnpu, mpn, bert-es, conf-mpu or top-neg."
+    ),
+]
+Prior = Annotated[
+    list[str] | None,
+    Option(
+        metavar="LABEL=SHARE",
+        help="The share of all tokens that are truly LABEL. Estimated by default.",
+    ),
+]
+PriorFile = Annotated[Path | None, Option(help='Priors as JSON, like {"DRUG": 0.05}.')]
+Minutes = Annotated[float, Option(help="The time budget for encoding and training.")]
 
 _UNUSUAL_HITS = {
     "ambiguous": "had several labels and were left out of the entities",
@@ -40,6 +64,27 @@ def label(
     echo(f"Wrote {counts.documents} document(s) to {output}.")
 
 
+def teach(
+    partial: Annotated[list[Path], Argument(help="The output of label, or other partial labels.")],
+    output: Annotated[Path, Option("--output", "-o", help="A .spacy file to write.")],
+    lang: options.Lang = "en",
+    encoder: Encoder = None,
+    risk: Risk = "cmpu",
+    prior: Prior = None,
+    prior_file: PriorFile = None,
+    minutes: Minutes = TRAINING_MINUTES,
+    seed: options.Seed = 0,
+    gpu_id: options.GpuId = -1,
+    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Label the names that partial Docs leave out, for spacy train to learn from."""
+    docs = spacy_pu.teach(**_with_priors(**locals()))
+    counts = Counter(entity.label_ for doc in docs for entity in doc.ents)
+    print_table(["Label", "Entities"], sorted(counts.items()))
+    echo(f"Wrote {len(docs)} passage(s) to {output}.")
+
+
 def train(
     output: options.FolderOutput,
     corpus: Annotated[list[Path] | None, Argument(help=options.CORPUS_HELP)] = None,
@@ -62,41 +107,20 @@ def train(
         ),
     ] = False,
     lang: options.Lang = "en",
-    encoder: Annotated[
-        str | None,
-        Option(
-            help=f"A Hugging Face model's name or folder. By default {NER_ENCODER} for English, "
-            f"and otherwise {MULTILINGUAL_NER_ENCODER}."
-        ),
-    ] = None,
-    risk: Annotated[
-        str,
-        Option(
-            help="The teacher's risk: cmpu, mpu, unbiased-mpu, bnpu, mpn, "
-            "bert-es, conf-mpu or top-neg."
-        ),
-    ] = "cmpu",
-    prior: Annotated[
-        list[str] | None,
-        Option(
-            metavar="LABEL=SHARE",
-            help="The share of all tokens that are truly LABEL. Estimated by default.",
-        ),
-    ] = None,
+    encoder: Encoder = None,
+    risk: Risk = "cmpu",
+    prior: Prior = None,
+    prior_file: PriorFile = None,
     case: options.Case = "smart",
     plurals: options.Plurals = False,
-    minutes: Annotated[
-        float, Option(help="The time budget for encoding and training.")
-    ] = TRAINING_MINUTES,
+    minutes: Minutes = TRAINING_MINUTES,
     seed: options.Seed = 0,
     gpu_id: options.GpuId = -1,
     encoding: options.Encoding = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train an NER pipeline from raw text and a term list."""
-    arguments = dict(locals(), priors=_parse_priors(prior or []))
-    del arguments["prior"]
-    nlp = spacy_pu.train(**arguments)
+    nlp = spacy_pu.train(**_with_priors(**locals()))
     print_report(nlp.meta["spacy_pu"])
     echo(f"Wrote {output}, with {model_files.REPORT} and {model_files.NEW_TERMS} in it.")
 
@@ -118,19 +142,23 @@ def print_report(report: dict[str, Any]) -> None:
         )
     print_table(["Label", "Prior", "Range", "Held-out recall", "Listed", "New"], rows)
     echo(
-        "Held-out recall: terms hidden from training that the model found; the list without "
+        "Held-out recall: terms hidden from training that the teacher found; the list without "
         f"them finds none.\nListed and New: mentions in {report['sample_words']:,} words of the "
         "corpus. No figure here says how many of the new ones are right: read some."
     )
 
 
-def _parse_priors(settings: list[str]) -> dict[str, float]:
+def _with_priors(prior: list[str] | None, prior_file: Path | None, **rest: Any) -> dict[str, Any]:
+    """The arguments, with the two options for priors joined as `priors`."""
+    from spacy_pu.io.jsonl import read_object
+
+    from_file = read_object(prior_file) if prior_file else {}
     priors = {}
-    for setting in settings:
+    for setting in [*(f"{label}={share}" for label, share in from_file.items()), *(prior or [])]:
         label, _, share = setting.rpartition("=")
         try:
             priors[label] = float(share if label else "")
         except ValueError:
             remedy = "Write it as LABEL=SHARE, like DRUG=0.05."
             raise spacy_pu.InputError(f"--prior {setting} cannot be read.", remedy) from None
-    return priors
+    return rest | {"priors": priors}

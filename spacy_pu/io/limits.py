@@ -4,7 +4,7 @@ from pathlib import Path
 
 from spacy_pu.errors import InputError
 
-MAX_TERM_CHARACTERS = TERM_CHARACTERS = 5_000  # UMLS allows 4,000
+MAX_TERM_CHARACTERS = 5_000  # UMLS allows 4,000
 MAX_DOCUMENT_CHARACTERS = 5_000_000
 MAX_LINE_CHARACTERS = 50_000_000  # a document with its annotations
 MAX_JSON_CHARACTERS = 500_000_000  # a JSON array has to be read whole

@@ -19,8 +19,8 @@ _RECALL_LEVELS = (0.3, 0.4, 0.5)
 _FREQUENCY_DAMPING = 0.4
 _SHRINKAGE = 3.0
 _COVARIANCE_SAMPLE = 40_000
-FEWEST_TERMS = 8
-_MOST_IN_ENTITIES = 0.9
+MIN_TERMS = 8
+MAX_IN_ENTITIES = 0.9
 
 
 class Prior(NamedTuple):
@@ -40,7 +40,7 @@ def choose_priors(
     if len(priors) < len(tokens.labels):
         estimates = estimate_priors(features, tokens, seed)
         wanted = {label: prior for label, prior in estimates.items() if label not in given}
-        room = (1 - sum(given.values())) * _MOST_IN_ENTITIES
+        room = (1 - sum(given.values())) * MAX_IN_ENTITIES
         scale = min(1.0, room / sum(prior.share for prior in wanted.values()))
         for label, (share, low, high, source) in wanted.items():
             priors[label] = Prior(scale * share, scale * low, scale * high, source)
@@ -49,7 +49,7 @@ def choose_priors(
 
 def estimate_priors(features: numpy.ndarray, tokens: Tokens, seed: int) -> dict[str, Prior]:
     matched, terms = tokens.matched_shares, tokens.term_ids.max() + 1
-    if terms < FEWEST_TERMS:
+    if terms < MIN_TERMS:
         warn(
             f"Only {terms} term(s) occur in the text, too few to estimate priors from. Each is "
             "taken as twice its label's matched share: add terms, or give --prior."

@@ -109,8 +109,8 @@ class SentenceEncoder:
         prompt, *pieces = encoder.piece_ids([t.lower() if pooling.lowercase else t for t in inputs])
         limit = max(1, encoder.limit - len(prompt))
         skipped = len(encoder.prefix + prompt) if prompt and not pooling.include_prompt else 0
-        for number, row in enumerate(pieces):
-            opening, ids = encoder.prefix + row[: len(prompt)], row[len(prompt) :]
+        for number, whole in enumerate(pieces):
+            opening, ids = encoder.prefix + whole[: len(prompt)], whole[len(prompt) :]
             for part in numpy.array_split(ids, max(1, math.ceil(len(ids) / limit))):
                 window = [*opening, *part.tolist(), *encoder.suffix]
                 rows.append(Row(window, [-1] * skipped + [number] * (len(window) - skipped)))

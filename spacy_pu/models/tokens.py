@@ -6,12 +6,14 @@ from functools import cached_property
 
 import numpy
 
-_FEWEST_PASSAGES_PER_LABEL = 100
+MIN_PASSAGES_PER_LABEL = 100
 
 
 @dataclass(frozen=True)
 class Tokens:
     """
+    The tokens of many Docs in one table, which is what the teacher computes on.
+
     labels: the names of the classes 1..C.
     classes: 1..C inside a match, 0 where unlabelled.
     begins: true on the first token of each match.
@@ -24,6 +26,7 @@ class Tokens:
 
     labels: Sequence[str]
     words: Sequence[str]
+    spaces: numpy.ndarray
     classes: numpy.ndarray
     begins: numpy.ndarray
     ambiguous: numpy.ndarray
@@ -112,7 +115,7 @@ class Tokens:
         first = is_annotated & ((lengths[order] * is_annotated).cumsum() <= size / 2)
         order = numpy.append(order[first], order[~first])
         chosen = [order[lengths[order].cumsum() <= size]]
-        fewest = max(1, min(_FEWEST_PASSAGES_PER_LABEL, len(chosen[0]) // 20))
+        fewest = max(1, min(MIN_PASSAGES_PER_LABEL, len(chosen[0]) // 20))
         for number in range(1, len(self.labels) + 1):
             has_label = numpy.logical_or.reduceat(self.classes == number, self.offsets[:-1])
             chosen.append(order[has_label[order]][:fewest])
@@ -125,6 +128,7 @@ class Tokens:
         return Tokens(
             self.labels,
             [self.words[row] for row in rows],
+            self.spaces[rows],
             self.classes[rows],
             self.begins[rows],
             self.ambiguous[rows],

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
+import srsly
 from spacy.language import Language
 from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike
+from spacy_pu.io.output import check_output_file, staged
 from spacy_pu.io.text import takes_encoding
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.document import make_labelled_doc
@@ -21,12 +24,19 @@ from spacy_pu.ner.pipelines import load_pipeline, tag_documents, threshold_set
 def evaluate(
     model: PathLike | Language,
     gold: PathLike,
+    output: PathLike | None = None,
     *,
     threshold: float | None = None,
     gpu_id: int = -1,
     encoding: str | None = None,
+    overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Strict entity scores and token accuracy, from 0 to 1. `gold` must label every entity."""
+    """Strict entity scores and token accuracy, from 0 to 1. `gold` must label every entity.
+
+    `term_list` has the precision, recall and F1 of the same pipeline without its pu_ner.
+    """
+    if output is not None:
+        check_output_file(Path(output), [".json"], overwrite=overwrite, inputs=[Path(gold)])
     documents = read_labelled(gold)
     labels = {mention.label for document in documents for mention in document.mentions}
     if not labels:
@@ -36,9 +46,22 @@ def evaluate(
     known = {label for pipe_labels in nlp.pipe_labels.values() for label in pipe_labels}
     if unknown := sorted(labels - known):
         warn(f"The model lacks the gold labels {unknown}; it has {sorted(known)}.", str(gold))
-    references = (make_labelled_doc(nlp, document) for document in documents)
-    with threshold_set(nlp, threshold):
+    references = [make_labelled_doc(nlp, document) for document in documents]
+
+    def score() -> dict[str, Any]:
         return entity_scores(zip(tag_documents(nlp, documents), references, strict=True))
+
+    with threshold_set(nlp, threshold):
+        scores = score()
+    factories = {name: nlp.pipe_factories[name] for name in nlp.pipe_names}
+    if {"distant_ruler", "pu_ner"} <= set(factories.values()):
+        with nlp.select_pipes(enable=[n for n, f in factories.items() if f == "distant_ruler"]):
+            listed = score()
+        scores["term_list"] = {key: listed[f"ents_{key}"] for key in "prf"}
+    if output is not None:
+        with staged(Path(output)) as draft:
+            srsly.write_json(draft, scores)
+    return scores
 
 
 def entity_scores(pairs: Iterable[tuple[Doc, Doc]]) -> dict[str, Any]:

@@ -9,13 +9,14 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_pu.io.files import PathLike, Paths, as_paths
-from spacy_pu.io.limits import TERM_CHARACTERS
+from spacy_pu.io.limits import MAX_TERM_CHARACTERS
 from spacy_pu.io.output import check_output_file, staged
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.io.text import takes_encoding
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.pipelines import load_pipeline, tag_documents
+from spacy_pu.pipeline.entities import ruler_hits
 from spacy_pu.scale.shards import spool
 from spacy_pu.terms.contexts import Context, context_at
 from spacy_pu.terms.matcher import TermMatcher
@@ -54,7 +55,7 @@ def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
     texts = []
     for doc in docs:
         texts.append(doc.text)
-        listed = {(hit.start, hit.end) for hit in doc.spans.get("distant_ruler", ())}
+        listed = {(hit.start, hit.end) for hit in ruler_hits(doc)}
         for entity in doc.ents:
             text = " ".join(entity.text.split())
             if (entity.start, entity.end) in listed or not _could_be_a_term(text):
@@ -80,7 +81,7 @@ def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
 
 
 def _could_be_a_term(text: str) -> bool:
-    return len(text) <= TERM_CHARACTERS and any(map(str.isalnum, text))
+    return len(text) <= MAX_TERM_CHARACTERS and any(map(str.isalnum, text))
 
 
 def _spelling(spellings: Counter[str]) -> str:

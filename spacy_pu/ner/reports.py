@@ -1,9 +1,9 @@
-"""displaCy passages in which hits of the list and finds of the model look different."""
+"""The HTML reports of audit and train."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 from spacy import displacy
@@ -12,11 +12,11 @@ from spacy.tokens import Doc
 from spacy_pu.io.charts import curve
 from spacy_pu.io.pages import write_page
 from spacy_pu.ner.new_terms import NewTerm
-from spacy_pu.ner.training.recipe import Curves
+from spacy_pu.pipeline.entities import ruler_hits
 from spacy_pu.terms.audit import Audit
 from spacy_pu.terms.matcher import Hit
 
-_MOST_CHARACTERS = 600
+MAX_CHARACTERS = 600
 _COLOURS = {"list": "#dfe4ea", "model": "#ffd37a", "ambiguous": "#f6c1c1"}
 
 
@@ -24,8 +24,8 @@ def render_entities(text: str, spans: Iterable[tuple[int, int, str, str]]) -> Ma
     """Each span is a start, an end, a label and its origin: "list", "model" or "ambiguous"."""
     spans = sorted(spans)
     focus = next((span for span in spans if span[3] == "model"), spans[0])[0]
-    first = max(0, focus - _MOST_CHARACTERS // 2) if len(text) > _MOST_CHARACTERS else 0
-    shown = text[first : first + _MOST_CHARACTERS].replace("\n", " ")
+    first = max(0, focus - MAX_CHARACTERS // 2) if len(text) > MAX_CHARACTERS else 0
+    shown = text[first : first + MAX_CHARACTERS].replace("\n", " ")
     entities, colours = [], {}
     for start, end, label, origin in spans:
         name = str(escape(f"{label} · {origin}"))  # displaCy escapes the text, but not the labels
@@ -50,6 +50,12 @@ def _span(hit: Hit) -> tuple[int, int, str, str]:
 _EXAMPLES = 8
 
 
+class Curves(NamedTuple):
+    teacher: list[float]
+    last_step: int
+    student: list[float]  # of a resumed run, only the last steps
+
+
 def write_training_report(
     path: Path, meta: dict[str, Any], curves: Curves, docs: Sequence[Doc], new: Sequence[NewTerm]
 ) -> None:
@@ -61,7 +67,7 @@ def write_training_report(
         "train.html",
         meta=meta,
         teacher=curve(curves.teacher),
-        student=curve(curves.student, curves.first_student_step),
+        student=curve(curves.student, max(curves.last_step - len(curves.student), 0)),
         examples=[render_entities(doc.text, spans) for doc, spans in islice(tagged, _EXAMPLES)],
         new_terms=new,
         words=sum(map(len, docs)),
@@ -69,7 +75,7 @@ def write_training_report(
 
 
 def _spans(doc: Doc) -> list[tuple[int, int, str, str]]:
-    listed = {(hit.start, hit.end) for hit in doc.spans.get("distant_ruler", ())}
+    listed = {(hit.start, hit.end) for hit in ruler_hits(doc)}
     return [
         (e.start_char, e.end_char, e.label_, "list" if (e.start, e.end) in listed else "model")
         for e in doc.ents

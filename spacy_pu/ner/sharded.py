@@ -17,6 +17,7 @@ from spacy_pu.models.devices import use_device
 from spacy_pu.ner.document import Document, make_doc
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.formats.tagged import encode_tagged, write_tagged
+from spacy_pu.pipeline.entities import ruler_group
 from spacy_pu.progress import say
 from spacy_pu.scale.journal import Journal, Outcome
 from spacy_pu.scale.shards import in_shards, spool
@@ -102,7 +103,7 @@ class _Annotator:
             docs = list(nlp.pipe(make_doc(nlp, document) for document in documents))
             unusual: Counter[str] = Counter()
             for doc in docs:
-                if attrs := getattr(doc.spans.get("distant_ruler"), "attrs", None):
+                if attrs := getattr(ruler_group(doc), "attrs", None):
                     unusual.update(attrs)
             entities = Counter(entity.label_ for doc in docs for entity in doc.ents)
             counts = {"documents": len(docs), "entities": entities, "unusual": unusual}

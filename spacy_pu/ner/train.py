@@ -1,40 +1,41 @@
-"""Training an NER pipeline from raw text and a term list or partial annotations."""
+"""The train command: label, teach and train in one step, within a time budget."""
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+import numpy
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from spacy_pu.about import __version__
-from spacy_pu.defaults import MULTILINGUAL_NER_ENCODER, NER_ENCODER, TRAINING_MINUTES
+from spacy_pu.defaults import TRAINING_MINUTES
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.jsonl import write_jsonl
 from spacy_pu.io.text import takes_encoding
-from spacy_pu.methods import method_config
 from spacy_pu.models.devices import use_device
-from spacy_pu.models.priors import check_priors
-from spacy_pu.models.tokens import Tokens
 from spacy_pu.ner import model_files
-from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats.annotations import read_annotations
 from spacy_pu.ner.formats.corpus import empty_corpus, is_chosen, read_corpus
 from spacy_pu.ner.new_terms import find_new_terms, write_new_terms
 from spacy_pu.ner.pipelines import add_ruler, blank_pipeline
-from spacy_pu.ner.reports import write_training_report
-from spacy_pu.ner.training.recipe import Curves, trained
+from spacy_pu.ner.reports import Curves, write_training_report
+from spacy_pu.ner.teach import TeacherRun, check_settings, encoder_for, teach_tokens
+from spacy_pu.ner.training.checkpoint import Checkpoint
+from spacy_pu.ner.training.loop import pu_ner_settings, read_config, run_training
 from spacy_pu.ner.training.sampling import partial_docs, sample_documents, sample_passages
-from spacy_pu.pipeline.pu_ner import PuNer
-from spacy_pu.pipeline.targets import check_label_hits, collect_tokens
+from spacy_pu.ner.training.self_check import self_check
+from spacy_pu.pipeline.pu_ner import find_pu_ner
+from spacy_pu.pipeline.targets import collect_tokens
 from spacy_pu.progress import track
 from spacy_pu.terms.matcher import Case, TermMatcher
 from spacy_pu.terms.read import term_files
 from spacy_pu.text import is_blank
 
-_MOST_CORPUS_CHARACTERS = 30_000_000
-_REPORT_WORDS_PER_MINUTE = 2_500
-_FEWEST_REPORT_WORDS, _MOST_REPORT_WORDS = 2_000, 200_000
+MAX_CORPUS_CHARACTERS = 30_000_000
+REPORT_WORDS_PER_MINUTE = 2_500
+MIN_REPORT_WORDS, MAX_REPORT_WORDS = 2_000, 200_000
+WARMUP_SHARE = 0.08
 
 
 @takes_encoding
@@ -66,85 +67,74 @@ def train(
     """
     corpus, terms, priors = as_paths(corpus), as_paths(terms), dict(priors or {})
     partial, complete = as_paths(annotations), as_paths(complete_annotations)
-    _check_settings(corpus, terms, [*partial, *complete], minutes)
-    check_priors(priors)
-    risk_block = method_config("risk", risk)
+    _check_sources(corpus, terms, [*partial, *complete])
+    check_settings(risk, priors, minutes)
     if output is not None:
         inputs = [*corpus, *partial, *complete, *term_files(terms), *as_paths(block)]
         inputs += as_paths(encoder)
         model_files.check_model_folder(Path(output), overwrite=overwrite, inputs=inputs)
     use_device(gpu_id)
 
-    nlp = blank_pipeline(lang)
+    nlp, encoder = blank_pipeline(lang), encoder_for(lang, encoder)
     ruler = add_ruler(nlp, terms, block=block, case=case, plurals=plurals) if terms else None
     labels, suggested = (ruler.labels, ruler.suggestions()) if ruler else ((), TermMatcher())
     annotated = read_annotations(partial, complete)
-    documents = (
-        document for document in read_corpus(corpus) if not selected or is_chosen(document)
-    )
-    raw = sample_documents(documents, _MOST_CORPUS_CHARACTERS, seed)
+    documents = (one for one in read_corpus(corpus) if not selected or is_chosen(one))
+    raw = sample_documents(documents, MAX_CORPUS_CHARACTERS, seed)
     if all(is_blank(document.text) for document in (*raw, *annotated)):
         raise empty_corpus([*corpus, *partial, *complete])
-    tokens = _tokens(nlp, raw, annotated, labels)
-    check_priors(priors, tokens.labels)
+    tokens = collect_tokens(partial_docs(nlp, raw, annotated), labels)
+    run = teach_tokens(tokens, encoder, risk, priors, suggested, minutes, seed)
+    del tokens
+    checkpoint, losses = _train_student(nlp, run, encoder, seed)
 
-    encoder = str(encoder or (NER_ENCODER if nlp.lang == "en" else MULTILINGUAL_NER_ENCODER))
-    tagger = _add_tagger(nlp, encoder, risk_block)
-    with trained(tagger, tokens, suggested, priors, minutes=minutes, seed=seed) as (check, curves):
-        nlp.meta["description"] = f"Finds {', '.join(tokens.labels)}. Trained with spacy-pu."
-        nlp.meta["spacy_pu"] = {
-            "version": __version__,
-            "encoder": encoder,
-            "risk": risk,
-            "seed": seed,
-        }
-        nlp.meta["spacy_pu"] |= check
-        if output is not None:
-            with model_files.staged_model_folder(Path(output), overwrite=overwrite) as draft:
-                _save(nlp, draft, raw or annotated, curves, minutes, seed)
+    nlp.meta["description"] = f"Finds {', '.join(run.teaching.priors)}. Trained with spacy-pu."
+    settings = {"version": __version__, "encoder": encoder, "risk": risk, "seed": seed}
+    nlp.meta["spacy_pu"] = settings | self_check(
+        find_pu_ner(nlp), run.teaching.tokens, run.teaching.held_out, run.teaching.priors, seed
+    )
+    if output is not None:
+        words = numpy.clip(REPORT_WORDS_PER_MINUTE * minutes, MIN_REPORT_WORDS, MAX_REPORT_WORDS)
+        with model_files.staged_model_folder(Path(output), overwrite=overwrite) as draft:
+            nlp.to_disk(draft)
+            sample = sample_passages(nlp, raw or annotated, int(words), seed)
+            _write_reports(nlp, draft, sample, Curves(run.teaching.risks, run.plan.steps, losses))
+    checkpoint.discard()  # only now, so that a failure to save loses no work
     return nlp
 
 
-def _check_settings(
-    corpus: list[Path], terms: list[Path], annotations: list[Path], minutes: float
-) -> None:
+def _check_sources(corpus: list[Path], terms: list[Path], annotations: list[Path]) -> None:
     if not terms and not annotations:
         raise InputError("There is nothing to learn from.", "Give --terms or --annotations.")
     if not corpus and not annotations:
         raise InputError("There is no text to learn from.", "Give a corpus.")
-    if not 0 < minutes < float("inf"):
-        raise InputError(f"The time budget is {minutes} minutes.", "Give a number above 0.")
 
 
-def _tokens(
-    nlp: Language, raw: list[Document], annotated: list[Document], term_labels: tuple[str, ...]
-) -> Tokens:
-    found = {mention.label for document in annotated for mention in document.mentions}
-    tokens = collect_tokens(partial_docs(nlp, raw, annotated), sorted({*term_labels, *found}))
-    check_label_hits(tokens)
-    return tokens
+def _train_student(
+    nlp: Language, run: TeacherRun, encoder: str, seed: int
+) -> tuple[Checkpoint, list[float]]:
+    """Add pu_ner from student.cfg, sized by the plan, and train it on the teacher's Docs."""
+    teaching, plan = run.teaching, run.plan
+    overrides = {
+        "system.seed": seed,
+        "components.pu_ner.model.tok2vec.name": encoder,
+        "training.max_steps": plan.steps,
+        "training.optimizer.learn_rate.warmup_steps": round(WARMUP_SHARE * plan.steps),
+        "training.batcher.size": plan.batch_words,
+    }
+    config = read_config("student", overrides)
+    nlp.add_pipe("pu_ner", config=pu_ner_settings(config))
+    tokens = teaching.tokens
+    settings = repr([__version__, config, run.encoder_hash, teaching.priors, tokens.words])
+    arrays = (teaching.targets, tokens.classes, tokens.offsets)
+    checkpoint = Checkpoint([settings, *(array.tobytes() for array in arrays)])
+    docs = teaching.docs(nlp.vocab)
+    return checkpoint, run_training(
+        nlp, docs, config, deadline=plan.deadline, checkpoint=checkpoint
+    )
 
 
-def _add_tagger(nlp: Language, encoder: str, risk: dict[str, Any]) -> PuNer:
-    tok2vec = {"@architectures": "spacy_pu.TransformerEncoder.v1", "name": encoder}
-    model = {"@architectures": "spacy_pu.TokenClassifier.v1", "tok2vec": tok2vec}
-    config = {"model": model, "risk": risk, "existing_ents": "extend"}
-    tagger = nlp.add_pipe("pu_ner", config=config)
-    assert isinstance(tagger, PuNer)
-    return tagger
-
-
-def _save(
-    nlp: Language,
-    folder: Path,
-    documents: list[Document],
-    curves: Curves,
-    minutes: float,
-    seed: int,
-) -> None:
-    nlp.to_disk(folder)
-    words = min(max(_REPORT_WORDS_PER_MINUTE * minutes, _FEWEST_REPORT_WORDS), _MOST_REPORT_WORDS)
-    sample = sample_passages(nlp, documents, int(words), seed)
+def _write_reports(nlp: Language, folder: Path, sample: list[Doc], curves: Curves) -> None:
     docs = list(track(nlp.pipe(sample), "Looking for new terms", len(sample)))
     new = find_new_terms(docs)
     write_new_terms(folder / model_files.NEW_TERMS, new)

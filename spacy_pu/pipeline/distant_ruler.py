@@ -1,10 +1,10 @@
 """distant_ruler: labels the terms of a list, and leaves every other token missing."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
+import srsly
 from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc, SpanGroup
@@ -12,12 +12,18 @@ from spacy.training import Example
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike, Paths
-from spacy_pu.io.jsonl import read_object, read_objects, write_jsonl
+from spacy_pu.io.jsonl import read_objects, write_jsonl
 from spacy_pu.io.text import TextFile
 from spacy_pu.pipeline.docs import split_tokens_at, text_of
-from spacy_pu.pipeline.entities import add_entities, score_entities
+from spacy_pu.pipeline.entities import HITS_NAME, add_entities, score_entities
 from spacy_pu.pipeline.negatives import REJECTED_KEY, add_rejected, flags, rejected_places
-from spacy_pu.pipeline.saved import FORMAT_VERSION, check_format_version, damaged_file
+from spacy_pu.pipeline.saved import (
+    FORMAT_VERSION,
+    check_format_version,
+    damaged_file,
+    overridden_settings,
+    reading_saved,
+)
 from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
 from spacy_pu.terms.matcher import Case, Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.read import read_terms
@@ -121,7 +127,7 @@ class DistantRuler(Pipe):
         if any(span is None for span in spans):
             hits, counts = self._align(doc, hits, candidates)
             spans = _spans(doc, hits)
-        group = doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, spans=spans)
+        group = doc.spans[self.spans_key] = SpanGroup(doc, name=HITS_NAME, spans=spans)
         if len(spans) > len(hits):
             counts["ambiguous"] = sum(hit.is_ambiguous for hit in hits)
             spans = _spans(doc, [hit for hit in hits if not hit.is_ambiguous])
@@ -176,24 +182,25 @@ class DistantRuler(Pipe):
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return json.dumps({"cfg": self._settings(), "patterns": self.patterns}).encode()
+        return srsly.json_dumps({"cfg": self._settings(), "patterns": self.patterns}).encode()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        return self._restore(**json.loads(data))
+        return self._restore(**srsly.json_loads(data))
 
     def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
         """Write a folder or, like entity_ruler, the patterns alone to a .jsonl name."""
         path = Path(path)
         if path.suffix != ".jsonl":
             path.mkdir(parents=True, exist_ok=True)
-            (path / "cfg").write_text(json.dumps(self._settings(), indent=2))
+            srsly.write_json(path / "cfg", self._settings())
             path = path / "patterns.jsonl"
         write_jsonl(path, map(term_to_pattern, self._matcher.terms))
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
         path, cfg = Path(path), self._settings() | {"pattern_count": 0}
         if path.suffix != ".jsonl":
-            cfg = read_object(path / "cfg")
+            with reading_saved(path / "cfg"):
+                cfg = srsly.read_json(path / "cfg") | overridden_settings(path, cfg, exclude)
             path = path / "patterns.jsonl"
         self._restore(cfg, (pattern for _, pattern in read_objects(TextFile(path))))
         if len(self) < cfg.get("pattern_count", 0):
@@ -204,7 +211,7 @@ class DistantRuler(Pipe):
 def _spans(doc: Doc, hits: Iterable[Hit]) -> list[Any]:
     """A span for each term of each hit, or None where the hit does not fit the tokens."""
     return [
-        doc.char_span(start, end, term.label, span_id=term.id or 0)
+        doc.char_span(start, end, term.label, term.id or 0, span_id=term.id or 0)
         for start, end, terms in hits
         for term in terms
     ]

@@ -1,13 +1,30 @@
-"""From records to Docs, and from character offsets to tokens."""
+"""Copying Docs, and splitting their tokens."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
 
 import numpy
 from spacy.attrs import ORTH, SPACY
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, SpanGroup
 from spacy.vocab import Vocab
 
+_ENTITY_ATTRIBUTES: list[Any] = ["ENT_IOB", "ENT_TYPE"]
+_TOKEN_ATTRIBUTES = [
+    *_ENTITY_ATTRIBUTES,
+    "ENT_ID",
+    "ENT_KB_ID",
+    "NORM",
+    "LEMMA",
+    "TAG",
+    "POS",
+    "MORPH",
+]
+_DOC_STATE = (
+    *("cats", "sentiment", "has_unknown_spaces", "_context"),
+    *("user_data", "user_hooks", "user_span_hooks", "user_token_hooks"),
+)
 _REMEMBERED_TOKENS = 200_000
 _ORTH_AND_SPACE = numpy.array([1, 2**63], dtype="uint64")
 _token_texts: dict[int, str] = {}  # by a word's hash, which is the same in every vocabulary
@@ -31,6 +48,15 @@ def untagged_copy(tokens: Doc | Span, vocab: Vocab) -> Doc:
     return copy
 
 
+def entity_array(doc: Doc) -> Any:
+    """Each token's IOB code and label. Unlike doc.ents, this keeps missing apart from O."""
+    return doc.to_array(_ENTITY_ATTRIBUTES).reshape(-1, 2)
+
+
+def with_entities(doc: Doc, rows: Any) -> Doc:
+    return doc.from_array(_ENTITY_ATTRIBUTES, numpy.array(rows, dtype="uint64"))  # type: ignore[arg-type]
+
+
 def _token_edges(doc: Doc) -> tuple[list[int], list[int]]:
     """The character offsets at which the tokens start, and those at which they end."""
     starts, lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).T
@@ -51,27 +77,48 @@ def split_tokens_at(doc: Doc, offsets: Iterable[int]) -> set[int]:
 
 
 def _split(doc: Doc, cuts: dict[int, list[int]]) -> None:
-    # The retokenizer derives sentence starts from a parse, whether or not there is one.
-    sentence_starts = {token.idx: token.is_sent_start for token in doc}
-    is_parsed = doc.has_annotation("DEP")
-    groups = {
-        key: [(span.start_char, span.end_char, span.label, span.kb_id, span.id) for span in group]
+    """Rebuild the Doc in place. The retokenizer moves all later tokens for each one it splits."""
+    words, spaces, origins = [], [], []
+    for token in doc:
+        edges = [0, *(offset - token.idx for offset in cuts.get(token.i, ())), len(token)]
+        words += [token.text[start:end] for start, end in pairwise(edges)]
+        spaces += [False] * (len(edges) - 2) + [bool(token.whitespace_)]
+        origins += [token.i] * (len(edges) - 1)
+    columns = _split_attributes(doc, numpy.array(origins), list(cuts))
+    groups = [
+        (
+            key,
+            group.name,
+            group.attrs,
+            [(s.start_char, s.end_char, s.label, s.kb_id, s.id) for s in group],
+        )
         for key, group in doc.spans.items()
-    }
-    with doc.retokenize() as retokenizer:
-        for index, inside in cuts.items():
-            token = doc[index]
-            edges = [0, *(offset - token.idx for offset in inside), len(token)]
-            parts = [token.text[start:end] for start, end in zip(edges, edges[1:], strict=False)]
-            first_head = (token, 0) if token.head == token else token.head
-            rest = [(token, 0 if is_parsed else part) for part in range(1, len(parts))]
-            retokenizer.split(token, parts, heads=[first_head, *rest])
-    if not is_parsed:
-        for token in doc:
-            token.is_sent_start = sentence_starts.get(token.idx)
-    # Span groups hold token positions, which have moved.
-    for key, spans in groups.items():
-        for position, (start, end, label, kb_id, span_id) in enumerate(spans):
-            span = doc.char_span(start, end, label, kb_id, span_id=span_id)
-            if span is not None:
-                doc.spans[key][position] = span
+    ]
+    state = {name: getattr(doc, name) for name in _DOC_STATE}
+    if len(doc.tensor) == len(doc):
+        state["tensor"] = doc.tensor[origins]
+    Doc.__init__(doc, doc.vocab, words, spaces)
+    doc.from_array(list(columns), numpy.column_stack(list(columns.values())))  # type: ignore[arg-type]
+    for name, value in state.items():
+        setattr(doc, name, value)
+    for key, name, attrs, places in groups:
+        spans = (doc.char_span(*place[:4], span_id=place[4]) for place in places)
+        doc.spans[key] = SpanGroup(doc, name=name, attrs=attrs, spans=[s for s in spans if s])
+
+
+def _split_attributes(doc: Doc, origins: numpy.ndarray, cut: list[int]) -> dict[str, numpy.ndarray]:
+    """The new tokens' attributes, given the position of the token that each comes from."""
+    is_parsed = doc.has_annotation("DEP")
+    names = [*_TOKEN_ATTRIBUTES, *(["DEP", "HEAD"] if is_parsed else ["SENT_START"])]
+    columns = dict(zip(names, doc.to_array(names)[origins].T.view("int64"), strict=True))
+    is_later_part = numpy.append(False, origins[1:] == origins[:-1])
+    for name in ("NORM", "LEMMA"):
+        columns[name][numpy.isin(origins, cut)] = 0
+    columns["ENT_IOB"][is_later_part & (columns["ENT_TYPE"] != 0)] = 1
+    if is_parsed:
+        heads = numpy.where(is_later_part, origins, origins + columns["HEAD"])
+        columns["HEAD"] = origins.searchsorted(heads) - numpy.arange(len(origins))
+        columns["DEP"][is_later_part] = doc.vocab.strings.add("dep")
+    else:
+        columns["SENT_START"][is_later_part] = -int(doc.has_annotation("SENT_START"))
+    return {name: column.view("uint64") for name, column in columns.items()}

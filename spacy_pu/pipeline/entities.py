@@ -5,11 +5,22 @@ from typing import Any
 
 import numpy
 from spacy.scorer import get_ner_prf
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
 
 import spacy_pu.pipeline.extensions  # noqa: F401
 from spacy_pu.models.decoding import runs
+
+HITS_NAME = "distant_ruler"  # the name of the ruler's span group, whatever its key
+
+
+def ruler_group(doc: Doc) -> SpanGroup | None:
+    """The span group of distant_ruler, or None if no ruler has run."""
+    return next((group for group in doc.spans.values() if group.name == HITS_NAME), None)
+
+
+def ruler_hits(doc: Doc) -> Iterable[Span]:
+    return ruler_group(doc) or ()
 
 
 def add_entities(doc: Doc, scored: Sequence[tuple[Span, float]], *, overwrite: bool) -> None:

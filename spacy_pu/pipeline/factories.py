@@ -1,5 +1,6 @@
 """The entry point. Every spaCy pipeline on the machine loads it, so it imports nothing optional."""
 
+from collections.abc import Callable
 from typing import Any
 
 from spacy.language import Language
@@ -7,6 +8,7 @@ from thinc.api import Model
 
 import spacy_pu.methods  # noqa: F401 - registers the risks and the rankers
 import spacy_pu.models.onnx_encoder  # noqa: F401 - registers its architecture
+import spacy_pu.models.optimizers  # noqa: F401 - registers its optimizer
 import spacy_pu.models.transformer  # noqa: F401 - registers its architecture
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.pipeline.distant_ruler import DistantRuler
@@ -72,6 +74,8 @@ def make_distant_ruler(
         "priors": None,
         "threshold": 0.5,
         "existing_ents": "keep",
+        "boundary_weight": 0.1,
+        "scorer": {"@scorers": "spacy.ner_scorer.v1"},
     },
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
@@ -83,6 +87,8 @@ def make_pu_ner(
     priors: dict[str, float] | None,
     threshold: float,
     existing_ents: ExistingEnts,
+    boundary_weight: float,
+    scorer: Callable | None,
 ) -> PuNer:
     return PuNer(
         nlp.vocab,
@@ -92,6 +98,8 @@ def make_pu_ner(
         priors=priors,
         threshold=threshold,
         existing_ents=existing_ents,
+        boundary_weight=boundary_weight,
+        scorer=scorer,
     )
 
 

@@ -15,17 +15,18 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 from thinc.types import Floats2d
 
-from spacy_pu.errors import InputError
+from spacy_pu.errors import InputError, warn
 from spacy_pu.models.classifier import initial_bias
 from spacy_pu.models.decoding import decode
 from spacy_pu.models.listeners import check_listener_input
 from spacy_pu.models.priors import check_priors, choose_priors
-from spacy_pu.pipeline.entities import add_entities, mark_rest_outside, score_entities
+from spacy_pu.pipeline.entities import add_entities, mark_rest_outside, ruler_group, score_entities
 from spacy_pu.pipeline.negatives import rejected_places
 from spacy_pu.pipeline.prior_features import prior_features
 from spacy_pu.pipeline.saved import FORMAT_VERSION, check_format_version, reading_saved
 from spacy_pu.pipeline.targets import (
-    aligned_labels,
+    TEACHER_KEY,
+    aligned_targets,
     check_label_hits,
     collect_tokens,
     denied_classes,
@@ -38,7 +39,7 @@ ExistingEnts = Literal["keep", "extend", "overwrite"]
 
 # Until it learns otherwise, the model reads a run of one label as one entity.
 _INITIAL_CONTINUE_LOGIT = 1.0
-_BOUNDARY_WEIGHT = 0.1
+GUESSED_PRIORS = 0.1
 _WORDS_FOR_PRIORS = 80_000
 _BATCH_TOKENS = 20_000
 
@@ -56,13 +57,16 @@ class PuNer(TrainablePipe):
         priors: Mapping[str, float] | None = None,
         threshold: float = 0.5,
         existing_ents: ExistingEnts = "keep",
+        boundary_weight: float = 0.1,
+        scorer: Callable | None = score_entities,
     ) -> None:
         check_priors(priors or {})
         self.vocab = vocab
         self.model = model
         self.name = name
         self.risk = risk
-        self.scorer = score_entities
+        self.scorer = scorer
+        self.boundary_weight = boundary_weight
         self.existing_ents = existing_ents
         self.cfg: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
@@ -81,6 +85,11 @@ class PuNer(TrainablePipe):
     @property
     def priors(self) -> dict[str, float]:
         return dict(self.cfg["priors"])
+
+    @property
+    def label_data(self) -> dict[str, float]:
+        """The labels with their priors, as `spacy init labels` writes and `initialize` takes."""
+        return self.priors
 
     @property
     def threshold(self) -> float:
@@ -107,24 +116,41 @@ class PuNer(TrainablePipe):
         get_examples: Callable[[], Iterable[Example]],
         *,
         nlp: Language | None = None,
-        labels: Sequence[str] | None = None,
+        labels: Sequence[str] | Mapping[str, float] | None = None,
     ) -> None:
+        """Set the labels and their priors, and make the model's weights.
+
+        A prior comes from the `priors` setting, from `labels` if that is `label_data`, from the
+        teacher that labelled the examples, or else from an estimate on the examples.
+        """
         validate_get_examples(get_examples, "PuNer.initialize")
-        examples = list(get_examples())
-        found = {entity.label_ for example in examples for entity in example.reference.ents}
-        for label in [*(labels or ()), *sorted(found)]:
+        docs = [example.reference for example in get_examples()]
+        note = docs[0].user_data.get(TEACHER_KEY, {})
+        priors = {**note.get("priors", {}), **(labels if isinstance(labels, Mapping) else {})}
+        found = {entity.label_ for doc in docs for entity in doc.ents}
+        for label in [*(labels or ()), *sorted({*found, *priors})]:
             self.add_label(label)
-        tokens = collect_tokens((example.reference for example in examples), self.labels)
-        check_label_hits(tokens)
-        check_priors(self._given_priors, self.labels)
-        priors = self._given_priors
-        if len(priors) < len(self.labels):
-            tokens = tokens.sample(_WORDS_FOR_PRIORS, seed=0)
-            tok2vec = self.model.get_ref("tok2vec").initialize(X=self._sample_docs())
-            chosen = choose_priors(prior_features(tok2vec, tokens, nlp), tokens, priors, seed=0)
-            logger.info("Priors of %s: %s", self.name, chosen)
-            priors = {label: prior.share for label, prior in chosen.items()}
+        if self.labels:
+            check_priors(self._given_priors, self.labels)
+        priors |= self._given_priors
+        if self.labels and not found and priors.keys() < set(self.labels):
+            warn(f"With no entities to estimate from, the priors sum to {GUESSED_PRIORS}.")
+            priors = dict.fromkeys(self.labels, GUESSED_PRIORS / len(self.labels)) | priors
+        elif not self.labels or priors.keys() < set(self.labels):
+            priors = self._estimate_priors(docs, priors, nlp)
+        self.cfg["outside_logit_offset"] = note.get("outside_logit_offset", 0.0)
         self.start_from({label: priors[label] for label in self.labels})
+
+    def _estimate_priors(
+        self, docs: list[Doc], given: Mapping[str, float], nlp: Language | None
+    ) -> dict[str, float]:
+        tokens = collect_tokens(docs, self.labels)
+        check_label_hits(tokens)
+        tokens = tokens.sample(_WORDS_FOR_PRIORS, seed=0)
+        tok2vec = self.model.get_ref("tok2vec").initialize(X=self._sample_docs())
+        chosen = choose_priors(prior_features(tok2vec, tokens, nlp), tokens, given, seed=0)
+        logger.info("Priors of %s: %s", self.name, chosen)
+        return {label: prior.share for label, prior in chosen.items()}
 
     def start_from(self, priors: Mapping[str, float]) -> None:
         """Set the labels and their priors, and start the model from predicting those priors."""
@@ -167,6 +193,9 @@ class PuNer(TrainablePipe):
     def _entities(self, doc: Doc, logits: numpy.ndarray) -> list[tuple[Span, float]]:
         visible = visible_tokens([doc])
         positions = numpy.flatnonzero(visible).tolist()
+        if ruler_group(doc) is not None:
+            logits = logits.copy()
+            logits[:, 0] += self.cfg.get("outside_logit_offset", 0.0)
         probabilities, continues = softmax(logits[:, :-1]), sigmoid(logits[:, -1])
         for entity in doc.ents if self.existing_ents == "extend" else ():
             rows = slice(entity.start, entity.end)
@@ -189,13 +218,15 @@ class PuNer(TrainablePipe):
         """The risk of the whole batch. It does not decompose, so gradients must not accumulate."""
         examples, xp = list(examples), self.model.ops.xp
         rows = numpy.flatnonzero(visible_tokens(example.predicted for example in examples))
-        classes, begins = (column[rows] for column in aligned_labels(examples, self.labels))
+        classes, missing, continues = (c[rows] for c in aligned_targets(examples, self.labels))
         gradient = xp.zeros_like(scores)
         if not len(rows):
             return 0.0, gradient
         logits = scores[xp.asarray(rows)]
         priors = [self.cfg["priors"][label] for label in self.labels]
-        batch = TokenBatch(xp.asarray(classes), priors, step=self._steps)
+        batch = TokenBatch(
+            xp.asarray(classes), priors, step=self._steps, missing=xp.asarray(missing)
+        )
         self._steps += 1
         loss, d_classes = self.risk(logits[:, :-1], batch)
         denied = denied_classes(examples, self.labels)[rows] & (classes == 0)[:, None]
@@ -203,21 +234,21 @@ class PuNer(TrainablePipe):
             known_negatives = exclusion_loss(logits[:, :-1], xp.asarray(denied))
             loss, d_classes = loss + known_negatives.value, d_classes + known_negatives.gradient
 
-        # A boundary is known only between two matched tokens: a match may be part of a name.
-        firsts = numpy.cumsum([0, *(len(example.predicted) for example in examples)])
-        known = (classes > 0) & numpy.append(False, classes[:-1] > 0) & ~numpy.isin(rows, firsts)
-        weights = xp.asarray(known * _BOUNDARY_WEIGHT / len(rows))
-        continues, boundary = xp.asarray(~begins), logits[:, -1]
+        weights = xp.asarray((continues >= 0) * self.boundary_weight / len(rows))
+        continues, boundary = xp.asarray(continues), logits[:, -1]
         loss += float((weights * (xp.logaddexp(0, boundary) - continues * boundary)).sum())
         d_boundary = weights * (sigmoid(boundary) - continues)
         gradient[xp.asarray(rows)] = xp.concatenate([d_classes, d_boundary[:, None]], axis=1)
         return loss, gradient
 
     def from_disk(self, path: Any, *, exclude: Iterable[str] = ()) -> Self:
-        configured = self.cfg["configured_threshold"]
+        configured, tok2vec = self.cfg["configured_threshold"], self.model.get_ref("tok2vec")
+        window = tok2vec.attrs.get("window")
         for part in ("vocab", "cfg", "model"):
             with reading_saved(Path(path, part)):
                 super().from_disk(path, exclude={"vocab", "cfg", "model"} - {part} | {*exclude})
+        if window:  # the config's, which Thinc has replaced by the saved one
+            tok2vec.attrs["window"] = window
         return self._after_loading(configured)
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
@@ -235,3 +266,11 @@ class PuNer(TrainablePipe):
     @property
     def _is_initialized(self) -> bool:
         return bool(self.model.get_ref("output").has_param("W"))
+
+
+def find_pu_ner(nlp: Language) -> PuNer:
+    taggers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, PuNer)]
+    if len(taggers) != 1:
+        cause = f"This pipeline has {len(taggers)} pu_ner components."
+        raise InputError(cause, "Give a pipeline with one, such as spacy-pu train writes.")
+    return taggers[0]

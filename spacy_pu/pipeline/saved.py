@@ -1,9 +1,11 @@
 """Checks on the saved state of a component: its format version, and that it is whole."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from spacy.util import load_config
 
 from spacy_pu.errors import InputError, first_line
 
@@ -33,3 +35,17 @@ def reading_saved(path: Path) -> Iterator[None]:
         raise
     except Exception as error:  # zipfile, NumPy, msgpack and safetensors share no base class
         raise damaged_file(path, first_line(error)) from error
+
+
+def overridden_settings(
+    folder: Path, settings: Mapping[str, Any], exclude: Iterable[str]
+) -> dict[str, Any]:
+    """Those of a component's settings that `spacy.load(config=...)` has changed.
+
+    spaCy excludes the vocab where it loads a component as a part of its pipeline.
+    """
+    path = folder.parent / "config.cfg"
+    if "vocab" not in exclude or not path.is_file():
+        return {}
+    saved = load_config(path, interpolate=True)["components"].get(folder.name, {})
+    return {key: value for key, value in settings.items() if saved.get(key, value) != value}

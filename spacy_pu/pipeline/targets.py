@@ -2,6 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from sys import intern
+from typing import NamedTuple
 
 import numpy
 from spacy.tokens import Doc, Token
@@ -9,9 +11,14 @@ from spacy.training import Example
 
 from spacy_pu.errors import InputError
 from spacy_pu.models.tokens import Tokens
+from spacy_pu.pipeline.docs import entity_array, untagged_copy
+from spacy_pu.pipeline.entities import ruler_hits
 from spacy_pu.pipeline.negatives import flags, rejected_spans
 from spacy_pu.pipeline.passages import passages
 from spacy_pu.text import is_blank
+
+TEACHER_KEY = "spacy_pu.teacher"  # in user_data: the teacher's priors and outside_logit_offset
+UNSURE_BOUNDARIES_KEY = "unsure_boundaries"  # tokens that may or may not begin an entity
 
 
 def visible_tokens(docs: Iterable[Doc]) -> numpy.ndarray:
@@ -19,23 +26,43 @@ def visible_tokens(docs: Iterable[Doc]) -> numpy.ndarray:
     return numpy.array([not is_blank(token.text) for doc in docs for token in doc], dtype=bool)
 
 
-def aligned_labels(
-    examples: Iterable[Example], labels: Sequence[str]
-) -> tuple[numpy.ndarray, numpy.ndarray]:
-    """Each token's class (1..C, or 0 if unlabelled), and whether an entity begins there.
+class Targets(NamedTuple):
+    """A row for each predicted token of some Examples.
 
-    O counts as unlabelled too, since many spaCy calls silently turn missing into O.
+    classes: 1..C inside an entity, and otherwise 0.
+    missing: true where the token is neither in an entity nor O.
+    continues: 1 if the token extends the entity before it, 0 if it begins the next, -1 if unknown.
     """
-    classes = {label: index for index, label in enumerate(labels, start=1)}
-    tags = [tag for example in examples for tag in example.get_aligned_ner()]
-    tags = [tag if tag and tag[2:] else "" for tag in tags]
-    if unknown := {tag[2:] for tag in tags if tag} - classes.keys():
-        cause = f"The examples have labels that pu_ner was not initialised with: {sorted(unknown)}."
+
+    classes: numpy.ndarray
+    missing: numpy.ndarray
+    continues: numpy.ndarray
+
+
+def aligned_targets(examples: Iterable[Example], labels: Sequence[str]) -> Targets:
+    parts = [_targets(example, labels) for example in examples]
+    return Targets(*map(numpy.concatenate, zip(*parts, strict=True)))
+
+
+def _targets(example: Example, labels: Sequence[str]) -> Targets:
+    doc = example.reference
+    if not numpy.array_equal(doc.to_array("ORTH"), example.predicted.to_array("ORTH")):
+        doc = untagged_copy(example.predicted, doc.vocab)
+        doc.set_ents(example.get_aligned_ents_and_ner()[0], default="missing")
+        tags = example.get_aligned_ner()
+        outside = [doc[at : at + 1] for at, tag in enumerate(tags) if tag == "O"]
+        doc.set_ents([], outside=outside, default="unmodified")
+    iob, column = entity_array(doc).T
+    types = column.tolist()
+    numbers = {0: 0} | {doc.vocab.strings[name]: n for n, name in enumerate(labels, start=1)}
+    if unknown := sorted(doc.vocab.strings[key] for key in set(types) - numbers.keys()):
+        cause = f"The examples have labels that pu_ner was not initialised with: {unknown}."
         raise InputError(cause, "Give initialize() examples of every label.")
-    return (
-        numpy.array([classes.get(tag[2:], 0) for tag in tags], dtype=int),
-        numpy.array([tag.startswith(("B", "U")) for tag in tags], dtype=bool),
-    )
+    classes = numpy.array([numbers[key] for key in types], dtype=int)
+    # A boundary is known only between two entity tokens: an entity may be a part of a name.
+    is_known = (classes > 0) & (numpy.append(0, classes)[:-1] > 0)
+    is_known[[span.start for span in doc.spans.get(UNSURE_BOUNDARIES_KEY, ())]] = False
+    return Targets(classes, iob == 0, numpy.where(is_known, iob == 1, -1))
 
 
 def denied_classes(examples: Iterable[Example], labels: Sequence[str]) -> numpy.ndarray:
@@ -43,49 +70,55 @@ def denied_classes(examples: Iterable[Example], labels: Sequence[str]) -> numpy.
     parts = []
     for example in examples:
         denied = numpy.zeros((len(example.predicted), len(labels) + 1), dtype=bool)
+        parts.append(denied)
+        if TEACHER_KEY in example.reference.user_data:
+            continue  # the teacher has made them O
         denied[:, 1:] = flags(example.reference).get("complete", False)
         if rejected := rejected_spans(example.reference):
             for span in example.get_aligned_spans_y2x(rejected, allow_overlap=True):
                 if span.label_ in labels:
                     denied[span.start : span.end, labels.index(span.label_) + 1] = True
-        parts.append(denied)
     return numpy.concatenate(parts)
 
 
-def collect_tokens(docs: Iterable[Doc], labels: Sequence[str]) -> Tokens:
-    numbers = {label: number for number, label in enumerate(labels, start=1)}
+def collect_tokens(docs: Iterable[Doc], labels: Sequence[str] = ()) -> Tokens:
+    """The visible tokens of the Docs, with the given labels and any others that the Docs have."""
     words: list[str] = []
-    classes, begins, ambiguous, annotated, complete, rejected = [], [], [], [], [], []
+    spaces: list[bool] = []
+    types, begins, ambiguous, annotated, complete, rejected = [], [], [], [], [], []
     offsets = [0]
     for doc in docs:
-        hits = {at for s in doc.spans.get("distant_ruler", ()) for at in range(s.start, s.end)}
-        first, positions = len(words), []
+        hits = {at for span in ruler_hits(doc) for at in range(span.start, span.end)}
+        first, positions = len(words), list[int]()
         for passage in passages(doc):
             for token, begins_entity in _visible(passage):
-                number = numbers.get(token.ent_type_, 0)
+                if positions and token.i > positions[-1] + 1:
+                    spaces[-1] = True
                 positions.append(token.i)
-                words.append(doc.vocab.strings[token.orth])
-                classes.append(number)
-                begins.append(number > 0 and begins_entity)
-                ambiguous.append(number == 0 and token.i in hits)
+                words.append(intern(token.text))
+                spaces.append(bool(token.whitespace_))
+                types.append(intern(token.ent_type_))
+                begins.append(token.ent_type != 0 and begins_entity)
+                ambiguous.append(token.ent_type == 0 and token.i in hits)
             if len(words) > offsets[-1]:
                 offsets.append(len(words))
         annotated += [flags(doc).get("annotated", False)] * len(positions)
         complete += [flags(doc).get("complete", False)] * len(positions)
         for span in rejected_spans(doc):
             start, end = (first + bisect_left(positions, at) for at in (span.start, span.end))
-            if start < end and span.label_ in numbers:
-                rejected.append((start, end, numbers[span.label_]))
+            rejected += [(start, end, span.label_)] if start < end else []
+    numbers = {name: n for n, name in enumerate(sorted({"", *labels, *types}))}
     return Tokens(
-        labels,
+        list(numbers)[1:],
         words,
-        numpy.array(classes, dtype=int),
+        numpy.array(spaces, dtype=bool),
+        numpy.array([numbers[name] for name in types], dtype=int),
         numpy.array(begins, dtype=bool),
         numpy.array(ambiguous, dtype=bool),
         numpy.array(offsets),
         numpy.array(annotated, dtype=bool),
         numpy.array(complete, dtype=bool),
-        rejected,
+        [(start, end, numbers[name]) for start, end, name in rejected if numbers.get(name)],
     )
 
 

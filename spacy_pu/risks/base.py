@@ -18,6 +18,7 @@ class TokenBatch:
     vectors: (n, width) the classifier's input, if at hand.
     confidence: (n,) a binary tagger's entity probability, for a risk with `needs_confidence`.
     step: the number of updates so far.
+    missing: (n,) true on the unlabelled tokens that are not marked O, where the two are told apart.
     """
 
     labels: Array
@@ -26,6 +27,7 @@ class TokenBatch:
     vectors: Array = None
     confidence: Array = None
     step: int = 0
+    missing: Array = None
 
     def mean_over(self, mask: Array) -> Array:
         """Coefficients (n,) that average over the masked tokens; zeros if there are none."""

@@ -29,10 +29,12 @@ def write_files(saved):
 
     nlp = spacy_pu.train("corpus.txt", "terms.csv", saved / "transformer", encoder="encoder")
     spacy_pu.export(saved / "transformer", saved / "onnx")
-    with (
-        patch.dict(to_cnn._TOK2VEC["embed"], rows=[100] * 4, width=16),
-        patch.dict(to_cnn._TOK2VEC["encode"], width=16),
-    ):
+    small = to_cnn.read_config("distilled")
+    layers = small["components"]["pu_ner"]["model"]["tok2vec"]
+    layers["embed"].update(rows=[100] * 4, width=16)
+    layers["encode"].update(width=16)
+    small.to_disk("small.cfg")
+    with patch.object(to_cnn, "CONFIG", "small.cfg"):
         spacy_pu.export(saved / "transformer", saved / "cnn", format="cnn")
     expander = nlp.add_pipe("doc_expander", config={"encoder": "encoder"})
     expander.fit([text for text in texts if "dose" in text][:6], texts[-60:])

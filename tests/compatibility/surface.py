@@ -37,7 +37,7 @@ RESULTS = [
 MEMBERS = {
     "distant_ruler": "add_patterns add_terms remove clear initialize "
     "labels ent_ids patterns conflicts",
-    "pu_ner": "add_label initialize labels priors threshold",
+    "pu_ner": "add_label initialize labels label_data priors threshold",
     "doc_expander": "fit initialize labels",
 }
 
@@ -75,6 +75,6 @@ def surface():
         for member in members.split():
             name, value = f"{factory}.{member}", getattr(pipe, member)
             yield from signature(name, value) if callable(value) else [name]
-    for registry in (spacy.registry.architectures, spacy.registry.readers, spacy.registry.misc):
-        for name, function in sorted(registry.get_all().items()):
+    for kind in ("architectures", "readers", "batchers", "optimizers", "misc"):
+        for name, function in sorted(getattr(spacy.registry, kind).get_all().items()):
             yield from signature(name, function) if name.startswith("spacy_pu.") else ()

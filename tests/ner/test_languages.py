@@ -10,7 +10,7 @@ GERMAN = ["Wir fahren z.B. nach {}.", "In {} regnet es.", "Es regnet heute.", "W
 CHINESE = ["我们明天去{}。", "{}今天下雨。", "我们今天在家。", "明天下雨。"]
 CASES = {
     "de": (GERMAN, toy.names("CITY")),
-    "zh": (CHINESE, [a + b + "市" for a in "东西南北长新" for b in "山河湖江安平宁"]),
+    "zh": (CHINESE, [a + b + "市" for a in "东西南北长新上中大永" for b in "山河湖江安平宁阳海川"]),
 }
 
 
@@ -20,7 +20,7 @@ def test_a_language_with_spaces_and_one_without(lang, write, tmp_path):
     chance = random.Random(0)
     text = "\n".join(chance.choice(frames).format(chance.choice(names)) for _ in range(500))
     encoder = toy.save_encoder(tmp_path / "encoder", extra_pieces=sorted(set(text) - {"\n", " "}))
-    # Every other name holds all the characters, which a random encoder could not know otherwise.
+    names = chance.sample(names, len(names))
     listed = write("CITY.txt", "\n".join(names[::2]))
     nlp = spacy_pu.train(write("c.txt", text), listed, lang=lang, encoder=encoder)
     found = [[e.text for e in nlp(frames[0].format(name)).ents] == [name] for name in names[1::2]]

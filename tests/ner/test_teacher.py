@@ -5,7 +5,7 @@ import pytest
 
 from spacy_pu.methods import make_method
 from spacy_pu.models.linear import class_logits, edge_logits
-from spacy_pu.ner.training.teacher import IGNORED, student_targets
+from spacy_pu.ner.training.targets import IGNORED, student_targets
 from tests import synthetic
 
 

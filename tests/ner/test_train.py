@@ -7,8 +7,8 @@ from spacy.tokens import Doc
 
 import spacy_pu
 from spacy_pu.models import frozen
-from spacy_pu.ner.training import student
-from spacy_pu.ner.training.batches import Lessons
+from spacy_pu.ner.training import loop
+from spacy_pu.pipeline.pu_ner import PuNer
 from tests import toy
 
 
@@ -60,20 +60,20 @@ def test_annotations_alone(files, encoder, tmp_path):
 
 def test_a_killed_run_resumes_to_the_same_model(nlp, files, encoder, monkeypatch, tmp_path):
     monkeypatch.setenv("SPACY_PU_CACHE", str(tmp_path))
-    monkeypatch.setattr(student, "CHECKPOINT_SECONDS", 0)
-    batch, steps = Lessons.batch, []
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    update, batches = PuNer.update, []
 
-    def dies_once(self, step):
-        steps.append(step)
-        if len(steps) == 41:
+    def dies_once(self, examples, **settings):
+        batches.append([example.text for example in examples])
+        if len(batches) == 41:
             raise KeyboardInterrupt
-        return batch(self, step)
+        return update(self, examples, **settings)
 
-    monkeypatch.setattr(Lessons, "batch", dies_once)
+    monkeypatch.setattr(PuNer, "update", dies_once)
     with pytest.raises(KeyboardInterrupt):
         spacy_pu.train(files.corpus, files.terms, encoder=encoder)
     resumed = spacy_pu.train(files.corpus, files.terms, encoder=encoder)
-    assert steps[39:43] == [39, 40, 40, 41]
+    assert batches[39] != batches[40] == batches[41] != batches[42]
     docs = [nlp.make_doc(text) for text, _ in toy.sentences(5, seed=2)]
     assert (resumed.get_pipe("pu_ner").predict(docs) == nlp.get_pipe("pu_ner").predict(docs)).all()
     assert not list((tmp_path / "checkpoints").iterdir())

@@ -24,7 +24,7 @@ def test_unmatched_tokens_stay_missing_through_a_docbin():
     data = DocBin(docs=[nlp("Take zorbamycin or quellazine.")]).to_bytes()
     [doc] = DocBin().from_bytes(data).get_docs(nlp.vocab)
     assert [token.ent_iob_ for token in doc] == ["", "B", "", "", ""]
-    assert doc.ents[0].id_ == "D1"
+    assert doc.ents[0].id_ == doc.ents[0].kb_id_ == "D1"
 
 
 def test_smart_case():
@@ -98,10 +98,28 @@ def test_entity_ruler_reads_our_patterns(tmp_path):
 def test_a_newer_format_is_refused():
     ruler = pipeline().get_pipe("distant_ruler")
     with pytest.raises(InputError, match="Upgrade"):
-        ruler.from_bytes(ruler.to_bytes().replace(b'"format_version": 1', b'"format_version": 99'))
+        ruler.from_bytes(ruler.to_bytes().replace(b'"format_version":', b'"format_version":9'))
 
 
 def test_the_quick_text_equals_the_docs_own():
     nlp = spacy.blank("en")
     for text in ("", "a", "a a  a\na", "NOUN ORTH IS_ALPHA 🧪🧪 a, a ,", "ORTH"):
         assert text_of(nlp(text)) == text
+
+
+def test_splitting_keeps_a_parse_and_needs_no_retokenizer():
+    class Plain(Doc):
+        def retokenize(self):
+            raise AssertionError("The retokenizer takes quadratic time.")
+
+    nlp = pipeline(("Q", "X"))
+    words, heads, deps = ["Rats", "Q.", "ran", "Yes"], [2, 2, 2, 3], ["a", "b", "ROOT", "ROOT"]
+    doc = Plain(nlp.vocab, words, [True] * 4, heads=heads, deps=deps, tags=list("NNVU"))
+    doc.cats, doc.user_data["note"] = {"A": 1.0}, 7
+    assert nlp(doc) is doc
+    assert [(t.text, t.head.text, t.tag_) for t in doc] == [
+        *(("Rats", "ran", "N"), ("Q", "ran", "N"), (".", "Q", "N")),
+        *(("ran", "ran", "V"), ("Yes", "Yes", "U")),
+    ]
+    assert [sentence.text for sentence in doc.sents] == ["Rats Q. ran", "Yes"]
+    assert (doc.cats, doc.user_data["note"]) == ({"A": 1.0}, 7)

@@ -45,7 +45,8 @@ def test_exclusion_loss_by_hand():
 def test_the_model_learns_what_annotations_rule_out(model, files, encoder, write):
     # The toy encoder tells names apart by their stems, so these share theirs with no city.
     city_stems = {name[:3] for name in toy.names("CITY")}
-    *_, kept, rejected, absent = (n for n in toy.names("DRUG") if n[:3] not in city_stems)
+    drugs = [name for name in toy.names("DRUG") if name[:3] not in city_stems]
+    kept, confirmed, rejected, absent = drugs[-4:]
     assert kept not in toy.listed("DRUG")
     records = []
     for text, spans in toy.sentences(600):
@@ -54,14 +55,10 @@ def test_the_model_learns_what_annotations_rule_out(model, files, encoder, write
             records.append({"text": text, "spans": spans[-1:], "answer": "reject"})
         elif absent in text:
             records.append({"text": text, "spans": spans[:-1], "complete": True})
+        elif confirmed in text:
+            records.append({"text": text, "spans": spans, "complete": True})
     annotations = write("a.jsonl", "\n".join(map(json.dumps, records)))
     taught = spacy_pu.train(files.corpus, files.terms, annotations=annotations, encoder=encoder)
     texts = [f"A dose of {name} was enough ." for name in (rejected, absent, kept)]
-
-    def scores(nlp):
-        nlp.get_pipe("pu_ner").threshold = 0.01
-        return [max((e._.pu_score for e in doc.ents), default=0) for doc in nlp.pipe(texts)]
-
-    assert min(scores(spacy.load(model))) > 0.5
-    *ruled_out, other = scores(taught)
-    assert max(ruled_out) < min(0.5, other - 0.1)
+    assert [len(doc.ents) for doc in spacy.load(model).pipe(texts)] == [1, 1, 1]
+    assert [len(doc.ents) for doc in taught.pipe(texts)] == [0, 0, 1]

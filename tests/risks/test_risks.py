@@ -14,6 +14,7 @@ BATCH = TokenBatch(
     [0.4, 0.3],
     vectors=numpy.array([[1.0, 0], [1, 1], [-1, 0], [1, 0.5]]),
     confidence=numpy.array([0.9, 0.9, 0.1, 0.8]),
+    missing=numpy.array([False, False, True, False]),
 )
 # With these priors R⁺ = (2/3)(0.24) and R⁻ = (2/3)(-0.04); m is 2.
 WORKED = {
@@ -23,6 +24,7 @@ WORKED = {
     "mpn": 2 / 3 * (0.48 + 0.3 * (0.1 + 0.4) / 2),
     "conf-mpu": 2 / 3 * (0.48 + 0.1 / 4),
     "bert-es": -numpy.log(0.7 * 0.6 * 0.9 * 0.6) / 4,
+    "cross-entropy": -numpy.log(0.7 * 0.6 * 0.6) / 4,
     "top-neg": -numpy.log(0.7 * 0.6 * 0.6) / 3,
     "bnpu": (2 * 0.4 * 2 / 9 + (7 / 9 + 3 / 4 + 1 / 19 + 1 / 4) / 4 - 0.4 * 7 / 9)
     + (2 * 0.3 * 1 / 7 + (1 / 3 + 6 / 7 + 1 / 19 + 1 / 4) / 4 - 0.3 * 6 / 7),

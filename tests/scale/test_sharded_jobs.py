@@ -53,7 +53,7 @@ def test_an_interrupted_job_resumes_unless_it_changed(
 def test_bad_records_are_set_aside(cli, write, tmp_path):
     corpus = write(
         "c.jsonl",
-        b'{"text": "\xc3\xa9\xc3\xa9 a"}\n{"text": \n{"id": 3}\n{"text": "\xff"}\n{"text": "a"}',
+        b'{"text": "\xc3\xa9\xc3\xa9 a"}\n{"text": \n{"id": 3}\n[1]\n{"text": "a"}',
     )
     arguments = ["label", corpus, "--terms", write("X.txt", "a"), "-o", tmp_path / "out.jsonl"]
     result = cli(*arguments, "--strict")
@@ -64,7 +64,7 @@ def test_bad_records_are_set_aside(cli, write, tmp_path):
     assert len((tmp_path / "out.jsonl").read_text().splitlines()) == 2
     aside = (tmp_path / "out.jsonl.rejected.jsonl").read_text().splitlines()
     records = [json.loads(line)["record"] for line in aside]
-    assert records == ['{"text": ', {"id": 3}, '{"text": "\\udcff"}\n']
+    assert records == ['{"text": ', {"id": 3}, "[1]"]
 
 
 def test_a_file_of_nothing_but_bad_records_is_an_error(write, tmp_path):

@@ -1,4 +1,4 @@
-"""A copy of a pipeline with another tok2vec in its pu_ner, and how far the two agree."""
+"""A copy of a pipeline with another pu_ner, and how far the two agree."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -9,23 +9,17 @@ from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 from spacy.util import load_model_from_config
 
-from spacy_pu.errors import InputError
 from spacy_pu.pipeline.docs import untagged_copy
-from spacy_pu.pipeline.pu_ner import PuNer
+from spacy_pu.pipeline.pu_ner import find_pu_ner
 
 
-def tagger_of(nlp: Language) -> PuNer:
-    taggers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, PuNer)]
-    if len(taggers) != 1:
-        cause = f"This pipeline has {len(taggers)} pu_ner components."
-        raise InputError(cause, "Give one that spacy-pu train wrote.")
-    return taggers[0]
+def with_new_pu_ner(nlp: Language, settings: dict[str, Any]) -> Language:
+    """A copy of the pipeline whose pu_ner has these settings, the same priors, and no weights.
 
-
-def with_tok2vec(nlp: Language, tok2vec: dict[str, Any]) -> Language:
-    """Its pu_ner is untrained. A transformer that only the old pu_ner listened to is left out."""
-    tagger, config = tagger_of(nlp), nlp.config.interpolate()
-    config["components"][tagger.name]["model"]["tok2vec"] = tok2vec
+    A transformer that only the old pu_ner listened to is left out.
+    """
+    tagger, config = find_pu_ner(nlp), nlp.config.interpolate()
+    config["components"][tagger.name] |= settings | {"priors": tagger.priors}
     for name, pipe in nlp.components:
         if getattr(pipe, "listening_components", None) == [tagger.name]:
             config["nlp"]["pipeline"].remove(name)
@@ -35,7 +29,7 @@ def with_tok2vec(nlp: Language, tok2vec: dict[str, Any]) -> Language:
     for name, pipe in copy.components:
         if name != tagger.name and hasattr(pipe, "from_bytes"):
             pipe.from_bytes(nlp.get_pipe(name).to_bytes())  # type: ignore[attr-defined]
-    tagger_of(copy).threshold = tagger.threshold
+    find_pu_ner(copy).threshold = tagger.threshold
     return copy
 
 

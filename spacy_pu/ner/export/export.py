@@ -10,12 +10,12 @@ from spacy_pu.extras import require_extra
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.text import takes_encoding
 from spacy_pu.ner import model_files
-from spacy_pu.ner.export.copies import tagger_of
 from spacy_pu.ner.export.to_cnn import to_cnn
-from spacy_pu.ner.export.to_onnx import LOWEST_AGREEMENT, check_has_own_transformer, to_onnx
+from spacy_pu.ner.export.to_onnx import MIN_AGREEMENT, check_has_own_transformer, to_onnx
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
 from spacy_pu.ner.pipelines import load_pipeline
 from spacy_pu.ner.training.sampling import sample_passages
+from spacy_pu.pipeline.pu_ner import find_pu_ner
 from spacy_pu.progress import track
 
 _WORDS = {"onnx": 10_000, "cnn": 1_000_000}
@@ -45,7 +45,7 @@ def export(
     if format == "onnx":
         require_extra("onnx")
     nlp = load_pipeline(model)
-    tagger_of(nlp)
+    find_pu_ner(nlp)
     if format == "onnx":
         check_has_own_transformer(nlp)
     paths = paths or [_stored_sample(nlp)]
@@ -58,7 +58,7 @@ def export(
     tagged = list(track(nlp.pipe(docs), "Tagging with the original", len(docs)))
     copy, tried = to_onnx(nlp, tagged) if format == "onnx" else to_cnn(nlp, tagged, seed)
     kept = list(tried)[-1]
-    if format == "onnx" and tried[kept] < LOWEST_AGREEMENT:
+    if format == "onnx" and tried[kept] < MIN_AGREEMENT:
         warn("Even in float32 the copy differs from the original. Evaluate it before use.")
     copy.meta.setdefault("spacy_pu", {})["export"] = {
         "kept": kept,

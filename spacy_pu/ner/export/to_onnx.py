@@ -10,21 +10,26 @@ from spacy_pu.models.backends import TorchBackend
 from spacy_pu.models.onnx_encoder import set_graph
 from spacy_pu.models.onnx_graphs import float_graph, quantised
 from spacy_pu.models.transformer import word_encoder
-from spacy_pu.ner.export.copies import agreement, tagger_of, with_tok2vec
+from spacy_pu.ner.export.copies import agreement, with_new_pu_ner
+from spacy_pu.pipeline.pu_ner import find_pu_ner
 from spacy_pu.progress import say
 
-LOWEST_AGREEMENT = 0.97
+MIN_AGREEMENT = 0.97
+_MODEL = {
+    "@architectures": "spacy_pu.TokenClassifier.v1",
+    "tok2vec": {"@architectures": "spacy_pu.OnnxEncoder.v1"},
+}
 
 
 def check_has_own_transformer(nlp: Language) -> None:
-    if tagger_of(nlp).model.get_ref("tok2vec").name != "spacy_pu.transformer_encoder":
+    if find_pu_ner(nlp).model.get_ref("tok2vec").name != "spacy_pu.transformer_encoder":
         cause = "Only a pu_ner with a spacy_pu.TransformerEncoder can be exported to ONNX."
         raise InputError(cause, "Give a pipeline that spacy-pu train wrote, or use --format cnn.")
 
 
 def to_onnx(nlp: Language, tagged: Sequence[Doc]) -> tuple[Language, dict[str, float]]:
     """The copy, and the agreement of each precision that was tried. The copy has the last."""
-    tagger = tagger_of(nlp)
+    tagger = find_pu_ner(nlp)
     encoder = word_encoder(tagger.model.get_ref("tok2vec"))
     say("Converting...")
     try:
@@ -34,14 +39,15 @@ def to_onnx(nlp: Language, tagged: Sequence[Doc]) -> tuple[Language, dict[str, f
         raise InputError(cause, "Use --format cnn, or the pipeline as it is.") from error
     tried = {}
     for precision, convert in (("int8", quantised), ("float32", bytes)):
-        copy = with_tok2vec(nlp, {"@architectures": "spacy_pu.OnnxEncoder.v1"})
-        new = tagger_of(copy)
+        copy = with_new_pu_ner(nlp, {"model": _MODEL})
+        new = find_pu_ner(copy)
         set_graph(new.model.get_ref("tok2vec"), convert(graph), encoder)
         new.start_from({label: tagger.priors[label] for label in tagger.labels})
         new.model.get_ref("output").from_bytes(tagger.model.get_ref("output").to_bytes())
+        new.cfg.update(tagger.cfg)
         say(f"Comparing {precision} with the original...")
         tried[precision] = agreement(copy, tagged)
-        if tried[precision] >= LOWEST_AGREEMENT:
+        if tried[precision] >= MIN_AGREEMENT:
             break
     copy.meta["requirements"] = [*copy.meta.get("requirements", []), "onnxruntime>=1.22"]
     return copy, tried

@@ -13,10 +13,19 @@ from spacy_pu.pipeline.negatives import REJECTED_KEY
 
 
 def read_docbin(path: Path, *, labelled: bool) -> Iterator[Document]:
+    return (_as_document(doc, path, labelled) for doc in read_docs(path, Vocab()))
+
+
+def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
     data = read_bytes(path)
     try:
-        for doc in DocBin().from_bytes(data).get_docs(Vocab()):
-            yield _as_document(doc, path, labelled)
+        for doc in DocBin().from_bytes(data).get_docs(vocab):
+            # Strings that a damaged file lacks are missed only when they are read.
+            _ = (
+                doc.text,
+                [span.label_ for spans in (doc.ents, *doc.spans.values()) for span in spans],
+            )
+            yield doc
     except (ValueError, LookupError, TypeError, AttributeError):
         cause = "This is not a DocBin, or it is damaged."
         raise InputError(cause, "Write it again with DocBin.to_disk.", path) from None

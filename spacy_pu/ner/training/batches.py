@@ -1,98 +1,112 @@
-"""The student's batches: passages with their targets, and names set side by side."""
+"""The batcher of the student and of the distilled CNN, with its two augmentations."""
 
+import random
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+from spacy.util import registry
 
-from spacy_pu.models.tokens import Tokens
-from spacy_pu.ner.training.teacher import IGNORED
+from spacy_pu.pipeline.docs import entity_array, untagged_copy, with_entities
+from spacy_pu.pipeline.negatives import flags, rejected_spans
 
-# Prose rarely puts two names of one label side by side, but headlines and table rows do.
-_LISTS_PER_BATCH = 1.0
-_MOST_NAMES_IN_LISTS = 0.2
-
-
-class Lesson(NamedTuple):
-    words: list[str]
-    classes: list[int]
-    continues: list[int]  # 1 if a token extends the entity before it, 0 if not, or IGNORED
+MAX_SHARE_OF_NAMES_IN_LISTS = 0.2
+MIN_BATCH_WORDS, MAX_BATCH_WORDS = 100, 400
+WORDS_PER_BATCH_WORD = 75  # with this many words of text for each, 300 steps make four passes
 
 
-class Lessons:
-    """Batch number n depends on the seed and on n alone."""
+@registry.batchers("spacy_pu.augmenting_batcher.v1")
+def create_augmenting_batcher(
+    size: int | None = None, name_lists: float = 1.0, oov_rate: float = 0.0
+) -> Callable[[Iterable[Example]], Iterator[list[Example]]]:
+    """Batches of passages in random order, augmented anew in each epoch.
 
-    def __init__(self, tokens: Tokens, targets: numpy.ndarray, batch_words: int, seed: int) -> None:
-        self._tokens, self._targets, self._seed = tokens, targets, seed
-        self._passages = tokens.passages
-        self._per_batch = max(1, round(batch_words * len(self._passages) / len(tokens)))
-        self._corrections = _passages_with_known_negatives(tokens)
-        self._continues = _boundary_targets(tokens, targets)
-        self._whole_names = {m.start: m for m in tokens.matches if self._stands_alone(m)}
-        self._names_by_class: dict[int, list[slice]] = defaultdict(list)
-        for match in self._whole_names.values():
-            self._names_by_class[targets[match.start]].append(match)
-        names_per_batch = len(self._whole_names) * self._per_batch / len(self._passages)
-        self._list_rate = min(_LISTS_PER_BATCH / max(names_per_batch, 1), _MOST_NAMES_IN_LISTS)
+    size: the words in a batch, on average. By default 100 to 400, by the size of the corpus.
+    name_lists: the names in each batch that are followed by others of their label. Prose rarely
+        puts two side by side, but headlines and table rows do.
+    oov_rate: the share of words that are respelled, so that a CNN learns to read unknown ones.
+    """
 
-    @property
-    def words_per_batch(self) -> float:
-        return self._per_batch * len(self._tokens) / len(self._passages)
+    def batcher(stream: Iterable[Example]) -> Iterator[list[Example]]:
+        examples = list(stream)
+        total = sum(map(len, examples))
+        words = size or numpy.clip(total // WORDS_PER_BATCH_WORD, MIN_BATCH_WORDS, MAX_BATCH_WORDS)
+        count = int(numpy.clip(round(total / words), 1, len(examples)))
+        augmenters: list[Callable[[Example], Example]] = [NameLists(examples, name_lists * count)]
+        augmenters += [OovAugmenter(examples, oov_rate)] if oov_rate else []
+        corrections = [example for example in examples if _has_negatives(example.reference)]
+        for number in range(count):
+            batch = examples[number::count]
+            # Met only once, a user's correction would not move the model.
+            batch += [random.choice(corrections)] if corrections else []
+            for augment in augmenters:
+                batch = list(map(augment, batch))
+            yield batch
 
-    def batch(self, step: int) -> list[Lesson]:
-        count = len(self._passages)
-        places = [divmod(step * self._per_batch + at, count) for at in range(self._per_batch)]
-        orders = {
-            epoch: numpy.random.default_rng([self._seed, 0, epoch]).permutation(count)
-            for epoch in {epoch for epoch, _ in places}
-        }
-        random = numpy.random.default_rng([self._seed, 1, step])
-        chosen = [orders[epoch][at] for epoch, at in places]
-        if len(self._corrections):
-            chosen.append(random.choice(self._corrections))
-        return [self._lesson(self._passages[number], random) for number in chosen]
-
-    def _lesson(self, passage: slice, random: numpy.random.Generator) -> Lesson:
-        lesson, row = Lesson([], [], []), passage.start
-        while row < passage.stop:
-            name = self._whole_names.get(row)
-            part = name or slice(row, row + 1)
-            self._append(lesson, part)
-            if name and random.random() < self._list_rate:
-                others = self._names_by_class[self._targets[row]]
-                for choice in random.integers(len(others), size=random.integers(1, 4)):
-                    first = len(lesson.words)
-                    self._append(lesson, others[choice])
-                    lesson.continues[first] = 0
-            row = part.stop
-        return lesson
-
-    def _append(self, lesson: Lesson, rows: slice) -> None:
-        lesson.words.extend(self._tokens.words[rows])
-        lesson.classes.extend(self._targets[rows].tolist())
-        lesson.continues.extend(self._continues[rows].tolist())
-
-    def _stands_alone(self, match: slice) -> bool:
-        """Whether the teacher takes the match for a whole name."""
-        opens, targets = self._tokens.opens_passage, self._targets
-        left = opens[match.start] or targets[match.start - 1] <= 0
-        right = match.stop == len(opens) or opens[match.stop] or targets[match.stop] <= 0
-        return left and right and (targets[match] == self._tokens.classes[match]).all()
+    return batcher
 
 
-def _passages_with_known_negatives(tokens: Tokens) -> numpy.ndarray:
-    """One joins every batch. Met only once, a user's correction would not move the model."""
-    is_known = tokens.complete.copy()
-    is_known[[start for start, _, _ in tokens.rejected]] = True
-    return numpy.flatnonzero(numpy.logical_or.reduceat(is_known, tokens.offsets[:-1]))
+def _has_negatives(doc: Doc) -> bool:
+    return bool(len(rejected_spans(doc)) or flags(doc).get("complete"))
 
 
-def _boundary_targets(tokens: Tokens, targets: numpy.ndarray) -> numpy.ndarray:
-    before = numpy.where(tokens.opens_passage, 0, numpy.roll(targets, 1))
-    inside = (targets > 0) & (before > 0)
-    matches_meet = inside & tokens.begins & (numpy.roll(tokens.classes, 1) > 0)
-    continues = numpy.full(len(tokens), IGNORED)
-    # Two matches of one label may be two names or a first and a last name, so they teach nothing.
-    continues[inside & (targets == before) & ~matches_meet] = 1
-    continues[matches_meet & (targets != before)] = 0
-    return continues
+class NameLists:
+    """Puts one to three other names of the same label after about `count` names of the corpus."""
+
+    def __init__(self, examples: Sequence[Example], count: float) -> None:
+        self._names: dict[str, list[Span]] = defaultdict(list)
+        for example in examples:
+            for name in _isolated_entities(example.reference):
+                self._names[name.label_].append(name)
+        total = sum(map(len, self._names.values()))
+        self._rate = min(count / max(total, 1), MAX_SHARE_OF_NAMES_IN_LISTS)
+
+    def __call__(self, example: Example) -> Example:
+        doc, parts, start = example.reference, [], 0
+        for name in _isolated_entities(doc):
+            if random.random() < self._rate:
+                others = random.choices(self._names[name.label_], k=random.randint(1, 3))
+                parts += [doc[start : name.end], *others]
+                start = name.end
+        if not parts:
+            return example
+        tokens = [token for part in [*parts, doc[start:]] for token in part]
+        new = Doc(doc.vocab, [token.text for token in tokens])
+        rows = [(token.ent_iob, token.ent_type) for token in tokens]
+        with_entities(new, rows)
+        return Example(untagged_copy(new, doc.vocab), new)
+
+
+def _isolated_entities(doc: Doc) -> list[Span]:
+    """The entities that touch no other, and so are likely to be whole names."""
+    entities = doc.ents
+    joints = {entity.start for entity in entities} & {entity.end for entity in entities}
+    return [entity for entity in entities if joints.isdisjoint((entity.start, entity.end))]
+
+
+class OovAugmenter:
+    """Replaces the middle of some words by that of another word."""
+
+    def __init__(self, examples: Sequence[Example], rate: float) -> None:
+        self._rate = rate
+        words = dict.fromkeys(token.text for example in examples[:200] for token in example.x)
+        self._middles = [word[1:3] for word in words if _is_long_word(word)][:50] or ["an"]
+
+    def __call__(self, example: Example) -> Example:
+        words = [self._respelled(token.text) for token in example.reference]
+        new = Doc(example.reference.vocab, words)
+        predicted = new.copy()
+        with_entities(new, entity_array(example.reference))
+        return Example(predicted, new)
+
+    def _respelled(self, word: str) -> str:
+        if random.random() >= self._rate or not _is_long_word(word):
+            return word
+        middle = random.choice(self._middles)
+        return word[0] + (middle.upper() if word.isupper() else middle.lower()) + word[-3:]
+
+
+def _is_long_word(word: str) -> bool:
+    return len(word) > 3 and word.isalpha()

@@ -1,60 +1,71 @@
-"""The student's state on disk, so that a killed run goes on where it stopped."""
+"""Checkpoints, from which an interrupted run continues."""
 
 import hashlib
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
 
-import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.numpy import load_file, save_file
+from thinc.api import Model, Optimizer, torch2xp
 
 from spacy_pu.errors import warn
 from spacy_pu.models.cache import cache_folder
 
 
 class Checkpoint:
-    """`identity` holds all that decides the run, so only the very same run is ever resumed."""
+    """The trained weights and Adam's moments, filed under a hash of `identity`.
 
-    def __init__(self, identity: Sequence[bytes | str]) -> None:
+    `identity` holds all that decides the run, so that only the very same run is ever resumed.
+    """
+
+    def __init__(self, identity: Iterable[bytes | str]) -> None:
         digest = hashlib.sha256()
         for item in identity:
             digest.update(hashlib.sha256(item.encode() if isinstance(item, str) else item).digest())
-        self._path: Path = cache_folder() / "checkpoints" / f"{digest.hexdigest()[:32]}.safetensors"
-        self._draft = self._path.with_suffix(".part")
+        self._path = cache_folder() / "checkpoints" / f"{digest.hexdigest()[:32]}.safetensors"
 
-    def save(self, step: int, optimizer: torch.optim.Optimizer) -> None:
-        tensors = {"step": torch.tensor(step)}
-        for number, weights in enumerate(_parameters(optimizer)):
-            state = {"weights": weights.detach(), **optimizer.state[weights]}
-            tensors |= {f"{number}.{name}": tensor for name, tensor in state.items()}
+    def save(self, steps_done: int, model: Model, optimizer: Optimizer) -> None:
+        arrays = {"steps": model.ops.xp.asarray([steps_done])}
+        for name, key, weights in _parameters(model):
+            if key in optimizer.mom1:
+                moments = {f"{name}/1": optimizer.mom1[key], f"{name}/2": optimizer.mom2[key]}
+                arrays |= {name: weights, **moments}
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            save_file(tensors, self._draft)
-            self._draft.replace(self._path)
+            draft = self._path.with_suffix(".part")
+            save_file({name: model.ops.to_numpy(array) for name, array in arrays.items()}, draft)
+            draft.replace(self._path)
         except (OSError, SafetensorError) as error:
             warn(f"No checkpoint could be saved ({error}); training goes on.", self._path.parent)
 
-    def restore(self, optimizer: torch.optim.Optimizer) -> int:
-        """Load the weights and the optimizer's state, and return the number of steps done."""
+    def restore(self, model: Model, optimizer: Optimizer) -> int:
+        """Load the checkpoint, if there is one, and return the number of steps done."""
         try:
-            tensors = load_file(self._path)
+            arrays = {name: model.ops.xp.asarray(a) for name, a in load_file(self._path).items()}
         except (OSError, SafetensorError):
             return 0
-        step, parameters = int(tensors.pop("step")), _parameters(optimizer)
-        for key, tensor in tensors.items():
-            number, name = key.split(".")
-            weights = parameters[int(number)]
-            if name == "weights":
-                weights.detach().copy_(tensor)
-            else:
-                optimizer.state[weights][name] = tensor.to(weights.device, copy=True)
-        return step
+        steps_done = int(arrays["steps"][0])
+        for name, key, weights in _parameters(model):
+            if name in arrays:
+                weights[...] = arrays[name]
+                optimizer.mom1[key], optimizer.mom2[key] = arrays[f"{name}/1"], arrays[f"{name}/2"]
+                optimizer.nr_update[key] = steps_done
+        for _ in range(steps_done):
+            optimizer.step_schedules()
+        return steps_done
 
     def discard(self) -> None:
-        for path in (self._path, self._draft):
-            if path.exists():
+        for path in (self._path, self._path.with_suffix(".part")):
+            with suppress(OSError):
                 path.unlink()
 
 
-def _parameters(optimizer: torch.optim.Optimizer) -> list[torch.Tensor]:
-    return [weights for group in optimizer.param_groups for weights in group["params"]]
+def _parameters(model: Model) -> Iterator[tuple[str, tuple[int, str], Any]]:
+    """Each parameter's name, its optimizer key (which varies between runs), and its array."""
+    for number, node in enumerate(model.walk()):
+        for name in filter(node.has_param, node.param_names):
+            yield f"{number}.{name}", (node.id, name), node.get_param(name)
+        for shim in node.shims:
+            for name, weights in shim._model.named_parameters():
+                yield f"{number}.{name}", (shim.id, name), torch2xp(weights.data)

@@ -4,6 +4,7 @@ The plan comes from a cautious nominal speed and not from a stopwatch, so that a
 the same model on one machine. A faster machine finishes early.
 """
 
+import time
 from dataclasses import dataclass
 
 import numpy
@@ -11,32 +12,45 @@ import torch
 
 from spacy_pu.models.tokens import Tokens
 from spacy_pu.models.word_encoder import TorchWordEncoder
+from spacy_pu.ner.training.batches import MAX_BATCH_WORDS, MIN_BATCH_WORDS
 
+STEPS = 300
 _FLOPS_OF_ONE_CORE = 30e9
 _FLOPS_OF_A_GPU = 2e12
 _STUDENT_COST = 3.2  # of a word, in forward passes
 _ENCODING_SHARE = 0.45  # the most of the budget that the teacher's vectors may take
-_MOST_TEACHER_WORDS = 400_000  # their vectors are held in memory
+MAX_TEACHER_WORDS = 400_000  # their vectors are held in memory
 _ENOUGH_STUDENT_WORDS = 120_000  # a smaller corpus is read several times
-_MOST_PASSES = 4
+MAX_PASSES = 4
 _WORDS_TO_CONVERGE = 25_000  # a tiny corpus needs as many steps, and so more passes
-_FEWEST_WORDS = 2_000
+MIN_WORDS = 2_000
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The words to encode for the teacher and to train the student on, and when to stop."""
+
     teacher_words: int
     student_words: int
+    deadline: float
+
+    @property
+    def batch_words(self) -> int:
+        return int(numpy.clip(self.student_words // STEPS, MIN_BATCH_WORDS, MAX_BATCH_WORDS))
+
+    @property
+    def steps(self) -> int:
+        return max(1, round(self.student_words / self.batch_words))
 
 
 def make_plan(encoder: TorchWordEncoder, tokens: Tokens, minutes: float) -> Plan:
     affordable = minutes * 60 * _nominal_flops(encoder) / _flops_per_word(encoder, tokens)
-    teacher = max(_ENCODING_SHARE * affordable, _FEWEST_WORDS)
-    teacher = min(teacher, len(tokens), _MOST_TEACHER_WORDS)
-    student = max((affordable - teacher) / _STUDENT_COST, _FEWEST_WORDS)
-    wanted = min(_MOST_PASSES * teacher, max(teacher, _ENOUGH_STUDENT_WORDS))
+    teacher = max(_ENCODING_SHARE * affordable, MIN_WORDS)
+    teacher = min(teacher, len(tokens), MAX_TEACHER_WORDS)
+    student = max((affordable - teacher) / _STUDENT_COST, MIN_WORDS)
+    wanted = min(MAX_PASSES * teacher, max(teacher, _ENOUGH_STUDENT_WORDS))
     student = min(student, max(wanted, _WORDS_TO_CONVERGE))
-    return Plan(int(teacher), int(student))
+    return Plan(int(teacher), int(student), time.monotonic() + 60 * minutes)
 
 
 def _nominal_flops(encoder: TorchWordEncoder) -> float:

@@ -13,7 +13,7 @@ from spacy_pu.pipeline.passages import passages
 from spacy_pu.progress import track
 from spacy_pu.text import is_blank
 
-_MOST_CHARACTERS_PER_WORD = 10
+MAX_CHARACTERS_PER_WORD = 10
 
 
 def partial_docs(
@@ -45,7 +45,7 @@ def sample_passages(
     nlp: Language, documents: Iterable[Document], words: int, seed: int
 ) -> list[Doc]:
     """Random passages with about this many words, as unlabelled Docs."""
-    sample = sample_documents(documents, _MOST_CHARACTERS_PER_WORD * words, seed)
+    sample = sample_documents(documents, MAX_CHARACTERS_PER_WORD * words, seed)
     spans = [span for document in sample for span in passages(make_doc(nlp, document))]
     random.Random(seed).shuffle(spans)
     docs = []

@@ -1,4 +1,4 @@
-"""Did the model beat its term list? Answered without gold labels, from terms it never saw."""
+"""Checks that need no gold labels: recall on held-out terms, and how much the model tags."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -16,8 +16,8 @@ from spacy_pu.progress import track
 Spans = set[tuple[int, int, int]]  # start, end and class
 
 _HELD_OUT_SHARE = 0.1
-_MOST_HELD_OUT = 60
-_FEWEST_TERMS = 20
+MAX_HELD_OUT = 60
+MIN_TERMS = 20
 _LARGEST_TERM_SHARE = 0.05  # of a label's matches: a term above it is too valuable to hide
 _SAMPLE_WORDS = 8000
 _COLLAPSED, _EXPLODED = 0.3, 2.0  # tokens tagged, as multiples of the prior
@@ -29,9 +29,9 @@ def hold_out_terms(tokens: Tokens, seed: int) -> numpy.ndarray:
     for number in range(1, len(tokens.labels) + 1):
         matches = tokens.term_ids[tokens.begins & (tokens.classes == number)]
         terms, counts = numpy.unique(matches, return_counts=True)
-        if len(terms) >= _FEWEST_TERMS:
+        if len(terms) >= MIN_TERMS:
             candidates = random.permutation(terms[counts <= _LARGEST_TERM_SHARE * len(matches)])
-            hidden += candidates[: min(int(_HELD_OUT_SHARE * len(terms)), _MOST_HELD_OUT)].tolist()
+            hidden += candidates[: min(int(_HELD_OUT_SHARE * len(terms)), MAX_HELD_OUT)].tolist()
     return numpy.isin(tokens.term_ids, hidden)
 
 
@@ -45,24 +45,22 @@ def held_out_recall(found: Spans, tokens: Tokens, hidden: numpy.ndarray) -> dict
 
 
 def self_check(
-    tagger: PuNer, tokens: Tokens, hidden: numpy.ndarray, priors: Mapping[str, Prior], seed: int
+    tagger: PuNer,
+    tokens: Tokens,
+    recall: Mapping[str, list[bool]],
+    priors: Mapping[str, Prior],
+    seed: int,
 ) -> dict[str, Any]:
-    """A report for the pipeline's meta, on the model without its ruler."""
+    """A report for the pipeline's meta: what the model, without its ruler, tags in a sample."""
     order = numpy.random.default_rng(seed).permutation(len(tokens.offsets) - 1)
     lengths = numpy.diff(tokens.offsets)[order]
     sample = order[lengths.cumsum() - lengths < _SAMPLE_WORDS]
-    starts = [match.start for match in _first_matches(tokens, hidden)]
-    with_hidden = numpy.searchsorted(tokens.offsets, starts, side="right") - 1
-    found = _tag(tagger, tokens, numpy.union1d(sample, with_hidden))
-    recall = held_out_recall(found, tokens, hidden)
-
     sampled = numpy.isin(numpy.arange(len(tokens)), tokens.rows_of(sample))
     new: Counter[int] = Counter()
     tagged: Counter[int] = Counter()
-    for start, end, number in found:
-        if sampled[start]:
-            new[number] += not tokens.classes[start:end].any()
-            tagged[number] += int(end - start)
+    for start, end, number in _tag(tagger, tokens, sample):
+        new[number] += not tokens.classes[start:end].any()
+        tagged[number] += int(end - start)
     labels = {}
     for number, (label, prior) in enumerate(priors.items(), start=1):
         hits = int((tokens.begins & sampled & (tokens.classes == number)).sum())

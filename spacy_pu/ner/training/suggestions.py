@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy
 
-from spacy_pu.models.priors import FEWEST_TERMS
+from spacy_pu.models.priors import MIN_TERMS
 from spacy_pu.models.tokens import Tokens
 from spacy_pu.terms.matcher import TermMatcher
 
@@ -25,6 +25,6 @@ def without_suggestions(tokens: Tokens, suggested: TermMatcher) -> Tokens:
         hidden[match] = is_suggested(" ".join(tokens.words[match]))
     for number in range(1, len(tokens.labels) + 1):
         of_label = tokens.classes == number
-        if len(numpy.unique(tokens.term_ids[of_label & ~hidden])) < FEWEST_TERMS:
+        if len(numpy.unique(tokens.term_ids[of_label & ~hidden])) < MIN_TERMS:
             hidden &= ~of_label
     return tokens.without_matches(hidden)

@@ -1,0 +1,104 @@
+"""The teach command: from partial Docs to Docs that a supervised loss can learn from."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from spacy.tokens import Doc, DocBin
+
+from spacy_pu.defaults import MULTILINGUAL_NER_ENCODER, NER_ENCODER, TRAINING_MINUTES
+from spacy_pu.errors import InputError
+from spacy_pu.io.files import PathLike, Paths, as_paths
+from spacy_pu.io.output import check_output_file, staged
+from spacy_pu.io.text import takes_encoding
+from spacy_pu.methods import make_method
+from spacy_pu.models.devices import use_device
+from spacy_pu.models.frozen import frozen_features
+from spacy_pu.models.loading import fingerprint
+from spacy_pu.models.priors import check_priors
+from spacy_pu.models.tokens import Tokens
+from spacy_pu.models.transformer import build_transformer_encoder, word_encoder
+from spacy_pu.ner.pipelines import blank_pipeline
+from spacy_pu.ner.training.plan import Plan, make_plan
+from spacy_pu.ner.training.readers import read_partial_docs
+from spacy_pu.ner.training.teacher import Teaching, run_teacher
+from spacy_pu.pipeline.targets import check_label_hits, collect_tokens
+from spacy_pu.progress import say
+from spacy_pu.terms.matcher import TermMatcher
+
+
+@takes_encoding
+def teach(
+    partial: Paths | Iterable[Doc],
+    output: PathLike | None = None,
+    *,
+    lang: str = "en",
+    encoder: str | None = None,
+    risk: str = "cmpu",
+    priors: Mapping[str, float] | None = None,
+    minutes: float = TRAINING_MINUTES,
+    seed: int = 0,
+    gpu_id: int = -1,
+    encoding: str | None = None,
+    overwrite: bool = False,
+) -> list[Doc]:
+    """Label the names that partial Docs, or files of them, leave out.
+
+    Returns a Doc for each passage, and writes them to the .spacy file `output` if that is given.
+    Of a corpus too large for `minutes`, a sample is taken.
+    """
+    items = [partial] if isinstance(partial, str | os.PathLike) else list(partial)
+    paths = as_paths(item for item in items if not isinstance(item, Doc))
+    check_settings(risk, priors or {}, minutes)
+    if output is not None:
+        check_output_file(Path(output), [".spacy"], overwrite=overwrite, inputs=paths)
+    use_device(gpu_id)
+    nlp = blank_pipeline(lang)
+    docs = read_partial_docs(nlp, paths) if paths else (d for d in items if isinstance(d, Doc))
+    encoder, tokens = encoder_for(lang, encoder), collect_tokens(docs)
+    run = teach_tokens(tokens, encoder, risk, priors or {}, TermMatcher(), minutes, seed)
+    taught = list(run.teaching.docs(nlp.vocab))
+    if output is not None:
+        with staged(Path(output)) as draft:
+            DocBin(docs=taught, store_user_data=True).to_disk(draft)
+    return taught
+
+
+def check_settings(risk: str, priors: Mapping[str, float], minutes: float) -> None:
+    if not 0 < minutes < float("inf"):
+        raise InputError(f"The time budget is {minutes} minutes.", "Give a number above 0.")
+    check_priors(priors)
+    make_method("risk", risk)
+
+
+def encoder_for(lang: str, given: str | None) -> str:
+    return str(given or (NER_ENCODER if lang == "en" else MULTILINGUAL_NER_ENCODER))
+
+
+class TeacherRun(NamedTuple):
+    teaching: Teaching
+    plan: Plan
+    encoder_hash: str
+
+
+def teach_tokens(
+    tokens: Tokens,
+    encoder_name: str,
+    risk: str,
+    priors: Mapping[str, float],
+    suggested: TermMatcher,
+    minutes: float,
+    seed: int,
+) -> TeacherRun:
+    """Plan the run, encode as many of the tokens as the plan allows, and run the teacher."""
+    check_label_hits(tokens)
+    check_priors(priors, tokens.labels)
+    encoder = word_encoder(build_transformer_encoder(encoder_name).initialize())
+    plan = make_plan(encoder, tokens, minutes)
+    if plan.teacher_words < len(tokens):
+        say(f"Using a sample of {plan.teacher_words:,} of the {len(tokens):,} words.")
+    tokens = tokens.sample(plan.teacher_words, seed)
+    features = frozen_features(encoder, tokens)
+    teaching = run_teacher(features, tokens, make_method("risk", risk), priors, suggested, seed)
+    return TeacherRun(teaching, plan, fingerprint(encoder.tokenizer, encoder.module))
