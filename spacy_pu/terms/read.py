@@ -13,10 +13,17 @@ from spacy_pu.io.tables import column_key, is_workbook, read_delimited, read_wor
 from spacy_pu.io.text import TextFile
 from spacy_pu.terms.formats.obo import is_obo, read_obo
 from spacy_pu.terms.formats.patterns import term_from_pattern
-from spacy_pu.terms.formats.tables import has_term_and_label_columns, names_terms, read_term_table
+from spacy_pu.terms.formats.tables import (
+    TermColumns,
+    has_term_and_label_columns,
+    names_terms,
+    read_term_table,
+)
 from spacy_pu.terms.formats.umls import UmlsFilter, is_mrconso, read_mrconso
 from spacy_pu.terms.term import Term
 from spacy_pu.text import folded_units, is_blank
+
+__all__ = ["TermColumns", "read_terms", "stream_terms", "term_files"]
 
 _Numbered = Iterator[tuple[int, Term]]
 
@@ -31,7 +38,9 @@ def term_files(sources: Paths) -> list[Path]:
     return [path for _, path in map(_label_and_path, as_paths(sources))]
 
 
-def read_terms(sources: Paths, block: PathLike | None = None) -> list[Term]:
+def read_terms(
+    sources: Paths, block: PathLike | None = None, columns: TermColumns | None = None
+) -> list[Term]:
     """Read term lists, without the terms in the file `block`, whose case is ignored."""
     if block is None:
         return list(stream_terms(sources))

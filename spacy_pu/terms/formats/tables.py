@@ -1,7 +1,8 @@
 """Reading terms from a table: with ids and synonyms, or with the user's yes and no."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
@@ -18,6 +19,16 @@ _ID = ("id", "concept id", "term id", "identifier", "cui", "code")
 _SYNONYMS = re.compile(r"(exact )?(synonyms?|alias(es)?)( ?\d+)?")
 _BETWEEN_SYNONYMS = re.compile(r"[|;\r\n]")
 _LISTED = "listed"  # in a decision column, a term of the user's own list
+
+
+@dataclass(frozen=True)
+class TermColumns:
+    """The columns of a term table, each by its name or by its number, counted from 1."""
+
+    term: str | None = None
+    id: str | None = None
+    synonyms: Sequence[str] = ()
+    label: str | None = None
 
 
 def names_terms(keys: set[str]) -> bool:
