@@ -1,5 +1,6 @@
 """A document as it was read, before tokenisation, and its conversion to a Doc."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -24,7 +25,8 @@ class Document:
     """One input document. `words` and `spaces` are set where the file fixes the tokens.
 
     `rejected` spans are known not to be entities of their label. If the document is `complete`,
-    neither is anything else outside its `mentions`.
+    neither is anything else outside its `mentions`. `ids` has the concept ids of the mentions
+    that have any; a mention like "breast and ovarian cancer" has several.
     """
 
     text: str
@@ -36,6 +38,13 @@ class Document:
     fields: dict[str, Any] = field(default_factory=dict)
     path: str | None = None
     line: int | None = None
+    ids: dict[Mention, tuple[str, ...]] = field(default_factory=dict)
+
+    def add(self, mention: Mention, ids: Iterable[str] = ()) -> None:
+        """Add a mention with its concept ids. One that is given twice has the ids of both."""
+        self.mentions.append(mention)
+        if merged := tuple(dict.fromkeys([*self.ids.get(mention, ()), *filter(None, ids)])):
+            self.ids[mention] = merged
 
 
 def make_doc(nlp: Language, document: Document) -> Doc:
@@ -52,12 +61,17 @@ def make_doc(nlp: Language, document: Document) -> Doc:
 
 
 def make_labelled_doc(nlp: Language, document: Document) -> Doc:
-    """A Doc with the document's mentions as entities, and every other token missing."""
+    """A Doc with the document's mentions as entities, and every other token missing.
+
+    An entity has the first of its mention's ids.
+    """
     doc = make_doc(nlp, document)
     split_tokens_at(doc, (offset for mention in document.mentions for offset in mention[:2]))
     spans = []
-    for start, end, label in document.mentions:
-        span = doc.char_span(start, end, label, alignment_mode="contract")
+    for mention in document.mentions:
+        start, end, label = mention
+        concept = document.ids.get(mention, ("",))[0]
+        span = doc.char_span(start, end, label, concept, alignment_mode="contract", span_id=concept)
         if span is None:
             cause = f"The span {start}-{end} covers no word."
             raise InputError(cause, "Correct its offsets.", document.path, document.line)

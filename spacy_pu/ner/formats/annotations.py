@@ -15,7 +15,8 @@ from spacy_pu.ner.formats.annotation_tools import as_annotation
 from spacy_pu.ner.formats.conll import is_conll, read_conll
 from spacy_pu.ner.formats.corpus import corpus_files, within_limit
 from spacy_pu.ner.formats.docbin import read_docbin
-from spacy_pu.ner.formats.offsets import SpanChecker
+from spacy_pu.ner.formats.offsets import SpanChecker, warn_of_repairs
+from spacy_pu.ner.formats.pubtator import is_pubtator, read_pubtator
 
 
 def read_labelled(paths: Paths) -> list[Document]:
@@ -30,7 +31,8 @@ def read_annotations(partial: Paths, complete: Paths = ()) -> list[Document]:
     for number, document in enumerate(documents):
         first = merged.setdefault(document.text if document.words is None else number, document)
         if first is not document:
-            first.mentions += document.mentions
+            for mention in document.mentions:
+                first.add(mention, document.ids.get(mention, ()))
             first.rejected += document.rejected
             first.complete |= document.complete
     return _resolve_overlaps(merged.values())
@@ -47,6 +49,8 @@ def _read_file(path: Path) -> Iterator[Document]:
         file = TextFile(path)
         if is_json(file):
             return _read_json(file)
+        if is_pubtator(file):
+            return read_pubtator(file, labelled=True)
         if is_conll(file):
             return read_conll(file, labelled=True)
     raise InputError("This file holds no labels.", "Use CoNLL, JSON, JSONL or .spacy.", path)
@@ -70,8 +74,7 @@ def _read_json(file: TextFile) -> Iterator[Document]:
         yield document
     if has_spans and not any(has_spans):
         raise InputError('No record has "spans".', "Give the entities under that key.", file.path)
-    for counting, count in repairs.items():
-        warn(f"Repaired {count} span(s) whose offsets counted {counting}.", file.path)
+    warn_of_repairs(repairs, file.path)
 
 
 def _resolve_overlaps(documents: Iterable[Document]) -> list[Document]:

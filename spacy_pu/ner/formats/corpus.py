@@ -18,9 +18,10 @@ from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats.conll import CONLL_SUFFIXES, is_conll, read_conll
 from spacy_pu.ner.formats.docbin import read_docbin
+from spacy_pu.ner.formats.pubtator import PUBTATOR_SUFFIX, is_pubtator, read_pubtator
 
 _RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".ris", ".nbib")
-_SUFFIXES = (".txt", ".md", ".spacy", *_RECORD_SUFFIXES, *CONLL_SUFFIXES)
+_SUFFIXES = (".txt", ".md", ".spacy", PUBTATOR_SUFFIX, *_RECORD_SUFFIXES, *CONLL_SUFFIXES)
 _MARK = r"(?:[^\w\s.-]|_)"  # spaCy splits these off one at a time
 _LONG_RUN = re.compile(rf"(?<!{_MARK}){_MARK}{{{limits.MAX_PUNCTUATION_RUN + 1}}}")
 _FORMS = "Use .txt, .jsonl, .csv, .xlsx, .ris, .nbib, .conll or .spacy files, or a folder of them."
@@ -70,6 +71,8 @@ def _read_file(path: Path, *, whole: bool) -> Iterator[Document]:
     if is_workbook(path):
         return _from_records(*read_records(path), path)
     file = TextFile(path)
+    if is_pubtator(file):
+        return read_pubtator(file, labelled=False)
     if suffix not in _RECORD_SUFFIXES and is_conll(file):
         return read_conll(file, labelled=False)
     if suffix in _RECORD_SUFFIXES or detect_dialect(file) or is_json(file):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from unicodedata import combining, normalize
 
-from spacy_pu.errors import InputError
+from spacy_pu.errors import InputError, warn
 from spacy_pu.ner.document import Mention
 
 # How many units a tool gives each character, where Python gives one.
@@ -20,13 +20,24 @@ _OFFSET_UNITS: dict[str, Callable[[str], list[int]]] = {
         int(not text.startswith("\r\n", at)) for at in range(len(text))
     ],
 }
+_NO_ID = ("", "-", "-1", "None")
+
+
+def split_ids(cell: str) -> list[str]:
+    """Return the concept ids that PubTator or BioC joined in one string."""
+    return [part for part in map(str.strip, re.split(r"[|+;,]", cell)) if part not in _NO_ID]
+
+
+def warn_of_repairs(repairs: Counter[str], path: Path) -> None:
+    for counting, count in repairs.items():
+        warn(f"Repaired {count} span(s) whose offsets counted {counting}.", path)
 
 
 class SpanChecker:
     """Converts spans to mentions. `repairs` counts the mended offsets by their unit."""
 
     def __init__(self, text: str, path: Path, line: int, repairs: Counter[str]) -> None:
-        self._text, self._path, self._line, self._repairs = text, path, line, repairs
+        self._text, self._path, self.line, self._repairs = text, path, line, repairs
 
     def __call__(self, span: Any) -> Mention:
         match span:
@@ -40,7 +51,7 @@ class SpanChecker:
                     return Mention(start, start + len(covered.strip()), label.strip())
         cause = f"The span {str(span)[:200]} does not label a part of this text."
         remedy = f'Give a "label" name, and a "start" and "end" between 0 and {len(self._text)}.'
-        raise InputError(cause, remedy, self._path, self._line)
+        raise InputError(cause, remedy, self._path, self.line)
 
     def _place(self, start: int, end: int, quoted: Any) -> tuple[int, int]:
         if self._fits(start, end, quoted):
@@ -52,7 +63,7 @@ class SpanChecker:
                 return first, last
         if isinstance(quoted, str):
             cause = f"The span {start}-{end} quotes {quoted!r}, not {self._text[start:end]!r}."
-            raise InputError(cause, "Correct its offsets.", self._path, self._line)
+            raise InputError(cause, "Correct its offsets.", self._path, self.line)
         return start, end
 
     def _fits(self, start: int, end: int, quoted: Any) -> bool:
@@ -75,4 +86,5 @@ class SpanChecker:
 
 
 def _words(text: str) -> list[str]:
-    return normalize("NFC", text).split()
+    # PubTator's corpora quote a quotation mark as a space.
+    return normalize("NFC", text).replace('"', " ").split()

@@ -1,0 +1,83 @@
+"""Reading and writing PubTator: `ID|t|title`, `ID|a|abstract`, and a line for each mention."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from spacy_pu.errors import InputError
+from spacy_pu.io.files import suffix_of
+from spacy_pu.io.set_aside import reject
+from spacy_pu.io.text import TextFile
+from spacy_pu.ner.document import Document
+from spacy_pu.ner.formats.offsets import SpanChecker, split_ids, warn_of_repairs
+
+PUBTATOR_SUFFIX = ".pubtator"
+
+_TEXT_LINE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.S)
+_OPENING = re.compile(r"\s*([^|\s]+)\|t\|[^\r\n]*(\s*\Z|[\r\n]+\1(\|a\||\t)|\s+[^|\s]+\|t\|)")
+_REMEDY = "Write ID|t|title, ID|a|abstract, and then ID, start, end, text and label between tabs."
+
+_Lines = list[tuple[int, str]]
+
+
+def is_pubtator(file: TextFile) -> bool:
+    """Whether the file is named as PubTator, or opens with a title and what may follow one."""
+    return suffix_of(file.path) == PUBTATOR_SUFFIX or bool(_OPENING.match(file.head))
+
+
+def read_pubtator(file: TextFile, *, labelled: bool) -> Iterator[Document]:
+    """Yield each title and abstract, joined by a space as the file's offsets assume."""
+    repairs: Counter[str] = Counter()
+    for lines in _records(file):
+        try:
+            document, rest = _read_text(lines, file)
+        except InputError as error:
+            reject(error, [line for _, line in lines])
+            continue
+        if labelled:
+            _add_mentions(document, rest, SpanChecker(document.text, file.path, 0, repairs))
+        yield document
+    warn_of_repairs(repairs, file.path)
+
+
+def _records(file: TextFile) -> Iterator[_Lines]:
+    """Group the lines by the title above them, since blank lines are often missing."""
+    titles = 0
+
+    def count_titles(numbered: tuple[int, str]) -> int:
+        nonlocal titles
+        titles += bool((match := _TEXT_LINE.match(numbered[1])) and match[2] == "t")
+        return titles
+
+    lines = (numbered for numbered in file.lines() if numbered[1].strip())
+    return (list(record) for _, record in groupby(lines, count_titles))
+
+
+def _read_text(lines: _Lines, file: TextFile) -> tuple[Document, _Lines]:
+    """Return a record's document, and the lines that are not its text."""
+    name, parts, rest = "", [], []
+    for number, line in lines:
+        match = _TEXT_LINE.match(line)
+        if match and (match[1] == name or (not parts and match[2] == "t")):
+            name = match[1]
+            parts.append(match[3])
+        elif parts and line.split("\t")[0] == name and "\t" in line:
+            rest.append((number, line))
+        else:
+            cause = f"The line {line[:40]!r} does not belong to a title above it."
+            raise InputError(cause, _REMEDY, file.path, number)
+    text = " ".join(parts) if any(parts[1:]) else parts[0]
+    fields = {"id": name, "title": parts[0]}
+    return Document(text, fields=fields, path=str(file.path), line=lines[0][0]), rest
+
+
+def _add_mentions(document: Document, lines: _Lines, check: SpanChecker) -> None:
+    for number, line in lines:
+        check.line, cells = number, line.split("\t")
+        if not cells[1].strip().isdigit():
+            continue  # a relation
+        if len(cells) < 5:
+            raise InputError("This mention has no label.", _REMEDY, document.path, number)
+        mention = check(dict(zip(("start", "end", "text", "label"), cells[1:], strict=False)))
+        document.add(mention, split_ids(cells[5] if len(cells) > 5 else ""))
