@@ -1,0 +1,190 @@
+"""term_linker: gives each entity its concept in a terminology."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy
+from spacy.language import Language
+from spacy.pipeline import Pipe
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+from spacy_pu.errors import InputError
+from spacy_pu.io.files import PathLike, Paths
+from spacy_pu.pipeline.distant_ruler import DistantRuler
+from spacy_pu.pipeline.docs import text_of
+from spacy_pu.pipeline.entities import ruler_hits
+from spacy_pu.pipeline.saved import (
+    FORMAT_VERSION,
+    check_format_version,
+    overridden_settings,
+    reading_saved,
+)
+from spacy_pu.terms.formats.patterns import term_from_pattern
+from spacy_pu.terms.linking.concepts import Concepts
+from spacy_pu.terms.linking.document import Link, Mention, link_mentions
+from spacy_pu.terms.linking.names import Names
+from spacy_pu.terms.linking.search import Search
+from spacy_pu.terms.linking.trigrams import TrigramIndex
+from spacy_pu.terms.linking.words import WordModel
+from spacy_pu.terms.read import read_terms
+from spacy_pu.terms.term import Term
+
+
+class TermLinker(Pipe):
+    """Sets `kb_id_`, `id_` and the `concept_*` extensions of the entities in `doc.ents`.
+
+    threshold: the least similarity that gives an id. None estimates it from the terminology.
+    """
+
+    def __init__(self, name: str = "term_linker", *, threshold: float | None = None) -> None:
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise InputError(f"The threshold {threshold} is no similarity.", "Give 0 to 1.")
+        self.name = name
+        self.threshold = threshold
+        self._concepts = Concepts(Names())
+
+    def __len__(self) -> int:
+        return len(self._concepts.names.texts)
+
+    def add(self, terms: Iterable[Term]) -> None:
+        names = self._concepts.names.plus(terms)
+        if len(names.texts) > len(self):
+            self._concepts = Concepts(names)
+
+    def add_patterns(self, patterns: Iterable[Mapping[str, Any]]) -> None:
+        self.add(map(term_from_pattern, patterns))
+
+    def add_terms(self, source: Paths, *, block: PathLike | None = None) -> None:
+        """Add term lists of any format, apart from the terms in the file `block`."""
+        self.add(read_terms(source, block))
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        patterns: Iterable[Mapping[str, Any]] | None = None,
+        terms: str | None = None,
+    ) -> None:
+        """Add terms. Given none, an empty linker takes those of the pipeline's distant_ruler."""
+        if patterns is not None:
+            self.add_patterns(patterns)
+        if terms:
+            self.add_terms(terms)
+        if nlp and patterns is None and not terms and not len(self):
+            rulers = (pipe for _, pipe in nlp.components if isinstance(pipe, DistantRuler))
+            self.add_patterns(pattern for ruler in rulers for pattern in ruler.patterns)
+
+    def __call__(self, doc: Doc) -> Doc:
+        if len(self) and (entities := doc.ents):
+            hits = sorted(map(_mention, ruler_hits(doc)))
+            mentions = [_with_hit(entity, hits) for entity in entities]
+            links = link_mentions(text_of(doc), mentions, self._concepts, self.threshold)
+            for entity, link in zip(entities, links, strict=True):
+                self._annotate(entity, link)
+        return doc
+
+    def _annotate(self, entity: Span, link: Link) -> None:
+        names, extensions = self._concepts.names.preferred, entity._
+        concept, similarity = link.best[0] if len(link.best) == 1 else ("", None)
+        # Entities take their ids from their tokens, so doc.ents need not be set again.
+        for token in entity:
+            token.ent_kb_id_ = token.ent_id_ = concept
+        extensions.concept_name = names.get(concept)
+        extensions.concept_similarity = similarity
+        extensions.concept_candidates = [(c, names.get(c), s) for c, s in link.candidates]
+        extensions.concept_ambiguous = len(link.best) > 1
+
+    def _settings(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, "threshold": self.threshold}
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        """The settings and the names. The index is built again when it is needed."""
+        return _json({"cfg": self._settings(), "names": _fields(self._concepts.names)})
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        with reading_saved(Path(self.name)):
+            state = json.loads(data)
+            check_format_version(state["cfg"], "term_linker")
+            self.threshold = state["cfg"]["threshold"]
+            self._concepts = Concepts(Names(**state["names"]))
+        return self
+
+    def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
+        """Write a folder, with the index, which is built now if it has not been."""
+        path, concepts = Path(path), self._concepts
+        path.mkdir(parents=True, exist_ok=True)
+        arrays, index = {"keys": concepts.names.keys}, None
+        if search := concepts.search:
+            arrays |= _fields(search.index, "grams") | {"labels": search.labels}
+            index = {"rows": search.rows, "ids": search.ids, "grams": search.index.grams}
+            index |= {"words": _fields(search.words), "threshold": concepts.threshold}
+        (path / "cfg").write_bytes(_json(self._settings()))
+        (path / "names.json").write_bytes(_json(_fields(concepts.names)))
+        (path / "index.json").write_bytes(_json(index))
+        numpy.savez(path / "index.npz", allow_pickle=False, **arrays)
+
+    def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
+        path = Path(path)
+        with reading_saved(file := path / "cfg"):
+            cfg = json.loads(file.read_bytes())
+            check_format_version(cfg, "term_linker")
+            threshold = (cfg | overridden_settings(path, self._settings(), exclude))["threshold"]
+        with reading_saved(file := path / "names.json"):
+            concepts = Concepts(Names(**json.loads(file.read_bytes())))
+        with reading_saved(file := path / "index.npz"), numpy.load(file) as saved:
+            arrays = dict(saved)
+            concepts.names.keys = arrays.pop("keys")
+        with reading_saved(file := path / "index.json"):
+            if index := json.loads(file.read_bytes()):
+                labels, words = arrays.pop("labels"), WordModel(**index["words"])
+                trigrams = TrigramIndex(index["grams"], **arrays)
+                concepts.search = Search(index["rows"], index["ids"], labels, words, trigrams)
+                concepts.threshold = index["threshold"]
+        self.threshold, self._concepts = threshold, concepts
+        return self
+
+
+@Language.factory(
+    "term_linker",
+    requires=["doc.ents"],
+    assigns=["token.ent_kb_id", "token.ent_id"],
+    default_config={"threshold": None},
+)
+def make_term_linker(nlp: Language, name: str, threshold: float | None) -> TermLinker:
+    return TermLinker(name, threshold=threshold)
+
+
+def _mention(span: Span) -> Mention:
+    return Mention(span.start_char, span.end_char, span.label_, span.kb_id_ or span.id_)
+
+
+def _with_hit(entity: Span, hits: list[Mention]) -> Mention:
+    """An entity's mention, with the longest hit of its label that lies inside it."""
+    mention = _mention(entity)
+    first, last = (bisect_left(hits, (at,)) for at in mention[:2])
+    inside = [
+        hit
+        for hit in hits[first:last]
+        if hit.id and hit.label == mention.label and hit.end <= mention.end
+    ]
+    hit = max(reversed(inside), key=lambda hit: hit.end - hit.start, default=None)
+    # Neither an id from an earlier run nor one inherited from a shorter hit is a ruler's word.
+    if entity._.concept_similarity not in (None, 1):
+        mention = mention._replace(id="")
+    if hit is None or mention.id not in ("", hit.id):
+        return mention
+    return hit if hit[:2] == mention[:2] else mention._replace(id="", hit=hit)
+
+
+def _fields(instance: Any, *omitted: str) -> dict[str, Any]:
+    return {f.name: getattr(instance, f.name) for f in fields(instance) if f.name not in omitted}
+
+
+def _json(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()  # srsly would round the threshold

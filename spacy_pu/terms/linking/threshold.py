@@ -1,0 +1,36 @@
+"""The similarity below which no concept fits, estimated from a terminology's own names."""
+
+import random
+from itertools import groupby
+
+import numpy
+
+from spacy_pu.terms.linking.search import Search
+
+DEFAULT_THRESHOLD = 0.55
+MIN_TRIALS = 100
+MAX_TRIALS = 400
+UNLISTED_SHARE = 0.2  # of the names that a list lacks, those whose concept it lacks too
+
+
+def estimate_threshold(search: Search) -> float:
+    """The threshold that gets most held-out names right.
+
+    Each is linked twice: without itself, when its concept is the right answer, and without its
+    whole concept, when no concept is.
+    """
+    groups = (list(rows) for _, rows in groupby(range(len(search.ids)), search.ids.__getitem__))
+    concepts = [rows for rows in groups if len(rows) > 1]
+    if len(concepts) < MIN_TRIALS:
+        return DEFAULT_THRESHOLD
+    generator, right, unlisted = random.Random(0), [], []
+    for rows in generator.sample(concepts, min(len(concepts), MAX_TRIALS)):
+        at = generator.choice(rows)
+        text, label = search.rows[at], search.labels[at]
+        for concept, similarity in search.nearest(text, label, [at])[:1]:
+            right += [similarity] * (concept == search.ids[at])
+        unlisted += [similarity for _, similarity in search.nearest(text, label, rows)[:1]]
+    grid = numpy.arange(30, 71)[:, None] / 100
+    gains = (1 - UNLISTED_SHARE) * (numpy.array(right) >= grid).sum(axis=1)
+    losses = UNLISTED_SHARE * (numpy.array(unlisted) >= grid).sum(axis=1)
+    return grid[numpy.argmax(gains - losses)].item()
