@@ -27,8 +27,13 @@ def audit(
         ),
     ] = None,
     block: options.Block = None,
-    case: options.Case = "smart",
-    plurals: options.Plurals = False,
+    term_column: options.TermColumn = None,
+    id_column: options.IdColumn = None,
+    synonym_columns: options.SynonymColumns = None,
+    label_column: options.LabelColumn = None,
+    case: options.Case = "auto",
+    plurals: options.Plurals = None,
+    variants: options.Variants = True,
     lang: options.Lang = "en",
     encoding: options.Encoding = None,
     overwrite: options.Overwrite = False,
@@ -58,6 +63,11 @@ def _print_audit(found: "Audit") -> None:
         [(term, ", ".join(labels)) for term, labels in found.conflicts.items()],
     )
     _section(
+        "Synonyms that several concepts share",
+        ["Synonym", "Hits", "Concepts"],
+        [(one.text, one.hits, one.describe_concepts()) for one in found.shared_synonyms],
+    )
+    _section(
         "Near misses",
         ["In the text", "Times", "Term", "Differs in"],
         [(miss.text, miss.times, miss.term.text, miss.difference) for miss in found.near_misses],
@@ -74,6 +84,17 @@ def _section(title: str, header: list[str], rows: Sequence[Sequence[object]]) ->
 def convert_terms(
     terms: Annotated[list[Path], Argument(help=options.TERMS_HELP)],
     output: options.TableOutput,
+    term_column: options.TermColumn = None,
+    id_column: options.IdColumn = None,
+    synonym_columns: options.SynonymColumns = None,
+    label_column: options.LabelColumn = None,
+    lang: Annotated[
+        str | None, Option(help="The language of the OWL or SKOS names to keep, like de.")
+    ] = None,
+    mesh_tree: Annotated[
+        list[str] | None,
+        Option(metavar="TREE=LABEL", help="A branch of MeSH to keep, like C=DISEASE. Repeatable."),
+    ] = None,
     umls_language: Annotated[str, Option(help="The language of the UMLS names to keep.")] = "ENG",
     umls_source: Annotated[
         list[str] | None, Option(help="A UMLS source to keep, like MSH. Repeatable.")
@@ -87,19 +108,28 @@ def convert_terms(
     encoding: options.Encoding = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Turn term lists, or a part of UMLS, into one table."""
-    types = dict(setting.partition("=")[::2] for setting in umls_type or [])
+    """Turn term lists, or a part of UMLS or MeSH, into one table."""
     counts = spacy_pu.convert_terms(
         terms,
         output,
+        term_column=term_column,
+        id_column=id_column,
+        synonym_columns=synonym_columns or (),
+        label_column=label_column,
+        lang=lang,
+        mesh_trees=_labels_by_key(mesh_tree),
         umls_language=umls_language,
         umls_sources=umls_source or [],
-        umls_types=types,
+        umls_types=_labels_by_key(umls_type),
         encoding=encoding,
         overwrite=overwrite,
     )
     print_table(["Label", "Terms"], sorted(counts.items()))
     echo(f"Wrote {output}.")
+
+
+def _labels_by_key(settings: list[str] | None) -> dict[str, str]:
+    return dict(setting.partition("=")[::2] for setting in settings or [])
 
 
 def new_terms(

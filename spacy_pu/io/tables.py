@@ -10,10 +10,10 @@ import re
 import zipfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, time
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +38,11 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 @dataclass
 class Table:
-    """A header and the rows below it, which can be read once."""
+    """A header and the rows below it, which can be read once. `above` are the rows over it."""
 
     header: list[str]
     rows: Iterator[Row]
+    above: list[list[str]] = field(default_factory=list)
 
     def column(self, names: Iterable[str]) -> int | None:
         """Return the position of the first of `names` that the header has."""
@@ -91,13 +92,28 @@ def read_delimited(file: TextFile, *header_tests: IsHeader) -> Table | None:
         below = [len(cells) > 1 for line, cells in tops[separator] if line > header[0] and cells]
         if 2 * sum(below) <= len(below):
             return None  # a line like `name, type` in a plain list
+    return _table(header, _rows(file, separator), file.path)
+
+
+def read_headerless(source: TextFile | Path, separator: str | None = None) -> Table:
+    """Read all rows of a text file, or of a workbook's first filled sheet, under empty names."""
+    if isinstance(source, Path):
+        rows = list(_cells(next(filter(None, _sheets(source).values()), [])))
+    else:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+        rows = list(_rows(source, separator or "\x1f"))
+    width = max((len(cells) for _, cells in rows), default=0)
+    return _table((0, [""] * width), rows, source if isinstance(source, Path) else source.path)
+
+
+def _rows(file: TextFile, separator: str) -> Iterator[Row]:
     quoting = csv.QUOTE_MINIMAL
     if separator in "\t\x1f":  # such exports often leave their quotation marks unescaped
         try:
             deque(_split(file, separator, strict=True), maxlen=0)
         except InputError:
             quoting = csv.QUOTE_NONE
-    return _table(header, _split(file, separator, strict=True, quoting=quoting), file.path)
+    return _split(file, separator, strict=True, quoting=quoting)
 
 
 def _split(file: TextFile, separator: str, head: bool = False, **options: Any) -> Iterator[Row]:
@@ -118,20 +134,7 @@ def _split(file: TextFile, separator: str, head: bool = False, **options: Any) -
 
 def read_workbook(path: Path, *header_tests: IsHeader) -> Table | None:
     """Read the first sheet that has a header which passes a test."""
-    data = read_bytes(path)
-    try:
-        if data.startswith(b"PK"):
-            _check_not_sparse(data, path)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {
-            name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            for name in workbook.sheet_names
-        }
-    except InputError:
-        raise
-    except Exception as error:  # zipfile and calamine have a dozen errors for a damaged file
-        cause = f"This is not a workbook that can be opened ({first_line(error)})."
-        raise InputError(cause, "Save it again as .xlsx or CSV.", path) from None
+    sheets = _sheets(path)
     for is_header in header_tests:
         found = {n: row for n, v in sheets.items() if (row := _find_header(_cells(v), is_header))}
         if found:
@@ -140,6 +143,23 @@ def read_workbook(path: Path, *header_tests: IsHeader) -> Table | None:
                 warn(f"Read the sheet {first!r} only. Save {others} as files of their own.", path)
             return _table(found[first], _cells(sheets[first]), path)
     return None
+
+
+def _sheets(path: Path) -> dict[str, list[list]]:
+    data = read_bytes(path)
+    try:
+        if data.startswith(b"PK"):
+            _check_not_sparse(data, path)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        return {
+            name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in workbook.sheet_names
+        }
+    except InputError:
+        raise
+    except Exception as error:  # zipfile and calamine have a dozen errors for a damaged file
+        cause = f"This is not a workbook that can be opened ({first_line(error)})."
+        raise InputError(cause, "Save it again as .xlsx or CSV.", path) from None
 
 
 def _check_not_sparse(data: bytes, path: Path) -> None:
@@ -185,9 +205,11 @@ def _find_header(rows: Iterable[Row], is_header: IsHeader) -> Row | None:
 
 def _table(header: Row, rows: Iterable[Row], path: Path) -> Table:
     header_line, names = header[0], [name.strip() for name in header[1]]
+    rows = iter(rows)
+    top = list(islice(rows, max(header_line - 1, 0)))
 
     def body() -> Iterator[Row]:
-        for line, cells in rows:
+        for line, cells in chain(top, rows):
             stripped = [cell.strip() for cell in cells]
             if line <= header_line or not any(stripped) or stripped == names:
                 continue
@@ -198,4 +220,4 @@ def _table(header: Row, rows: Iterable[Row], path: Path) -> Table:
             else:
                 yield line, (cells + [""] * len(names))[: len(names)]
 
-    return Table(names, body())
+    return Table(names, body(), [cells for line, cells in top if line < header_line])

@@ -2,16 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 
 from spacy_pu.terms.contexts import Context, context_at
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.near_misses import NearMiss, NearMissFinder
 from spacy_pu.terms.ordinary_words import OrdinaryWords
+from spacy_pu.terms.rules import usual_form
 from spacy_pu.terms.term import Term
+from spacy_pu.text import spelling
 
 _CONTEXTS = 3
 _EXAMPLES = 8
+_CONCEPTS_SHOWN = 5
 
 
 @dataclass
@@ -23,6 +27,25 @@ class TermUse:
     contexts: list[Context] = field(default_factory=list)
     ordinary: str = ""
 
+    def count(self, text: str, hit: Hit) -> None:
+        self.hits += 1
+        if len(self.contexts) < _CONTEXTS:
+            self.contexts.append(context_at(text, hit.start, hit.end))
+
+
+@dataclass(frozen=True)
+class SharedSynonym:
+    """A name that several concepts have. `concepts` maps their ids to their preferred names."""
+
+    text: str
+    hits: int
+    concepts: dict[str, str]
+
+    def describe_concepts(self) -> str:
+        shown = [f"{name} ({identifier})" for identifier, name in self.concepts.items()]
+        more = len(shown) - _CONCEPTS_SHOWN
+        return "; ".join(shown[:_CONCEPTS_SHOWN]) + f"; and {more} more" * (more > 0)
+
 
 @dataclass(frozen=True)
 class Audit:
@@ -32,6 +55,8 @@ class Audit:
     conflicts: each term that has several labels, with those labels.
     unused: the terms with no hit.
     examples: the first texts that have hits, with those hits.
+    shared_synonyms: the names that several concepts have, the most frequent first.
+    distrusted: the junk forms that the text has and that are not hits, the most frequent first.
     """
 
     documents: int
@@ -42,10 +67,13 @@ class Audit:
     unused: list[Term]
     near_misses: list[NearMiss]
     examples: list[tuple[str, list[Hit]]]
+    shared_synonyms: list[SharedSynonym] = field(default_factory=list)
+    distrusted: list[TermUse] = field(default_factory=list)
 
     @property
     def ordinary(self) -> list[TermUse]:
-        return [use for use in self.used if use.ordinary]
+        """The terms that look like everyday words, whether they hit or are distrusted."""
+        return _frequent_first(use for use in (*self.used, *self.distrusted) if use.ordinary)
 
     @property
     def by_label(self) -> list[tuple[str, int, int, int]]:
@@ -56,7 +84,8 @@ class Audit:
 
 
 def audit_terms(texts: Iterable[str], matcher: TermMatcher, ordinary: OrdinaryWords) -> Audit:
-    finder, documents, ambiguous = NearMissFinder(matcher.terms), 0, 0
+    finder = NearMissFinder(matcher.terms, ordinary, matcher.rules.ignored_capitals)
+    junk, documents, ambiguous = _DistrustedCounter(matcher), 0, 0
     by_label: Counter[str] = Counter()
     uses: dict[Term, TermUse] = {}
     spellings: defaultdict[Term, Counter[str]] = defaultdict(Counter)
@@ -64,7 +93,7 @@ def audit_terms(texts: Iterable[str], matcher: TermMatcher, ordinary: OrdinaryWo
     for text in texts:
         documents += 1
         hits = leftmost_longest(matcher.candidates(text))
-        finder.read(text, hits)
+        finder.read(text, hits + junk.read(text))
         if hits and len(examples) < _EXAMPLES:
             examples.append((text, hits))
         for hit in hits:
@@ -72,10 +101,8 @@ def audit_terms(texts: Iterable[str], matcher: TermMatcher, ordinary: OrdinaryWo
             for term in hit.terms:
                 by_label[term.label] += not hit.is_ambiguous
                 use = uses.get(term) or uses.setdefault(term, TermUse(term))
-                use.hits += 1
+                use.count(text, hit)
                 spellings[term][text[hit.start : hit.end]] += 1
-                if len(use.contexts) < _CONTEXTS:
-                    use.contexts.append(context_at(text, hit.start, hit.end))
     misses = finder.near_misses()
     small = {m.term: m.times for m in misses if m.difference == "case" and m.text.islower()}
     for term, use in uses.items():
@@ -83,8 +110,63 @@ def audit_terms(texts: Iterable[str], matcher: TermMatcher, ordinary: OrdinaryWo
         use.ordinary = ordinary.reason(written, use.hits, small.get(term, 0))
     # `who` is no missed mention of WHO.
     misses = [m for m in misses if m.term.text.islower() or not ordinary.is_everyday(m.text)]
-    used = sorted(uses.values(), key=lambda use: (-use.hits, use.term))
-    unused = [term for term in matcher.terms if term not in uses]
     return Audit(
-        documents, by_label, ambiguous, used, matcher.conflicts(), unused, misses, examples
+        documents=documents,
+        hits=by_label,
+        ambiguous_hits=ambiguous,
+        used=_frequent_first(uses.values()),
+        conflicts=matcher.conflicts(),
+        unused=[term for term in matcher.terms if term not in uses],
+        near_misses=misses,
+        examples=examples,
+        shared_synonyms=_shared_synonyms(matcher.terms, uses.values()),
+        distrusted=_frequent_first(junk.uses.values()),
     )
+
+
+class _DistrustedCounter:
+    """Counts the hits that a matcher would have if it distrusted nothing."""
+
+    def __init__(self, matcher: TermMatcher) -> None:
+        self.uses: dict[tuple[str, str], TermUse] = {}
+        self._reasons = matcher.rules.distrusted
+        self._trusting = copy(matcher)
+        self._trusting.rules = replace(matcher.rules, distrusted={})
+
+    def read(self, text: str) -> list[Hit]:
+        found = []
+        for hit in leftmost_longest(self._trusting.candidates(text)) if self._reasons else ():
+            written = text[hit.start : hit.end]
+            form = usual_form(spelling(written))
+            for term in hit.terms:
+                if not term.suggested and (reason := self._reasons.get(term.label, {}).get(form)):
+                    # A junk variant goes by its own text, so that blocking it spares its term.
+                    is_listed = spelling(term.text).lower() == form.lower()
+                    use = TermUse(term if is_listed else term._replace(text=written))
+                    use.ordinary = f"{reason}; not taken as a hit"
+                    self.uses.setdefault((term.label, form), use).count(text, hit)
+                    found.append(hit)
+        return found
+
+
+def _frequent_first(uses: Iterable[TermUse]) -> list[TermUse]:
+    return sorted(uses, key=lambda use: (-use.hits, use.term))
+
+
+def _shared_synonyms(terms: Iterable[Term], uses: Iterable[TermUse]) -> list[SharedSynonym]:
+    preferred: dict[str, str] = {}
+    by_form: defaultdict[str, list[Term]] = defaultdict(list)
+    for term in terms:
+        if term.id:
+            preferred.setdefault(term.id, term.text)
+            by_form[usual_form(spelling(term.text))].append(term)
+    hits = {use.term: use.hits for use in uses}
+    shared = []
+    for group in by_form.values():
+        if len(concepts := {term.id: preferred[term.id] for term in group}) > 1:
+            by_label: Counter[str] = Counter()
+            for term in group:
+                by_label[term.label] += hits.get(term, 0)
+            # A hit with several labels is counted under each.
+            shared.append(SharedSynonym(group[0].text, max(by_label.values()), concepts))
+    return sorted(shared, key=lambda synonym: (-synonym.hits, synonym.text))

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
+from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.term import Term
 from spacy_pu.text import folded_units
 
@@ -21,7 +22,12 @@ class NearMiss(NamedTuple):
 
 
 class NearMissFinder:
-    def __init__(self, terms: Iterable[Term]) -> None:
+    def __init__(
+        self, terms: Iterable[Term], ordinary: OrdinaryWords, caseless: Collection[str] = ()
+    ) -> None:
+        """`caseless` are the labels whose initial capitals mean nothing."""
+        self._caseless = caseless
+        self._ordinary = ordinary
         self._originals = {Term(_HYPHEN.sub(" ", t.text), t.label): t for t in terms}
         self._loose = TermMatcher(case="fold", plurals=True)
         self._loose.add(term for term in self._originals if term.text.strip())
@@ -46,15 +52,19 @@ class NearMissFinder:
         """Two words are near if leaving out a letter of one, or of each, makes them equal."""
         words_by_form = defaultdict(list)
         for word in self._words:
-            for form in _shortened(word.lower()):
-                words_by_form[form].append(word)
+            # A word of the general language is no misspelling, and a long list is near many.
+            if not self._ordinary.frequency(word.lower()):
+                for form in _shortened(word.lower()):
+                    words_by_form[form].append(word)
         nearest: dict[str, Term] = {}
         for term in self._originals.values():
             if _LONG_WORD.fullmatch(term.text):
                 forms = _shortened(term.text.lower())
                 nearest |= {w: term for form in forms for w in words_by_form.get(form, ())}
         for word, term in nearest.items():
-            if word[0].isupper() or term.text[0].islower():
+            is_derived = word[:-1].lower() == term.text[:-1].lower()  # hypoxic, hypoxia
+            keeps_capital = word[0].isupper() or term.text[0].islower()
+            if not is_derived and (keeps_capital or term.label in self._caseless):
                 yield NearMiss(word, term, "spelling", self._words[word])
 
 

@@ -1,37 +1,26 @@
-"""Reading term lists of every kind. A file's format is told by its name or its opening."""
+"""Reading term lists of every kind, from one file or many."""
 
 import re
 import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from spacy_pu.errors import InputError, warn
+from spacy_pu.errors import InputError, InputWarning, warn
 from spacy_pu.io import limits
 from spacy_pu.io.files import PathLike, Paths, as_paths, files_with_suffixes, suffix_of, without_gz
-from spacy_pu.io.jsonl import is_json, read_objects
-from spacy_pu.io.tables import column_key, is_workbook, read_delimited, read_workbook
-from spacy_pu.io.text import TextFile
-from spacy_pu.terms.formats.obo import is_obo, read_obo
-from spacy_pu.terms.formats.patterns import term_from_pattern
-from spacy_pu.terms.formats.tables import (
-    TermColumns,
-    has_term_and_label_columns,
-    names_terms,
-    read_term_table,
-)
-from spacy_pu.terms.formats.umls import UmlsFilter, is_mrconso, read_mrconso
+from spacy_pu.io.tables import column_key
+from spacy_pu.terms.formats.columns import TermColumns
+from spacy_pu.terms.formats.detect import FORMS, Selection, has_own_reader, open_source, read_source
+from spacy_pu.terms.formats.headers import table_with_known_header, table_with_named_columns
+from spacy_pu.terms.formats.lists import is_bar_dictionary, separator_of
 from spacy_pu.terms.term import Term
-from spacy_pu.text import folded_units, is_blank
+from spacy_pu.text import folded_units
 
 __all__ = ["TermColumns", "read_terms", "stream_terms", "term_files"]
 
-_Numbered = Iterator[tuple[int, Term]]
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
-_FORMS = (
-    "Give a table with `term` and `label` columns, a LABEL.txt with one term a line, "
-    "JSONL patterns, OBO or MRCONSO.RRF."
-)
+# The kinds of file that given columns can be meant for, the likeliest first.
+_UNKNOWN_TABLE, _KNOWN_TABLE, _PLAIN_LIST, _REVIEWED_TABLE = range(4)
 
 
 def term_files(sources: Paths) -> list[Path]:
@@ -39,20 +28,28 @@ def term_files(sources: Paths) -> list[Path]:
 
 
 def read_terms(
-    sources: Paths, block: PathLike | None = None, columns: TermColumns | None = None
+    sources: Paths,
+    block: PathLike | None = None,
+    columns: TermColumns | None = None,
+    *,
+    lang: str | None = None,
 ) -> list[Term]:
-    """Read term lists, without the terms in the file `block`, whose case is ignored."""
+    """Read term lists, without the terms in the file `block`, whose case is ignored.
+
+    The first term with an id is that concept's preferred name. `lang` chooses among the
+    languages of an OWL or SKOS file.
+    """
+    stream = stream_terms(sources, columns, Selection(lang))
     if block is None:
-        return list(stream_terms(sources))
-    blocked = {
-        (t.label, *folded_units(t.text)) for _, t in _read_file(Path(block), "", UmlsFilter())
-    }
+        return list(stream)
+    listed = read_source(open_source(Path(block)), "", Selection(lang), TermColumns())
+    blocked = {(term.label, *folded_units(term.text)) for _, term in listed}
 
     def is_kept(term: Term) -> bool:
         units = folded_units(term.text)
         return term.rejected or blocked.isdisjoint([("", *units), (term.label, *units)])
 
-    terms = list(stream_terms(sources))
+    terms = list(stream)
     kept = list(filter(is_kept, terms))
     if not kept:
         raise InputError("Every term is blocked.", "List only the terms to leave out.", Path(block))
@@ -61,23 +58,54 @@ def read_terms(
     return kept
 
 
-def stream_terms(sources: Paths, umls: UmlsFilter | None = None) -> Iterator[Term]:
+def stream_terms(
+    sources: Paths, columns: TermColumns | None = None, wanted: Selection | None = None
+) -> Iterator[Term]:
     """Yield the terms of each source. One written as LABEL=PATH gives them all that label."""
+    files = [
+        (label, path)
+        for label, source in map(_label_and_path, as_paths(sources))
+        for path in (files_with_suffixes(source, [".txt"], FORMS) if source.is_dir() else [source])
+    ]
+    columns_of = _assign_columns([path for _, path in files], columns or TermColumns())
     labels = set()
-    for label, source in map(_label_and_path, as_paths(sources)):
-        paths = files_with_suffixes(source, [".txt"], _FORMS) if source.is_dir() else [source]
-        for path in paths:
-            term = None
-            for term in _checked(path, label, umls):
-                labels.add(term.label)
-                yield term if term.label else term._replace(label=_label_from_name(path))
-            if term is None:
-                remedy = f"{_FORMS} In a table with decisions, only marked rows count."
-                raise InputError("There are no terms here.", remedy, path)
-            if not term.label and suffix_of(path) != ".txt":
-                remedy = f"For another, write LABEL={path}."
-                warn(f"Its terms get the label {_label_from_name(path)!r}. {remedy}", path)
+    for label, path in files:
+        term, own_label = None, _label_from_name(path)
+        for term in _checked(path, label, wanted or Selection(), columns_of.get(path)):
+            labels.add(term.label)
+            yield term if term.label else term._replace(label=own_label)
+        if term is None:
+            remedy = f"{FORMS} In a table with decisions, only marked rows count."
+            raise InputError("There are no terms here.", remedy, path)
+        if not term.label and suffix_of(path) != ".txt":
+            warn(f"Its terms get the label {own_label!r}. For another, write LABEL={path}.", path)
     _warn_of_similar_labels(labels)
+
+
+def _assign_columns(paths: list[Path], columns: TermColumns) -> dict[Path, TermColumns]:
+    """Give the columns to the files that they are meant for, so that the others read as ever."""
+    if not columns.given:
+        return {}
+    kinds, named = {}, []
+    with warnings.catch_warnings(action="ignore", category=InputWarning):  # reading repeats them
+        for path in paths:
+            if has_own_reader(source := open_source(path)):
+                continue
+            if table := table_with_known_header(source):
+                kinds[path] = (
+                    _KNOWN_TABLE if table.column(["decision"]) is None else _REVIEWED_TABLE
+                )
+            elif isinstance(source, Path):
+                kinds[path] = _UNKNOWN_TABLE
+            else:
+                is_list = is_bar_dictionary(source) or not separator_of(source)
+                kinds[path] = _PLAIN_LIST if is_list else _UNKNOWN_TABLE
+            if kinds[path] != _REVIEWED_TABLE and table_with_named_columns(source, columns):
+                named.append(path)
+    if not kinds:
+        warn("No term file is a table, so the columns that were given are not used.")
+    likeliest = _UNKNOWN_TABLE if named else min(kinds.values(), default=None)
+    return {path: columns for path, kind in kinds.items() if kind == likeliest or path in named}
 
 
 def _warn_of_similar_labels(labels: set[str]) -> None:
@@ -96,39 +124,12 @@ def _label_from_name(path: Path) -> str:
     return sys.intern(without_gz(path).stem)
 
 
-def _checked(path: Path, label: str, umls: UmlsFilter | None) -> Iterator[Term]:
-    for line, term in _read_file(path, label, umls or UmlsFilter()):
+def _checked(
+    path: Path, label: str, wanted: Selection, columns: TermColumns | None
+) -> Iterator[Term]:
+    has_chosen_labels = wanted.umls.types or wanted.mesh_trees
+    for line, term in read_source(open_source(path), label, wanted, columns or TermColumns()):
         if len(term.text) > limits.MAX_TERM_CHARACTERS:
             raise limits.over_limit("term", limits.MAX_TERM_CHARACTERS, path, line)
-        yield term._replace(label=label) if label and not (umls and umls.types) else term
-
-
-def _read_file(path: Path, label: str, umls: UmlsFilter) -> _Numbered:
-    if is_workbook(path):
-        table = read_workbook(path, has_term_and_label_columns, names_terms)
-    else:
-        file = TextFile(path)
-        if is_json(file):
-            return ((at, term_from_pattern(value, path, at)) for at, value in read_objects(file))
-        if is_obo(file):
-            return read_obo(file, label)
-        if is_mrconso(file):
-            return read_mrconso(file, label, umls)
-        # In a plain list, a line `name` or `pattern` is a term and not a header.
-        is_table = suffix_of(path) in _TABLE_SUFFIXES
-        table = read_delimited(file, has_term_and_label_columns, *[names_terms] * is_table)
-        if table is None and not (is_table and re.search(r"[,;|]", file.head)):
-            return _read_list(file)
-    if table is None:
-        raise InputError("No row names a `term` column.", _FORMS, path, 1)
-    return read_term_table(table, path)
-
-
-def _read_list(file: TextFile) -> _Numbered:
-    for number, line in file.lines():
-        text = line.strip()
-        if "\t" in text:
-            cause = "This line has several columns, but no row names `term` and `label`."
-            raise InputError(cause, "Add that header, or keep one term a line.", file.path, number)
-        if not is_blank(text) and (number > 1 or text.lower() not in ("term", "terms")):
-            yield number, Term(text, "")
+        keeps_label = not label or (has_chosen_labels and term.label)
+        yield term if keeps_label else term._replace(label=label)

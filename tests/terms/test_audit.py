@@ -1,6 +1,11 @@
 import pytest
 
 import spacy_pu
+from spacy_pu.ner.reports import write_audit_report
+from spacy_pu.terms.audit import audit_terms
+from spacy_pu.terms.matcher import TermMatcher
+from spacy_pu.terms.ordinary_words import OrdinaryWords
+from spacy_pu.terms.term import Term
 
 CORPUS = """Zorbamycin may lead to marsh-fever, or it may not.
 In May, zorbamicin and two reed rashes came to Velmora, or velmora.
@@ -47,3 +52,55 @@ def test_the_suggested_block_list_acts_on_labelling(cli, inputs, tmp_path):
     with pytest.warns(spacy_pu.InputWarning):
         counts = spacy_pu.label(*inputs, tmp_path / "out.jsonl", block=block)
     assert +counts.entities == {"DRUG": 2, "GENE": 1}
+
+
+def audit_of(text, terms, **rules):
+    matcher = TermMatcher(**rules)
+    matcher.add(terms)
+    return audit_terms([text], matcher, OrdinaryWords("en", ()))
+
+
+def test_a_synonym_of_several_concepts_is_reported(tmp_path):
+    names = {"D1": ["multiple sclerosis", "MS", "ague"], "D2": ["mitral stenosis", "MS", "Ague"]}
+    terms = [Term(text, "ILL", concept) for concept, texts in names.items() for text in texts]
+    audit = audit_of("MS is MS.", [*terms, Term("ms", "UNIT", "U1"), Term("MS", "ILL")])
+    concepts = {"D1": "multiple sclerosis", "D2": "mitral stenosis"}
+    assert [(one.text, one.hits, one.concepts) for one in audit.shared_synonyms] == [
+        ("MS", 2, concepts),
+        ("ague", 0, concepts),
+    ]
+    write_audit_report(tmp_path / "a.html", audit)
+    assert "multiple sclerosis (D1); mitral stenosis (D2)" in (tmp_path / "a.html").read_text(
+        "utf-8"
+    )
+
+
+def test_the_command_prints_shared_synonyms(cli, write):
+    terms = write("t.tsv", "D1\tmarsh fever\tMF\nD2\tmoor flu\tMF")
+    columns = ["--id-column", 1, "--term-column", 2, "--synonym-column", 3]
+    out = cli("audit", write("c.txt", "It was MF."), "--terms", f"ILL={terms}", *columns).out
+    assert "several concepts share: 1" in out
+    assert "(D2)" in out
+
+
+def test_only_a_rare_word_can_be_a_misspelling():
+    terms = [Term(text, "X") for text in ("medinal", "zorbamycin", "zorbemia")]
+    audit = audit_of("Medical care, medical zorbamicin, and a zorbemic patient.", terms)
+    assert [(miss.text, miss.term.text) for miss in audit.near_misses] == [
+        ("zorbamicin", "zorbamycin")
+    ]
+
+
+def test_distrusted_forms_are_counted_among_the_ordinary_words():
+    terms = [Term(text, "X") for text in ("de", "de novo ague", "lead", "aid")]
+    distrusted = {"X": {"de": "a stop word", "aids": "a commoner word than aid"}}
+    text = "de la de lo de novo ague, de, lead, lead, aids"
+    audit = audit_of(text, terms, plurals=True, distrusted=distrusted)
+    assert [(use.term.text, use.hits, use.ordinary) for use in audit.ordinary] == [
+        ("de", 3, "a stop word; not taken as a hit"),
+        ("lead", 2, "a common word"),
+        ("aids", 1, "a commoner word than aid; not taken as a hit"),
+    ]
+    assert [use.term.text for use in audit.used] == ["lead", "de novo ague"]
+    assert audit.hits == {"X": 3}
+    assert not audit.near_misses

@@ -9,16 +9,19 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import dropwhile, islice
 
-from spacy_pu.errors import InputError, warn
+from spacy_pu.errors import InputError
 from spacy_pu.io.files import suffix_of
 from spacy_pu.io.text import TextFile
+from spacy_pu.terms.formats.concepts import warn_of_left_out
 from spacy_pu.terms.term import Term
 
 _Stanza = list[tuple[int, str, str]]  # line, tag and value
 
+# Some files leave a quotation mark inside a synonym unescaped, so the scope marks its end.
+_SCOPED_SYNONYM = re.compile(r'"((?:[^\\]|\\.)*?)"\s+(EXACT|BROAD|NARROW|RELATED)\b')
 _SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(EXACT|BROAD|NARROW|RELATED)?', re.IGNORECASE)
 # Chemical names end in braces too, but only a modifier has a space before and a = inside.
-_TRAILER = re.compile(r'(?<!\s)(\s+\{[\w:]+=".*\})?(\s+!.*)?$')
+_TRAILER = re.compile(r"(?<!\s)(\s+\{[\w:]+=.*\})?(\s+!.*)?$")
 _HEADER_LINE = re.compile(r"!.*|[\w-]+: .*")
 _ESCAPES = {"n": " ", "t": " ", "W": " "}
 
@@ -39,7 +42,7 @@ def read_obo(file: TextFile, label: str) -> Iterator[tuple[int, Term]]:
         if values.get("is_obsolete", "").lower() == "true":
             left_out["obsolete term(s)"] += 1
             continue
-        for line, tag, value in stanza:
+        for line, tag, value in sorted(stanza, key=lambda entry: entry[1] != "name"):
             if tag == "name":
                 text, scope = _TRAILER.sub("", value), "EXACT"
             elif tag.endswith("synonym"):
@@ -51,13 +54,11 @@ def read_obo(file: TextFile, label: str) -> Iterator[tuple[int, Term]]:
             elif text.strip():
                 text = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), text)
                 yield line, Term(text, label, values.get("id", ""))
-    if left_out:
-        counts = ", ".join(f"{count} {kind}" for kind, count in sorted(left_out.items()))
-        warn(f"Left out {counts}.", file.path)
+    warn_of_left_out(left_out, file.path)
 
 
 def _synonym(tag: str, value: str, file: TextFile, line: int) -> tuple[str, str]:
-    match = _SYNONYM.match(value)
+    match = _SCOPED_SYNONYM.match(value) or _SYNONYM.match(value)
     if match is None:
         remedy = 'Write it as synonym: "text" EXACT [].'
         raise InputError("This synonym is not in quotation marks.", remedy, file.path, line)

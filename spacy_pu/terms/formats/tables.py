@@ -1,84 +1,102 @@
 """Reading terms from a table: with ids and synonyms, or with the user's yes and no."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
 from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.decisions import parse_mark
 from spacy_pu.io.spreadsheets import without_formula_guard
 from spacy_pu.io.tables import Row, Table, column_key
-from spacy_pu.terms.matcher import check_case
+from spacy_pu.terms.formats.columns import Positions, TermColumns, find_columns, names_terms
+from spacy_pu.terms.formats.concepts import Numbered, warn_of_left_out
+from spacy_pu.terms.formats.lists import unquoted
+from spacy_pu.terms.rules import check_case
 from spacy_pu.terms.term import Term
 from spacy_pu.text import is_blank
 
-_TERM = ("term", "terms", "pattern", "preferred term", "preferred name", "name")
-_LABEL = ("label", "labels", "entity type", "type", "category", "class")
-_ID = ("id", "concept id", "term id", "identifier", "cui", "code")
-_SYNONYMS = re.compile(r"(exact )?(synonyms?|alias(es)?)( ?\d+)?")
-_BETWEEN_SYNONYMS = re.compile(r"[|;\r\n]")
+__all__ = ["decision_on", "names_terms", "read_term_table"]
+
+_BETWEEN_SYNONYMS = re.compile(r'[|\r\n]|;(?![^()]*\))|(?<="), (?=")')
+_COMMA = re.compile(r",\s|(?<=[^\W\d_]{3}),")
+# How R, pandas, databases and people write an empty cell. `Na` is sodium.
+_EMPTY = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "none", "\\N"}
+_EMPTY |= {"-", "--", "\u2013", "\u2014", "."}
 _LISTED = "listed"  # in a decision column, a term of the user's own list
 
 
-@dataclass(frozen=True)
-class TermColumns:
-    """The columns of a term table, each by its name or by its number, counted from 1."""
-
-    term: str | None = None
-    id: str | None = None
-    synonyms: Sequence[str] = ()
-    label: str | None = None
-
-
-def names_terms(keys: set[str]) -> bool:
-    return not keys.isdisjoint(_TERM)
-
-
-def has_term_and_label_columns(keys: set[str]) -> bool:
-    return names_terms(keys) and not keys.isdisjoint(_LABEL)
-
-
-def read_term_table(table: Table, path: Path) -> Iterator[tuple[int, Term]]:
+def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
     """Yield each term and synonym with its line. Without a label column, labels are empty."""
-    columns = [table.column(names) for names in (_TERM, _LABEL, _ID, ["decision"])]
-    has_labels, has_decisions = columns[1] is not None, columns[3] is not None
-    # Only convert-terms writes a column of this name; `case` could mean anything.
-    columns.append(table.column(["case rule"]))
-    lists = [at for at, name in enumerate(table.header) if _SYNONYMS.fullmatch(column_key(name))]
-    rows = list(table.rows) if lists else table.rows
-    between = _synonym_separator(rows, lists, path) if isinstance(rows, list) else _BETWEEN_SYNONYMS
+    found = find_columns(table, given, path)
+    # Only convert-terms writes a column `case rule`; `case` could mean anything.
+    decision, rule = table.column(["decision"]), table.column(["case rule"])
+    obsolete = table.column(["obsolete", "is obsolete", "deprecated"])
+    columns = [found.term, found.label, found.id, decision, rule, obsolete]
+    rows = list(table.rows)
+    if (status := table.column(["name status"])) is not None:  # MedCAT marks preferred names P
+        rows.sort(key=lambda row: row[1][status].strip() != "P")
+    separators = {at: _synonym_separator(table, rows, at, found, path) for at in found.synonyms}
+    has_one_name = column_key(table.header[found.term]) in ("term", "pattern")
+    if not found.synonyms and not any(table.header):
+        _warn_of_unread_lists(rows, found, path)
+    left_out: Counter[str] = Counter()
     for line, cells in rows:
-        text, label, identifier, mark, case = (
+        text, label, identifier, mark, case, is_obsolete = (
             "" if at is None else without_formula_guard(cells[at].strip()) for at in columns
         )
-        is_reviewed = has_decisions and mark.lower() != _LISTED
+        is_reviewed = decision is not None and mark.lower() != _LISTED
         accepted = parse_mark(mark, path, line) if is_reviewed else True
         if accepted is None:
             continue
-        if is_blank(text) or (has_labels and is_blank(label)):
+        if is_obsolete.lower() in ("true", "yes", "1"):
+            left_out["obsolete term(s)"] += 1
+            continue
+        if is_blank(text) or (found.label is not None and is_blank(label)):
             cause = f"This row has no {'term' if is_blank(text) else 'label'}."
             raise InputError(cause, "Fill it in, or delete the row.", path, line)
         if case:
             check_case(case, path, line)
-        for name in (text, *(part for at in lists for part in between.split(cells[at]))):
+        if rule is None and identifier in _EMPTY:
+            identifier = ""
+        names = [text] if has_one_name else text.split("|")
+        for at, between in separators.items():
+            if cells[at].strip() not in _EMPTY:
+                names += map(unquoted, between.split(cells[at]))
+        for name in dict.fromkeys(map(str.strip, names)):
             if not is_blank(name):
                 marks = not accepted, accepted and is_reviewed
-                yield line, Term(name.strip(), label, identifier, case, *marks)
+                yield line, Term(name, label, identifier, case, *marks)
+    warn_of_left_out(left_out, path)
 
 
 def decision_on(term: Term) -> str:
     return "no" if term.rejected else "yes" if term.suggested else _LISTED
 
 
-def _synonym_separator(rows: list[Row], columns: list[int], path: Path) -> re.Pattern[str]:
-    """Choose what separates synonyms. A comma may be part of a name, so it comes last."""
-    cells = [(line, cells[at]) for line, cells in rows for at in columns]
-    comma = re.compile(r",\s|(?<=[^\W\d_]{3}),")
-    if len(columns) == 1 and not any(_BETWEEN_SYNONYMS.search(cell) for _, cell in cells):
-        for line, cell in cells:
-            if comma.search(cell):
+def _synonym_separator(
+    table: Table, rows: list[Row], column: int, found: Positions, path: Path
+) -> re.Pattern[str]:
+    """Choose what separates a column's synonyms. A comma may be part of a name, so it is last."""
+    if any(_BETWEEN_SYNONYMS.search(cells[column]) for _, cells in rows):
+        return _BETWEEN_SYNONYMS
+    key = column_key(table.header[column])
+    if key.endswith("symbols"):
+        return re.compile(",")
+    # Among several columns, one with a name like `synonym 2` holds one name a cell.
+    if len(found.synonyms) == 1 or key in ("synonyms", "aliases"):
+        for line, cells in rows:
+            if _COMMA.search(cell := cells[column]):
                 remedy = "If the commas belong to the names, end one cell with a |."
                 warn(f"Took commas to separate synonyms, as in {cell[:60]!r}. {remedy}", path, line)
-                return comma
+                return _COMMA
     return _BETWEEN_SYNONYMS
+
+
+def _warn_of_unread_lists(rows: list[Row], found: Positions, path: Path) -> None:
+    """Point out a column with bars in a table that has no header to tell synonyms by."""
+    for line, cells in rows:
+        for at, cell in enumerate(cells):
+            if "|" in cell and at not in (found.term, found.label, found.id):
+                remedy = f"If it holds synonyms, give --synonym-column {at + 1}."
+                warn(f"Did not read column {at + 1}, with {cell[:60]!r}. {remedy}", path, line)
+                return

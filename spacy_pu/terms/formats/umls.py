@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
@@ -12,6 +13,7 @@ from spacy_pu.io.text import TextFile
 from spacy_pu.terms.term import Term
 
 _CONCEPT, _LANGUAGE, _SOURCE, _STRING, _SUPPRESSED = 0, 1, 11, 14, 16
+_STATUS, _STRING_TYPE, _IS_PREFERRED = 2, 4, 6
 _NAME_FIELDS, _TYPE_FIELDS = 18, 6
 
 
@@ -32,20 +34,29 @@ def read_mrconso(file: TextFile, label: str, wanted: UmlsFilter) -> Iterator[tup
     """Yield the wanted names. Without `label`, a concept's semantic types are its labels."""
     labels = _concept_labels(file.path, label, wanted.types) if wanted.types or not label else None
     sources, language = {source.upper() for source in wanted.sources}, wanted.language.upper()
-    concept, seen, suppressed = "", set[str](), 0
-    for line, cells in _rows(file, _NAME_FIELDS):
-        if cells[_LANGUAGE] != language or (sources and cells[_SOURCE].upper() not in sources):
-            continue
-        if cells[_CONCEPT] != concept:
-            concept, seen = cells[_CONCEPT], set()
+    rows = (
+        (line, cells)
+        for line, cells in _rows(file, _NAME_FIELDS)
+        if cells[_LANGUAGE] == language and (not sources or cells[_SOURCE].upper() in sources)
+    )
+    suppressed = 0
+    for concept, group in groupby(rows, key=lambda row: row[1][_CONCEPT]):
         own_labels = (label,) if labels is None else labels.get(concept, ())
-        if own_labels and cells[_SUPPRESSED] in ("O", "E", "Y"):
-            suppressed += 1
-        elif (text := cells[_STRING].strip()) and text not in seen:
-            seen.add(text)
-            yield from ((line, Term(text, name, concept)) for name in own_labels)
+        seen = set()
+        for line, cells in sorted(group, key=_preference) if own_labels else ():
+            if cells[_SUPPRESSED] in ("O", "E", "Y"):
+                suppressed += 1
+            elif (text := cells[_STRING].strip()) and text not in seen:
+                seen.add(text)
+                yield from ((line, Term(text, name, concept)) for name in own_labels)
     if suppressed:
         warn(f"Left out {suppressed} name(s) that UMLS marks as suppressed.", file.path)
+
+
+def _preference(row: tuple[int, list[str]]) -> tuple[bool, bool, bool]:
+    """Order a concept's rows so that its preferred name comes first."""
+    cells = row[1]
+    return cells[_STATUS] != "P", cells[_STRING_TYPE] != "PF", cells[_IS_PREFERRED] != "Y"
 
 
 def _concept_labels(

@@ -1,0 +1,143 @@
+"""Which columns of a table hold terms, ids, synonyms and labels: as given, or by their names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from spacy_pu.errors import InputError, warn
+from spacy_pu.io.tables import Table, column_key
+from spacy_pu.terms.formats.wikidata import item_variable
+
+_TERM = (
+    *("term", "terms", "pattern", "preferred term", "preferred name", "name"),
+    *("preferred label", "preferredlabel", "preflabel", "concept name", "approved name"),
+    *("canonical name", "symbol", "approved symbol", "gene symbol"),
+)
+_LABEL = ("label", "labels", "entity type", "type", "category", "class")
+_ID = (
+    *("id", "concept id", "term id", "identifier", "cui", "code"),
+    *("class id", "hgnc id", "gene id", "geneid", "concepturi", "uri", "iri"),
+)
+_SYNONYMS = re.compile(
+    r"((exact )?synonyms?|alias(es)?|abbreviations?|acronyms?|alt ?labels?|entry terms?"
+    r"|(approved |gene )?symbol|(alias|alt|alternat(iv)?e|other|prev(ious)?) (name|symbol)s?)"
+    r"( ?\d+)?"
+)
+_LIKE_NAMES = re.compile(
+    r"(name|synonym|alias|aliase|symbol|abbreviation|acronym|\bterm)s?( ?\d+)?$"
+)
+_ID_OF_SOMETHING = re.compile(r"(.+) (?:id|code)")
+
+
+@dataclass(frozen=True)
+class TermColumns:
+    """The columns of a term table, each by its name or by its number, counted from 1."""
+
+    term: str | None = None
+    id: str | None = None
+    synonyms: Sequence[str] = ()
+    label: str | None = None
+
+    @property
+    def given(self) -> list[str]:
+        columns = (self.term, self.id, *self.synonym_columns, self.label)
+        return [str(column) for column in columns if column is not None]
+
+    @property
+    def synonym_columns(self) -> list[str]:
+        return [self.synonyms] if isinstance(self.synonyms, str) else list(self.synonyms or ())
+
+    @property
+    def names(self) -> set[str]:
+        """The keys of the columns that are given by name."""
+        return {column_key(column) for column in self.given if not column.isdecimal()}
+
+
+class Positions(NamedTuple):
+    """A table's columns, counted from 0."""
+
+    term: int
+    label: int | None
+    id: int | None
+    synonyms: list[int]
+
+
+def names_terms(keys: set[str]) -> bool:
+    return not keys.isdisjoint(_TERM) or bool(_paired_names(sorted(keys)) or item_variable(keys))
+
+
+def has_term_and_label_columns(keys: set[str]) -> bool:
+    return names_terms(keys) and not keys.isdisjoint(_LABEL)
+
+
+def is_query_result(table: Table) -> bool:
+    keys = list(map(column_key, table.header))
+    return set(keys).isdisjoint(_TERM) and item_variable(keys) is not None
+
+
+def known_columns(keys: set[str]) -> int:
+    """Count the keys that are usual names of a term table's columns."""
+    paired = 2 * bool(_paired_names(sorted(keys)) or item_variable(keys))
+    return paired + sum(key in (*_TERM, *_LABEL, *_ID) or _is_synonyms(key) for key in keys)
+
+
+def find_columns(table: Table, given: TermColumns, path: Path) -> Positions:
+    """Locate the given columns, and tell the others by their names."""
+    keys = list(map(column_key, table.header))
+    taken = {_position(table, column, path) for column in given.given}
+
+    def locate(column: str | None, usual: Sequence[str]) -> int | None:
+        if column is not None:
+            return _position(table, column, path)
+        free = (keys.index(key) for key in usual if key in keys)
+        return next((at for at in free if at not in taken), None)
+
+    paired = _paired_names(keys)
+    term = locate(given.term, [*_TERM, *paired])
+    if term is None:
+        remedy = f"Give --term-column one of: {_choices(table)}."
+        raise InputError("No column is known to hold the terms.", remedy, path)
+    # Beside `term`, a column like `doc id` is as likely to be about something else.
+    own_ids = [key for key in keys[:1] if _ID_OF_SOMETHING.fullmatch(key) and keys[term] != "term"]
+    identifier = locate(given.id, [*_ID, *filter(None, [paired.get(keys[term])]), *own_ids])
+    label = locate(given.label, _LABEL)
+    synonyms = [_position(table, column, path) for column in given.synonym_columns]
+    if not synonyms:
+        others = [at for at in range(len(keys)) if at not in (term, identifier, label)]
+        synonyms = [at for at in others if _is_synonyms(keys[at])]
+        unread = [table.header[at] for at in others if _LIKE_NAMES.search(keys[at])]
+        unread = [name for name in unread if not _is_synonyms(column_key(name))]
+        if unread and "decision" not in keys:
+            remedy = "Give --synonym-column once for each column of other names."
+            warn(
+                f"Did not read {', '.join(map(repr, unread))}, which may hold names. {remedy}", path
+            )
+    return Positions(term, label, identifier, synonyms)
+
+
+def _is_synonyms(key: str) -> bool:
+    return bool(_SYNONYMS.fullmatch(key))
+
+
+def _paired_names(keys: Sequence[str]) -> dict[str, str]:
+    """Map a column like `drug name` to the `drug id` beside it."""
+    matches = filter(None, map(_ID_OF_SOMETHING.fullmatch, keys))
+    return {name: match[0] for match in matches if (name := f"{match[1]} name") in keys}
+
+
+def _position(table: Table, column: str, path: Path) -> int:
+    column = str(column)
+    if column.isdecimal():
+        at = int(column) - 1 if 0 < int(column) <= len(table.header) else None
+    else:
+        at = table.column([column_key(column)])
+    if at is None:
+        raise InputError(f"There is no column {column!r}.", f"Use one of: {_choices(table)}.", path)
+    return at
+
+
+def _choices(table: Table) -> str:
+    names = [f"{at} {name[:30]}".strip() for at, name in enumerate(table.header[:20], start=1)]
+    return ", ".join(names)

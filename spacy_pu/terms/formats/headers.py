@@ -1,0 +1,82 @@
+"""Opening a term table: under its header, or by column numbers where it has none."""
+
+from itertools import chain, islice
+from pathlib import Path
+
+from spacy_pu.errors import InputError, warn
+from spacy_pu.io.files import suffix_of
+from spacy_pu.io.tables import (
+    IsHeader,
+    Table,
+    column_key,
+    read_delimited,
+    read_headerless,
+    read_workbook,
+)
+from spacy_pu.io.text import TextFile
+from spacy_pu.terms.formats.columns import (
+    TermColumns,
+    has_term_and_label_columns,
+    known_columns,
+    names_terms,
+)
+from spacy_pu.terms.formats.lists import separator_of
+
+Source = TextFile | Path  # a path is a workbook's
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+
+
+def table_with_known_header(source: Source) -> Table | None:
+    """Return the table under a header with a usual name for its terms, if there is one."""
+    # In a plain list, a line `name` or `pattern` is a term and not a header.
+    is_table = isinstance(source, Path) or suffix_of(source.path) in _TABLE_SUFFIXES
+    table = _read(source, has_term_and_label_columns, names_terms if is_table else _is_sure_header)
+    if table is None:
+        return None
+    keys, above = set(map(column_key, table.header)) - {""}, table.above
+    # One usual word, straight below a row as wide as its own, is an entry in a list.
+    is_entry = above and sum(bool(cell.strip()) for cell in above[-1]) >= len(keys)
+    has_title = len(above) == 1 and keys <= {"term", "terms"}
+    return None if is_entry and not has_title and not _is_sure_header(keys) else table
+
+
+def table_with_named_columns(source: Source, columns: TermColumns) -> Table | None:
+    return _read(source, columns.names.issubset) if columns.names else None
+
+
+def table_for_columns(source: Source, columns: TermColumns) -> Table:
+    """Return the table in which the given columns are to be found."""
+    if table := table_with_named_columns(source, columns) or table_with_known_header(source):
+        return table
+    path = source if isinstance(source, Path) else source.path
+    separator = None if isinstance(source, Path) else separator_of(source)
+    table = read_headerless(source, separator)
+    top = list(islice(table.rows, 20))
+    if not top:
+        raise InputError("There are no terms here.", "Check that this is the right file.", path)
+    if not columns.names:
+        if not _is_header([cells for _, cells in top]):
+            return Table(table.header, chain(top, table.rows))
+        warn("Took this row for a header. If it is a term, add a header above it.", path, top[0][0])
+    return Table([cell.strip() for cell in top[0][1]], chain(top[1:], table.rows))
+
+
+def _is_header(rows: list[list[str]]) -> bool:
+    """Whether the first row is a header: it says `id`, or has no digits where all others do."""
+    first, *others = rows
+    if "id" in map(column_key, first):
+        return True
+    has_digits = [[any(map(str.isdigit, cell)) for cell in row] for row in rows]
+    is_unlike = any(all(column[1:]) for column in zip(*has_digits, strict=True))
+    return len(others) > 1 and is_unlike and not any(has_digits[0])
+
+
+def _is_sure_header(keys: set[str]) -> bool:
+    return names_terms(keys) and known_columns(keys) > 1
+
+
+def _read(source: Source, *tests: IsHeader) -> Table | None:
+    if isinstance(source, Path):
+        return read_workbook(source, *tests)
+    return read_delimited(source, *tests)

@@ -1,0 +1,84 @@
+"""Reading plain lists, and telling them from delimited lines that have no header."""
+
+import csv
+import re
+
+from spacy_pu.errors import InputError
+from spacy_pu.io.files import suffix_of
+from spacy_pu.io.text import TextFile
+from spacy_pu.terms.formats.concepts import Numbered
+from spacy_pu.terms.term import Term
+from spacy_pu.text import is_blank
+
+MIN_DELIMITED_SHARE = 0.8  # of a file's lines
+NO_HEADER_REMEDY = (
+    "Add a header such as `term,label`, or give --term-column (and --id-column, --synonym-column, "
+    "--label-column) a column's name or number. If each line is one name, put a line `term` on top."
+)
+
+_HEADERS = ("term", "terms")
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+# The commas in `Fever, Marsh`, `1,2-diol` and `N,N-dimethyl` separate nothing.
+_SEPARATORS = {
+    ",": re.compile(r'(?<=[^\W\d_]{2}),\S|\S,("|[^\W\d_]{2})|",|[a-z], [A-Z_]{4,}$'),
+    ";": re.compile(r";(?![^()]*\))"),
+    "|": re.compile(r"\|"),
+}
+_BAR_DICTIONARY = re.compile(r"(\S+?)\|\|(.*)")
+
+
+def unquoted(text: str) -> str:
+    """Strip the quotation marks that a spreadsheet puts around a whole cell."""
+    match = _QUOTED.fullmatch(text := text.strip())
+    return match[1].replace('""', '"').strip() if match else text
+
+
+def separator_of(file: TextFile) -> str | None:
+    """Return what divides the lines into columns, or None if each line is one name."""
+    lines = _opening_lines(file)
+    if not lines or lines[0].lower() in _HEADERS:
+        return None
+    if any("\t" in line for line in lines):
+        return "\t"
+    # Few names of a list have a separator, and no line of a CSV has a comma by chance.
+    lines = ["" if _QUOTED.fullmatch(line) else line for line in lines]
+    is_csv, least = suffix_of(file.path) == ".csv", MIN_DELIMITED_SHARE * len(lines)
+    found = [
+        s for s, mark in _SEPARATORS.items() if sum(map(bool, map(mark.search, lines))) >= least
+    ]
+    if is_csv and not found:
+        found = [s for s in _SEPARATORS if any(s in line for line in lines)]
+    if len(found) > 1:  # the others are inside cells, and so give rows of uneven width
+        found.sort(key=lambda s: len({len(row) for row in csv.reader(lines, delimiter=s)}))
+    return found[0] if found else None
+
+
+def read_list(file: TextFile) -> Numbered:
+    """Yield one term for each line."""
+    for number, line in file.lines():
+        text = unquoted(line)
+        if "\t" in text:
+            cause = "This line has several columns, but no row names a `term` column."
+            raise InputError(cause, NO_HEADER_REMEDY, file.path, number)
+        if not is_blank(text) and (number > 1 or text.lower() not in _HEADERS):
+            yield number, Term(text, "")
+
+
+def is_bar_dictionary(file: TextFile) -> bool:
+    """Whether the lines read `id||name|synonym`, as entity linkers' dictionaries do."""
+    lines = _opening_lines(file)[:20]
+    return bool(lines) and all(map(_BAR_DICTIONARY.fullmatch, lines))
+
+
+def read_bar_dictionary(file: TextFile) -> Numbered:
+    for number, line in file.lines():
+        if match := _BAR_DICTIONARY.fullmatch(line.strip()):
+            names = (name.strip() for name in match[2].split("|") if not is_blank(name))
+            yield from ((number, Term(name, "", match[1])) for name in names)
+        elif not is_blank(line):
+            cause = "This line has no id, unlike those above."
+            raise InputError(cause, "Write it as id||name|synonym.", file.path, number)
+
+
+def _opening_lines(file: TextFile) -> list[str]:
+    return list(filter(None, map(str.strip, file.head.splitlines())))[:200]

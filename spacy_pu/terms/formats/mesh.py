@@ -1,0 +1,81 @@
+"""Reading MeSH's descriptors and supplementary concepts as NLM ships them, in XML or ASCII."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import NamedTuple
+from xml.etree.ElementTree import iterparse
+
+from spacy_pu.errors import InputError
+from spacy_pu.io.files import open_binary
+from spacy_pu.io.text import TextFile
+from spacy_pu.terms.formats.concepts import Numbered
+from spacy_pu.terms.formats.xml import root_element, xml_errors
+from spacy_pu.terms.term import Term
+
+_NEW_RECORD = "*NEWRECORD"
+_ID_AND_NAME = {
+    "DescriptorRecord": ("DescriptorUI", "DescriptorName/String"),
+    "SupplementalRecord": ("SupplementalRecordUI", "SupplementalRecordName/String"),
+}
+
+
+class _Record(NamedTuple):
+    id: str
+    names: list[str]  # the heading first
+    tree_numbers: list[str]
+    line: int | None = None
+
+
+def is_mesh(file: TextFile) -> bool:
+    is_xml = root_element(file).removesuffix("Set") in _ID_AND_NAME
+    return is_xml or file.head.lstrip().startswith(_NEW_RECORD)
+
+
+def read_mesh(file: TextFile, trees: Mapping[str, str]) -> Numbered:
+    """Yield headings and entry terms. With `trees`, only records in those branches are read.
+
+    `trees` maps the start of a tree number to a label. The first that fits a record counts.
+    """
+    for record in _xml_records(file) if root_element(file) else _ascii_records(file):
+        if not (record.id and record.names and record.names[0].strip()):
+            cause = "A record lacks its id or its heading."
+            raise InputError(cause, "Use the file as NLM ships it.", file.path, record.line)
+        labels = [
+            label
+            for start, label in trees.items()
+            if any(number.startswith(start) for number in record.tree_numbers)
+        ]
+        if labels or not trees:
+            for name in filter(None, dict.fromkeys(map(str.strip, record.names))):
+                yield record.line, Term(name, labels[0] if labels else "", record.id)
+
+
+def _xml_records(file: TextFile) -> Iterator[_Record]:
+    with open_binary(file.path) as binary, xml_errors(file.path):
+        for _, element in iterparse(binary):
+            if element.tag in _ID_AND_NAME:
+                identifier, heading = (element.findtext(p, "") for p in _ID_AND_NAME[element.tag])
+                names = element.iterfind("ConceptList/Concept/TermList/Term/String")
+                trees = element.iterfind("TreeNumberList/TreeNumber")
+                yield _Record(
+                    identifier.strip(),
+                    [heading, *(name.text or "" for name in names)],
+                    [tree.text or "" for tree in trees],
+                )
+                element.clear()
+
+
+def _ascii_records(file: TextFile) -> Iterator[_Record]:
+    fields: defaultdict[str, list[str]] = defaultdict(list)
+    start = 1
+    for number, line in chain(file.lines(), [(0, _NEW_RECORD)]):
+        key, is_field, value = line.strip().partition(" = ")
+        if is_field:
+            fields[key].append(value.partition("|")[0])  # an entry term's attributes follow a bar
+        elif key == _NEW_RECORD:
+            if fields:
+                heading = fields["MH"] or fields["NM"] or [""]
+                names = [*heading, *fields["PRINT ENTRY"], *fields["ENTRY"], *fields["SY"]]
+                yield _Record("".join(fields["UI"][:1]), names, fields["MN"], start)
+            fields, start = defaultdict(list), number
