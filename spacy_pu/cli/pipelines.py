@@ -32,7 +32,9 @@ def tag(
 
 def evaluate(
     model: options.Model,
-    gold: Annotated[Path, Argument(help="Fully labelled .conll, .jsonl or .spacy data.")],
+    gold: Annotated[
+        Path, Argument(help="Fully labelled CoNLL, JSONL, .spacy, PubTator, BioC or brat data.")
+    ],
     as_json: Annotated[bool, Option("--json", help="Print JSON, with scores from 0 to 1.")] = False,
     output: Annotated[Path | None, Option("--output", "-o", help="A .json file to write.")] = None,
     threshold: options.Threshold = None,
@@ -47,14 +49,22 @@ def evaluate(
         echo(json.dumps(scores, indent=2))
         return
     rows = [(name, *row.values()) for name, row in scores["ents_per_type"].items()]
-    overall = (scores[f"ents_{key}"] for key in "prf")
-    rows.append(("All labels", *overall, sum(row[-1] for row in rows)))
-    if listed := scores.get("term_list"):
-        rows.append(("Term list alone", *listed.values(), rows[-1][-1]))
+    support, listed = sum(row[-1] for row in rows), scores.get("term_list", {})
+    for name, found, prefix in [
+        ("All labels", scores, "ents_"),
+        ("All labels, with ids", scores, "ids_"),
+        ("Term list alone", listed, ""),
+        ("Term list alone, with ids", listed, "ids_"),
+    ]:
+        if f"{prefix}f" in found:
+            rows.append((name, *(found[prefix + key] for key in "prf"), support))
     print_table(
         ["Label", "Precision", "Recall", "F1", "Gold entities"],
         ([name, *(f"{100 * value:.2f}" for value in prf), gold] for name, *prf, gold in rows),
     )
+    if "ids_accuracy" in scores:
+        alone = f" (term list alone: {100 * listed['ids_accuracy']:.2f})" if listed else ""
+        echo(f"Right ids among the right mentions: {100 * scores['ids_accuracy']:.2f}{alone}")
     echo(f"Token accuracy: {100 * scores['token_accuracy']:.2f}")
 
 

@@ -20,7 +20,7 @@ Objects = Iterator[tuple[int, dict[str, Any]]]  # with the lines that they start
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _OTHER_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
-_BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
+_BETWEEN_VALUES = re.compile(r'(?:[\s,\]]|\[(?!\s*"))*+')  # ["text", ...] is a value
 _REMEDY = "Write one JSON object on each line."
 
 
@@ -31,7 +31,7 @@ def is_json(file: TextFile) -> bool:
 
 
 def read_objects(file: TextFile) -> Objects:
-    if re.match(r'\s*(\[\s*[{\]]|\{\s*\n\s*")', file.head):
+    if re.match(r'\s*(\[\s*[{\[\]]|\{\s*\n\s*")', file.head):
         yield from _read_whole(file)
         return
     for number, line in file.lines():
@@ -73,8 +73,16 @@ def _invalid(error: Exception, path: Path, line: int) -> InputError:
     return InputError(f"This is not valid JSON ({detail}).", _REMEDY, path, line)
 
 
+def from_pair(value: Any) -> Any:
+    """Convert spaCy's `[text, {"entities": ...}]` to an object, and leave any other value."""
+    match value:
+        case [str(text), dict(annotations)]:
+            return annotations | {"text": text}
+    return value
+
+
 def _checked(value: Any, source: str, path: Path, line: int) -> dict[str, Any]:
-    if not isinstance(value, dict):
+    if not isinstance(value := from_pair(value), dict):
         raise InputError("This is not a JSON object.", _REMEDY, path, line)
     if source.count("[") + source.count("{") > MAX_JSON_DEPTH and _is_deeper(value, MAX_JSON_DEPTH):
         cause = f"This JSON is nested more than {MAX_JSON_DEPTH} levels deep."

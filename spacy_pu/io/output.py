@@ -20,10 +20,8 @@ def check_output_file(
     path: Path, suffixes: Collection[str], *, overwrite: bool, inputs: Iterable[Path] = ()
 ) -> None:
     """Refuse an output file that cannot be written, or must not be. `inputs` may be folders."""
-    if path.suffix.lower() not in suffixes:
-        remedy = f"End the name in one of {', '.join(suffixes)}."
-        raise InputError("The output's format cannot be told from its name.", remedy, path)
-    if path.is_dir():
+    is_folder = output_suffix(path, suffixes).endswith("/")
+    if path.is_dir() and not is_folder:
         raise InputError("This is a folder.", "Name a file as the output.", path)
     # No command reads the HTML files in a folder.
     inputs = [source for source in inputs if not (source.is_dir() and ".htm" in suffixes)]
@@ -31,10 +29,20 @@ def check_output_file(
         remedy = "Choose another name, outside the folders that are read."
         raise InputError("The output is also an input.", remedy, path)
     if path.exists() and not overwrite:
-        raise InputError("This file exists.", "Choose another name, or pass --overwrite.", path)
+        cause = f"This {'folder' if path.is_dir() else 'file'} exists."
+        raise InputError(cause, "Choose another name, or pass --overwrite.", path)
     check_writable(path)
     if any(path.resolve().is_relative_to(source.resolve()) for source in inputs):
         warn("This is inside an input folder. Move it before that folder is read again.", path)
+
+
+def output_suffix(path: Path, suffixes: Collection[str]) -> str:
+    """Return the suffix that an output's name ends in. One with a slash stands for a folder."""
+    for suffix in suffixes:
+        if path.name.lower()[1:].endswith(suffix.rstrip("/")):
+            return suffix
+    remedy = f"End the name in one of {', '.join(suffixes)}."
+    raise InputError("The output's format cannot be told from its name.", remedy, path)
 
 
 def is_input(path: Path, inputs: Iterable[Path]) -> bool:

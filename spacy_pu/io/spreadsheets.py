@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _MAX_CELL_CHARACTERS = 32_000
 _MAX_XLSX_DIGITS = 15  # a longer number would be rounded
 _MAX_XLSX_ROWS = 1_048_575
-_WIDE_COLUMNS = ("title", "abstract", "example", "term")
+_WIDE_COLUMNS = ("title", "abstract", "example", "term", "other_candidates")
 
 
 def write_table(
@@ -79,7 +79,8 @@ def _write_xlsx(
         bold = workbook.add_format({"bold": True})
         for column, name in enumerate(names):
             sheet.write_string(0, column, name, bold)
-            sheet.set_column(column, column, 60 if name.lower().startswith(_WIDE_COLUMNS) else 12)
+            is_wide = name == "sentence" or name.lower().startswith(_WIDE_COLUMNS)
+            sheet.set_column(column, column, 60 if is_wide else 12)
             if name in choices:
                 rule = {"validate": "list", "source": choices[name]}
                 sheet.data_validation(1, column, max(line, 1), column, rule)

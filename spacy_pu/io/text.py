@@ -1,6 +1,7 @@
 """Reading text files a line at a time, in the encoding that they were saved in."""
 
 import io
+import re
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from functools import partial, wraps
@@ -8,7 +9,7 @@ from math import inf
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io import limits
@@ -18,6 +19,12 @@ _UNICODE = ["utf_8", "utf_16", "utf_32"]
 _WITHOUT_BOM = ["utf_16_le", "utf_16_be"]  # any bytes fit these, so they need many NULs
 # Among all of the library's code pages, a short file often fits a rare one best.
 _LEGACY = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5"]
+# What Central European, Cyrillic or Asian text turns into as cp1252, and Western text rarely has.
+_NOT_WESTERN = re.compile(
+    r"[£¥¯³¹¾ªº][a-zà-ÿ]|[a-zà-ÿ][¿¹]|[a-ln-zà-ÿ]³|[šžýþðŸŠŽ]|[À-ÿ]{3}"  # in any position
+    r"|ñ(?![aeiouáéíóú])|æ\b|[bdjklmnrstwz]ê\b|iê(?!n)|ê[bdkp]|œ[cæmnprw]"  # ń, ć, ę, ś
+    r"|[ìù][a-z]|ø[aáéíì]|[ptv]ø[ei]|[aeyáí]è|[èÈ][aeikouáí]|õ(?!e)|û(?![lrt])"  # ě, ů, ř, č, ő, ű
+)
 _BLOCK_BYTES = 1 << 16
 _HEAD_BYTES = 100_000
 _REMEDY = "Save it as UTF-8, or name its encoding with --encoding"
@@ -108,11 +115,22 @@ def _detect_encoding(path: Path) -> str:
         if best and match.chaos < min(best.chaos + 0.01, 0.2)
         if match.coherence > best.coherence - 0.15
     ]
+    # The library scores cp1252 and cp1250 alike on most Western text, and on short Polish text.
+    if best and any(_is_western(match) for match in matches if match.chaos < best.chaos + 0.1):
+        names = ["cp1252"]
     if len(names) != 1:
         cause = "This is not UTF-8 text, and its encoding cannot be told."
         raise InputError(cause, f"{_REMEDY}: cp1252 is Western, cp1250 Central European.", path)
     warn(f"Not UTF-8; read as {names[0]}. If letters look wrong, give --encoding.", path)
     return names[0]
+
+
+def _is_western(match: CharsetMatch) -> bool:
+    """Whether this is the cp1252 reading, and under 3% of its special characters look wrong."""
+    if "cp1252" not in match.could_be_from_charset:
+        return False
+    text = str(match)
+    return 33 * len(_NOT_WESTERN.findall(text)) < len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _read_sample(path: Path) -> bytes:

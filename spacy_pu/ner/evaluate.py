@@ -1,7 +1,7 @@
 """Scoring a pipeline against gold labels."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,13 @@ from spacy_pu.io.files import PathLike
 from spacy_pu.io.output import check_output_file, staged
 from spacy_pu.io.text import takes_encoding
 from spacy_pu.models.devices import use_device
-from spacy_pu.ner.document import make_labelled_doc
+from spacy_pu.ner.document import Document, Mention, make_labelled_doc
 from spacy_pu.ner.formats.annotations import read_labelled
 from spacy_pu.ner.pipelines import load_pipeline, tag_documents, threshold_set
+
+_WITHOUT_MODEL = ("distant_ruler", "term_linker")
+
+_Linked = dict[Mention, str]  # a document's predicted mentions, and the id of each or ""
 
 
 @takes_encoding
@@ -33,11 +37,16 @@ def evaluate(
 ) -> dict[str, Any]:
     """Strict entity scores and token accuracy, from 0 to 1. `gold` must label every entity.
 
-    `term_list` has the precision, recall and F1 of the same pipeline without its pu_ner.
+    Where the gold has concept ids, the scores of `id_scores` are there too. `term_list` has the
+    precision, recall and F1 of the same pipeline without its pu_ner, and its scores for ids.
     """
     if output is not None:
         check_output_file(Path(output), [".json"], overwrite=overwrite, inputs=[Path(gold)])
     documents = read_labelled(gold)
+    if judged := next((one for one in documents if one.rejected and not one.complete), None):
+        cause = "This file has rejected spans, so it judges some spans and is not complete gold."
+        remedy = 'Give documents with every entity labelled, or mark them "complete": true.'
+        raise InputError(cause, remedy, judged.path, judged.line)
     labels = {mention.label for document in documents for mention in document.mentions}
     if not labels:
         raise InputError("There are no entities to score against.", "Give gold labels.", str(gold))
@@ -49,15 +58,30 @@ def evaluate(
     references = [make_labelled_doc(nlp, document) for document in documents]
 
     def score() -> dict[str, Any]:
-        return entity_scores(zip(tag_documents(nlp, documents), references, strict=True))
+        linked: list[_Linked] = []
+
+        def tagged() -> Iterator[Doc]:
+            for doc in tag_documents(nlp, documents):
+                linked.append(
+                    {
+                        Mention(e.start_char, e.end_char, e.label_): e.id_ or e.kb_id_
+                        for e in doc.ents
+                    }
+                )
+                yield doc
+
+        found = entity_scores(zip(tagged(), references, strict=True))
+        has_ids = any(document.ids for document in documents)
+        return found | (id_scores(zip(linked, documents, strict=True)) if has_ids else {})
 
     with threshold_set(nlp, threshold):
         scores = score()
     factories = {name: nlp.pipe_factories[name] for name in nlp.pipe_names}
     if {"distant_ruler", "pu_ner"} <= set(factories.values()):
-        with nlp.select_pipes(enable=[n for n, f in factories.items() if f == "distant_ruler"]):
+        with nlp.select_pipes(enable=[n for n, f in factories.items() if f in _WITHOUT_MODEL]):
             listed = score()
         scores["term_list"] = {key: listed[f"ents_{key}"] for key in "prf"}
+        scores["term_list"] |= {key: listed[key] for key in listed if key.startswith("ids_")}
     if output is not None:
         with staged(Path(output)) as draft:
             srsly.write_json(draft, scores)
@@ -90,6 +114,33 @@ def entity_scores(pairs: Iterable[tuple[Doc, Doc]]) -> dict[str, Any]:
         },
         "token_accuracy": right_tokens / max(tokens, 1),
     }
+
+
+def id_scores(pairs: Iterable[tuple[_Linked, Document]]) -> dict[str, float]:
+    """Precision, recall and F1 of the mentions whose boundaries, label and id are all right.
+
+    `ids_accuracy` is the share of right ids among the mentions with the right boundaries and label.
+    """
+    score, found = PRFScore(), 0
+    for predicted, gold in pairs:
+        shared = predicted.keys() & gold.mentions
+        right = sum(_is_right(predicted[one], gold.ids.get(one, ())) for one in shared)
+        score += PRFScore(tp=right, fp=len(predicted) - right, fn=len(gold.mentions) - right)
+        found += len(shared)
+    return {
+        "ids_p": score.precision,
+        "ids_r": score.recall,
+        "ids_f": score.fscore,
+        "ids_accuracy": score.tp / max(found, 1),
+    }
+
+
+def _is_right(predicted: str, gold: tuple[str, ...]) -> bool:
+    """Whether an id is any of the gold's, but for a prefix like MESH: that only one side has."""
+    if not (predicted and gold):
+        return not (predicted or gold)
+    bare = predicted.partition(":")[2]
+    return any(one in (predicted, bare) or one.partition(":")[2] == predicted for one in gold)
 
 
 def _offsets(doc: Doc, label: str) -> set[tuple[int, int]]:

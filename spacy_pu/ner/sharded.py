@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,15 @@ from spacy.language import Language
 from spacy.util import load_config_from_str, load_model_from_config
 
 from spacy_pu.about import __version__
+from spacy_pu.io.output import output_suffix
 from spacy_pu.io.set_aside import SetAside
+from spacy_pu.io.spreadsheets import TABLE_SUFFIXES
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.document import Document, make_doc
+from spacy_pu.ner.formats.brat import BRAT_FOLDER
 from spacy_pu.ner.formats.corpus import read_corpus
-from spacy_pu.ner.formats.tagged import encode_tagged, write_tagged
+from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES, encode_tagged, write_tagged
+from spacy_pu.ner.model_files import check_model_folder
 from spacy_pu.pipeline.entities import ruler_group
 from spacy_pu.progress import say
 from spacy_pu.scale.journal import Journal, Outcome
@@ -26,7 +30,7 @@ from spacy_pu.text import is_blank
 
 SHARD_CHARACTERS = 100_000
 _DOCUMENT_OVERHEAD = 20  # in characters, so that empty documents fill a shard too
-_OWN_FACTORIES = {"distant_ruler", "pu_ner", "doc_expander"}
+_OWN_FACTORIES = {"distant_ruler", "pu_ner", "term_linker", "doc_expander"}
 
 
 @dataclass
@@ -51,10 +55,16 @@ class ShardedCorpus:
         self, paths: list[Path], output: Path, inputs: list[Path], *, strict: bool
     ) -> None:
         self._output, self._aside = output, SetAside(output, inputs, strict=strict)
+        self._suffix = output_suffix(output, TAGGED_SUFFIXES)
+        if self._suffix == BRAT_FOLDER:
+            check_model_folder(output, overwrite=True, inputs=inputs)
+        documents = read_corpus(paths)
+        if self._suffix in TABLE_SUFFIXES:
+            documents = map(_with_place, documents)
         self.has_text = False
         say("Reading...")
         with self._aside.collecting():
-            self._shards = spool(in_shards(read_corpus(paths), SHARD_CHARACTERS, self._size))
+            self._shards = spool(in_shards(documents, SHARD_CHARACTERS, self._size))
         if self._aside.first and not self.has_text:
             raise self._aside.first
 
@@ -62,7 +72,7 @@ class ShardedCorpus:
         """Annotate and write the corpus. `job` must differ wherever the results would."""
         digest = hashlib.sha256(f"{__version__}{nlp.config.to_str()}{job}".encode()).hexdigest()
         journal = Journal(self._output, digest, self._shards)
-        annotator = _Annotator(nlp, self._output.suffix.lower(), workers.gpu_id)
+        annotator = _Annotator(nlp, self._suffix, workers.gpu_id)
         journal.complete(annotator, workers, description)
         counts = Counts(set_aside=self._aside.count)
 
@@ -81,6 +91,12 @@ class ShardedCorpus:
     def _size(self, document: Document) -> int:
         self.has_text = self.has_text or not is_blank(document.text)
         return len(document.text) + _DOCUMENT_OVERHEAD
+
+
+def _with_place(document: Document) -> Document:
+    """Give a document that has no fields its file and line, to find it by from a table."""
+    place = {"file": document.path, "line": document.line}
+    return document if document.fields else replace(document, fields=place)
 
 
 class _Annotator:

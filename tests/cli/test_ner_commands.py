@@ -11,7 +11,8 @@ def test_label_keeps_order_fields_and_text(cli, write, tmp_path):
     corpus = write("c.jsonl", '{"id": 1, "text": "🧪 Factor Q. rose"}\n{"text": "", "id": 2}')
     terms = write("t.csv", "term,label,id\nfactor Q,X,F1\nnowhere,Y,")
     result = cli("label", corpus, "--terms", terms, "-o", tmp_path / "out.jsonl")
-    span = {"start": 2, "end": 10, "label": "X", "score": 1.0, "id": "F1"}
+    span = {"start": 2, "end": 10, "label": "X", "score": 1.0, "id": "F1", "text": "Factor Q"}
+    span |= {"source": "list", "sentence": "🧪 Factor Q. rose", "sentence_start": 0}
     assert list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())) == [
         {"text": "🧪 Factor Q. rose", "spans": [span], "id": 1},
         {"text": "", "spans": [], "id": 2},

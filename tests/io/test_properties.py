@@ -14,14 +14,15 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc, DocBin, Span
 from spacy.vocab import Vocab
 
 from spacy_pu import InputError, convert_terms
 from spacy_pu.io.jsonl import read_objects, write_jsonl
 from spacy_pu.io.text import TextFile
-from spacy_pu.ner.formats.annotations import read_annotations
+from spacy_pu.ner.formats.annotations import read_annotations, read_labelled
 from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES, encode_tagged, write_tagged
 from spacy_pu.screening.formats.ranking import RankedReference, write_ranking
 from spacy_pu.screening.formats.references import read_references
 from spacy_pu.terms.read import read_terms
@@ -53,12 +54,24 @@ SAMPLES = {
     "a.obo": b'[Term]\nid: X:1\nname: a ! b\nsynonym: "c" EXACT []\n',
     "a.conll": b"-DOCSTART- O\n\nRome NN B-LOC\nfell VB O\n",
     "a.rrf": b"C0000001|ENG|P|L1|PF|S1|Y|A1||M1|D1|MSH|MH|D1|ague|0|N|256|\n",
+    "a.iob": b"I|O like|O London|B-GPE\nRome|NN|I-GPE\n",
+    "b.conll": b"1\tNew York\tB-LOC\tO\n2\tfell\tO\tO\n",
+    "a.pubtator": b"1|t|Ague.\n1|a|Tea.\n1\t0\t4\tAgue\tX\tD1|D2\n1\tCID\tD1\tD2\n",
+    "a.ann": b"T1\tX 0 2;3 5\tab cd\nN1\tReference T1 M:1\tab\n#1\tNote T1\tx\n",
+    "a.xml": b"<collection><document><id>1</id><passage><offset>0</offset><text>ab</text>"
+    b'<annotation><infon key="type">X</infon><location offset="0" length="2"/></annotation>'
+    b"</passage></document></collection>",
+    "b.json": b'{"documents": [{"passages": [{"offset": 0, "text": "ab", "annotations": '
+    b'[{"infons": {"type": "X"}, "locations": [{"offset": 0, "length": 2}]}]}]}]}',
+    "c.json": b'[["ab", {"entities": [[0, 2, "X"]]}], ["c", {"entities": []}]]',
+    "b.csv": b"start,end,text,label,id,sentence,sentence_start\n5,7,ab,X,D1,ab cd,5\n",
     "a.xlsx": workbook(),
     "a.spacy": DocBin(docs=[Doc(Vocab(), words=["Rome"], ents=["B-LOC"])]).to_bytes(),
 }
 SYNTAX = st.sampled_from([bytes([byte]) for byte in b'\n\r\t\0 ",;|:{}[]\\-\xff\xe9'])
 NAMES = """text data spans label labels start end answer annotations result value pattern case
-LOWER id title abstract TY N1 KW decision rank selected"""
+LOWER id title abstract TY N1 KW decision rank selected documents passages sentences offset infons
+locations length type entities"""
 KEYS = st.sampled_from(NAMES.split())
 JSON_VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=5),
@@ -79,6 +92,8 @@ def file_of(name, content):
 
 def read_every_way(name, content):
     with file_of(name, content) as path:
+        if path.suffix == ".ann":
+            path.with_suffix(".txt").write_text("ab cd")
         for reader in (read_corpus, read_annotations, read_references, read_terms):
             with suppress(InputError):
                 list(reader(f"X={path}" if reader is read_terms else path))
@@ -123,6 +138,8 @@ def test_damage_inside_a_workbook(data):
     [
         {"text": "ab", "label": "X", "pattern": "a"},
         {"data": {"text": "ab"}},
+        {"passages": [{"offset": 0, "text": "ab"}]},
+        {"annotations": [["ab", {"entities": []}]]},
         {"title": "T", "decision": "", "rank": 1, "selected": True},
     ],
 )
@@ -164,3 +181,26 @@ def test_a_ranking_reads_back(suffix, rows):
         write_ranking(output, [RankedReference(one, 1, 0.5, False, "", None) for one in before])
         after = [(one.title, one.abstract, one.decision) for one in read_references(output)]
     assert after == [(one.title, one.abstract, one.decision) for one in before]
+
+
+@pytest.mark.parametrize("suffix", TAGGED_SUFFIXES)
+@seeded
+@given(
+    contexts=st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=3),
+    name=st.sampled_from(["ague", "=a&<b>", "marsh\r\nfever", "a|t|b\tc", "🧪é", '"a']),
+    concept=st.sampled_from(["", "007", "MESH:D1", "http://x.org/a#b", "-a b"]),
+)
+def test_tagged_documents_read_back(suffix, contexts, name, concept):
+    docs = [Doc(Vocab(), words=[f"{before}.", name, f"{after}."]) for before, after in contexts]
+    for doc in docs:
+        doc.ents = [Span(doc, 1, 2, "X", span_id=concept)]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"out{suffix}")
+        write_tagged(path, [encode_tagged([doc], suffix) for doc in docs])
+        documents = read_labelled(path)
+    for doc, document in zip(docs, documents, strict=True):
+        [mention] = document.mentions
+        assert document.text[mention.start : mention.end].split() == name.split()
+        assert (mention.label, "".join(document.ids.get(mention, ()))) == ("X", concept)
+        if suffix not in (".csv", ".tsv", ".xlsx"):  # a table has the sentences only
+            assert (mention.start, len(document.text)) == (doc[1].idx, len(doc.text))

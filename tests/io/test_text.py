@@ -32,6 +32,13 @@ def test_unicode_is_read_whatever_encoding_is_given(write, text, encoding, given
     [
         (POLISH, "cp1250"),
         ("Пациент принял аспирин вчера.", "cp1251"),
+        ("Le café est très bon à Besançon, où il a été créé.", "cp1252"),
+        ("São João não é uma região pequena.", "cp1252"),
+        ("Città più bella è lì, perché sì.", "cp1252"),
+        ("Blåbærsyltetøy på brød.", "cp1252"),
+        ("name\nJosé\nNuño\n", "cp1252"),
+        ("term,label\nMénière disease,D\nSjögren syndrome,D\n", "cp1252"),
+        ("“Naïve” patients – 5 cm³ at 37 °C – paid £5.", "cp1252"),
         ("Die Größe der Häuser in München überrascht.", "cp1252"),
     ],
 )
@@ -48,6 +55,25 @@ def test_an_ambiguous_file_needs_the_option(write, text):
     with pytest.raises(InputError, match="a.txt: .*--encoding"):
         read(path)
     assert read(path, encoding="cp1250") == text
+
+
+@pytest.mark.filterwarnings("ignore::spacy_pu.InputWarning")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Pacient dostal lék a večer odešel domů.",
+        "Dvořák\nČapek\nBrno",
+        "Gdańsk\nPoznań\nKraków",
+        "Proszę o pomoc, dziękuję.",
+        "The prize went to Wałęsa.",
+        "Győr és Pécs között fekvő erdő.",
+    ],
+)
+def test_central_european_text_is_never_read_as_western(write, text):
+    try:
+        assert read(write("a.txt", text, "cp1250")) == text
+    except InputError as error:
+        assert "--encoding" in str(error)
 
 
 def test_a_utf8_list_works_beside_a_legacy_one(write, tmp_path):

@@ -1,4 +1,4 @@
-"""Reading labelled documents: CoNLL, DocBin and the JSON of annotation tools."""
+"""Reading labelled documents: CoNLL, DocBin, PubTator, BioC, brat, JSON and mention tables."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -7,14 +7,18 @@ from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import Paths, suffix_of
-from spacy_pu.io.jsonl import is_json, read_objects
-from spacy_pu.io.tables import is_workbook
+from spacy_pu.io.jsonl import Objects, is_json, read_objects
+from spacy_pu.io.tables import is_workbook, read_delimited, read_workbook
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document, Mention
-from spacy_pu.ner.formats.annotation_tools import as_annotation
+from spacy_pu.ner.formats.annotation_tools import as_annotation, concept_ids
+from spacy_pu.ner.formats.bioc import read_xml_documents
+from spacy_pu.ner.formats.brat import is_brat, read_brat
 from spacy_pu.ner.formats.conll import is_conll, read_conll
+from spacy_pu.ner.formats.containers import unpack
 from spacy_pu.ner.formats.corpus import corpus_files, within_limit
 from spacy_pu.ner.formats.docbin import read_docbin
+from spacy_pu.ner.formats.mention_table import is_mention_header, read_mention_table
 from spacy_pu.ner.formats.offsets import SpanChecker, warn_of_repairs
 from spacy_pu.ner.formats.pubtator import is_pubtator, read_pubtator
 
@@ -45,36 +49,55 @@ def _read(paths: Paths) -> Iterator[Document]:
 def _read_file(path: Path) -> Iterator[Document]:
     if suffix_of(path) == ".spacy":
         return read_docbin(path, labelled=True)
-    if not is_workbook(path):
+    if is_brat(path):
+        return read_brat(path)
+    if is_workbook(path):
+        table = read_workbook(path, is_mention_header)
+    else:
         file = TextFile(path)
+        if suffix_of(path) == ".xml":
+            return _read_json(read_xml_documents(file), path)
         if is_json(file):
-            return _read_json(file)
+            return _read_json(read_objects(file), path)
         if is_pubtator(file):
             return read_pubtator(file, labelled=True)
-        if is_conll(file):
+        is_table = suffix_of(path) in (".csv", ".tsv")
+        table = read_delimited(file, is_mention_header) if is_table else None
+        if table is None and is_conll(file):
             return read_conll(file, labelled=True)
-    raise InputError("This file holds no labels.", "Use CoNLL, JSON, JSONL or .spacy.", path)
+    if table is None:
+        remedy = "Use CoNLL, JSON, JSONL, .spacy, PubTator, BioC, brat or a table that tag wrote."
+        raise InputError("This file holds no labels.", remedy, path)
+    return read_mention_table(table, path, guarded=not is_workbook(path))
 
 
-def _read_json(file: TextFile) -> Iterator[Document]:
+def _read_json(objects: Objects, path: Path) -> Iterator[Document]:
     repairs: Counter[str] = Counter()
-    has_spans = []
-    for line, record in read_objects(file):
-        text, spans, complete = as_annotation(record)
+    has_spans, skipped = [], []
+    for line, record in unpack(objects, path, repairs):
+        if (annotation := as_annotation(record)) is None:
+            skipped.append(line)
+            continue
+        text, spans, complete = annotation
         if not isinstance(text, str):
             cause = f'There is no "text" string among the fields {list(record)}.'
-            raise InputError(cause, 'Give each record a "text".', file.path, line)
+            raise InputError(cause, 'Give each record a "text".', path, line)
         has_spans.append(spans is not None)
-        document = Document(text, complete=complete, path=str(file.path), line=line)
-        check = SpanChecker(text, file.path, line, repairs)
+        document = Document(text, complete=complete, path=str(path), line=line)
+        check = SpanChecker(text, path, line, repairs)
         for span in spans or ():
             mention, answer = check(span), str(span.get("answer", "accept")).strip().lower()
-            if answer in ("accept", "reject"):
-                (document.mentions if answer == "accept" else document.rejected).append(mention)
+            if answer == "accept":
+                document.add(mention, concept_ids(span))
+            elif answer == "reject":
+                document.rejected.append(mention)
         yield document
     if has_spans and not any(has_spans):
-        raise InputError('No record has "spans".', "Give the entities under that key.", file.path)
-    warn_of_repairs(repairs, file.path)
+        raise InputError('No record has "spans".', "Give the entities under that key.", path)
+    if skipped:
+        message = f"Left out {len(skipped)} task(s) that were ignored, rejected or not finished."
+        warn(message, path, skipped[0])
+    warn_of_repairs(repairs, path)
 
 
 def _resolve_overlaps(documents: Iterable[Document]) -> list[Document]:

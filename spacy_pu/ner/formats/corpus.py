@@ -16,15 +16,22 @@ from spacy_pu.io.set_aside import reject
 from spacy_pu.io.tables import column_key, is_workbook
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document
+from spacy_pu.ner.formats.bioc import is_bioc_xml, read_xml_documents
+from spacy_pu.ner.formats.brat import is_brat, text_file_of
 from spacy_pu.ner.formats.conll import CONLL_SUFFIXES, is_conll, read_conll
+from spacy_pu.ner.formats.containers import unpack
 from spacy_pu.ner.formats.docbin import read_docbin
 from spacy_pu.ner.formats.pubtator import PUBTATOR_SUFFIX, is_pubtator, read_pubtator
 
 _RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".ris", ".nbib")
-_SUFFIXES = (".txt", ".md", ".spacy", PUBTATOR_SUFFIX, *_RECORD_SUFFIXES, *CONLL_SUFFIXES)
+_SUFFIXES = (".txt", ".md", ".spacy", ".xml", PUBTATOR_SUFFIX, *_RECORD_SUFFIXES, *CONLL_SUFFIXES)
 _MARK = r"(?:[^\w\s.-]|_)"  # spaCy splits these off one at a time
 _LONG_RUN = re.compile(rf"(?<!{_MARK}){_MARK}{{{limits.MAX_PUNCTUATION_RUN + 1}}}")
-_FORMS = "Use .txt, .jsonl, .csv, .xlsx, .ris, .nbib, .conll or .spacy files, or a folder of them."
+_BRAT_SUFFIXES = (".ann", ".conf")
+_FORMS = (
+    "Use .txt, .jsonl, .csv, .xlsx, .ris, .nbib, .conll, .spacy, PubTator, BioC or brat files, "
+    "or a folder of them."
+)
 
 
 def read_corpus(paths: Paths) -> Iterator[Document]:
@@ -34,14 +41,27 @@ def read_corpus(paths: Paths) -> Iterator[Document]:
 
 def corpus_files(paths: Paths) -> list[tuple[Path, bool]]:
     """List each file, and whether it was found in a folder. A missing one is an error."""
-    found = []
-    for path in as_paths(paths):
+    found, given = [], as_paths(paths)
+    for path in given:
         if path.is_dir():
-            found += [(file, True) for file in files_with_suffixes(path, _SUFFIXES, _FORMS)]
-        else:
-            read_bytes(path, 0)
+            found += [(file, True) for file in _folder_files(path)]
+            continue
+        read_bytes(path, 0)
+        if path.suffix != ".ann":
             found.append((path, False))
+        elif text_file_of(path) not in given:
+            found.append((text_file_of(path), False))
     return found
+
+
+def _folder_files(folder: Path) -> Iterator[Path]:
+    for file in files_with_suffixes(folder, (*_SUFFIXES, *_BRAT_SUFFIXES), _FORMS):
+        if file.suffix == ".ann":
+            text_file_of(file)  # it is read with that file, which must exist
+        elif suffix_of(file) == ".xml" and not is_bioc_xml(file):
+            warn("Skipped this XML file, which is not BioC.", file)
+        elif suffix_of(file) not in _BRAT_SUFFIXES:
+            yield file
 
 
 def within_limit(documents: Iterable[Document]) -> Iterator[Document]:
@@ -71,6 +91,10 @@ def _read_file(path: Path, *, whole: bool) -> Iterator[Document]:
     if is_workbook(path):
         return _from_records(*read_records(path), path)
     file = TextFile(path)
+    if is_brat(path):
+        return _read_prose(file, whole=True)
+    if suffix == ".xml":
+        return _from_records("", read_xml_documents(file), path)
     if is_pubtator(file):
         return read_pubtator(file, labelled=False)
     if suffix not in _RECORD_SUFFIXES and is_conll(file):
@@ -95,7 +119,7 @@ def _read_prose(file: TextFile, *, whole: bool) -> Iterator[Document]:
 
 def _from_records(dialect: str, records: Objects, path: Path) -> Iterator[Document]:
     has_titles_only = None
-    for line, fields in records:
+    for line, fields in unpack(records, path):
         keys = {column_key(name): name for name in fields}
         has_titles_only = has_titles_only is not False and keys.keys().isdisjoint(NAMES["AB"])
         text = _take_text(fields, keys, is_reference=bool(dialect))

@@ -24,6 +24,7 @@ def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
             _ = (
                 doc.text,
                 [span.label_ for spans in (doc.ents, *doc.spans.values()) for span in spans],
+                [(entity.id_, entity.kb_id_) for entity in doc.ents],
             )
             yield doc
     except (ValueError, LookupError, TypeError, AttributeError):
@@ -34,13 +35,17 @@ def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
 def _as_document(doc: Doc, path: Path, labelled: bool) -> Document:
     entities = doc.ents if labelled else ()
     rejected = doc.spans.get(REJECTED_KEY, ()) if labelled else ()
-    return Document(
+    document = Document(
         doc.text,
         [token.text for token in doc],
         [bool(token.whitespace_) for token in doc],
-        [Mention(span.start_char, span.end_char, span.label_) for span in entities],
-        [Mention(span.start_char, span.end_char, span.label_) for span in rejected],
+        rejected=[Mention(span.start_char, span.end_char, span.label_) for span in rejected],
         complete=bool(getattr(rejected, "attrs", {}).get("complete")),
         fields=dict(doc.user_data.get(FIELDS_KEY, {})),
         path=str(path),
     )
+    for span in entities:
+        document.add(
+            Mention(span.start_char, span.end_char, span.label_), [span.kb_id_ or span.id_]
+        )
+    return document

@@ -12,6 +12,9 @@ from unicodedata import combining, normalize
 from spacy_pu.errors import InputError, warn
 from spacy_pu.ner.document import Mention
 
+DISCONTINUOUS = "discontinuous"  # counted among the repairs
+
+_BYTES = "UTF-8 bytes"
 # How many units a tool gives each character, where Python gives one.
 _OFFSET_UNITS: dict[str, Callable[[str], list[int]]] = {
     "UTF-16 units": lambda text: [1 + (character > "\uffff") for character in text],
@@ -19,6 +22,7 @@ _OFFSET_UNITS: dict[str, Callable[[str], list[int]]] = {
     "one character for each CRLF": lambda text: [
         int(not text.startswith("\r\n", at)) for at in range(len(text))
     ],
+    _BYTES: lambda text: [len(character.encode()) for character in text],
 }
 _NO_ID = ("", "-", "-1", "None")
 
@@ -30,7 +34,10 @@ def split_ids(cell: str) -> list[str]:
 
 def warn_of_repairs(repairs: Counter[str], path: Path) -> None:
     for counting, count in repairs.items():
-        warn(f"Repaired {count} span(s) whose offsets counted {counting}.", path)
+        if counting == DISCONTINUOUS:
+            warn(f"Read {count} discontinuous span(s) with the text between their parts.", path)
+        else:
+            warn(f"Repaired {count} span(s) whose offsets counted {counting}.", path)
 
 
 class SpanChecker:
@@ -57,6 +64,8 @@ class SpanChecker:
         if self._fits(start, end, quoted):
             return start, end
         for name, positions in self._positions.items():
+            if name == _BYTES and not isinstance(quoted, str):
+                continue  # with no quotation, these would fit by chance too often
             first, last = positions.get(start), positions.get(end)
             if first is not None and last is not None and self._fits(first, last, quoted):
                 self._repairs[name] += 1

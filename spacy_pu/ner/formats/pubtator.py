@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
+from pathlib import Path
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import suffix_of
@@ -11,6 +12,7 @@ from spacy_pu.io.set_aside import reject
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats.offsets import SpanChecker, split_ids, warn_of_repairs
+from spacy_pu.ner.formats.records import Record, one_line
 
 PUBTATOR_SUFFIX = ".pubtator"
 
@@ -81,3 +83,23 @@ def _add_mentions(document: Document, lines: _Lines, check: SpanChecker) -> None
             raise InputError("This mention has no label.", _REMEDY, document.path, number)
         mention = check(dict(zip(("start", "end", "text", "label"), cells[1:], strict=False)))
         document.add(mention, split_ids(cells[5] if len(cells) > 5 else ""))
+
+
+def write_pubtator(path: Path, records: Iterable[Record]) -> None:
+    """Write each document as a title and an abstract. Line ends and tabs become spaces."""
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for number, record in enumerate(records, start=1):
+            name, text, cut = record.name(number), one_line(record.text), _title_length(record)
+            file.write(f"{name}|t|{text[:cut]}\n{name}|a|{text[cut + 1 :]}\n")
+            for span in record.spans:
+                cells = (*map(span.get, ("start", "end", "text", "label")), span.get("id", "-1"))
+                file.write("\t".join([name, *(one_line(str(cell)) for cell in cells)]) + "\n")
+            file.write("\n")
+
+
+def _title_length(record: Record) -> int:
+    """Return the length of the title field if the text opens with it, or of the first line."""
+    title = record.fields.get("title")
+    if not (isinstance(title, str) and record.text.startswith(f"{title} ")):
+        title = record.text.partition("\n")[0]
+    return len(title) if len(title) + 1 < len(record.text) else len(record.text)

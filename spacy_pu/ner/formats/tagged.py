@@ -1,22 +1,62 @@
-"""Writing Docs with their entities, in the format that the suffix names."""
+"""Writing Docs with their entities, in the format that the output's name ends in."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 from spacy.tokens import Doc, DocBin
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.jsonl import json_line
-from spacy_pu.io.output import staged
-from spacy_pu.ner.document import FIELDS_KEY
+from spacy_pu.io.output import output_suffix, staged
+from spacy_pu.io.spreadsheets import TABLE_SUFFIXES
+from spacy_pu.ner.formats.bioc import write_bioc_json, write_bioc_xml
+from spacy_pu.ner.formats.brat import BRAT_FOLDER, write_brat
+from spacy_pu.ner.formats.mention_table import write_mention_table
+from spacy_pu.ner.formats.pubtator import PUBTATOR_SUFFIX, write_pubtator
+from spacy_pu.ner.formats.records import Record
+from spacy_pu.ner.model_files import staged_model_folder
 
-TAGGED_SUFFIXES = (".jsonl", ".spacy")
+_WRITERS: dict[str, Callable[[Path, Iterable[Record]], None]] = {
+    **dict.fromkeys(TABLE_SUFFIXES, write_mention_table),
+    PUBTATOR_SUFFIX: write_pubtator,
+    f"{PUBTATOR_SUFFIX}.txt": write_pubtator,
+    ".xml": write_bioc_xml,
+    ".bioc.json": write_bioc_json,
+    BRAT_FOLDER: write_brat,
+}
+TAGGED_SUFFIXES = (".jsonl", ".spacy", *_WRITERS)
 
 
 def encode_tagged(docs: Iterable[Doc], suffix: str) -> bytes:
-    if suffix != ".spacy":
-        return "".join(json_line(_as_object(doc)) for doc in docs).encode()
+    """Return one shard's part of the output, for `write_tagged`."""
+    if suffix == ".spacy":
+        return _as_docbin(docs)
+    records = map(Record.from_doc, docs)
+    if suffix == ".jsonl":
+        lines = (json_line({"text": r.text, "spans": r.spans} | r.fields) for r in records)
+        return "".join(lines).encode()
+    return json.dumps(list(records)).encode()
+
+
+def write_tagged(path: Path, parts: Iterable[bytes]) -> None:
+    """Write the results of `encode_tagged` as one file, or as one folder."""
+    suffix = output_suffix(path, TAGGED_SUFFIXES)
+    stage = staged_model_folder(path, overwrite=True) if suffix == BRAT_FOLDER else staged(path)
+    with stage as draft:
+        if suffix in _WRITERS:
+            _WRITERS[suffix](draft, (Record(*one) for part in parts for one in json.loads(part)))
+        elif suffix == ".spacy":
+            whole = DocBin(store_user_data=True)
+            for part in parts:
+                whole.merge(DocBin(store_user_data=True).from_bytes(part))
+            draft.write_bytes(whole.to_bytes())
+        else:
+            with draft.open("wb") as file:
+                file.writelines(parts)
+
+
+def _as_docbin(docs: Iterable[Doc]) -> bytes:
     docbin = DocBin(store_user_data=True)
     for doc in docs:
         # A stock transformer leaves a view of its whole batch's output on each Doc.
@@ -27,24 +67,3 @@ def encode_tagged(docs: Iterable[Doc], suffix: str) -> bytes:
             cause = f"The record {doc.text[:60]!r} has an integer too large for a .spacy file."
             raise InputError(cause, "Put it in quotation marks, or write .jsonl.") from None
     return docbin.to_bytes()
-
-
-def write_tagged(path: Path, parts: Iterable[bytes]) -> None:
-    """Write the results of `encode_tagged` as one file."""
-    with staged(path) as draft, draft.open("wb") as file:
-        if path.suffix.lower() == ".spacy":
-            whole = DocBin(store_user_data=True)
-            for part in parts:
-                whole.merge(DocBin(store_user_data=True).from_bytes(part))
-            parts = [whole.to_bytes()]
-        file.writelines(parts)
-
-
-def _as_object(doc: Doc) -> dict[str, Any]:
-    spans = []
-    for entity in doc.ents:
-        span = {"start": entity.start_char, "end": entity.end_char, "label": entity.label_}
-        score = entity._.pu_score
-        span["score"] = None if score is None else round(score, 4)
-        spans.append(span | ({"id": entity.id_} if entity.id_ else {}))
-    return {"text": doc.text, "spans": spans} | doc.user_data.get(FIELDS_KEY, {})

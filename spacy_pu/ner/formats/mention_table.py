@@ -1,0 +1,90 @@
+"""Writing and reading a table with a row for each mention."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from spacy_pu.errors import InputError
+from spacy_pu.io.records import as_text
+from spacy_pu.io.spreadsheets import Cell, without_formula_guard, write_table
+from spacy_pu.io.tables import Table, column_key
+from spacy_pu.ner.document import Document
+from spacy_pu.ner.formats.offsets import SpanChecker, warn_of_repairs
+from spacy_pu.ner.formats.records import Record
+from spacy_pu.scale.shards import spool
+
+COLUMNS = (
+    *("start", "end", "text", "label", "id", "name", "similarity", "other_candidates"),
+    *("ambiguous", "score", "source", "sentence", "sentence_start"),
+)
+MAX_REPEATED_CHARACTERS = 10_000  # a longer field stands in its document's first row only
+
+
+def write_mention_table(path: Path, records: Iterable[Record]) -> None:
+    """Write the document's number and fields, and then `COLUMNS`, for each mention."""
+    fields: dict[str, None] = {}
+
+    def with_mentions() -> Iterator[tuple[int, Record]]:
+        for number, record in enumerate(records, start=1):
+            fields.update(dict.fromkeys(record.fields))
+            if record.spans:
+                yield number, record._replace(text="")
+
+    stored = spool(with_mentions())  # the header needs the fields of the last document too
+
+    def rows() -> Iterator[list[Cell]]:
+        for number, record in stored:
+            cells = [_cell(record.fields.get(name)) for name in fields]
+            short = [None if len(str(cell)) > MAX_REPEATED_CHARACTERS else cell for cell in cells]
+            for at, span in enumerate(record.spans):
+                span["other_candidates"] = _other_candidates(span)
+                yield [number, *(short if at else cells), *map(span.get, COLUMNS)]
+
+    write_table(path, ["document", *_field_columns(list(fields)), *COLUMNS], rows())
+
+
+def _field_columns(names: list[str]) -> Iterator[str]:
+    """Name the fields' columns: a document's `id` becomes `document_id`."""
+    own = {column_key(name) for name in ("document", *COLUMNS)}
+    taken = own | set(map(column_key, names))
+    for name in names:
+        if column_key(name) in own:
+            while column_key(name) in taken:
+                name = f"document_{name}"
+            taken.add(column_key(name))
+        yield name
+
+
+def _cell(value: Any) -> Cell:
+    return value if isinstance(value, int | float) else as_text(value)
+
+
+def _other_candidates(span: dict[str, Any]) -> str:
+    others = (one for one in span.get("candidates", ()) if one["id"] != span.get("id"))
+    return " | ".join(f"{one['id']} {one['name']} ({one['similarity']})" for one in others)
+
+
+def is_mention_header(keys: set[str]) -> bool:
+    return keys >= {"start", "end", "label", "sentence", "sentence start"}
+
+
+def read_mention_table(table: Table, path: Path, *, guarded: bool) -> Iterator[Document]:
+    """Yield each sentence as a document. `guarded` cells have an apostrophe before a formula."""
+    documents: dict[tuple[str, int, str], Document] = {}
+    repairs: Counter[str] = Counter()
+    for line, cells in table.records():
+        row = {column_key(k): without_formula_guard(v) if guarded else v for k, v in cells.items()}
+        try:
+            start, end, shift = (int(float(row[key])) for key in ("start", "end", "sentence start"))
+        except (ValueError, OverflowError):
+            remedy = "Give whole numbers under start, end and sentence_start."
+            raise InputError("An offset is not a number.", remedy, path, line) from None
+        text = row["sentence"]
+        new = Document(text, path=str(path), line=line)
+        document = documents.setdefault((row.get("document", ""), shift, text), new)
+        span = {"start": start - shift, "end": end - shift, "label": row["label"]}
+        mention = SpanChecker(text, path, line, repairs)(span | {"text": row.get("text")})
+        document.add(mention, [row.get("id", "").strip()])
+    warn_of_repairs(repairs, path)
+    return iter(documents.values())

@@ -1,0 +1,177 @@
+"""What tag writes, and how evaluate scores ids."""
+
+import csv
+import json
+
+import openpyxl
+import pytest
+import spacy
+from spacy.tokens import Doc, Span
+from spacy.vocab import Vocab
+
+import spacy_pu
+from spacy_pu import InputError
+from spacy_pu.ner import sharded
+from spacy_pu.ner.document import Document, Mention
+from spacy_pu.ner.evaluate import id_scores
+from spacy_pu.ner.formats.annotations import read_labelled
+from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.ner.formats.records import Record
+from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES, encode_tagged, write_tagged
+
+PUBTATOR = (
+    "7|t|Ague in voles\n7|a|Tea helped. So did rest.\n"
+    "7\t0\t4\tAgue\tX\tD0|D1\n7\t14\t17\tTea\tX\tD9\n7\t33\t37\trest\tX\t-1\n\n"
+)
+
+
+@pytest.fixture(scope="module")
+def nlp():
+    nlp = spacy.blank("en")
+    ids = {"ague": "MESH:D1", "tea": "D2", "voles": ""}
+    patterns = [{"label": "X", "pattern": [{"LOWER": word}], "id": ids[word]} for word in ids]
+    nlp.add_pipe("entity_ruler").add_patterns(patterns)
+    return nlp
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_table_has_a_row_for_each_mention_and_every_shards_fields(
+    nlp, write, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(sharded, "SHARD_CHARACTERS", 1)
+    records = [{"text": "Rest. Ague and tea."}, {"text": "None"}, {"text": "Voles", "id": "a"}]
+    corpus = write("c.jsonl", "\n".join(map(json.dumps, records)))
+    spacy_pu.tag(nlp, corpus, tmp_path / "out.csv")
+    names = ("document", "line", "document_id", "start", "text", "id", "source", "sentence")
+    assert [[row[name] for name in names] for row in rows(tmp_path / "out.csv")] == [
+        ["1", "1", "", "6", "Ague", "MESH:D1", "model", "Ague and tea."],
+        ["1", "1", "", "15", "tea", "D2", "model", "Ague and tea."],
+        ["3", "", "a", "0", "Voles", "", "model", "Voles"],
+    ]
+
+
+def test_the_linkers_values_are_written(tmp_path):
+    doc = Doc(Vocab(), words=["=MS", "rose"], ents=["B-X", "B-X"])
+    doc.ents = [Span(doc, 0, 1, "X", span_id="007"), doc.ents[1]]
+    values = doc.ents[0]._
+    values.concept_name, values.concept_similarity, values.pu_source = "SEPT2", 0.87654, "list"
+    values.concept_candidates = [("007", "SEPT2", 0.87654), ("D2", "Other", 0.5)]
+    linked, plain = json.loads(encode_tagged([doc], ".jsonl"))["spans"]
+    assert (linked["name"], linked["similarity"], linked["source"]) == ("SEPT2", 0.8765, "list")
+    assert linked["candidates"][1] == {"id": "D2", "name": "Other", "similarity": 0.5}
+    assert plain.keys().isdisjoint({"id", "name", "similarity", "candidates", "ambiguous"})
+    write_tagged(tmp_path / "out.xlsx", [encode_tagged([doc], ".xlsx")])
+    header, row, _ = openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows
+    cells = {top.value: (one.value, one.data_type) for top, one in zip(header, row, strict=True)}
+    assert [cells[name] for name in ("text", "id", "name", "other_candidates", "end")] == [
+        *[(text, "s") for text in ("=MS", "007", "SEPT2", "D2 Other (0.5)")],
+        (3, "n"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "sentence"),
+    [
+        ("One. Dr. Lee took tea, e.g. Assam. Two.", "Dr. Lee took tea, e.g. Assam."),
+        ('He said "No." Then 2.5 cups of\ntea came!\n\nnext', "Then 2.5 cups of\ntea came!"),
+        ("A title\nTea helps", "Tea helps"),
+    ],
+)
+def test_sentences_by_rule(nlp, text, sentence):
+    [span] = Record.from_doc(nlp(text)).spans
+    assert (span["sentence"], span["sentence_start"]) == (sentence, text.index(sentence))
+
+
+def test_a_docs_own_sentences_win():
+    doc = Doc(Vocab(), ["a", "b", "c"], sent_starts=[True, True, False], ents=["O", "O", "B-X"])
+    assert Record.from_doc(doc).spans[0]["sentence"] == "b c"
+
+
+def test_the_table_grows_linearly_with_a_document_that_has_no_full_stop(nlp, write, tmp_path):
+    def size(count):
+        corpus = write("c.jsonl", json.dumps({"abstract": ("tea " + "x" * 95 + " ") * count}))
+        spacy_pu.tag(nlp, corpus, tmp_path / f"{count}.csv")
+        return (tmp_path / f"{count}.csv").stat().st_size
+
+    assert size(400) < 2.1 * size(200)
+
+
+@pytest.mark.parametrize("suffix", TAGGED_SUFFIXES)
+def test_every_format_reads_back_with_its_ids(nlp, write, tmp_path, suffix):
+    output = tmp_path / f"out{suffix}"
+    for overwrite in (False, True):
+        spacy_pu.tag(nlp, write("c.txt", PUBTATOR * 2), output, overwrite=overwrite)
+    found = [
+        (one.text[mention.start : mention.end], *one.ids.get(mention, ()))
+        for one in read_labelled(output)
+        for mention in one.mentions
+    ]
+    assert found == [("Ague", "MESH:D1"), ("voles",), ("Tea", "D2")] * 2
+    assert {path.name for path in tmp_path.iterdir()} == {"c.txt", output.name}
+
+
+@pytest.mark.parametrize("suffix", [".pubtator", ".xml", ".bioc.json"])
+def test_a_document_keeps_its_id_and_title(nlp, write, tmp_path, suffix):
+    spacy_pu.tag(nlp, write("c.txt", PUBTATOR), tmp_path / f"out{suffix}")
+    [document] = read_corpus(tmp_path / f"out{suffix}")
+    assert document.fields == {"id": "7", "title": "Ague in voles"}
+
+
+@pytest.mark.parametrize("name", ["000001-7.ann", "notes.txt"])
+def test_a_brat_folder_with_the_users_work_is_not_replaced(nlp, write, tmp_path, name):
+    corpus, output = write("c.txt", PUBTATOR), tmp_path / "out.brat"
+    spacy_pu.tag(nlp, corpus, output)
+    with pytest.raises(InputError, match="folder exists.*--overwrite"):
+        spacy_pu.tag(nlp, corpus, output)
+    users = write(f"out.brat/{name}", "mine")
+    with pytest.raises(InputError, match=f"did not write {name}"):
+        spacy_pu.tag(nlp, corpus, output, overwrite=True)
+    assert users.read_text() == "mine"
+
+
+def test_worker_processes_write_the_same_table(nlp, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(sharded, "SHARD_CHARACTERS", 1)
+    for count in (1, 2):
+        spacy_pu.tag(nlp, write("c.txt", PUBTATOR * 3), tmp_path / f"{count}.csv", n_process=count)
+    assert rows(tmp_path / "2.csv") == rows(tmp_path / "1.csv") != []
+
+
+@pytest.mark.parametrize(
+    ("predicted", "gold", "right"),
+    [
+        ("D2", ("D1", "D2"), 1),
+        ("", (), 1),
+        ("MESH:D1", ("D1",), 1),
+        ("D1", ("MESH:D1",), 1),
+        ("OMIM:1", ("HP:1",), 0),
+        ("", ("D1",), 0),
+        ("D1", (), 0),
+    ],
+)
+def test_when_an_id_is_right(predicted, gold, right):
+    mention, document = Mention(0, 1, "X"), Document("a")
+    document.add(mention, gold)
+    assert id_scores([({mention: predicted}, document)])["ids_f"] == pytest.approx(right)
+
+
+def test_evaluate_scores_and_prints_ids_where_the_gold_has_them(nlp, cli, write, tmp_path):
+    gold = write("gold.txt", PUBTATOR + "8|t|Tea\n")
+    scores = spacy_pu.evaluate(nlp, gold)
+    assert [scores[f"ids_{key}"] for key in ("p", "r", "f", "accuracy")] == pytest.approx(
+        [1 / 4, 1 / 3, 2 / 7, 1 / 2]
+    )
+    nlp.to_disk(tmp_path / "model")
+    printed = cli("evaluate", tmp_path / "model", gold).out
+    assert "28.57" in printed and "right mentions: 50.00" in printed
+    assert "ids_f" not in spacy_pu.evaluate(nlp, write("gold.conll", "Tea B-X\nhelps O"))
+
+
+def test_evaluate_refuses_spans_that_were_only_judged(nlp, write):
+    span = {"start": 0, "end": 3, "label": "X"}
+    records = [{"text": "Tea", "spans": [span], "answer": one} for one in ("accept", "reject")]
+    with pytest.raises(InputError, match="line 2: .*not complete gold"):
+        spacy_pu.evaluate(nlp, write("gold.jsonl", "\n".join(map(json.dumps, records))))
