@@ -84,7 +84,7 @@ class Audit:
 
 
 def audit_terms(texts: Iterable[str], matcher: TermMatcher, ordinary: OrdinaryWords) -> Audit:
-    finder = NearMissFinder(matcher.terms, ordinary, matcher.rules.ignored_capitals)
+    finder = NearMissFinder(matcher.terms, ordinary.lang, matcher.rules.ignored_capitals)
     junk, documents, ambiguous = _DistrustedCounter(matcher), 0, 0
     by_label: Counter[str] = Counter()
     uses: dict[Term, TermUse] = {}

@@ -3,12 +3,16 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from wordfreq import get_frequency_dict
+
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
-from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.term import Term
 from spacy_pu.text import folded_units
+
+MAX_MISSPELLING_FREQUENCY = 1e-7  # in general text: about the 100,000 commonest words are above it
 
 _HYPHEN = re.compile("[-\u2010-\u2015]")
 _LONG_WORD = re.compile(r"\b[^\W\d_]{7,40}\b")  # in shorter words, one letter makes another word
@@ -22,12 +26,10 @@ class NearMiss(NamedTuple):
 
 
 class NearMissFinder:
-    def __init__(
-        self, terms: Iterable[Term], ordinary: OrdinaryWords, caseless: Collection[str] = ()
-    ) -> None:
+    def __init__(self, terms: Iterable[Term], lang: str, caseless: Collection[str] = ()) -> None:
         """`caseless` are the labels whose initial capitals mean nothing."""
         self._caseless = caseless
-        self._ordinary = ordinary
+        self._lang = lang
         self._originals = {Term(_HYPHEN.sub(" ", t.text), t.label): t for t in terms}
         self._loose = TermMatcher(case="fold", plurals=True)
         self._loose.add(term for term in self._originals if term.text.strip())
@@ -50,10 +52,13 @@ class NearMissFinder:
 
     def _misspellings(self) -> Iterator[NearMiss]:
         """Two words are near if leaving out a letter of one, or of each, makes them equal."""
+        frequencies: dict[str, float] = {}
+        with suppress(LookupError):  # wordfreq lacks the language
+            frequencies = get_frequency_dict(self._lang)
         words_by_form = defaultdict(list)
         for word in self._words:
             # A word of the general language is no misspelling, and a long list is near many.
-            if not self._ordinary.frequency(word.lower()):
+            if frequencies.get(word.lower(), 0) < MAX_MISSPELLING_FREQUENCY:
                 for form in _shortened(word.lower()):
                     words_by_form[form].append(word)
         nearest: dict[str, Term] = {}

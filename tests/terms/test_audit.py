@@ -84,8 +84,8 @@ def test_the_command_prints_shared_synonyms(cli, write):
 
 
 def test_only_a_rare_word_can_be_a_misspelling():
-    terms = [Term(text, "X") for text in ("medinal", "zorbamycin", "zorbemia")]
-    audit = audit_of("Medical care, medical zorbamicin, and a zorbemic patient.", terms)
+    terms = [Term(text, "X") for text in ("medinal", "ethology", "zorbamycin", "zorbemia")]
+    audit = audit_of("Medical etiology, medical zorbamicin, and a zorbemic patient.", terms)
     assert [(miss.text, miss.term.text) for miss in audit.near_misses] == [
         ("zorbamicin", "zorbamycin")
     ]

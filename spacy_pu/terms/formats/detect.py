@@ -87,7 +87,7 @@ def _own_reader(file: TextFile) -> _Reader | None:
         (is_mesh, lambda file, _, wanted: read_mesh(file, wanted.mesh_trees)),
     ]
     reader = next((reader for is_format, reader in readers if is_format(file)), None)
-    if reader is None:
+    if reader is None and file.head.strip():
         _refuse_other_formats(file)
     return reader
 

@@ -61,7 +61,7 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
         names = [text] if has_one_name else text.split("|")
         for at, between in separators.items():
             if cells[at].strip() not in _EMPTY:
-                names += map(unquoted, between.split(cells[at]))
+                names.extend(map(unquoted, between.split(cells[at])))
         for name in dict.fromkeys(map(str.strip, names)):
             if not is_blank(name):
                 marks = not accepted, accepted and is_reviewed
