@@ -32,6 +32,8 @@ class NewTerm:
     count: how often the model found it.
     score: the mean of those finds' scores.
     occurrences: how often it stands in the text, and so would be labelled if it were listed.
+    nearest_id, nearest_name, similarity: the most similar concept, if the pipeline has a
+        term_linker. It may be too far off for the linker to give its id.
     """
 
     term: str
@@ -40,6 +42,9 @@ class NewTerm:
     score: float
     occurrences: int
     examples: list[Context]
+    nearest_id: str | None = None
+    nearest_name: str | None = None
+    similarity: float | None = None
 
 
 @dataclass
@@ -47,6 +52,7 @@ class _Finds:
     spellings: Counter[str] = field(default_factory=Counter)
     total_score: float = 0.0
     examples: list[Context] = field(default_factory=list)
+    concepts: Counter[tuple[str, str, float]] = field(default_factory=Counter)
 
 
 def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
@@ -63,6 +69,7 @@ def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
             entry = finds[entity.label_, *folded_units(text)]
             entry.spellings[text] += 1
             entry.total_score += entity._.pu_score or 0
+            entry.concepts.update(map(tuple, (entity._.concept_candidates or ())[:1]))
             if len(entry.examples) < _EXAMPLES:
                 entry.examples.append(context_at(texts[-1], entity.start_char, entity.end_char))
 
@@ -76,7 +83,8 @@ def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
     for term, entry in terms.items():
         count = entry.spellings.total()
         score, seen = entry.total_score / count, max(count, occurrences[term])
-        found.append(NewTerm(term.text, term.label, count, score, seen, entry.examples))
+        nearest = max(entry.concepts, key=entry.concepts.__getitem__, default=(None, None, None))
+        found.append(NewTerm(term.text, term.label, count, score, seen, entry.examples, *nearest))
     return sorted(found, key=lambda t: -t.count * (t.score * t.count / t.occurrences) ** 2)
 
 
@@ -90,10 +98,15 @@ def _spelling(spellings: Counter[str]) -> str:
 
 
 def write_new_terms(path: Path, terms: Iterable[NewTerm]) -> None:
+    """The `id` column is left empty, so that an accepted term gets only an id that is put there."""
+    terms = list(terms)
+    has_concepts = any(term.nearest_id for term in terms)
     header = ["decision", "term", "label", "count", "score", "occurrences"]
+    header += ["id", "nearest id", "nearest concept", "similarity"] * has_concepts
     header += [f"example {number + 1}" for number in range(_EXAMPLES)]
     rows = (
         [None, t.term, t.label, t.count, round(t.score, 3), t.occurrences]
+        + [None, t.nearest_id, t.nearest_name, t.similarity] * has_concepts
         + [*map(str, t.examples), *[""] * _EXAMPLES][:_EXAMPLES]
         for t in terms
     )

@@ -4,7 +4,10 @@ import spacy
 from spacy.tokens import Span
 
 import spacy_pu
-from spacy_pu.ner.new_terms import find_new_terms
+from spacy_pu.ner.new_terms import find_new_terms, write_new_terms
+from spacy_pu.pipeline.term_linker import TermLinker
+from spacy_pu.terms.read import read_terms
+from spacy_pu.terms.term import Term
 from tests import toy
 
 
@@ -16,6 +19,29 @@ def test_ranking_counts_and_spelling():
         entity._.pu_score = 0.75
     found = [(t.term, t.count, t.score, t.occurrences) for t in find_new_terms([doc])]
     assert found == [("wren", 2, 0.75, 2), ("rail", 3, 0.75, 6)]
+
+
+def test_the_nearest_concept_is_listed_and_its_id_is_taken_only_on_request(tmp_path):
+    doc = spacy.blank("en")("sparow sparrowhawk tui")
+    doc.ents = [Span(doc, at, at + 1, "BIRD") for at in range(3)]
+    linker, path = TermLinker(), tmp_path / "new.xlsx"
+    write_new_terms(path, find_new_terms([doc]))
+    assert "id" not in next(openpyxl.load_workbook(path).active.values)
+
+    linker.add([Term("sparrow", "BIRD", "B1")])
+    found = find_new_terms([linker(doc)])
+    nearest = [(term.nearest_id, term.nearest_name) for term in found]
+    assert nearest == [("B1", "sparrow"), ("B1", "sparrow"), (None, None)]
+    write_new_terms(path, found)
+    workbook = openpyxl.load_workbook(path)
+    header, *rows = workbook.active.iter_rows()
+    names = [cell.value for cell in header]
+    for row in rows:
+        row[0].value = "yes"
+    rows[0][names.index("id")].value = rows[0][names.index("nearest id")].value
+    workbook.save(path)
+    accepted = [(term.text, term.id) for term in read_terms(path)]
+    assert accepted == [("sparow", "B1"), ("sparrowhawk", ""), ("tui", "")]
 
 
 def test_the_loop(model, files, encoder, tmp_path):

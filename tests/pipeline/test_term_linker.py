@@ -110,6 +110,37 @@ def test_an_extension_gets_the_concept_of_its_whole_text_or_else_the_hits():
     assert all(0 < entity._.concept_similarity < 1 for entity in entities)
 
 
+def test_a_short_form_follows_a_long_form_that_is_shared_or_extended():
+    nlp = pipeline([*TERMS, ("marsh fever", "DISEASE", "F1"), ("marsh fever", "DISEASE", "F2")])
+    entities = link(nlp, "Marsh fever (MF) is rare. MF recurs.")
+    assert {(e.kb_id_, e._.concept_ambiguous) for e in entities} == {("", True)}
+    assert ids(link(nlp, "{Very badly treated hypertension} ({VBTH}).")) == ["D0", "D0"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("{OLZ} is {olanzapine}", ["C1", "C1"]),
+        ("{OLZ} is new", [""]),
+        ("{olanzapine} ({LY170}), then {LY170}", ["C1"] * 3),
+        ("{olanzapine} ({USA})", ["C1", ""]),
+    ],
+)
+def test_an_undefined_symbol_may_stand_for_a_name_of_its_document(text, expected):
+    assert ids(link(pipeline(ruler=False), text, "DRUG")) == expected
+
+
+def test_a_similar_word_with_another_meaning_is_not_linked():
+    assert ids(link(pipeline(), "{hypotension}, unlike {hypertension}")) == ["", "D0"]
+
+
+def test_a_named_concept_wins_among_similar_ones():
+    terms = [("cold urticaria", "X", "1"), ("heat urticaria", "X", "2")]
+    nlp = pipeline(terms, ruler=False, threshold=0.3)
+    for name, _, concept in terms:
+        assert ids(link(nlp, f"{{urticaria}} or {{{name}}}", "X")) == [concept] * 2
+
+
 def test_only_a_label_of_the_terminology_narrows_the_concepts():
     nlp = pipeline(ruler=False)
     for name in ("{olanzapine}", "{olanzepine}"):

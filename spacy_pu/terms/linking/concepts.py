@@ -7,7 +7,7 @@ from spacy_pu.terms.linking.names import Names
 from spacy_pu.terms.linking.search import Search
 from spacy_pu.terms.linking.threshold import DEFAULT_THRESHOLD, estimate_threshold
 
-MAX_CANDIDATES = 5
+MAX_CANDIDATES = 8
 MAX_CACHED = 50_000
 
 
@@ -16,10 +16,16 @@ class Candidate(NamedTuple):
     similarity: float
 
 
+_Cache = dict[tuple[str, str], list[Candidate]]
+
+
 class Concepts:
+    """A label narrows a look-up to the names that have it, unless none has."""
+
     def __init__(self, names: Names) -> None:
         self.names = names
-        self._cache: dict[tuple[str, str, bool], list[Candidate]] = {}
+        self._listed: _Cache = {}
+        self._nearest: _Cache = {}
 
     @cached_property
     def search(self) -> Search | None:
@@ -29,18 +35,23 @@ class Concepts:
     def threshold(self) -> float:
         return estimate_threshold(self.search) if self.search else DEFAULT_THRESHOLD
 
-    def candidates(self, text: str, label: str, *, listed_only: bool = False) -> list[Candidate]:
-        """The concepts that list the text, or else the most similar ones, best first.
-
-        They have the label, unless no name has it.
-        """
-        key = text, label, listed_only
-        if key not in self._cache:
+    def listed(self, text: str, label: str) -> list[Candidate]:
+        """The concepts that have this name, or a variant of it."""
+        if (text, label) not in self._listed:
             found = [Candidate(concept, 1.0) for concept in self.names.find(text, label)]
-            if not found and not listed_only and self.search:
-                nearest = self.search.nearest(text, self.names.label_numbers.get(label))
-                found = [Candidate(*pair) for pair in nearest[:MAX_CANDIDATES]]
-            if len(self._cache) >= MAX_CACHED:
-                self._cache.clear()
-            self._cache[key] = found
-        return self._cache[key]
+            _remember(self._listed, (text, label), found)
+        return self._listed[text, label]
+
+    def nearest(self, text: str, label: str) -> list[Candidate]:
+        """The concepts with the most similar names, best first."""
+        if (text, label) not in self._nearest:
+            number = self.names.label_numbers.get(label)
+            pairs = self.search.nearest(text, number)[:MAX_CANDIDATES] if self.search else []
+            _remember(self._nearest, (text, label), [Candidate(*pair) for pair in pairs])
+        return self._nearest[text, label]
+
+
+def _remember(cache: _Cache, key: tuple[str, str], candidates: list[Candidate]) -> None:
+    if len(cache) >= MAX_CACHED:
+        cache.clear()
+    cache[key] = candidates

@@ -1,11 +1,21 @@
 """Linking the mentions of one document, which explain each other."""
 
+import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from spacy_pu.terms.abbreviations import find_definitions, find_uses, naming_span
 from spacy_pu.terms.linking.concepts import Candidate, Concepts
+
+MENTIONED_BONUS = 0.1  # in ranking, for a concept that the document also names outright
+SYMBOL_SIMILARITY = 0.75  # of a symbol to the name that it seems to stand for
+MAX_SYMBOL_CHARACTERS = 8
+_OPENING = re.compile(r" ?[(\[] ?")
+_CLOSING = re.compile(r" ?[)\],;]")
 
 
 class Mention(NamedTuple):
@@ -22,6 +32,14 @@ class Link(NamedTuple):
     candidates: list[Candidate]
     best: list[Candidate]
 
+    def with_best(self, best: list[Candidate]) -> "Link":
+        ids = {candidate.id for candidate in best}
+        return Link(best + [c for c in self.candidates if c.id not in ids], best)
+
+    def narrowed(self, ids: set[str]) -> "Link":
+        """Of concepts that fit equally, keep those among `ids`, if there are any."""
+        return self.with_best([c for c in self.best if c.id in ids] or self.best)
+
 
 def link_mentions(
     text: str, mentions: Sequence[Mention], concepts: Concepts, threshold: float | None
@@ -30,67 +48,135 @@ def link_mentions(
     document = _Document(text, mentions, concepts, threshold)
     links = [document.link(mention) for mention in mentions]
     mentioned = {link.best[0].id for link in links if len(link.best) == 1}
-    return [_narrowed(link, mentioned) for link in links]
+    return [link.narrowed(mentioned) for link in links]
 
 
 class _Document:
     def __init__(
         self, text: str, mentions: Sequence[Mention], concepts: Concepts, threshold: float | None
     ) -> None:
-        self.text, self.mentions, self.concepts, self.threshold = (
-            text,
-            mentions,
-            concepts,
-            threshold,
-        )
+        self.text, self.mentions = text, mentions
+        self.concepts, self.threshold = concepts, threshold
         self.spans = [(mention.start, mention.end) for mention in mentions]
         self.uses = list(find_uses(text, find_definitions(text)))
 
     def link(self, mention: Mention) -> Link:
-        written, long_forms = self.text[mention.start : mention.end], self._long_forms(mention)
-        listed = self.concepts.candidates(written, mention.label, listed_only=True)
+        written, (long_form, naming) = self._written(mention), self._expanded(mention)
+        forms = [long_form, *([self._written(naming)] if naming else [])]
         if mention.id:
-            given = Candidate(mention.id, 1.0)
-            if given not in listed or len(listed) == 1:
-                return Link([given], [given])
-            link = Link(listed, listed)
-            for form in long_forms:
-                link = _narrowed(link, {c.id for c in self._by_name(form, mention.label).best})
-            return link
-        links = [self._by_name(form, mention.label) for form in long_forms or [written]]
+            return self._given(mention, [written, *forms])
+        listed = self._listed(forms, mention.label)
+        if listed:
+            return Link(listed, listed)
+        links = (self._nearest(form, mention.label) for form in forms)
         link = max(links, key=lambda link: [c.similarity for c in link.candidates[:1]])
-        if link.best or not mention.hit:
+        if long_form == written and _is_symbol(written):
+            ids = self._symbol_ids(written, mention.label)
+            if len(ids) == 1 and self._fits(SYMBOL_SIMILARITY):
+                return link.with_best([Candidate(min(ids), SYMBOL_SIMILARITY)])
+        whole = naming or mention
+        if link.best or not whole.hit:
             return link
-        # The share of the text that the listed name covers stands in for an unknown similarity.
-        share = round((mention.hit.end - mention.hit.start) / len(written), 4)
-        known = dict(link.candidates)
-        best = [Candidate(c.id, known.get(c.id, share)) for c in self.link(mention.hit).best]
-        return Link(best + [c for c in link.candidates if c not in best], best)
+        # The share of the text that the hit covers stands in for an unknown similarity.
+        share = round(len(self._written(whole.hit)) / len(self._written(whole)), 4)
+        known, best = dict(link.candidates), self.link(whole.hit).best
+        return link.with_best([Candidate(c.id, known.get(c.id, share)) for c in best])
 
-    def _by_name(self, name: str, label: str) -> Link:
-        candidates = self.concepts.candidates(name, label)
-        top = candidates[0].similarity if candidates else 0.0
-        if 0 < top < 1:
-            if top < (self.concepts.threshold if self.threshold is None else self.threshold):
-                return Link(candidates, [])
-        return Link(candidates, [c for c in candidates if c.similarity == top])
+    def _given(self, mention: Mention, forms: list[str]) -> Link:
+        """A ruler's id stands, unless it is only one of several that share the name."""
+        given = Candidate(mention.id, 1.0)
+        lists = (self._listed([form], mention.label) for form in forms)
+        shared = next((listed for listed in lists if given in listed), [given])
+        link = Link(shared, shared)
+        if len(shared) == 1 or forms[1] == forms[0]:
+            return link
+        meant = (
+            self._listed(forms[1:], mention.label) or self._nearest(forms[1], mention.label).best
+        )
+        return link.narrowed({candidate.id for candidate in meant})
 
-    def _long_forms(self, mention: Mention) -> list[str]:
-        """The mention with its short forms written out, and the mention that defines it."""
+    def _written(self, mention: Mention) -> str:
+        return self.text[mention.start : mention.end]
+
+    def _listed(self, names: list[str], label: str) -> list[Candidate]:
+        """The concepts of the first of these names that is listed."""
+        return next(filter(None, (self.concepts.listed(name, label) for name in names)), [])
+
+    def _fits(self, similarity: float) -> bool:
+        return similarity >= (self.concepts.threshold if self.threshold is None else self.threshold)
+
+    def _nearest(self, name: str, label: str) -> Link:
+        candidates = self.concepts.nearest(name, label)
+        ranks = {
+            c: c.similarity + MENTIONED_BONUS * (c.id in self._named_ids)
+            for c in candidates
+            if self._fits(c.similarity)
+        }
+        best = [c for c, rank in ranks.items() if rank == max(ranks.values())]
+        return Link(candidates, []).with_best(best)
+
+    def _expanded(self, mention: Mention) -> tuple[str, Mention | None]:
+        """The text with short forms written out, and the mention that defines it if it is one."""
         first, last = (bisect_left(self.uses, (at,)) for at in (mention.start, mention.end))
-        parts, forms, at = [], [], mention.start
+        text, naming, at = "", None, mention.start
         for start, end, definition in self.uses[first:last]:
             # A mention that holds the definition needs no help from it.
             if end <= mention.end and not mention.start <= definition.start < mention.end:
-                parts += [self.text[at:start], self.text[definition.start : definition.end]]
+                text += self.text[at:start] + self.text[definition.start : definition.end]
                 at = end
-                naming = naming_span(definition, self.spans)
-                if (start, end) == mention[:2] and naming is not None:
-                    forms.append(self.text[slice(*self.spans[naming])])
-        return ["".join([*parts, self.text[at : mention.end]]), *forms] if parts else []
+                if (start, end) == mention[:2]:
+                    naming = naming_span(definition, self.spans)
+        return text + self.text[at : mention.end], None if naming is None else self.mentions[naming]
+
+    @cached_property
+    def _named(self) -> dict[tuple[str, str], str]:
+        """The id of each text and label that is a name of just one concept."""
+        keys = ((self._written(mention), mention.label) for mention in self.mentions)
+        return {key: ids[0].id for key in keys if len(ids := self.concepts.listed(*key)) == 1}
+
+    @cached_property
+    def _by_initial(self) -> dict[tuple[str, str], list[tuple[str, str]]]:
+        found = defaultdict(list)
+        for (name, label), concept in self._named.items():
+            found[name[0].lower(), label].append((name.lower(), concept))
+        return found
+
+    @cached_property
+    def _named_ids(self) -> set[str]:
+        return set(self._named.values())
+
+    @cached_property
+    def _beside(self) -> dict[tuple[str, str], set[str]]:
+        """For a text and label, the ids of the names that it is paired with by brackets."""
+        found = defaultdict(set)
+        for pair in pairwise(self.mentions):
+            if _OPENING.fullmatch(self.text, pair[0].end, pair[1].start) and _CLOSING.match(
+                self.text, pair[1].end
+            ):
+                for one, other in (pair, pair[::-1]):
+                    if concept := self._named.get((self._written(other), one.label)):
+                        found[self._written(one), one.label].add(concept)
+        return found
+
+    def _symbol_ids(self, symbol: str, label: str) -> set[str]:
+        """The concepts of the document that an undefined symbol may stand for."""
+        # Without a digit, brackets often hold something else: `Boston (USA)`.
+        if any(map(str.isdigit, symbol)) and (symbol, label) in self._beside:
+            return self._beside[symbol, label]
+        letters = [c for c in symbol.removesuffix("s").lower() if c.isalpha()]
+        names = self._by_initial.get((symbol[0].lower(), label), ())
+        return {c for name, c in names if len(name) > len(symbol) and _in_order(letters, name)}
 
 
-def _narrowed(link: Link, ids: set[str]) -> Link:
-    """Of concepts that fit equally, keep those among `ids`, if there are any."""
-    best = [candidate for candidate in link.best if candidate.id in ids] or link.best
-    return Link(best + [c for c in link.candidates if c not in best], best)
+def _is_symbol(text: str) -> bool:
+    """`Ca`, `DEX`, `CsA` and `FK 506`, but no ordinary word with a capital."""
+    return (
+        len(text) <= MAX_SYMBOL_CHARACTERS
+        and text != text.lower()
+        and (len(text) <= 3 or not (text.istitle() and text.isalpha()))
+    )
+
+
+def _in_order(letters: list[str], text: str) -> bool:
+    rest = iter(text)
+    return all(letter in rest for letter in letters)

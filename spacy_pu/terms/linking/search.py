@@ -1,7 +1,7 @@
 """Finding the concepts whose names are most like a text."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,14 +14,17 @@ from spacy_pu.terms.variants import name_forms
 
 MAX_RETRIEVED = 40
 MAX_SIMILARITY = 0.99  # 1 is kept for a listed name
-P = dict(sub=0.7, cos=0.3, q=0.35, n=0.35, u=0.0, pop=0.0)
+# What a name has beyond the text counts most against it: it names something narrower.
+COSINE_WEIGHT, TEXT_WEIGHT, NAME_WEIGHT, PREFERRED_WEIGHT = 0.27, 0.2, 0.46, 0.07
+SHORT_NAME_PENALTY = 0.12  # a name of few words is easily covered by chance
 
 
 @dataclass(frozen=True)
 class Search:
     """Retrieves names by their 3-grams, and ranks them again by aligning their words.
 
-    A row is a distinct set of words of one concept and label. A concept's rows are adjacent.
+    A row is a distinct set of words of one concept and label. A concept's rows are adjacent,
+    and the first is its preferred name's.
     """
 
     rows: list[str]
@@ -52,32 +55,30 @@ class Search:
     ) -> list[tuple[str, float]]:
         """Ids with their similarities, best first. The `hidden` rows are left out."""
         words = words_of(text)
-        query = {
-            substitute: P["sub"] * strength / 100
-            for word in words
-            for substitute, strength in self.words.substitutes.get(word, {}).items()
-        }
-        cosines = self.index.cosines(dict.fromkeys(words, 1.0))
-        wider = self.index.cosines(query | dict.fromkeys(words, 1.0)) if query else cosines
+        swaps = (pair for word in words for pair in self.words.substitutes.get(word, {}).items())
+        query = dict(sorted(swaps)) | dict.fromkeys(words, 1.0)
+        cosines = self.index.cosines(query)
         if label is not None:
-            wider *= self.labels == label
-        wider[list(hidden)] = 0
+            cosines *= self.labels == label
+        cosines[list(hidden)] = 0
+        rows = numpy.flatnonzero(cosines > cosines.max() / 3)
         best: dict[str, float] = {}
-        weights = [self.words.weight(word) for word in words]
-        for at in _largest(wider):
-            theirs = self.rows[at].split()
-            table = [[self.words.likeness(word, other) for other in theirs] for word in words]
-            ours = _mean(map(max, table), weights)
-            back = _mean(map(max, zip(*table, strict=True)), list(map(self.words.weight, theirs)))
-            score = P["cos"] * float(cosines[at]) + P["q"] * ours + P["n"] * back
-            best[self.ids[at]] = max(best.get(self.ids[at], 0), min(score, MAX_SIMILARITY))
-        return sorted(((c, round(s, 4)) for c, s in best.items()), key=lambda item: -item[1])
+        for at in rows[numpy.argsort(-cosines[rows], kind="stable")[:MAX_RETRIEVED]].tolist():
+            similarity = self._similarity(words, at, cosines[at].item())
+            best[self.ids[at]] = max(best.get(self.ids[at], 0), similarity)
+        return sorted(best.items(), key=lambda item: -item[1])
 
+    def _similarity(self, words: list[str], at: int, cosine: float) -> float:
+        name = self.rows[at].split()
+        table = [[self.words.likeness(word, other) for other in name] for word in words]
+        score = (
+            COSINE_WEIGHT * cosine
+            + TEXT_WEIGHT * self._mean(words, map(max, table))
+            + NAME_WEIGHT * self._mean(name, map(max, zip(*table, strict=True)))
+            + PREFERRED_WEIGHT * (not at or self.ids[at - 1] != self.ids[at])
+        )
+        return round(min(score * (1 - SHORT_NAME_PENALTY / len(name)), MAX_SIMILARITY), 4)
 
-def _largest(scores: numpy.ndarray) -> list[int]:
-    found = numpy.flatnonzero(scores > scores.max() / 3)
-    return sorted(found[numpy.argsort(-scores[found], kind="stable")[:MAX_RETRIEVED]].tolist())
-
-
-def _mean(values, weights: list[float]) -> float:
-    return sum(v * w for v, w in zip(values, weights, strict=True)) / sum(weights)
+    def _mean(self, words: list[str], values: Iterable[float]) -> float:
+        weights = list(map(self.words.weight, words))
+        return sum(v * w for v, w in zip(values, weights, strict=True)) / sum(weights)

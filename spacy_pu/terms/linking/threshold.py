@@ -7,10 +7,11 @@ import numpy
 
 from spacy_pu.terms.linking.search import Search
 
-DEFAULT_THRESHOLD = 0.55
+DEFAULT_THRESHOLD = 0.62
 MIN_TRIALS = 100
-MAX_TRIALS = 400
-UNLISTED_SHARE = 0.2  # of the names that a list lacks, those whose concept it lacks too
+MAX_TRIALS = 600
+UNLISTED_SHARE = 0.15  # of the names that a list lacks, those whose concept it lacks too
+TEXT_MARGIN = 0.05  # a text strays further from the names than they do from each other
 
 
 def estimate_threshold(search: Search) -> float:
@@ -30,7 +31,7 @@ def estimate_threshold(search: Search) -> float:
         for concept, similarity in search.nearest(text, label, [at])[:1]:
             right += [similarity] * (concept == search.ids[at])
         unlisted += [similarity for _, similarity in search.nearest(text, label, rows)[:1]]
-    grid = numpy.arange(30, 71)[:, None] / 100
+    grid = numpy.arange(55, 76)[:, None] / 100
     gains = (1 - UNLISTED_SHARE) * (numpy.array(right) >= grid).sum(axis=1)
     losses = UNLISTED_SHARE * (numpy.array(unlisted) >= grid).sum(axis=1)
-    return grid[numpy.argmax(gains - losses)].item()
+    return round(grid[numpy.argmax(gains - losses)].item() - TEXT_MARGIN, 2)
