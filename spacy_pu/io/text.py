@@ -22,8 +22,9 @@ _LEGACY = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5"]
 # What Central European, Cyrillic or Asian text turns into as cp1252, and Western text rarely has.
 _NOT_WESTERN = re.compile(
     r"[£¥¯³¹¾ªº][a-zà-ÿ]|[a-zà-ÿ][¿¹]|[a-ln-zà-ÿ]³|[šžýþðŸŠŽ]|[À-ÿ]{3}"  # in any position
-    r"|ñ(?![aeiouáéíóú])|æ\b|[bdjklmnrstwz]ê\b|iê(?!n)|ê[bdkp]|œ[cæmnprw]"  # ń, ć, ę, ś
-    r"|[ìù][a-z]|ø[aáéíì]|[ptv]ø[ei]|[aeyáí]è|[èÈ][aeikouáí]|õ(?!e)|û(?![lrt])"  # ě, ů, ř, č, ő, ű
+    r"|ñ(?![aeiouáéíóú])|æ\b|[bdgjklmnrstwz]ê\b|iê(?!n)|ê[bdkp]"  # ń, ć, ę
+    r"|œ[cælmnprw]|¿(?:e\b|eb|y[a-zæ])|[mntv]ì\b|õ(?!e[ms]?\b)|û(?![lrt])"  # ś, ż, ě, ő, ű
+    r"|[ìù][a-z]|ø[aáéíì]|[ptv]ø[ei]|[aeyáí]è|[èÈ][aeikouáí]"  # ě, ů, ř, č
 )
 _BLOCK_BYTES = 1 << 16
 _HEAD_BYTES = 100_000

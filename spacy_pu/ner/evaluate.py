@@ -62,12 +62,7 @@ def evaluate(
 
         def tagged() -> Iterator[Doc]:
             for doc in tag_documents(nlp, documents):
-                linked.append(
-                    {
-                        Mention(e.start_char, e.end_char, e.label_): e.id_ or e.kb_id_
-                        for e in doc.ents
-                    }
-                )
+                linked.append(_predicted_ids(doc))
                 yield doc
 
         found = entity_scores(zip(tagged(), references, strict=True))
@@ -133,6 +128,10 @@ def id_scores(pairs: Iterable[tuple[_Linked, Document]]) -> dict[str, float]:
         "ids_f": score.fscore,
         "ids_accuracy": score.tp / max(found, 1),
     }
+
+
+def _predicted_ids(doc: Doc) -> _Linked:
+    return {Mention(e.start_char, e.end_char, e.label_): e.id_ or e.kb_id_ for e in doc.ents}
 
 
 def _is_right(predicted: str, gold: tuple[str, ...]) -> bool:

@@ -7,9 +7,11 @@ import openpyxl
 import pytest
 import spacy
 from spacy.tokens import Doc, Span
+from spacy.training import Example
 from spacy.vocab import Vocab
 
 import spacy_pu
+import spacy_pu.pipeline.term_linker
 from spacy_pu import InputError
 from spacy_pu.ner import sharded
 from spacy_pu.ner.document import Document, Mention
@@ -168,6 +170,22 @@ def test_evaluate_scores_and_prints_ids_where_the_gold_has_them(nlp, cli, write,
     printed = cli("evaluate", tmp_path / "model", gold).out
     assert "28.57" in printed and "right mentions: 50.00" in printed
     assert "ids_f" not in spacy_pu.evaluate(nlp, write("gold.conll", "Tea B-X\nhelps O"))
+
+
+def test_the_term_list_alone_keeps_its_linker(cli, write, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("distant_ruler")
+    nlp.add_pipe("pu_ner", config={"priors": {"X": 0.1}}).add_label("X")
+    linker = nlp.add_pipe("term_linker")
+    doc = Doc(nlp.vocab, ["ague", "came"], ents=["B-X", None])
+    nlp.get_pipe("pu_ner").initialize(lambda: [Example(nlp.make_doc(doc.text), doc)], nlp=nlp)
+    nlp.get_pipe("distant_ruler").add_patterns([{"label": "X", "pattern": "ague"}])
+    linker.initialize(list, nlp=nlp, terms=str(write("t.csv", "term,label,id\nague,X,D1")))
+    nlp.to_disk(tmp_path / "model")
+    gold = write("gold.txt", PUBTATOR)
+    listed = spacy_pu.evaluate(nlp, gold)["term_list"]
+    assert (listed["ids_p"], listed["ids_r"]) == pytest.approx((1, 1 / 3))
+    assert "Term list alone, with ids" in cli("evaluate", tmp_path / "model", gold).out
 
 
 def test_evaluate_refuses_spans_that_were_only_judged(nlp, write):

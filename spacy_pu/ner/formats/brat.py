@@ -68,8 +68,8 @@ def write_brat(folder: Path, records: Iterable[Record]) -> None:
     labels: set[str] = set()
     for number, record in enumerate(records, start=1):
         # The number keeps the corpus's order, and parts documents of one name.
-        source = record.fields.get("source")
-        name = Path(source).stem if str(source).endswith((".txt", ".md")) else record.name(number)
+        source = str(record.fields.get("source"))
+        name = Path(source).stem if source.endswith((".txt", ".md")) else record.name(number)
         name = "" if name == str(number) else "-" + re.sub(r"[^\w-]+", "_", name)[:50]
         path, text = folder / f"{number:06}{name}.txt", printable(record.text)
         path.write_bytes(text.encode())

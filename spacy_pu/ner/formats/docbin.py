@@ -45,7 +45,6 @@ def _as_document(doc: Doc, path: Path, labelled: bool) -> Document:
         path=str(path),
     )
     for span in entities:
-        document.add(
-            Mention(span.start_char, span.end_char, span.label_), [span.kb_id_ or span.id_]
-        )
+        mention = Mention(span.start_char, span.end_char, span.label_)
+        document.add(mention, [span.id_ or span.kb_id_])
     return document

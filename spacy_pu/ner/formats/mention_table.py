@@ -84,7 +84,7 @@ def read_mention_table(table: Table, path: Path, *, guarded: bool) -> Iterator[D
         new = Document(text, path=str(path), line=line)
         document = documents.setdefault((row.get("document", ""), shift, text), new)
         span = {"start": start - shift, "end": end - shift, "label": row["label"]}
-        mention = SpanChecker(text, path, line, repairs)(span | {"text": row.get("text")})
+        mention = SpanChecker(text, path, line, repairs)(span | {"text": row.get("text") or None})
         document.add(mention, [row.get("id", "").strip()])
     warn_of_repairs(repairs, path)
     return iter(documents.values())

@@ -58,7 +58,8 @@ def _records(file: TextFile) -> Iterator[_Lines]:
 
 def _read_text(lines: _Lines, file: TextFile) -> tuple[Document, _Lines]:
     """Return a record's document, and the lines that are not its text."""
-    name, parts, rest = "", [], []
+    parts: list[str] = []
+    name, rest = "", []
     for number, line in lines:
         match = _TEXT_LINE.match(line)
         if match and (match[1] == name or (not parts and match[2] == "t")):
