@@ -134,7 +134,7 @@ def test_a_similar_word_with_another_meaning_is_not_linked():
     assert ids(link(pipeline(), "{hypotension}, unlike {hypertension}")) == ["", "D0"]
 
 
-def test_a_named_concept_wins_among_similar_ones():
+def test_a_named_concept_wins_among_equally_similar_ones():
     terms = [("cold urticaria", "X", "1"), ("heat urticaria", "X", "2")]
     nlp = pipeline(terms, ruler=False, threshold=0.3)
     for name, _, concept in terms:

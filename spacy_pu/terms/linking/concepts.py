@@ -7,7 +7,7 @@ from spacy_pu.terms.linking.names import Names
 from spacy_pu.terms.linking.search import Search
 from spacy_pu.terms.linking.threshold import DEFAULT_THRESHOLD, estimate_threshold
 
-MAX_CANDIDATES = 8
+MAX_CANDIDATES = 5
 MAX_CACHED = 50_000
 
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from spacy_pu.terms.abbreviations import find_definitions, find_uses, naming_span
 from spacy_pu.terms.linking.concepts import Candidate, Concepts
 
-MENTIONED_BONUS = 0.1  # in ranking, for a concept that the document also names outright
 SYMBOL_SIMILARITY = 0.75  # of a symbol to the name that it seems to stand for
 MAX_SYMBOL_CHARACTERS = 8
 _OPENING = re.compile(r" ?[(\[] ?")
@@ -107,13 +106,8 @@ class _Document:
 
     def _nearest(self, name: str, label: str) -> Link:
         candidates = self.concepts.nearest(name, label)
-        ranks = {
-            c: c.similarity + MENTIONED_BONUS * (c.id in self._named_ids)
-            for c in candidates
-            if self._fits(c.similarity)
-        }
-        best = [c for c, rank in ranks.items() if rank == max(ranks.values())]
-        return Link(candidates, []).with_best(best)
+        best = [c for c in candidates if c.similarity == candidates[0].similarity]
+        return Link(candidates, best if best and self._fits(best[0].similarity) else [])
 
     def _expanded(self, mention: Mention) -> tuple[str, Mention | None]:
         """The text with short forms written out, and the mention that defines it if it is one."""
@@ -140,10 +134,6 @@ class _Document:
         for (name, label), concept in self._named.items():
             found[name[0].lower(), label].append((name.lower(), concept))
         return found
-
-    @cached_property
-    def _named_ids(self) -> set[str]:
-        return set(self._named.values())
 
     @cached_property
     def _beside(self) -> dict[tuple[str, str], set[str]]:
