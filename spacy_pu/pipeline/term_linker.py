@@ -119,7 +119,8 @@ class TermLinker(Pipe):
         """Write a folder, with the index, which is built now if it has not been."""
         path, concepts = Path(path), self._concepts
         path.mkdir(parents=True, exist_ok=True)
-        arrays, index = {"keys": concepts.names.keys}, None
+        arrays = {"keys": concepts.names.keys}
+        index: dict[str, Any] | None = None
         if search := concepts.search:
             arrays |= _fields(search.index, "grams") | {"labels": search.labels}
             index = {"rows": search.rows, "ids": search.ids, "grams": search.index.grams}
