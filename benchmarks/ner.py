@@ -1,51 +1,45 @@
-"""Every NER figure in the docs: python -m benchmarks.ner [PART]...
+"""`spacy-pu train` with no options, scored on the test splits: python -m benchmarks.ner [SETTING]...
 
-A finished part is kept in results/ner, and is run again only if it is named.
+Each model is kept in results/ner. `--stock` trains spaCy's own ner on the same encoder instead.
 """
 
-import json
-from collections.abc import Callable
-from functools import partial
 from typing import Annotated, Any
 
 import typer
 
-from benchmarks import ner_runs
-from benchmarks.ner_loop import new_terms_loop
-from benchmarks.ner_report import report
-from benchmarks.ner_settings import RESULTS, SETTINGS, fetch_settings
-from benchmarks.ner_sweeps import run_sweeps
+import spacy_pu
+from benchmarks.ner_settings import RESULTS, SETTINGS, chosen_settings
+from benchmarks.ner_stock import train_stock_ner
+from benchmarks.processes import run_module
+from benchmarks.tables import print_markdown
 from spacy_pu.cli import run
-from spacy_pu.errors import InputError
 
 app = typer.Typer(add_completion=False)
+_HEADER = ["", "P", "R", "F1", "List alone", "With ids", "List with ids", "Minutes", "Peak GB"]
 
-_RUNS = dict(zip(("conll", "kb", "bc5cdr", "bc5cdr20"), SETTINGS, strict=True))
-PARTS: dict[str, Callable[[], list[dict[str, Any]]]] = {
-    "dictionary": ner_runs.dictionary,
-    "stock": ner_runs.stock_route,
-    "fine-tuned": ner_runs.fine_tuned_with_cmpu,
-    **{
-        part + suffix: partial(ner_runs.default_recipe, name, true_priors=bool(suffix))
-        for suffix in ("", "-true")
-        for part, name in _RUNS.items()
-    },
-    "loop": new_terms_loop,
-    "sweeps": run_sweeps,
-}
+
+def scores_row(scores: dict[str, Any]) -> list[float | str]:
+    listed = scores.get("term_list", {})
+    values = [*(scores[f"ents_{key}"] for key in "prf"), listed.get("f")]
+    return ["" if x is None else 100 * x for x in (*values, scores.get("ids_f"), listed.get("ids_f"))]
 
 
 @app.command()
-def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS))] = None) -> None:
-    if unknown := set(parts or ()) - PARTS.keys():
-        raise InputError(f"There is no part {min(unknown)!r}.", f"Use {', '.join(PARTS)}.")
-    fetch_settings()
-    RESULTS.mkdir(parents=True, exist_ok=True)
-    files = {part: RESULTS / f"{part}.json" for part in PARTS}
-    for part in parts or [part for part, file in files.items() if not file.exists()]:
-        files[part].write_text(json.dumps(PARTS[part]()))
-    done = (file for file in files.values() if file.exists())
-    report([row for file in done for row in json.loads(file.read_text())], RESULTS)
+def main(
+    settings: Annotated[list[str] | None, typer.Argument(help=", ".join(SETTINGS))] = None,
+    stock: bool = False,
+) -> None:
+    rows = []
+    for name in chosen_settings(settings):
+        files = SETTINGS[name]()
+        if stock:
+            rows.append([name, *scores_row(spacy_pu.evaluate(train_stock_ner(files), files.test))])
+            continue
+        sources = [files.train, "--terms", files.terms] if files.terms else ["--annotations", files.annotations]
+        seconds, peak = run_module("spacy_pu", "train", *sources, "-o", RESULTS / name, "--overwrite")
+        scores = spacy_pu.evaluate(RESULTS / name, files.test)
+        rows.append([name, *scores_row(scores), seconds / 60, peak])
+    print_markdown("Test scores", _HEADER[: len(rows[0])], rows)
 
 
 if __name__ == "__main__":

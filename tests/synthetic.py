@@ -27,5 +27,6 @@ def corpus(listed_share, size=20_000):
         numpy.arange(0, size + 1, 20),
         annotated=numpy.zeros(size, dtype=bool),
         complete=numpy.zeros(size, dtype=bool),
+        confirmed=numpy.zeros(size, dtype=bool),
     )
     return standardise(vectors.astype("float32"), tokens), tokens, truth

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 CORPUS_HELP = (
-    "Raw text: .txt, .jsonl, .csv, .xlsx, .ris, .nbib, .conll or .spacy files, gzipped or not, "
-    "or folders. Labels in it are ignored."
+    "Raw text: .txt, .jsonl, tables, RIS, nbib, CoNLL, PubTator, BioC or .spacy files, gzipped or "
+    "not, or folders. Labels in it are ignored."
 )
 TERMS_HELP = (
-    "A table with term and label columns, LABEL.txt or a folder of them, JSONL patterns, OBO or "
+    "A table of terms, LABEL.txt or a folder of them, JSONL patterns, OBO, OWL, SKOS or "
     "MRCONSO.RRF. LABEL=FILE gives a whole file one label. Repeatable."
 )
 
@@ -29,12 +29,42 @@ Strict = Annotated[
     bool, Option("--strict", help="Stop at a bad record, instead of setting it aside.")
 ]
 Model = Annotated[str, Argument(help="A pipeline's folder, or the name of an installed one.")]
-TaggedOutput = Annotated[Path, Option("--output", "-o", help="A .jsonl or .spacy file to write.")]
-Case = Annotated[
-    Literal["smart", "exact", "fold"],
-    Option(help="smart: a term's capitals must match, and its small letters match either case."),
+TaggedOutput = Annotated[
+    Path,
+    Option(
+        "--output", "-o", help="A .jsonl, .spacy, .csv, .tsv, .xlsx, PubTator, BioC or brat file."
+    ),
 ]
-Plurals = Annotated[bool, Option("--plurals", help="Also match regular English plurals.")]
+Case = Annotated[
+    Literal["auto", "smart", "exact", "fold"],
+    Option(
+        help="smart: a term's capitals must match, and its small letters match either case. "
+        "auto: the same, but capitals that are only the list's convention are ignored."
+    ),
+]
+Plurals = Annotated[
+    bool | None,
+    Option(help="Match regular English plurals. By default, for labels of common nouns."),
+]
+Variants = Annotated[
+    bool,
+    Option(help="Allow for inverted names, qualifiers, hyphens, and British or American spelling."),
+]
+Abbreviations = Annotated[
+    bool, Option(help="Give a short form the label of the long form that its document defines.")
+]
+TrustHits = Annotated[
+    bool,
+    Option("--trust-hits", help="Take every hit for a name, even of junk or an ordinary word."),
+]
+_COLUMN = "by name, or by number from 1"
+TermColumn = Annotated[str | None, Option(help=f"A table's column of preferred names, {_COLUMN}.")]
+IdColumn = Annotated[str | None, Option(help=f"Its column of concept ids, {_COLUMN}.")]
+LabelColumn = Annotated[str | None, Option(help=f"Its column of labels, {_COLUMN}.")]
+SynonymColumns = Annotated[
+    list[str] | None,
+    Option("--synonym-column", help=f"A column of synonyms, {_COLUMN}. Repeatable."),
+]
 Threshold = Annotated[float | None, Option(help="The lowest score that an entity may have.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The random seed.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]

@@ -9,14 +9,20 @@ from typer import Argument, Option, echo
 import spacy_pu
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
-from spacy_pu.defaults import MULTILINGUAL_NER_ENCODER, NER_ENCODER, TRAINING_MINUTES
+from spacy_pu.defaults import (
+    LARGER_ENCODER_MINUTES,
+    MULTILINGUAL_NER_ENCODER,
+    NER_ENCODER,
+    TRAINING_MINUTES,
+)
 from spacy_pu.ner import model_files
 
 Encoder = Annotated[
     str | None,
     Option(
         help=f"A Hugging Face model's name or folder. By default {NER_ENCODER} for English, "
-        f"and otherwise {MULTILINGUAL_NER_ENCODER}."
+        f"and otherwise {MULTILINGUAL_NER_ENCODER}; on a GPU or with "
+        f"{LARGER_ENCODER_MINUTES:.0f} minutes or more, their full-size versions."
     ),
 ]
 Risk = Annotated[
@@ -47,8 +53,15 @@ def label(
     terms: options.Terms,
     output: options.TaggedOutput,
     block: options.Block = None,
-    case: options.Case = "smart",
-    plurals: options.Plurals = False,
+    case: options.Case = "auto",
+    plurals: options.Plurals = None,
+    variants: options.Variants = True,
+    abbreviations: options.Abbreviations = True,
+    trust_hits: options.TrustHits = False,
+    term_column: options.TermColumn = None,
+    id_column: options.IdColumn = None,
+    synonym_columns: options.SynonymColumns = None,
+    label_column: options.LabelColumn = None,
     lang: options.Lang = "en",
     n_process: options.NProcess = 1,
     ray_address: options.RayAddress = None,
@@ -72,6 +85,7 @@ def teach(
     risk: Risk = "cmpu",
     prior: Prior = None,
     prior_file: PriorFile = None,
+    trust_hits: options.TrustHits = False,
     minutes: Minutes = TRAINING_MINUTES,
     seed: options.Seed = 0,
     gpu_id: options.GpuId = -1,
@@ -111,8 +125,15 @@ def train(
     risk: Risk = "cmpu",
     prior: Prior = None,
     prior_file: PriorFile = None,
-    case: options.Case = "smart",
-    plurals: options.Plurals = False,
+    case: options.Case = "auto",
+    plurals: options.Plurals = None,
+    variants: options.Variants = True,
+    abbreviations: options.Abbreviations = True,
+    trust_hits: options.TrustHits = False,
+    term_column: options.TermColumn = None,
+    id_column: options.IdColumn = None,
+    synonym_columns: options.SynonymColumns = None,
+    label_column: options.LabelColumn = None,
     minutes: Minutes = TRAINING_MINUTES,
     seed: options.Seed = 0,
     gpu_id: options.GpuId = -1,
@@ -129,18 +150,17 @@ def print_report(report: dict[str, Any]) -> None:
     rows = []
     for label, row in report["labels"].items():
         prior, recall = row["prior"], row["held_out_recall"]
-        basis = f"{prior['low']:.4f}-{prior['high']:.4f}"
         rows.append(
             [
                 label,
                 f"{prior['share']:.4f}",
-                basis if prior["source"] == "estimated" else prior["source"],
+                prior["source"],
                 "too few terms" if recall is None else f"{recall:.0%} of {row['held_out_terms']}",
                 row["listed_mentions"],
                 row["new_mentions"],
             ]
         )
-    print_table(["Label", "Prior", "Range", "Held-out recall", "Listed", "New"], rows)
+    print_table(["Label", "Prior", "Source", "Held-out recall", "Listed", "New"], rows)
     echo(
         "Held-out recall: terms hidden from training that the teacher found; the list without "
         f"them finds none.\nListed and New: mentions in {report['sample_words']:,} words of the "

@@ -16,8 +16,8 @@ from spacy_pu.risks.mpu import MpuRisk
 
 Gradient = Callable[[numpy.ndarray, numpy.ndarray, int], numpy.ndarray]  # of logits, inputs, step
 
-_STEPS = 300
-_WARMUP_STEPS = 40  # without them the bounded loss can saturate, and a class dies
+_STEPS, _EDGE_STEPS = 300, 100
+_WARMUP_SHARE = 0.13  # without a warm-up the bounded loss can saturate, and a class dies
 _LEARNING_RATE = 0.01
 _MATCHES_PER_CLASS = 96
 _UNMATCHED_PER_STEP = 768
@@ -68,46 +68,57 @@ def class_logits(
         risks.append(float(value))
         return slopes
 
-    return _fit(features, batches, gradient, initial_bias(priors), noise=1.5, seed=seed), risks
+    matrix, bias = _fit(features.__getitem__, batches, gradient, initial_bias(priors), 1.5, seed)
+    return features @ matrix + bias, risks
 
 
 def edge_logits(features: numpy.ndarray, tokens: Tokens, seed: int) -> numpy.ndarray:
-    """(n, 2): whether a token, if it is in a name, is the first, and whether it is the last."""
-    edges = numpy.zeros((len(tokens), 2))
-    for match in tokens.matches:
-        edges[match.start, 0] = edges[match.stop - 1, 1] = 1
+    """(n, 2): whether a token, if it is in a name, is the first, and whether it is the last.
+
+    Each is judged from the token's vector and that of its neighbour on that side.
+    """
     odds = tokens.match_weights / tokens.match_weights.sum()
-    batches = numpy.random.default_rng(seed).choice(len(tokens), (_STEPS, 256), p=odds)
+    batches = numpy.random.default_rng(seed).choice(len(tokens), (_EDGE_STEPS, 160), p=odds)
+    ends = numpy.isin(numpy.arange(len(tokens)), [match.stop - 1 for match in tokens.matches])
 
-    def gradient(logits: numpy.ndarray, vectors: numpy.ndarray, step: int) -> numpy.ndarray:
-        return (sigmoid(logits) - edges[batches[step]]) / len(logits)
+    def fit(targets: numpy.ndarray, is_outermost: numpy.ndarray, side: int) -> numpy.ndarray:
+        def pairs(rows: numpy.ndarray) -> numpy.ndarray:
+            neighbours = features[(rows + side) % len(tokens)] * ~is_outermost[rows, None]
+            return numpy.hstack([features[rows], neighbours])
 
-    return _fit(features, batches, gradient, numpy.zeros(2, "float32"), noise=0.5, seed=seed)
+        def gradient(logits: numpy.ndarray, vectors: numpy.ndarray, step: int) -> numpy.ndarray:
+            return (sigmoid(logits) - targets[batches[step], None]) / len(logits)
+
+        matrix, bias = _fit(pairs, batches, gradient, numpy.zeros(1, "float32"), 0.5, seed)
+        own, neighbours = matrix.reshape(2, -1) @ features.T
+        return numpy.where(is_outermost, numpy.inf, own + numpy.roll(neighbours, -side) + bias)
+
+    opens = tokens.opens_passage
+    return numpy.column_stack([fit(tokens.begins, opens, -1), fit(ends, numpy.roll(opens, -1), 1)])
 
 
 def _fit(
-    features: numpy.ndarray,
+    vectors_of: Callable[[numpy.ndarray], numpy.ndarray],
     batches: numpy.ndarray,
     gradient: Gradient,
     start: numpy.ndarray,
-    *,
     noise: float,
     seed: int,
-) -> numpy.ndarray:
-    generator, inputs = torch.Generator().manual_seed(seed), torch.from_numpy(features)
-    matrix = torch.zeros(features.shape[1], len(start), requires_grad=True)
+) -> tuple[numpy.ndarray, numpy.ndarray]:
+    """The matrix and the bias after one step of Adam on each batch of rows."""
+    generator = torch.Generator().manual_seed(seed)
+    matrix = torch.zeros(vectors_of(batches[0]).shape[1], len(start), requires_grad=True)
     bias = torch.tensor(start, requires_grad=True)
     optimizer = torch.optim.Adam([matrix, bias])
     for step, batch in enumerate(batches):
-        rate = min((step + 1) / _WARMUP_STEPS, 1 - step / len(batches))
+        rate = min((step + 1) / (_WARMUP_SHARE * len(batches)), 1 - step / len(batches))
         optimizer.param_groups[0]["lr"] = _LEARNING_RATE * rate
-        vectors = inputs.index_select(0, torch.from_numpy(batch))
-        logits = vectors @ matrix + bias
+        vectors = vectors_of(batch)
+        logits = torch.from_numpy(vectors) @ matrix + bias
         # Like Gaussian noise on the inputs, this makes single words too costly to memorise.
         spread = noise * (matrix.square().sum(dim=0) + 1e-8).sqrt()
         logits = logits + spread * torch.randn(logits.shape, generator=generator)
         optimizer.zero_grad()
-        slopes = gradient(logits.detach().numpy(), vectors.numpy(), step)
-        logits.backward(torch.as_tensor(slopes).float())
+        logits.backward(torch.as_tensor(gradient(logits.detach().numpy(), vectors, step)).float())
         optimizer.step()
-    return (inputs @ matrix + bias).detach().numpy()
+    return matrix.detach().numpy(), bias.detach().numpy()

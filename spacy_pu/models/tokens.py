@@ -21,6 +21,7 @@ class Tokens:
     offsets: where each passage starts, and at last the number of tokens.
     annotated: true in a document that came with annotations.
     complete: true where the class is certain, even if it is 0.
+    confirmed: true in a hit of a term that the user has confirmed.
     rejected: the start, end and class of each span that is known not to be such an entity.
     """
 
@@ -33,6 +34,7 @@ class Tokens:
     offsets: numpy.ndarray
     annotated: numpy.ndarray
     complete: numpy.ndarray
+    confirmed: numpy.ndarray
     rejected: Sequence[tuple[int, int, int]] = ()
 
     def __len__(self) -> int:
@@ -62,6 +64,11 @@ class Tokens:
         stops = numpy.append(numpy.flatnonzero(self.begins | (self.classes == 0)), len(self))
         ends = stops[numpy.searchsorted(stops, starts, side="right")]
         return [slice(*pair) for pair in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+    @cached_property
+    def match_spans(self) -> set[tuple[int, int, int]]:
+        """The start, end and class of each match."""
+        return {(m.start, m.stop, int(self.classes[m.start])) for m in self.matches}
 
     @cached_property
     def term_ids(self) -> numpy.ndarray:
@@ -135,6 +142,7 @@ class Tokens:
             numpy.append(0, numpy.diff(self.offsets)[passages].cumsum()),
             self.annotated[rows],
             self.complete[rows],
+            self.confirmed[rows],
             [
                 (moved[start], moved[end - 1] + 1, number)
                 for start, end, number in self.rejected

@@ -1,5 +1,6 @@
 """Checking a term list against a corpus, before any training."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from spacy_pu.io.files import PathLike, Paths, as_paths
@@ -8,13 +9,13 @@ from spacy_pu.io.pages import REPORT_SUFFIXES
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.io.text import takes_encoding
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
-from spacy_pu.ner.pipelines import language_class
+from spacy_pu.ner.pipelines import adapt_ruler, add_ruler, blank_pipeline, ruler_options
 from spacy_pu.ner.reports import write_audit_report
 from spacy_pu.progress import say
 from spacy_pu.terms.audit import Audit, audit_terms
-from spacy_pu.terms.matcher import Case, TermMatcher
 from spacy_pu.terms.ordinary_words import OrdinaryWords
-from spacy_pu.terms.read import read_terms, term_files
+from spacy_pu.terms.read import term_files
+from spacy_pu.terms.rules import Case
 from spacy_pu.text import is_blank
 
 
@@ -26,8 +27,13 @@ def audit(
     report: PathLike | None = None,
     suggest_block: PathLike | None = None,
     block: PathLike | None = None,
-    case: Case = "smart",
-    plurals: bool = False,
+    case: Case = "auto",
+    plurals: bool | None = None,
+    variants: bool = True,
+    term_column: str | None = None,
+    id_column: str | None = None,
+    synonym_columns: Sequence[str] | None = None,
+    label_column: str | None = None,
     lang: str = "en",
     encoding: str | None = None,
     overwrite: bool = False,
@@ -37,12 +43,11 @@ def audit(
     for path, suffixes in ((report, REPORT_SUFFIXES), (suggest_block, TABLE_SUFFIXES)):
         if path is not None:
             check_output_file(Path(path), suffixes, overwrite=overwrite, inputs=inputs)
-    ordinary = OrdinaryWords(lang, language_class(lang).Defaults.stop_words)
-    matcher = TermMatcher(case=case, plurals=plurals)
-    matcher.add(term for term in read_terms(terms, block) if not term.rejected)
+    ruler = add_ruler(blank_pipeline(lang), terms, **ruler_options(locals()))
+    adapt_ruler(ruler, read_corpus(corpus))
     say("Matching...")
     texts = (document.text for document in read_corpus(corpus) if not is_blank(document.text))
-    result = audit_terms(texts, matcher, ordinary)
+    result = audit_terms(texts, ruler.matcher, OrdinaryWords(lang))
     if not result.documents:
         raise empty_corpus(corpus)
     if report is not None:

@@ -1,39 +1,35 @@
 """Creating, loading and running NER pipelines."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
 import spacy_pu.pipeline.factories  # noqa: F401 - a checkout has no entry points
-from spacy_pu.errors import InputError, first_line
+from spacy_pu.errors import InputError, first_line, warn
 from spacy_pu.io.files import PathLike, Paths, visible_files
 from spacy_pu.models.loading import fingerprint_files
 from spacy_pu.ner.document import Document, make_doc
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.pu_ner import PuNer
-from spacy_pu.progress import task
-from spacy_pu.terms.matcher import Case, check_case
+from spacy_pu.progress import say, task
+from spacy_pu.terms.rules import Case, check_case
+
+MAX_TERMS_SHOWN = 20
+_RULER_OPTIONS = (
+    *("case", "plurals", "variants", "abbreviations", "trust_hits", "block"),
+    *("term_column", "id_column", "synonym_columns", "label_column"),
+)
 
 
 def blank_pipeline(lang: str) -> Language:
-    with _known_language(lang):
-        return spacy.blank(lang)
-
-
-def language_class(lang: str) -> type[Language]:
-    with _known_language(lang):
-        return spacy.util.get_lang_class(lang)
-
-
-@contextmanager
-def _known_language(lang: str) -> Iterator[None]:
     try:
-        yield
+        return spacy.blank(lang)
     except ImportError as error:
         cause = f"spaCy cannot tokenise the language {lang!r} ({first_line(error)})."
         remedy = "Give a code like de; xx suits any language with spaces, and zh any without."
@@ -66,19 +62,54 @@ def pipeline_digest(nlp: Language, *, unchanged: bool = False) -> str:
     return hashlib.sha256(nlp.to_bytes(exclude=["vocab", "meta"])).hexdigest()
 
 
+def ruler_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that `add_ruler` takes."""
+    return {name: arguments[name] for name in _RULER_OPTIONS if name in arguments}
+
+
 def add_ruler(
     nlp: Language,
     terms: Paths,
     *,
-    block: PathLike | None = None,
-    case: Case = "smart",
-    plurals: bool = False,
+    case: Case = "auto",
+    plurals: bool | None = None,
+    variants: bool = True,
+    abbreviations: bool = True,
+    trust_hits: bool = False,
+    **reading: Any,
 ) -> DistantRuler:
+    """Add a ruler with the commands' defaults. `reading` goes to its `add_terms`."""
     check_case(case)
-    ruler = nlp.add_pipe("distant_ruler", config={"case": case, "plurals": plurals})
+    config = {"case": case, "plurals": plurals, "variants": variants}
+    config |= {"abbreviations": abbreviations, "trust_hits": trust_hits}
+    ruler = nlp.add_pipe("distant_ruler", config=config)
     assert isinstance(ruler, DistantRuler)
-    ruler.add_terms(terms, block=block)
+    ruler.add_terms(terms, **reading)
     return ruler
+
+
+def adapt_ruler(ruler: DistantRuler, documents: Iterable[Document]) -> list[str]:
+    """Adapt the ruler to the documents, and report its decisions."""
+    decisions = ruler.adapt(document.text for document in documents)
+    for line in decisions:
+        say(line)
+    return decisions
+
+
+def add_linker(nlp: Language, ruler: DistantRuler) -> None:
+    """Add a term_linker if the ruler's terms have ids."""
+    if any(term.id for term in ruler.matcher.terms):
+        nlp.add_pipe("term_linker").add(ruler.matcher.terms)  # type: ignore[attr-defined]
+
+
+def warn_of_distrusted(reasons: Mapping[str, Mapping[str, str]]) -> None:
+    for label, forms in reasons.items():
+        shown = [f"{form} ({reason})" for form, reason in forms.items()][:MAX_TERMS_SHOWN]
+        more = ", ..." * (len(forms) > len(shown))
+        warn(
+            f"{len(forms)} term(s) of {label} are distrusted, so their hits are not taken for names: "
+            f"{', '.join(shown)}{more}. Mark a term yes to confirm it, or pass --trust-hits."
+        )
 
 
 def tag_documents(nlp: Language, documents: Sequence[Document]) -> Iterator[Doc]:

@@ -1,6 +1,7 @@
 """Running a pipeline over a corpus of any size, shard by shard, for label and tag."""
 
 import hashlib
+import random
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -67,6 +68,11 @@ class ShardedCorpus:
             self._shards = spool(in_shards(documents, SHARD_CHARACTERS, self._size))
         if self._aside.first and not self.has_text:
             raise self._aside.first
+
+    def documents(self) -> Iterator[Document]:
+        """All documents, a shard at a time in random order, so that the first are a fair sample."""
+        order = random.Random(0).sample(range(len(self._shards)), len(self._shards))
+        return (document for at in order for document in self._shards[at])
 
     def run(self, nlp: Language, job: str, workers: Workers, description: str) -> Counts:
         """Annotate and write the corpus. `job` must differ wherever the results would."""

@@ -1,5 +1,6 @@
 """Annotating a corpus with a term list (label) or a trained pipeline (tag)."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from spacy.language import Language
@@ -12,16 +13,20 @@ from spacy_pu.models.devices import use_device
 from spacy_pu.ner.formats.corpus import empty_corpus
 from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES
 from spacy_pu.ner.pipelines import (
+    adapt_ruler,
+    add_linker,
     add_ruler,
     blank_pipeline,
     load_pipeline,
     pipeline_digest,
+    ruler_options,
     threshold_set,
+    warn_of_distrusted,
 )
 from spacy_pu.ner.sharded import Counts, ShardedCorpus
 from spacy_pu.scale.workers import open_workers
-from spacy_pu.terms.matcher import Case
 from spacy_pu.terms.read import term_files
+from spacy_pu.terms.rules import Case
 
 
 @takes_encoding
@@ -31,8 +36,15 @@ def label(
     output: PathLike,
     *,
     block: PathLike | None = None,
-    case: Case = "smart",
-    plurals: bool = False,
+    case: Case = "auto",
+    plurals: bool | None = None,
+    variants: bool = True,
+    abbreviations: bool = True,
+    trust_hits: bool = False,
+    term_column: str | None = None,
+    id_column: str | None = None,
+    synonym_columns: Sequence[str] | None = None,
+    label_column: str | None = None,
     lang: str = "en",
     n_process: int = 1,
     ray_address: str | None = None,
@@ -45,17 +57,20 @@ def label(
     inputs = [*paths, *term_files(terms), *as_paths(block)]
     check_output_file(output, TAGGED_SUFFIXES, overwrite=overwrite, inputs=inputs)
     nlp = blank_pipeline(lang)
-    ruler = add_ruler(nlp, terms, block=block, case=case, plurals=plurals)
+    ruler = add_ruler(nlp, terms, **ruler_options(locals()))
     shards = ShardedCorpus(paths, output, inputs, strict=strict)
     if not shards.has_text:
         raise empty_corpus(paths)
+    adapt_ruler(ruler, shards.documents())
+    warn_of_distrusted(ruler.distrusted)
+    add_linker(nlp, ruler)
     with open_workers(n_process, ray_address) as workers:
         counts = shards.run(nlp, pipeline_digest(nlp), workers, "Labelling")
     if missing := [name for name in ruler.labels if not counts.entities[name]]:
         counts.entities.update(dict.fromkeys(missing, 0))
         warn(
             f"There are no hits for {', '.join(missing)}. "
-            "Check that the terms occur in the text, or try --case fold and --plurals."
+            "Check that the terms occur in the text, or try --case fold."
         )
     return counts
 

@@ -6,8 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spacy.tokens import Doc, DocBin
+from thinc.api import get_torch_default_device
 
-from spacy_pu.defaults import MULTILINGUAL_NER_ENCODER, NER_ENCODER, TRAINING_MINUTES
+from spacy_pu.defaults import (
+    LARGER_ENCODER_MINUTES,
+    LARGER_MULTILINGUAL_NER_ENCODER,
+    LARGER_NER_ENCODER,
+    MULTILINGUAL_NER_ENCODER,
+    NER_ENCODER,
+    TRAINING_MINUTES,
+)
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.output import check_output_file, staged
@@ -19,13 +27,14 @@ from spacy_pu.models.loading import fingerprint
 from spacy_pu.models.priors import check_priors
 from spacy_pu.models.tokens import Tokens
 from spacy_pu.models.transformer import build_transformer_encoder, word_encoder
-from spacy_pu.ner.pipelines import blank_pipeline
+from spacy_pu.ner.pipelines import blank_pipeline, warn_of_distrusted
 from spacy_pu.ner.training.plan import Plan, make_plan
 from spacy_pu.ner.training.readers import read_partial_docs
-from spacy_pu.ner.training.teacher import Teaching, run_teacher
+from spacy_pu.ner.training.teacher import run_teacher
+from spacy_pu.ner.training.teaching import Teaching
 from spacy_pu.pipeline.targets import check_label_hits, collect_tokens
 from spacy_pu.progress import say
-from spacy_pu.terms.matcher import TermMatcher
+from spacy_pu.terms.ordinary_words import OrdinaryWords
 
 
 @takes_encoding
@@ -37,6 +46,7 @@ def teach(
     encoder: str | None = None,
     risk: str = "cmpu",
     priors: Mapping[str, float] | None = None,
+    trust_hits: bool = False,
     minutes: float = TRAINING_MINUTES,
     seed: int = 0,
     gpu_id: int = -1,
@@ -56,8 +66,10 @@ def teach(
     use_device(gpu_id)
     nlp = blank_pipeline(lang)
     docs = read_partial_docs(nlp, paths) if paths else (d for d in items if isinstance(d, Doc))
-    encoder, tokens = encoder_for(lang, encoder), collect_tokens(docs)
-    run = teach_tokens(tokens, encoder, risk, priors or {}, TermMatcher(), minutes, seed)
+    encoder, tokens = encoder_for(lang, encoder, minutes), collect_tokens(docs)
+    words = None if trust_hits else OrdinaryWords(lang)
+    run = teach_tokens(tokens, encoder, risk, priors or {}, words, minutes, seed)
+    warn_of_distrusted(run.teaching.distrusted)
     taught = list(run.teaching.docs(nlp.vocab))
     if output is not None:
         with staged(Path(output)) as draft:
@@ -72,8 +84,12 @@ def check_settings(risk: str, priors: Mapping[str, float], minutes: float) -> No
     make_method("risk", risk)
 
 
-def encoder_for(lang: str, given: str | None) -> str:
-    return str(given or (NER_ENCODER if lang == "en" else MULTILINGUAL_NER_ENCODER))
+def encoder_for(lang: str, given: str | None, minutes: float) -> str:
+    """The given encoder, or the default: a larger one on a GPU or with a long time budget."""
+    is_rich = minutes >= LARGER_ENCODER_MINUTES or get_torch_default_device().type != "cpu"
+    if lang == "en":
+        return str(given or (LARGER_NER_ENCODER if is_rich else NER_ENCODER))
+    return str(given or (LARGER_MULTILINGUAL_NER_ENCODER if is_rich else MULTILINGUAL_NER_ENCODER))
 
 
 class TeacherRun(NamedTuple):
@@ -87,7 +103,7 @@ def teach_tokens(
     encoder_name: str,
     risk: str,
     priors: Mapping[str, float],
-    suggested: TermMatcher,
+    words: OrdinaryWords | None,
     minutes: float,
     seed: int,
 ) -> TeacherRun:
@@ -100,5 +116,5 @@ def teach_tokens(
         say(f"Using a sample of {plan.teacher_words:,} of the {len(tokens):,} words.")
     tokens = tokens.sample(plan.teacher_words, seed)
     features = frozen_features(encoder, tokens)
-    teaching = run_teacher(features, tokens, make_method("risk", risk), priors, suggested, seed)
+    teaching = run_teacher(features, tokens, make_method("risk", risk), priors, words, seed)
     return TeacherRun(teaching, plan, fingerprint(encoder.tokenizer, encoder.module))

@@ -1,6 +1,6 @@
 """The train command: label, teach and train in one step, within a time budget."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy
@@ -18,7 +18,14 @@ from spacy_pu.ner import model_files
 from spacy_pu.ner.formats.annotations import read_annotations
 from spacy_pu.ner.formats.corpus import empty_corpus, is_chosen, read_corpus
 from spacy_pu.ner.new_terms import find_new_terms, write_new_terms
-from spacy_pu.ner.pipelines import add_ruler, blank_pipeline
+from spacy_pu.ner.pipelines import (
+    adapt_ruler,
+    add_linker,
+    add_ruler,
+    blank_pipeline,
+    ruler_options,
+    warn_of_distrusted,
+)
 from spacy_pu.ner.reports import Curves, write_training_report
 from spacy_pu.ner.teach import TeacherRun, check_settings, encoder_for, teach_tokens
 from spacy_pu.ner.training.checkpoint import Checkpoint
@@ -28,8 +35,9 @@ from spacy_pu.ner.training.self_check import self_check
 from spacy_pu.pipeline.pu_ner import find_pu_ner
 from spacy_pu.pipeline.targets import collect_tokens
 from spacy_pu.progress import track
-from spacy_pu.terms.matcher import Case, TermMatcher
+from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.read import term_files
+from spacy_pu.terms.rules import Case
 from spacy_pu.text import is_blank
 
 MAX_CORPUS_CHARACTERS = 30_000_000
@@ -52,8 +60,15 @@ def train(
     encoder: str | None = None,
     risk: str = "cmpu",
     priors: Mapping[str, float] | None = None,
-    case: Case = "smart",
-    plurals: bool = False,
+    case: Case = "auto",
+    plurals: bool | None = None,
+    variants: bool = True,
+    abbreviations: bool = True,
+    trust_hits: bool = False,
+    term_column: str | None = None,
+    id_column: str | None = None,
+    synonym_columns: Sequence[str] | None = None,
+    label_column: str | None = None,
     minutes: float = TRAINING_MINUTES,
     seed: int = 0,
     gpu_id: int = -1,
@@ -75,29 +90,37 @@ def train(
         model_files.check_model_folder(Path(output), overwrite=overwrite, inputs=inputs)
     use_device(gpu_id)
 
-    nlp, encoder = blank_pipeline(lang), encoder_for(lang, encoder)
-    ruler = add_ruler(nlp, terms, block=block, case=case, plurals=plurals) if terms else None
-    labels, suggested = (ruler.labels, ruler.suggestions()) if ruler else ((), TermMatcher())
+    nlp, encoder = blank_pipeline(lang), encoder_for(lang, encoder, minutes)
+    ruler = add_ruler(nlp, terms, **ruler_options(locals())) if terms else None
     annotated = read_annotations(partial, complete)
     documents = (one for one in read_corpus(corpus) if not selected or is_chosen(one))
     raw = sample_documents(documents, MAX_CORPUS_CHARACTERS, seed)
     if all(is_blank(document.text) for document in (*raw, *annotated)):
         raise empty_corpus([*corpus, *partial, *complete])
-    tokens = collect_tokens(partial_docs(nlp, raw, annotated), labels)
-    run = teach_tokens(tokens, encoder, risk, priors, suggested, minutes, seed)
+    matching = adapt_ruler(ruler, [*raw, *annotated]) if ruler else []
+    tokens = collect_tokens(partial_docs(nlp, raw, annotated), ruler.labels if ruler else ())
+    words = None if trust_hits else OrdinaryWords(lang)
+    run = teach_tokens(tokens, encoder, risk, priors, words, minutes, seed)
     del tokens
-    checkpoint, losses = _train_student(nlp, run, encoder, seed)
+    if ruler:
+        ruler.distrust(run.teaching.distrusted)
+    distrusted = ruler.distrusted if ruler else run.teaching.distrusted
+    warn_of_distrusted(distrusted)
+    checkpoint, losses = _train_student(nlp, run, encoder, abbreviations, seed)
+    if ruler:
+        add_linker(nlp, ruler)
 
     nlp.meta["description"] = f"Finds {', '.join(run.teaching.priors)}. Trained with spacy-pu."
     settings = {"version": __version__, "encoder": encoder, "risk": risk, "seed": seed}
+    settings |= {"matching": matching, "distrusted": distrusted}
     nlp.meta["spacy_pu"] = settings | self_check(
         find_pu_ner(nlp), run.teaching.tokens, run.teaching.held_out, run.teaching.priors, seed
     )
     if output is not None:
-        words = numpy.clip(REPORT_WORDS_PER_MINUTE * minutes, MIN_REPORT_WORDS, MAX_REPORT_WORDS)
+        size = numpy.clip(REPORT_WORDS_PER_MINUTE * minutes, MIN_REPORT_WORDS, MAX_REPORT_WORDS)
         with model_files.staged_model_folder(Path(output), overwrite=overwrite) as draft:
             nlp.to_disk(draft)
-            sample = sample_passages(nlp, raw or annotated, int(words), seed)
+            sample = sample_passages(nlp, raw or annotated, int(size), seed)
             _write_reports(nlp, draft, sample, Curves(run.teaching.risks, run.plan.steps, losses))
     checkpoint.discard()  # only now, so that a failure to save loses no work
     return nlp
@@ -111,13 +134,14 @@ def _check_sources(corpus: list[Path], terms: list[Path], annotations: list[Path
 
 
 def _train_student(
-    nlp: Language, run: TeacherRun, encoder: str, seed: int
+    nlp: Language, run: TeacherRun, encoder: str, abbreviations: bool, seed: int
 ) -> tuple[Checkpoint, list[float]]:
     """Add pu_ner from student.cfg, sized by the plan, and train it on the teacher's Docs."""
     teaching, plan = run.teaching, run.plan
     overrides = {
         "system.seed": seed,
         "components.pu_ner.model.tok2vec.name": encoder,
+        "components.pu_ner.abbreviations": abbreviations,
         "training.max_steps": plan.steps,
         "training.optimizer.learn_rate.warmup_steps": round(WARMUP_SHARE * plan.steps),
         "training.batcher.size": plan.batch_words,
@@ -126,7 +150,7 @@ def _train_student(
     nlp.add_pipe("pu_ner", config=pu_ner_settings(config))
     tokens = teaching.tokens
     settings = repr([__version__, config, run.encoder_hash, teaching.priors, tokens.words])
-    arrays = (teaching.targets, tokens.classes, tokens.offsets)
+    arrays = (teaching.targets, teaching.begins, tokens.offsets)
     checkpoint = Checkpoint([settings, *(array.tobytes() for array in arrays)])
     docs = teaching.docs(nlp.vocab)
     return checkpoint, run_training(

@@ -1,7 +1,7 @@
 """Writing doc.ents without losing the difference between O and missing."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 from spacy.scorer import get_ner_prf
@@ -12,6 +12,7 @@ import spacy_pu.pipeline.extensions  # noqa: F401
 from spacy_pu.models.decoding import runs
 
 HITS_NAME = "distant_ruler"  # the name of the ruler's span group, whatever its key
+CONFIRMED_KEY = "confirmed_hits"  # the hits of terms that the user has marked yes
 
 
 def ruler_group(doc: Doc) -> SpanGroup | None:
@@ -23,18 +24,23 @@ def ruler_hits(doc: Doc) -> Iterable[Span]:
     return ruler_group(doc) or ()
 
 
-def add_entities(doc: Doc, scored: Sequence[tuple[Span, float]], *, overwrite: bool) -> None:
+class Scored(NamedTuple):
+    span: Span
+    score: float
+    source: str
+
+
+def add_entities(doc: Doc, scored: Sequence[Scored], *, overwrite: bool) -> None:
     """Add spans that do not overlap each other. Tokens outside them stay as they are."""
     if not doc.ents:
-        doc.set_ents([span for span, _ in scored], default="unmodified")
-        for span, score in scored:
-            # This is span._.pu_score, which takes as long as all the rest of labelling a hit.
-            doc.user_data["._.", "pu_score", span.start_char, span.end_char] = score  # type: ignore[index]
+        doc.set_ents([one.span for one in scored], default="unmodified")
+        for one in scored:
+            _set_attributes(*one)
         return
     owners = {index: entity for entity in doc.ents for index in range(entity.start, entity.end)}
     added: list[Span] = []
     replaced: set[int] = set()
-    for span, score in scored:
+    for span, score, source in scored:
         rivals = {owners[i].start: owners[i] for i in range(span.start, span.end) if i in owners}
         same = any(
             (rival.start, rival.end, rival.label) == (span.start, span.end, span.label)
@@ -46,12 +52,22 @@ def add_entities(doc: Doc, scored: Sequence[tuple[Span, float]], *, overwrite: b
         if not rivals or overwrite:
             replaced.update(token.i for rival in rivals.values() for token in rival)
             added.append(span)
-            span._.pu_score = score
+            extends = any(
+                rival.label == span.label and len(rival) < len(span) for rival in rivals.values()
+            )
+            _set_attributes(span, score, "extension" if extends and source == "model" else source)
     # set_ents would keep the stub of an entity that a new one cuts.
     for index in replaced:
         doc[index].ent_id = doc[index].ent_kb_id = 0
     stubs = replaced.difference(token.i for span in added for token in span)
     doc.set_ents(added, missing=[doc[i : i + 1] for i in sorted(stubs)], default="unmodified")
+
+
+def _set_attributes(span: Span, score: float, source: str) -> None:
+    # Going through span._ would take as long as all the rest of labelling a hit.
+    data: Any = span.doc.user_data
+    data["._.", "pu_score", span.start_char, span.end_char] = score
+    data["._.", "pu_source", span.start_char, span.end_char] = source
 
 
 def mark_rest_outside(doc: Doc) -> None:

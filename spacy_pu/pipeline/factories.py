@@ -14,7 +14,8 @@ from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.doc_expander import DocExpander
 from spacy_pu.pipeline.pu_ner import ExistingEnts, PuNer
-from spacy_pu.terms.matcher import Case
+from spacy_pu.pipeline.term_linker import TermLinker
+from spacy_pu.terms.rules import Case
 
 # As in spaCy's own components, the default is small and needs no download.
 _DEFAULT_MODEL = {
@@ -40,6 +41,9 @@ _ENTITY_ATTRIBUTES = ["doc.ents", "token.ent_iob", "token.ent_type"]
     default_config={
         "case": "smart",
         "plurals": False,
+        "variants": False,
+        "abbreviations": False,
+        "trust_hits": True,
         "overwrite_ents": False,
         "split_tokens": True,
         "spans_key": "distant_ruler",
@@ -49,15 +53,22 @@ def make_distant_ruler(
     nlp: Language,
     name: str,
     case: Case,
-    plurals: bool,
+    plurals: bool | None,
+    variants: bool,
+    abbreviations: bool,
+    trust_hits: bool,
     overwrite_ents: bool,
     split_tokens: bool,
     spans_key: str,
 ) -> DistantRuler:
     return DistantRuler(
         name,
+        lang=nlp.lang or "xx",
         case=case,
         plurals=plurals,
+        variants=variants,
+        abbreviations=abbreviations,
+        trust_hits=trust_hits,
         overwrite_ents=overwrite_ents,
         split_tokens=split_tokens,
         spans_key=spans_key,
@@ -74,6 +85,7 @@ def make_distant_ruler(
         "priors": None,
         "threshold": 0.5,
         "existing_ents": "keep",
+        "abbreviations": False,
         "boundary_weight": 0.1,
         "scorer": {"@scorers": "spacy.ner_scorer.v1"},
     },
@@ -87,6 +99,7 @@ def make_pu_ner(
     priors: dict[str, float] | None,
     threshold: float,
     existing_ents: ExistingEnts,
+    abbreviations: bool,
     boundary_weight: float,
     scorer: Callable | None,
 ) -> PuNer:
@@ -98,6 +111,7 @@ def make_pu_ner(
         priors=priors,
         threshold=threshold,
         existing_ents=existing_ents,
+        abbreviations=abbreviations,
         boundary_weight=boundary_weight,
         scorer=scorer,
     )
@@ -117,3 +131,13 @@ def make_doc_expander(
     nlp: Language, name: str, ranker: Any, encoder: str, label: str, seed: int
 ) -> DocExpander:
     return DocExpander(name, ranker=ranker, encoder=encoder, label=label, seed=seed)
+
+
+@Language.factory(
+    "term_linker",
+    requires=["doc.ents"],
+    assigns=["token.ent_kb_id", "token.ent_id"],
+    default_config={"threshold": None},
+)
+def make_term_linker(nlp: Language, name: str, threshold: float | None) -> TermLinker:
+    return TermLinker(name, threshold=threshold)

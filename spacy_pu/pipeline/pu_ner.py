@@ -20,7 +20,14 @@ from spacy_pu.models.classifier import initial_bias
 from spacy_pu.models.decoding import decode
 from spacy_pu.models.listeners import check_listener_input
 from spacy_pu.models.priors import check_priors, choose_priors
-from spacy_pu.pipeline.entities import add_entities, mark_rest_outside, ruler_group, score_entities
+from spacy_pu.pipeline.abbreviations import tag_abbreviations
+from spacy_pu.pipeline.entities import (
+    Scored,
+    add_entities,
+    mark_rest_outside,
+    ruler_group,
+    score_entities,
+)
 from spacy_pu.pipeline.negatives import rejected_places
 from spacy_pu.pipeline.prior_features import prior_features
 from spacy_pu.pipeline.saved import FORMAT_VERSION, check_format_version, reading_saved
@@ -57,6 +64,7 @@ class PuNer(TrainablePipe):
         priors: Mapping[str, float] | None = None,
         threshold: float = 0.5,
         existing_ents: ExistingEnts = "keep",
+        abbreviations: bool = False,
         boundary_weight: float = 0.1,
         scorer: Callable | None = score_entities,
     ) -> None:
@@ -66,6 +74,7 @@ class PuNer(TrainablePipe):
         self.name = name
         self.risk = risk
         self.scorer = scorer
+        self.abbreviations = abbreviations
         self.boundary_weight = boundary_weight
         self.existing_ents = existing_ents
         self.cfg: dict[str, Any] = {
@@ -187,10 +196,12 @@ class PuNer(TrainablePipe):
                     s for s in scored if (s[0].start_char, s[0].end_char, s[0].label_) not in denied
                 ]
             add_entities(doc, scored, overwrite=self.existing_ents != "keep")
+            if self.abbreviations:
+                tag_abbreviations(doc)
             mark_rest_outside(doc)
             offset += len(doc)
 
-    def _entities(self, doc: Doc, logits: numpy.ndarray) -> list[tuple[Span, float]]:
+    def _entities(self, doc: Doc, logits: numpy.ndarray) -> list[Scored]:
         visible = visible_tokens([doc])
         positions = numpy.flatnonzero(visible).tolist()
         if ruler_group(doc) is not None:
@@ -210,7 +221,11 @@ class PuNer(TrainablePipe):
             probabilities[visible], continues[visible], breaks[positions], self.threshold
         )
         return [
-            (Span(doc, positions[start], positions[end - 1] + 1, self.labels[label - 1]), score)
+            Scored(
+                Span(doc, positions[start], positions[end - 1] + 1, self.labels[label - 1]),
+                score,
+                "model",
+            )
             for start, end, label, score in entities
         ]
 

@@ -12,12 +12,12 @@ from spacy.training import Example
 from spacy_pu.errors import InputError
 from spacy_pu.models.tokens import Tokens
 from spacy_pu.pipeline.docs import entity_array, untagged_copy
-from spacy_pu.pipeline.entities import ruler_hits
+from spacy_pu.pipeline.entities import CONFIRMED_KEY, ruler_hits
 from spacy_pu.pipeline.negatives import flags, rejected_spans
 from spacy_pu.pipeline.passages import passages
 from spacy_pu.text import is_blank
 
-TEACHER_KEY = "spacy_pu.teacher"  # in user_data: the teacher's priors and outside_logit_offset
+TEACHER_KEY = "spacy_pu.teacher"  # in user_data: priors, outside_logit_offset, distrusted
 UNSURE_BOUNDARIES_KEY = "unsure_boundaries"  # tokens that may or may not begin an entity
 
 
@@ -86,7 +86,7 @@ def collect_tokens(docs: Iterable[Doc], labels: Sequence[str] = ()) -> Tokens:
     words: list[str] = []
     spaces: list[bool] = []
     types, begins, ambiguous, annotated, complete, rejected = [], [], [], [], [], []
-    offsets = [0]
+    offsets, confirmed = [0], []
     for doc in docs:
         hits = {at for span in ruler_hits(doc) for at in range(span.start, span.end)}
         first, positions = len(words), list[int]()
@@ -104,6 +104,8 @@ def collect_tokens(docs: Iterable[Doc], labels: Sequence[str] = ()) -> Tokens:
                 offsets.append(len(words))
         annotated += [flags(doc).get("annotated", False)] * len(positions)
         complete += [flags(doc).get("complete", False)] * len(positions)
+        sure = {token.i for span in doc.spans.get(CONFIRMED_KEY, ()) for token in span}
+        confirmed += [at in sure for at in positions]
         for span in rejected_spans(doc):
             start, end = (first + bisect_left(positions, at) for at in (span.start, span.end))
             rejected += [(start, end, span.label_)] if start < end else []
@@ -118,6 +120,7 @@ def collect_tokens(docs: Iterable[Doc], labels: Sequence[str] = ()) -> Tokens:
         numpy.array(offsets),
         numpy.array(annotated, dtype=bool),
         numpy.array(complete, dtype=bool),
+        numpy.array(confirmed, dtype=bool),
         [(start, end, numbers[name]) for start, end, name in rejected if numbers.get(name)],
     )
 
@@ -136,7 +139,7 @@ def check_label_hits(tokens: Tokens) -> None:
     if not tokens.classes.any():
         raise InputError(
             "Nothing in the text is labelled: there are no hits to learn from.",
-            "Check that the terms occur in the text, or try --case fold and --plurals.",
+            "Check that the terms occur in the text, or try --case fold.",
         )
     shares = zip(tokens.labels, tokens.matched_shares, strict=True)
     if missing := [label for label, share in shares if not share]:

@@ -151,16 +151,6 @@ class TermLinker(Pipe):
         return self
 
 
-@Language.factory(
-    "term_linker",
-    requires=["doc.ents"],
-    assigns=["token.ent_kb_id", "token.ent_id"],
-    default_config={"threshold": None},
-)
-def make_term_linker(nlp: Language, name: str, threshold: float | None) -> TermLinker:
-    return TermLinker(name, threshold=threshold)
-
-
 def _mention(span: Span) -> Mention:
     return Mention(span.start_char, span.end_char, span.label_, span.kb_id_ or span.id_)
 

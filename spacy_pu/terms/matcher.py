@@ -1,26 +1,24 @@
 """Leftmost-longest matching of a term list, on an Aho-Corasick automaton.
 
 The automaton reads each unit of a text as a code of three characters. That keeps it small, puts
-every hit on word boundaries, and makes a position in the scan a unit's number times three.
+every hit on word boundaries, and makes a position in the scan a unit's number times three. It finds
+text that may be a term, and the matching rules then decide whether it is.
 """
 
-import re
-from collections.abc import Iterable
-from itertools import accumulate, repeat
-from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, compress, count
+from typing import Any, NamedTuple
 
 import ahocorasick
 
-from spacy_pu.errors import InputError
+from spacy_pu.terms.rules import Case, MatchRules, check_case, usual_form  # noqa: F401
 from spacy_pu.terms.term import Term
+from spacy_pu.terms.variants import name_forms, plural, variant_stem
 from spacy_pu.text import folded_units, gaps_and_folded_units, spelling
-
-Case = Literal["smart", "exact", "fold"]
 
 _CODE_LENGTH = 3
 _UNKNOWN_UNIT = " " * _CODE_LENGTH
-_REMEMBERED_HITS = 100_000
+MAX_REMEMBERED = 100_000
 
 
 class Hit(NamedTuple):
@@ -36,113 +34,164 @@ class Hit(NamedTuple):
 
 
 class _Codes(dict[str, str]):
+    """The code of each unit. With variants, units share their stem's code, and a hyphen has none.
+
+    Where `learns` is false, a unit of no term gets a code that matches nothing.
+    """
+
+    def __init__(self, stems: dict[str, str], *, variants: bool, learns: bool) -> None:
+        self._stems, self._variants, self._learns = stems, variants, learns
+
     def __missing__(self, unit: str) -> str:
-        # Each position has a range of its own, so a key cannot match across two codes. The first
-        # ranges are small because the automaton searches a node's children one by one.
-        n = len(self)
-        code = self[unit] = chr(64 + n % 32) + chr(256 + n // 32 % 128) + chr(512 + n // 4096)
+        stem = variant_stem(unit) if self._variants else unit
+        if self._learns and stem not in self._stems:
+            # Each position has a range of its own, so a key cannot match across two codes. The
+            # first ranges are small because the automaton searches a node's children one by one.
+            n = len(self._stems)
+            self._stems[stem] = chr(64 + n % 32) + chr(256 + n // 32 % 128) + chr(512 + n // 4096)
+        code = self[unit] = self._stems.get(stem, _UNKNOWN_UNIT)
         return code
 
 
 class TermMatcher:
-    def __init__(self, *, case: Case = "smart", plurals: bool = False) -> None:
-        check_case(case)
-        self.case = case
-        self.plurals = plurals
+    def __init__(self, rules: MatchRules | None = None, **settings: Any) -> None:
+        """Takes the rules, or else their settings, like `case="fold"`."""
+        self._rules = rules or MatchRules(**settings)
         self.terms: list[Term] = []
-        self._codes = _Codes()
-        self._listed: dict[str, tuple[Term, ...]] = {}
-        self._inflected: dict[str, tuple[Term, ...]] = {}
+        self._stems = {"": ""}
+        self._by_key: dict[str, tuple[Term, ...]] = {}
+        self._has_edge_hyphens = False
         self._automaton: Any = None
-        self._terms_by_hit: dict[str, tuple[Term, ...]] = {}
+        self._forget()
 
-    def add(self, terms: Iterable[Term]) -> dict[str, list[str]]:
-        """Returns the conflicts that the new terms are part of."""
-        self._automaton, self._terms_by_hit = None, {}
-        code, listed, shared = self._codes.__getitem__, self._listed, set()
+    @property
+    def rules(self) -> MatchRules:
+        return self._rules
+
+    @rules.setter
+    def rules(self, rules: MatchRules) -> None:
+        if (rules.plurals, rules.variants) != (self._rules.plurals, self._rules.variants):
+            terms = self.terms
+            self.__init__(rules)  # type: ignore[misc]
+            self.add(terms, check=False)
+        self._rules = rules
+        self._forget()
+
+    def add(self, terms: Iterable[Term], *, check: bool = True) -> dict[str, list[str]]:
+        """Add terms and, with `check`, return the conflicts that they are part of."""
+        self._automaton = None
+        self._forget()
+        variants, plurals, by_key, shared = (
+            self.rules.variants,
+            self.rules.plurals,
+            self._by_key,
+            set(),
+        )
+        code = _Codes(self._stems, variants=variants, learns=True).__getitem__
         for term in terms:
-            key = "".join(map(code, folded_units(term.text)))
-            known = listed.get(key, ())
-            if term in known:
-                continue
-            self.terms.append(term)
-            listed[key] = (*known, term)
-            if known:
-                shared.add(key)
-            if self.plurals and (spelled := spelling(term.text))[-1:].isalpha():
-                key = "".join(map(code, folded_units(_plural(spelled))))
-                self._inflected[key] = (*self._inflected.get(key, ()), term)
-        return self._conflicts(listed[key] for key in shared)
+            forms = name_forms(term.text) if variants else [term.text]
+            if plurals and (spelled := spelling(term.text))[-1:].isalpha():
+                forms.append(plural(spelled))
+            for number, form in enumerate(forms):
+                units = folded_units(form)
+                key = "".join(map(code, units))
+                known = by_key.get(key, ())
+                if term in known:
+                    if number:
+                        continue
+                    break
+                by_key[key] = (*known, term)
+                if not number:
+                    self.terms.append(term)
+                    if known:
+                        shared.add(key)
+                    if variants and "-" in (*units[:1], *units[-1:]):
+                        self._has_edge_hyphens = True
+        return self._conflicts(by_key[key] for key in shared) if check else {}
 
     def conflicts(self) -> dict[str, list[str]]:
         """The terms that can match the same text under several labels, with those labels."""
-        return self._conflicts(terms for terms in self._listed.values() if len(terms) > 1)
+        return self._conflicts(terms for terms in self._by_key.values() if len(terms) > 1)
 
     def _conflicts(self, groups: Iterable[tuple[Term, ...]]) -> dict[str, list[str]]:
         found = {}
         for group in groups:
             texts = {term.text for term in group} if len({t.label for t in group}) > 1 else ()
             for text in texts:
-                if len(rivals := self._terms_matching(text)) > 1:
+                if len(rivals := self.terms_matching(text)) > 1:
                     found[min(rival.text for rival in rivals)] = [rival.label for rival in rivals]
         return dict(sorted(found.items()))
 
     def candidates(self, text: str) -> list[Hit]:
         """Every hit, overlapping ones included."""
-        if not self.terms:
-            return []
-        if self._automaton is None:
-            self._automaton = _automaton([self._listed, self._inflected])
-        parts, units = gaps_and_folded_units(text)
-        # iter_long() misses hits that lie inside a longer term's failed prefix.
-        found = list(self._automaton.iter(self._coded(units)))
-        if not found:
-            return []
-        # Gaps and units alternate, so unit n lies between edges 2n and 2n + 1.
-        edges = list(accumulate(map(len, parts)))
-        if len(self._terms_by_hit) > _REMEMBERED_HITS:
-            self._terms_by_hit = {}
+        if len(self._terms_by_hit) + len(self._text_codes) > MAX_REMEMBERED:
+            self._forget()
         hits, remembered = [], self._terms_by_hit
-        for last, length in found:
-            start = edges[(last + 1 - length) // _CODE_LENGTH * 2]
-            end = edges[last // _CODE_LENGTH * 2 + 1]
+        for start, end in self._places(text):
             written = text[start:end]
             if (terms := remembered.get(written)) is None:
-                terms = remembered[written] = self._terms_matching(written)
+                terms = remembered[written] = self.terms_matching(written)
             if terms:
                 hits.append(Hit(start, end, terms))
         return hits
 
-    def _coded(self, units: list[str]) -> str:
-        return "".join(map(self._codes.get, units, repeat(_UNKNOWN_UNIT)))
+    def _places(self, text: str) -> Iterator[tuple[int, int]]:
+        if not self.terms:
+            return
+        if self._automaton is None:
+            self._automaton = _automaton(self._by_key)
+        parts, units = gaps_and_folded_units(text)
+        codes = list(map(self._text_codes.__getitem__, units))
+        # iter_long() misses hits that lie inside a longer term's failed prefix.
+        found = list(self._automaton.iter("".join(codes)))
+        if not found:
+            return
+        # Gaps and units alternate, so unit n lies between edges 2n and 2n + 1.
+        edges, scanned = list(accumulate(map(len, parts))), list(compress(count(), codes))
+        for position, length in found:
+            first = scanned[(position + 1 - length) // _CODE_LENGTH]
+            last = scanned[position // _CODE_LENGTH]
+            yield edges[2 * first], edges[2 * last + 1]
+            if self._has_edge_hyphens:
+                left, right = (codes[max(at, 0) : at + 1] == [""] for at in (first - 1, last + 1))
+                wider = {(first - left, last), (first, last + right), (first - left, last + right)}
+                yield from ((edges[2 * a], edges[2 * b + 1]) for a, b in wider - {(first, last)})
 
-    def _terms_matching(self, text: str) -> tuple[Term, ...]:
-        """A listed term comes before another term's plural."""
-        key, written = self._coded(folded_units(text)), spelling(text)
-        for table, inflect in ((self._listed, str), (self._inflected, _plural)):
-            forms = [(inflect(spelling(term.text)), term) for term in table.get(key, ())]
-            by_label: dict[str, Term] = {}
-            # Sorting makes the result independent of the order of the list.
-            for spelled, term in sorted(forms, key=lambda f: (f[0] != written, not f[1].id, f[1])):
-                if _case_fits(term.case or self.case, spelled, written):
-                    by_label.setdefault(term.label, term)
-            if by_label:
-                return tuple(by_label[label] for label in sorted(by_label))
-        return ()
+    def terms_matching(self, text: str) -> tuple[Term, ...]:
+        """The closest term of each label that matches all of `text`."""
+        key, written = (
+            "".join(map(self._text_codes.__getitem__, folded_units(text))),
+            spelling(text),
+        )
+        rated = ((self.rules.distance(term, written), term) for term in self._by_key.get(key, ()))
+        found = [(distance, term) for distance, term in rated if distance is not None]
+        closest = min((distance for distance, _ in found), default=0)
+        by_label: dict[str, Term] = {}
+        # Sorting makes the result independent of the order of the list.
+        for term in sorted(
+            (term for distance, term in found if distance == closest),
+            key=lambda t: (
+                written not in (s := spelling(t.text), plural(s)),
+                not t.id,
+                not t.suggested,
+                t,
+            ),
+        ):
+            by_label.setdefault(term.label, term)
+        return tuple(by_label[label] for label in sorted(by_label))
+
+    def _forget(self) -> None:
+        self._terms_by_hit: dict[str, tuple[Term, ...]] = {}
+        self._text_codes = _Codes(self._stems, variants=self._rules.variants, learns=False)
 
 
-def _automaton(tables: Iterable[Iterable[str]]) -> Any:
+def _automaton(keys: Iterable[str]) -> Any:
     automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
-    for keys in tables:
-        for key in keys:
-            automaton.add_word(key)
+    automaton.add_word("\0")  # matches nothing, but an empty automaton cannot be searched
+    for key in keys:
+        automaton.add_word(key)
     automaton.make_automaton()
     return automaton
-
-
-def check_case(case: str, path: Path | None = None, line: int | None = None) -> None:
-    if case not in get_args(Case):
-        raise InputError(f"{case!r} is not a case rule.", "Use smart, exact or fold.", path, line)
 
 
 def leftmost_longest(hits: list[Hit]) -> list[Hit]:
@@ -153,30 +202,3 @@ def leftmost_longest(hits: list[Hit]) -> list[Hit]:
         if not chosen or hit.start >= chosen[-1].end:
             chosen.append(hit)
     return chosen
-
-
-def _case_fits(case: str, term: str, written: str) -> bool:
-    """Whether two spellings that are equal when folded also match under the case rule."""
-    if case == "fold" or term == written:
-        return True
-    if case == "exact":
-        return False
-    term_units, written_units = term.split(" "), written.split(" ")
-    is_phrase = sum(unit[0].isalpha() for unit in term_units) > 1
-    return all(
-        _keeps_capitals(unit, other) or (is_phrase and unit.istitle())
-        for unit, other in zip(term_units, written_units, strict=True)
-    )
-
-
-def _keeps_capitals(term: str, written: str) -> bool:
-    return not any(a.isupper() and b.islower() for a, b in zip(term, written, strict=False))
-
-
-def _plural(spelled: str) -> str:
-    """The regular English plural of the last word."""
-    if re.search(r"[^aeiou]y$", spelled):
-        return spelled[:-1] + "ies"
-    if spelled.endswith("sis"):
-        return spelled[:-2] + "es"
-    return spelled + ("es" if re.search(r"(s|x|z|ch|sh)$", spelled) else "s")

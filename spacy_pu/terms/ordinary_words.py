@@ -1,19 +1,58 @@
 """Terms that are also everyday words, and so are likely to match where they name nothing."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Iterable
 from contextlib import suppress
+from statistics import median
 
-from wordfreq import get_frequency_dict
-
+MIN_TERMS_TO_COMPARE = 8
+_RARE_ZIPF = 1.8  # taken for every word outside the list of common ones
+_GENERIC_ZIPF, _GENERIC_LEAD = 4.4, 2.5
+_FAMILIAR = 1e-5  # about the 7,000 commonest
 _COMMON = 5e-5  # of all words in general text: about the 2,000 commonest
 
 
 class OrdinaryWords:
-    def __init__(self, lang: str, stop_words: Collection[str]) -> None:
-        self._stop_words = stop_words
+    def __init__(self, lang: str) -> None:
+        # Both take long to import, and most pipelines never get here.
+        from spacy.util import get_lang_class
+        from wordfreq import get_frequency_dict
+
+        self.lang, self._stop_words = lang, get_lang_class(lang).Defaults.stop_words
         self._frequencies: dict[str, float] = {}
         with suppress(LookupError):  # wordfreq lacks the language
             self._frequencies = get_frequency_dict(lang, "small")
+
+    def frequency(self, text: str) -> float:
+        """The share of general text that is this word. A rare word or a phrase has 0."""
+        return self._frequencies.get(text, 0)
+
+    def zipf(self, text: str) -> float:
+        """log10 of the occurrences in a billion words. A phrase is a tenth of its rarest word."""
+        words = [word for word in text.lower().split() if word.isalnum()]
+        rarest = min(map(self.frequency, words), default=0)
+        return max(math.log10(rarest) + 9 - (len(words) > 1), _RARE_ZIPF) if rarest else _RARE_ZIPF
+
+    def generic(self, texts: Iterable[str]) -> set[str]:
+        """Those of a label's terms that are common words where its usual term is a rare one."""
+        zipfs = {text: self.zipf(text) for text in texts}
+        if len(zipfs) < MIN_TERMS_TO_COMPARE:
+            return set()
+        least = max(_GENERIC_ZIPF, median(zipfs.values()) + _GENERIC_LEAD)
+        return {text for text, zipf in zipfs.items() if zipf >= least and text == text.lower()}
+
+    def is_familiar(self, text: str) -> bool:
+        return self.frequency(text) >= _FAMILIAR
+
+    def junk_reason(self, text: str) -> str:
+        """Why `text` can hardly be a name in any field; empty if it can."""
+        if not any(map(str.isalpha, text)):
+            return "has no letters"
+        if len(text) == 1 and text.lower() != text.upper():
+            return "a single letter"
+        if text.lower() in self._stop_words and not text.isupper():
+            return "a stop word"
+        return ""
 
     def is_everyday(self, text: str) -> bool:
         """Only what is written in small letters can be."""
@@ -24,12 +63,8 @@ class OrdinaryWords:
 
         `in_small_letters` counts where the corpus has it without capitals, and it did not match.
         """
-        if not any(map(str.isalpha, text)):
-            return "has no letters"
-        if len(text) == 1 and text.lower() != text.upper():
-            return "a single letter"
-        if text.lower() in self._stop_words and not text.isupper():
-            return "a stop word"
+        if junk := self.junk_reason(text):
+            return junk
         if self.is_everyday(text):
             return "a common word"
         if in_small_letters > hits and not text.isupper():

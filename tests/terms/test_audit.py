@@ -57,7 +57,7 @@ def test_the_suggested_block_list_acts_on_labelling(cli, inputs, tmp_path):
 def audit_of(text, terms, **rules):
     matcher = TermMatcher(**rules)
     matcher.add(terms)
-    return audit_terms([text], matcher, OrdinaryWords("en", ()))
+    return audit_terms([text], matcher, OrdinaryWords("en"))
 
 
 def test_a_synonym_of_several_concepts_is_reported(tmp_path):

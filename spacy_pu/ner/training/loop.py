@@ -1,5 +1,6 @@
 """Training pu_ner from a config, in spaCy's own loop, with a deadline and checkpoints."""
 
+import gc
 import time
 from collections.abc import Iterable
 from itertools import islice
@@ -65,6 +66,7 @@ def run_training(
 ) -> list[float]:
     """Return the loss of each step taken. `deadline` is a reading of `time.monotonic`."""
     tagger, settings = find_pu_ner(nlp), config["training"]
+    gc.collect()  # a teacher's encoder is freed only so, as Thinc's models hold cycles
     examples = list(passage_examples(nlp, docs))
     fix_random_seed(settings["seed"])
     tagger.initialize(lambda: examples, nlp=nlp)
@@ -106,4 +108,8 @@ def run_training(
             if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
                 checkpoint.save(done, tagger.model, optimizer)
                 saved = time.monotonic()
+    optimizer.mom1.clear()  # the moments and the gradients are three times the weights' size
+    optimizer.mom2.clear()
+    for shim in (shim for node in tagger.model.walk() for shim in node.shims):
+        shim._model.zero_grad()
     return losses

@@ -1,4 +1,4 @@
-"""Checks that need no gold labels: recall on held-out terms, and how much the model tags."""
+"""A check that needs no gold labels: how much the model tags, beside what its priors expect."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -15,33 +15,8 @@ from spacy_pu.progress import track
 
 Spans = set[tuple[int, int, int]]  # start, end and class
 
-_HELD_OUT_SHARE = 0.1
-MAX_HELD_OUT = 60
-MIN_TERMS = 20
-_LARGEST_TERM_SHARE = 0.05  # of a label's matches: a term above it is too valuable to hide
 _SAMPLE_WORDS = 8000
 _COLLAPSED, _EXPLODED = 0.3, 2.0  # tokens tagged, as multiples of the prior
-
-
-def hold_out_terms(tokens: Tokens, seed: int) -> numpy.ndarray:
-    """A mask over the matches of a few terms of each label."""
-    random, hidden = numpy.random.default_rng(seed), []
-    for number in range(1, len(tokens.labels) + 1):
-        matches = tokens.term_ids[tokens.begins & (tokens.classes == number)]
-        terms, counts = numpy.unique(matches, return_counts=True)
-        if len(terms) >= MIN_TERMS:
-            candidates = random.permutation(terms[counts <= _LARGEST_TERM_SHARE * len(matches)])
-            hidden += candidates[: min(int(_HELD_OUT_SHARE * len(terms)), MAX_HELD_OUT)].tolist()
-    return numpy.isin(tokens.term_ids, hidden)
-
-
-def held_out_recall(found: Spans, tokens: Tokens, hidden: numpy.ndarray) -> dict[str, list[bool]]:
-    """For each hidden term, whether its first match was found exactly and with its label."""
-    results: dict[str, list[bool]] = {label: [] for label in tokens.labels}
-    for match in _first_matches(tokens, hidden):
-        number = tokens.classes[match.start]
-        results[tokens.labels[number - 1]].append((match.start, match.stop, number) in found)
-    return results
 
 
 def self_check(
@@ -85,11 +60,6 @@ def warn_if_unbalanced(label: str, tagged: int, expected: float) -> None:
         warn(f"{label} has collapsed: {finding}. {remedy}")
     elif tagged > _EXPLODED * (expected + slack):
         warn(f"{label} has exploded: {finding}. Remove ordinary words from its terms.")
-
-
-def _first_matches(tokens: Tokens, hidden: numpy.ndarray) -> list[slice]:
-    matches = (match for match in reversed(tokens.matches) if hidden[match.start])
-    return list({tokens.term_ids[match.start]: match for match in matches}.values())
 
 
 def _tag(tagger: PuNer, tokens: Tokens, chosen: numpy.ndarray) -> Spans:

@@ -38,9 +38,18 @@ def term_from_pattern(
     if case:
         check_case(case, path, line)
     identifier = entry.get("id")
-    return Term(pattern, label, "" if identifier is None else str(identifier), case)
+    return Term(
+        pattern,
+        label,
+        "" if identifier is None else str(identifier),
+        case,
+        False,
+        entry.get("confirmed") is True,
+    )
 
 
-def term_to_pattern(term: Term) -> dict[str, str]:
+def term_to_pattern(term: Term) -> dict[str, Any]:
     pattern = {"label": term.label, "pattern": term.text, "id": term.id, "case": term.case}
-    return {key: value for key, value in pattern.items() if value}
+    return {key: value for key, value in pattern.items() if value} | (
+        {"confirmed": True} if term.suggested else {}
+    )

@@ -1,0 +1,48 @@
+"""What a spaCy user would do without spacy-pu's model: label with a ruler, and train stock ner."""
+
+import random
+from itertools import count
+
+import spacy
+from spacy.language import Language
+from spacy.training import Example
+from spacy.util import fix_random_seed
+from thinc.api import warmup_linear
+
+from benchmarks.ner_settings import Files
+from spacy_pu.models.optimizers import create_adamw
+from spacy_pu.ner.formats.annotations import read_labelled
+from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.ner.pipelines import add_ruler
+from spacy_pu.ner.training.batches import create_augmenting_batcher
+from spacy_pu.ner.training.loop import read_config
+from spacy_pu.ner.training.readers import passage_examples
+from spacy_pu.ner.training.sampling import partial_docs
+from spacy_pu.progress import track
+
+
+def train_stock_ner(files: Files) -> Language:
+    """Stock ner behind the same ruler, with the student's encoder, steps, batches and rates."""
+    fix_random_seed(0)
+    nlp, student = spacy.blank("en"), read_config("student")
+    raw = list(read_corpus(files.train)) if files.terms else []
+    if files.terms:
+        add_ruler(nlp, files.terms).adapt(document.text for document in raw)
+    docs = list(partial_docs(nlp, raw, read_labelled(files.annotations or ())))
+    for doc in docs:
+        doc.set_ents(list(doc.ents))  # the rest becomes O, as after entity_ruler
+    examples: list[Example] = list(passage_examples(nlp, docs))
+    model = {"tok2vec": student["components"]["pu_ner"]["model"]["tok2vec"], "use_upper": False}
+    ner = nlp.add_pipe("ner", config={"model": model})
+    # The parser needs its tok2vec's width before it initialises that.
+    ner.initialize(lambda: examples, nlp=nlp)  # type: ignore[attr-defined]
+    steps, settings = student["training"]["max_steps"], student["training"]["optimizer"]
+    rate = settings["learn_rate"]
+    schedule = warmup_linear(rate["initial_rate"], rate["warmup_steps"], steps)
+    optimizer = create_adamw(schedule, settings["head_rate_factor"])
+    batcher = create_augmenting_batcher(name_lists=0)
+    batches = (batch for _ in count() for batch in batcher(random.sample(examples, len(examples))))
+    for _ in track(range(steps), "Training stock ner"):
+        nlp.update(next(batches), sgd=optimizer)
+        optimizer.step_schedules()
+    return nlp
