@@ -1,27 +1,75 @@
-"""One bibliographic record."""
+"""One bibliographic record, with the same fields whatever its source."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
+
+
+@dataclass(frozen=True)
+class EarlierDecision:
+    """A screening decision that came with a record. `value` is include, exclude or maybe."""
+
+    value: str
+    reason: str = ""
+    note: str = ""
+    reviewer: str = ""
 
 
 @dataclass
 class Reference:
-    """One bibliographic record, with its fields as the file had them.
+    """One bibliographic record.
 
-    `decision` and `screened_order` are set only in a ranking that comes back for another round.
+    fields: all that the file had for it, under the file's own names.
+    dialect: the format whose tags those names are (ris, nbib, wos, endnote or bibtex), if any.
+    decision: whether it is included, if its `earlier_decisions` agree on include or exclude.
+    screened_order, earlier_rank, search: set only in a ranking that comes back.
+    kind: the RIS type, such as JOUR or CHAP.
     """
 
     title: str
-    abstract: str
-    doi: str
-    year: str
-    fields: dict[str, Any]
-    dialect: str  # "ris" or "nbib" if the fields are that format's tags
-    source: str
+    abstract: str = ""
+    doi: str = ""
+    year: str = ""
+    fields: dict[str, Any] = field(default_factory=dict)
+    dialect: str = ""
+    source: str = ""
     decision: bool | None = None
     screened_order: int | None = None
     earlier_rank: int | None = None
+    authors: tuple[str, ...] = ()
+    journal: str = ""
+    volume: str = ""
+    issue: str = ""
+    pages: str = ""
+    pmid: str = ""
+    keywords: tuple[str, ...] = ()
+    url: str = ""
+    kind: str = ""
+    earlier_decisions: tuple[EarlierDecision, ...] = ()
+    search: int | None = None
 
     @property
     def text(self) -> str:
         return "\n".join(part for part in (self.title, self.abstract) if part)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the filled attributes as values that JSON can hold."""
+        values = vars(self) | {
+            "authors": list(self.authors),
+            "keywords": list(self.keywords),
+            "earlier_decisions": [dict(vars(decision)) for decision in self.earlier_decisions],
+        }
+        return {name: value for name, value in values.items() if value not in ("", None, [], {})}
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> "Reference":
+        """Rebuild a record from the result of `to_dict`."""
+        decisions = values.get("earlier_decisions", ())
+        restored: dict[str, Any] = {
+            "title": "",
+            **values,
+            "authors": tuple(values.get("authors", ())),
+            "keywords": tuple(values.get("keywords", ())),
+            "earlier_decisions": tuple(EarlierDecision(**decision) for decision in decisions),
+        }
+        return cls(**restored)
