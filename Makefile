@@ -8,9 +8,13 @@ READY := $(VENV)/.ready
 demo: $(READY)
 	$(BIN)/python -m spacy project run screening . --vars.review sample
 	$(BIN)/python -m spacy project run all . --vars.dataset sample --vars.steps 200
+	@echo
+	@echo "To screen the sample in your browser:"
+	@echo "  $(BIN)/spacy-pu screen results/sample.review --seeds assets/sample/seeds.ris --add assets/sample/records.csv"
 
 test: $(READY)
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python scripts/install_browser.py $(if $(REQUIRE_BROWSER),--required)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(if $(REQUIRE_BROWSER),--require-browser)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,13 +1,29 @@
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import torch
 
 import spacy_pu
+from scripts.install_browser import installed_browser
 from spacy_pu.cli import main
 from tests import toy
 
 torch.set_num_threads(1)  # the models are tiny, and threads only wait for each other
+
+
+def pytest_addoption(parser):
+    help_text = "Fail the browser tests, instead of skipping them, if there is no browser."
+    parser.addoption("--require-browser", action="store_true", help=help_text)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each file's tests in one process, and all browser tests in one, to share a browser."""
+    for item in items:
+        group = "browser" if "browser" in item.fixturenames else item.nodeid.partition("::")[0]
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -55,3 +71,32 @@ def cli(capsys):
         return SimpleNamespace(code=exit_info.value.code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser(pytestconfig):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        path = installed_browser() or playwright.chromium.executable_path
+        if not Path(path).exists():
+            give_up = pytest.fail if pytestconfig.getoption("require_browser") else pytest.skip
+            give_up("This is a browser test, and Chromium is not installed.")
+        options = ["--disable-gpu", "--disable-quic"]
+        yield (chromium := playwright.chromium.launch(executable_path=path, args=options))
+        chromium.close()
+
+
+@pytest.fixture
+def tab(browser):
+    """A page in a new profile. An uncaught error, or a breach of its policy, fails the test."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)
+    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    errors, logged = [], []
+    context.on("weberror", lambda error: errors.append(error.error))
+    context.on("console", lambda message: logged.append(message.text))
+    yield context.new_page()
+    context.close()
+    assert not errors + [text for text in logged if "Content Security Policy" in text]

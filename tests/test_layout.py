@@ -16,6 +16,7 @@ LOWEST_FIRST = [
     {"terms"},
     {"pipeline"},
     {"ner", "screening"},
+    {"web"},
     {"cli"},
 ]
 MODULES = {
@@ -43,6 +44,11 @@ def test_imports_go_down_only_and_the_two_jobs_stay_apart():
         for other in {name.split(".")[1] for name in imported_by(module)} - {part}:
             assert level[other] < level[part] or not level[part], f"{module} imports {other}"
             assert level[other] <= level[part], f"{module} imports {other}"
+
+
+def test_what_the_pages_share_knows_neither_job():
+    for module in (module for module in MODULES if module.rpartition(".")[0] == "spacy_pu.web"):
+        assert not {name.split(".")[1] for name in imported_by(module)} & {"ner", "screening"}
 
 
 def test_no_imports_form_a_cycle():

@@ -1,36 +1,25 @@
-"""Each report as headless Chromium builds it."""
+"""Each report as it is written, and as headless Chromium builds it."""
 
-import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 import spacy_pu
 
-SAMPLE = Path(__file__).parents[2] / "assets" / "sample"
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+SAMPLE = Path(__file__).parents[1] / "assets" / "sample"
 MARKUP = "<script>document.title='x'</script><img src=x>"
 ESCAPED = "&lt;script&gt;"
-OFFLINE = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 
 
-@pytest.fixture(params=["file", "browser"])
-def page(request, tmp_path):
+@pytest.fixture(params=["file", pytest.param("browser", marks=pytest.mark.xdist_group("browser"))])
+def page(request):
     def rendered(path):
         html = path.read_text(encoding="utf-8")
         if request.param == "browser":
-            if not BROWSER:
-                pytest.skip("Chromium is not installed")
-            options = ["--headless", "--disable-gpu", "--no-first-run", *OFFLINE.split()]
-            options += [f"--user-data-dir={tmp_path / 'profile'}"]
-            options += ["--no-sandbox"] * (os.geteuid() == 0)
-            command = [BROWSER, *options, "--dump-dom", path.as_uri()]
-            html = subprocess.run(
-                command, capture_output=True, check=True, timeout=120
-            ).stdout.decode()
+            tab = request.getfixturevalue("tab")
+            tab.goto(path.as_uri())
+            html = tab.content()
         assert not re.search(r"<(script|img|link|iframe)|href=", html, re.IGNORECASE)
         return html
 
