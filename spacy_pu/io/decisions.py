@@ -9,41 +9,78 @@ from spacy_pu.io.records import as_text
 from spacy_pu.io.tables import column_key
 
 LEADING_COLUMNS = ("decision", "rank", "score", "selected", "status", "duplicate_of")
-TRAILING_COLUMNS = ("screened_order", "source_file")
+TRAILING_COLUMNS = ("screened_order", "search_number", "source_file")
 RANKING_KEYS = {column_key(name) for name in LEADING_COLUMNS + TRAILING_COLUMNS}
+NOTE_PREFIX = "spacy-pu: "
 
-_NOTE = re.compile(r"(?:<p>)?spacy-pu: (.*?)(?:</p>)?")
-_YES = ("include", "included", "yes", "y", "1", "1.0", "true", "relevant", "accept")
-_NO = ("exclude", "excluded", "no", "n", "0", "0.0", "false", "irrelevant", "reject")
-_UNDECIDED = ("", "maybe", "unsure", "?")
+_DISTINCTIVE_KEYS = {"duplicate of", "screened order", "source file"}
+_NOTE = re.compile(rf"(?:<p>)?{NOTE_PREFIX}(.*?)(?:</p>)?")
+_NOTE_FIELD = re.compile(r"(?:^|; )(\w+)=")
+_WORDS = {
+    "include": ("include", "included", "yes", "y", "1", "1.0", "true", "relevant", "accept"),
+    "exclude": (
+        *("exclude", "excluded", "no", "n", "0", "0.0", "false", "irrelevant", "reject"),
+        "not relevant",
+    ),
+    "maybe": ("maybe", "unsure", "unclear", "?"),
+    "": ("", "undecided", "not seen"),
+}
+_VALUES = {word: value for value, words in _WORDS.items() for word in words}
+_BEFORE_REASON = re.compile(r"[:;(–—]|(?<!\d),|,(?!\d)|\s-")
+
+
+def split_decision(cell: str) -> tuple[str, str] | None:
+    """Return include, exclude, maybe or "", and the reason after it. None is no decision word."""
+    word, *rest = _BEFORE_REASON.split(cell.strip(), maxsplit=1)
+    value, reason = _VALUES.get(word.strip().lower()), "".join(rest).strip()
+    if reason.count(")") > reason.count("("):
+        reason = reason.removesuffix(")")
+    return None if value is None or (reason and not value) else (value, reason)
+
+
+def parse_decision(cell: str, path: Path | str | None, line: int | None) -> tuple[str, str]:
+    """Like `split_decision`, but a cell that holds no decision is an error."""
+    if (decision := split_decision(cell)) is None:
+        remedy = "Write yes or no (or include or exclude), or leave it empty."
+        raise InputError(f"{cell.strip().lower()!r} is not a decision.", remedy, path, line)
+    return decision
 
 
 def parse_mark(cell: str, path: Path | str | None, line: int | None) -> bool | None:
-    mark = cell.strip().lower()
-    if mark not in _YES + _NO + _UNDECIDED:
-        remedy = "Write yes or no (or include or exclude), or leave it empty."
-        raise InputError(f"{mark!r} is not a decision.", remedy, path, line)
-    return None if mark in _UNDECIDED else mark in _YES
+    return {"include": True, "exclude": False}.get(parse_decision(cell, path, line)[0])
 
 
 def split_ranking_columns(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return a record's own fields, and by column key those that a ranking added, if any.
-
-    Only a ranking is trusted with decisions: in another file, that column may mean anything.
-    """
-    added = {column_key(name): v for name, v in fields.items() if column_key(name) in RANKING_KEYS}
-    if added.keys() >= {"decision", "rank", "selected"}:
+    """Return a record's own fields, and by column key those that spacy-pu added, if any."""
+    added = {key: v for name, v in fields.items() if (key := column_key(name)) in RANKING_KEYS}
+    # Users delete the columns that they have no use for.
+    is_trimmed = len(added) + len(added.keys() & _DISTINCTIVE_KEYS) >= 5
+    if is_trimmed or added.keys() >= {"decision", "rank", "selected"}:
         return {name: v for name, v in fields.items() if column_key(name) not in added}, added
     notes = as_strings(fields.get("N1")) if "TY" in fields else []
     note = next(filter(None, map(_NOTE.fullmatch, notes)), None)
     if note is None:
         return fields, {}
-    added = {column_key(name): value for name, value in re.findall(r"(\w+)=([^;]*)", note[1])}
-    for keyword in as_strings(fields.get("KW")):  # how a reference manager's user decides
-        if keyword.lower() in ("include", "exclude"):
-            added["decision"] = keyword
+    parts = _NOTE_FIELD.split(note[1])
+    added = dict(zip(map(column_key, parts[1::2]), parts[2::2], strict=True))
     rest = fields | {"N1": [other for other in notes if other != note[0]]}
+    keywords = as_strings(fields.get("KW"))
+    if marks := [keyword for keyword in keywords if is_decision_keyword(keyword)]:
+        added["decision"] = marks[-1]  # how a reference manager's user decides
+        rest["KW"] = [keyword for keyword in keywords if keyword not in marks]
     return {tag: value for tag, value in rest.items() if value != []}, added
+
+
+def is_decision_keyword(keyword: str) -> bool:
+    return keyword.partition(":")[0].strip().lower() in ("include", "exclude", "maybe")
+
+
+def as_note(fields: dict[str, Any]) -> str:
+    """Write fields as the RIS note that `split_ranking_columns` reads."""
+    values = {re.sub(r"\W+", "_", name): as_text(value) for name, value in fields.items()}
+    # Text that looks like the start of another field gets a space before its equals sign.
+    safe = {name: re.sub(r"(;\s\w+)=", r"\1 =", text) for name, text in values.items()}
+    return NOTE_PREFIX + "; ".join(f"{name}={text}" for name, text in safe.items())
 
 
 def as_strings(value: Any) -> list[str]:

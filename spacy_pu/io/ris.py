@@ -17,6 +17,7 @@ _RIS_LINE = re.compile(r"([A-Z][A-Z0-9])[ \xa0]{2}[-–]\s*(.*)")
 _LOOSE_RIS_LINE = re.compile(r"([A-Z][A-Z0-9])[ \xa0]{1,2}[-–]\s*(.*)")
 _NBIB_LINE = re.compile(r"(?=.{4}[-–])([A-Z][A-Z0-9]{1,3})[ \xa0]*[-–]\s*(.*)")
 _FIRST_TAG = re.compile(r"(TY[ \xa0]{1,2}|PMID|OWN )[-–]\s")
+_END_TAG = re.compile(r"[\r\n]ER  -")
 _MAX_VENDOR_LINES = 20  # before the first record
 # EndNote lists these one to a line under a single tag.
 _RIS_LIST_TAGS = {"KW", "AU", "A1", "UR", "DB", "AD", "N1"}
@@ -34,14 +35,17 @@ def detect_dialect(file: TextFile) -> str | None:
             dialect, tagged = ("ris", _LOOSE_RIS_LINE) if line[0] == "T" else ("nbib", _NBIB_LINE)
             if is_named or tagged.match(following):
                 return dialect
-    return None
+    # Some exporters write no TY, or write it far down.
+    tagged_lines = sum(bool(_RIS_LINE.match(line)) for line in lines[:_MAX_VENDOR_LINES])
+    return "ris" if tagged_lines >= 2 and (is_named or _END_TAG.search(file.head)) else None
 
 
 def read_tagged_records(file: TextFile, dialect: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each record's first line and its values by tag. A repeated tag has a list."""
     is_ris = dialect == "ris"
     # In a file whose tags have the proper two spaces, a wrapped line like `IL - 6` is text.
-    tagged = (_RIS_LINE if "TY  -" in file.head else _LOOSE_RIS_LINE) if is_ris else _NBIB_LINE
+    is_strict = "TY  -" in file.head or ("ER  -" in file.head and "TY -" not in file.head)
+    tagged = (_RIS_LINE if is_strict else _LOOSE_RIS_LINE) if is_ris else _NBIB_LINE
     record: dict[str, list[list[str]]] = {}  # the lines of each value
     start, size, tag, stray, after_gap = 0, 0, "", [], True
     for number, line in file.lines():
@@ -49,7 +53,9 @@ def read_tagged_records(file: TextFile, dialect: str) -> Iterator[tuple[int, dic
             tag = match[1]
             # An nbib record ends at the next PMID; without PMIDs, at a blank line.
             ends_nbib = tag == "PMID" or (after_gap and "PMID" not in record)
-            if record and (tag in ("TY", "ER") if is_ris else ends_nbib):
+            # TY need not come first, but a second one means that an end tag is missing.
+            ends_ris = tag == "ER" or (tag == "TY" and "TY" in record)
+            if record and (ends_ris if is_ris else ends_nbib):
                 yield start, _join_lines(record)
                 record = {}
             if not record:

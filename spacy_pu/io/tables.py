@@ -92,7 +92,7 @@ def read_delimited(file: TextFile, *header_tests: IsHeader) -> Table | None:
         below = [len(cells) > 1 for line, cells in tops[separator] if line > header[0] and cells]
         if 2 * sum(below) <= len(below):
             return None  # a line like `name, type` in a plain list
-    return _table(header, _rows(file, separator), file.path)
+    return _table(header, _rows(file, separator, len(header[1])), file.path)
 
 
 def read_headerless(source: TextFile | Path, separator: str | None = None) -> Table:
@@ -106,14 +106,26 @@ def read_headerless(source: TextFile | Path, separator: str | None = None) -> Ta
     return _table((0, [""] * width), rows, source if isinstance(source, Path) else source.path)
 
 
-def _rows(file: TextFile, separator: str) -> Iterator[Row]:
+def _rows(file: TextFile, separator: str, width: int = 0) -> Iterator[Row]:
     quoting = csv.QUOTE_MINIMAL
-    if separator in "\t\x1f":  # such exports often leave their quotation marks unescaped
+    if separator == "\t" and width > 1 and _leaves_quotes_open(file, width):
+        quoting = csv.QUOTE_NONE
+    elif separator in "\t\x1f":  # such exports often leave their quotation marks unescaped
         try:
             deque(_split(file, separator, strict=True), maxlen=0)
         except InputError:
             quoting = csv.QUOTE_NONE
     return _split(file, separator, strict=True, quoting=quoting)
+
+
+def _leaves_quotes_open(file: TextFile, width: int) -> bool:
+    """Whether a cell leaves a quotation mark open, though each line is a whole tabbed row."""
+    found = False
+    for _, line in file.lines():
+        if line.strip() and line.count("\t") not in (width - 1, width):
+            return False
+        found = found or any(c[:1] == '"' and c.count('"') % 2 for c in line.split("\t"))
+    return found
 
 
 def _split(file: TextFile, separator: str, head: bool = False, **options: Any) -> Iterator[Row]:

@@ -1,81 +1,143 @@
 """Grouping the records that describe one publication."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy
 
+from spacy_pu.screening.comparison import Profile, Verdict, compare
 from spacy_pu.screening.reference import Reference
 
-_MIN_TITLE_LETTERS = 25  # "Editorial" and "Author's reply" name many publications
-_MIN_SHARED_WORDS = 0.5
-_MAX_CANDIDATES = 50  # keeps the work linear when thousands of records share a title
+_KEY_LETTERS = 30
+_KEY_COUNT = 9
+_MAX_BLOCK = 20  # in a larger block only neighbours are compared, which keeps the work linear
+_NEIGHBOURS = 4
+_MAX_CHECKED = 6  # members of a group that another group is checked against
+_CACHED_PROFILES = 2048
+
+Pair = tuple[int, int]
+
+
+class DoubtfulPair(NamedTuple):
+    """Two records that may be one publication, but were not merged, and why."""
+
+    first: int
+    second: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """groups: the positions of each publication that has several records."""
+
+    groups: list[list[int]]
+    doubtful: list[DoubtfulPair]
+
+    def publications(self, records: int) -> Iterator[list[int]]:
+        """Yield the positions of every publication's records, in order of first appearance."""
+        by_first = {group[0]: group for group in self.groups}
+        later = {position for group in self.groups for position in group[1:]}
+        return (list(by_first.get(at, [at])) for at in range(records) if at not in later)
+
+
+def find_duplicates(references: Sequence[Reference], *, start: int = 0) -> Duplicates:
+    """Find the sure and the doubtful duplicates. Those before `start` are known to be distinct.
+
+    Only records that share a key are compared, and few of them are in memory at a time.
+    """
+    profile = lru_cache(_CACHED_PROFILES)(lambda at: Profile(references[at]))
+    verdicts: dict[Pair, Verdict] = {}
+    for pair in _candidate_pairs(references, profile, start):
+        verdict = compare(*map(profile, pair))
+        if verdict.strength or verdict.doubt:
+            verdicts[pair] = verdict
+
+    groups: dict[int, list[int]] = {}
+    doubts = {pair: verdict.doubt for pair, verdict in verdicts.items() if verdict.doubt}
+    # The surest first, so that a thin record cannot tie two publications together.
+    for pair in sorted(verdicts.keys() - doubts.keys(), key=lambda p: (-verdicts[p].strength, p)):
+        one, other = (groups.setdefault(at, [at]) for at in pair)
+        if one is other or max(one[0], other[0]) < start:
+            continue
+        across = product(one[:_MAX_CHECKED], other[:_MAX_CHECKED])
+        unsure = (p for p in across if not verdicts.get((min(p), max(p)), Verdict()).strength)
+        if any(compare(*map(profile, p)).is_different for p in unsure):
+            doubts[pair] = "They match, but another copy of one of them does not."
+            continue
+        smaller, larger = sorted((one, other), key=len)
+        larger += smaller
+        larger.sort()
+        groups.update(dict.fromkeys(smaller, larger))
+
+    doubtful: dict[Pair, DoubtfulPair] = {}
+    for pair, reason in sorted(doubts.items()):
+        first, second = sorted(groups.get(at, [at])[0] for at in pair)
+        if first != second and second >= start:
+            doubtful.setdefault((first, second), DoubtfulPair(*pair, reason))
+    found = sorted(group for at, group in groups.items() if group[0] == at and len(group) > 1)
+    return Duplicates(found, list(doubtful.values()))
 
 
 def group_duplicates(references: Sequence[Reference]) -> Iterator[list[int]]:
-    """Yield the positions of each publication's records, in order of first appearance.
+    """Yield the positions of each publication's records, in order of first appearance."""
+    return find_duplicates(references).publications(len(references))
 
-    Only records that share a title or a DOI are looked at closely, and none is held in memory.
-    """
-    keys = numpy.zeros((len(references), 2), dtype="int64")
+
+def _keys(profile: Profile) -> list[object]:
+    """Return values of which a duplicate shares at least one, whichever field has a slip."""
+    reference, title, author = profile.reference, profile.title, profile.first_author
+    return [
+        reference.doi,
+        reference.pmid,
+        title,
+        len(title) >= _KEY_LETTERS and title[:_KEY_LETTERS],
+        len(title) >= _KEY_LETTERS and title[-_KEY_LETTERS:],
+        profile.volume and profile.page and (profile.volume, profile.page),
+        author and profile.year and (author, profile.year, title[:8]),
+        author and profile.page and (author, profile.page),
+        "".join(filter(str.isalnum, reference.abstract[:200].casefold()))[:100],
+    ]
+
+
+def _candidate_pairs(
+    references: Sequence[Reference], profile: Callable[[int], Profile], start: int
+) -> Iterator[Pair]:
+    keys = numpy.zeros((len(references), _KEY_COUNT), dtype="int64")
     for position, reference in enumerate(references):
-        keys[position] = hash(_name(reference)), hash(reference.doi)  # an empty string gives 0
-    is_shared = numpy.zeros(len(references), dtype=bool)
+        keys[position] = [hash(key) if key else 0 for key in _keys(Profile(reference))]
+    codes = [numpy.zeros(0, dtype="int64")]
     for column in keys.T:
-        _, which, counts = numpy.unique(column, return_inverse=True, return_counts=True)
-        is_shared |= (counts[which] > 1) & (column != 0)
-    # Records with only a DOI come last, when all their possible matches are known.
-    suspects = sorted(numpy.flatnonzero(is_shared).tolist(), key=lambda at: not keys[at, 0])
-    groups = {min(group): sorted(group) for group in _groups(references, suspects)}
-    for position in range(len(references)):
-        if not is_shared[position]:
-            yield [position]
-        elif position in groups:
-            yield groups[position]
+        order = numpy.argsort(column, kind="stable")
+        values, firsts, sizes = numpy.unique(column[order], return_index=True, return_counts=True)
+        shared = (sizes > 1) & (values != 0)
+        blocks = (
+            order[a : a + n].tolist() for a, n in zip(firsts[shared], sizes[shared], strict=True)
+        )
+        pairs = (pair for block in blocks if block[-1] >= start for pair in _pairs(block, profile))
+        codes.append(numpy.fromiter((a * len(keys) + b for a, b in pairs if b >= start), "int64"))
+    return (divmod(int(code), len(keys)) for code in numpy.unique(numpy.concatenate(codes)))
 
 
-def _groups(references: Sequence[Reference], positions: list[int]) -> list[list[int]]:
-    """Group records by title. A shared DOI is not enough, as a book's chapters may have one."""
-    groups: list[list[int]] = []
-    by_name: defaultdict[str, list[list[int]]] = defaultdict(list)
-    by_doi: defaultdict[str, dict[int, list[int]]] = defaultdict(dict)
-    for position in positions:
-        reference = references[position]
-        name = _name(reference)
-        if name:
-            candidates = by_name[name][-_MAX_CANDIDATES:]
-            matches = [
-                g
-                for g in candidates
-                if all(_agree(reference, references[at], name) for at in g[:3])
-            ]
-        else:
-            matches = (
-                list(by_doi[reference.doi].values()) if len(by_doi[reference.doi]) == 1 else []
-            )
-        group = matches[0] if matches else []
-        if not matches:
-            groups.append(group)
-            by_name[name].append(group)
-        group.append(position)
-        if reference.doi:
-            by_doi[reference.doi][group[0]] = group
-    return groups
+def _pairs(block: list[int], profile: Callable[[int], Profile]) -> Iterator[Pair]:
+    if len(block) <= _MAX_BLOCK:
+        yield from combinations(block, 2)
+        return
 
+    def citation(at: int) -> tuple:
+        one = profile(at)
+        return (
+            one.title,
+            one.first_author,
+            one.year,
+            one.volume,
+            one.page,
+            one.reference.abstract[:100],
+        )
 
-def _agree(one: Reference, other: Reference, name: str) -> bool:
-    """Whether two records with the same title are the same publication."""
-    if one.doi and other.doi:
-        return one.doi == other.doi
-    if one.abstract and other.abstract:
-        words, other_words = (set(re.findall(r"\w+", r.abstract.casefold())) for r in (one, other))
-        return len(words & other_words) >= _MIN_SHARED_WORDS * len(words | other_words)
-    years_differ = bool(one.year and other.year) and one.year != other.year
-    return len(name) >= _MIN_TITLE_LETTERS and not years_differ
-
-
-def _name(reference: Reference) -> str:
-    text = unicodedata.normalize("NFKD", reference.title or reference.abstract)
-    return re.sub(r"[\W_]+", "", text.casefold())
+    block.sort(key=citation)
+    for place, at in enumerate(block):
+        for other in block[place + 1 : place + 1 + _NEIGHBOURS]:
+            yield min(at, other), max(at, other)

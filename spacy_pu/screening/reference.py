@@ -20,7 +20,7 @@ class Reference:
     """One bibliographic record.
 
     fields: all that the file had for it, under the file's own names.
-    dialect: the format whose tags those names are (ris, nbib, wos, endnote or bibtex), if any.
+    dialect: the format whose tags those names are (ris, nbib or wos), if any.
     decision: whether it is included, if its `earlier_decisions` agree on include or exclude.
     screened_order, earlier_rank, search: set only in a ranking that comes back.
     kind: the RIS type, such as JOUR or CHAP.

@@ -1,0 +1,131 @@
+"""Reading EndNote XML and PubMed XML. Python's own parser never fetches a DTD or an entity."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+
+from spacy_pu.errors import InputError
+from spacy_pu.io import limits
+from spacy_pu.io.files import suffix_of
+from spacy_pu.io.jsonl import Objects
+from spacy_pu.io.text import TextFile
+
+_OPENING = re.compile(r"\s*<(\?xml|xml>|records>|!DOCTYPE Pubmed|PubmedArticle)")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # EndNote leaves them in; XML forbids them
+_CHUNK_CHARACTERS = 1 << 16  # an export may be one line
+_REMEDY = "Export it again as EndNote XML, PubMed XML or RIS."
+
+_ENDNOTE_NAMES = {
+    "secondary-title": "journal",
+    "full-title": "periodical",
+    "abbr-1": "journal abbreviation",
+    "electronic-resource-num": "doi",
+    "author": "authors",
+    "keyword": "keywords",
+}
+_ENDNOTE_GROUPS = {
+    *("contributors", "authors", "titles", "periodical", "keywords", "dates", "pub-dates"),
+    *("urls", "related-urls", "web-urls"),
+}
+_PUBMED_PATHS = {
+    "pmid": "*/PMID",
+    "title": ".//ArticleTitle",
+    "original title": ".//VernacularTitle",
+    "journal": ".//Journal/Title",
+    "journal abbreviation": ".//Journal/ISOAbbreviation",
+    "booktitle": ".//BookTitle",
+    "year": ".//PubDate/Year",
+    "date": ".//PubDate/MedlineDate",
+    "volume": ".//JournalIssue/Volume",
+    "issue": ".//JournalIssue/Issue",
+    "issn": ".//Journal/ISSN",
+    "pages": ".//Pagination/MedlinePgn",
+    "language": ".//Language",
+    # Not at any depth: the reference list has DOIs too.
+    "doi": "*/ArticleIdList/ArticleId[@IdType='doi']",
+}
+
+
+def is_xml(file: TextFile) -> bool:
+    return suffix_of(file.path) == ".xml" or bool(_OPENING.match(file.head))
+
+
+def read_xml(file: TextFile) -> Objects:
+    """Yield each record's first line and its fields."""
+    start, count, root = 1, 0, None
+    for number, event, element in _events(file):
+        root = root or element.tag
+        is_endnote = element.tag == "record" and root in ("xml", "records")
+        if not is_endnote and element.tag not in ("PubmedArticle", "PubmedBookArticle"):
+            continue
+        if event == "start":
+            start = number
+        else:
+            fields = _endnote_fields(element) if is_endnote else _pubmed_fields(element)
+            yield start, {name: value for name, value in fields.items() if value}
+            count += 1
+            element.clear()
+    if not count and root not in ("xml", "records", "PubmedArticleSet"):
+        cause = f"This XML is neither EndNote's nor PubMed's: it starts with <{root}>."
+        raise InputError(cause, _REMEDY, file.path)
+
+
+def _events(file: TextFile) -> Iterator[tuple[int, str, Element]]:
+    parser: Any = XMLPullParser(["start", "end"])
+    has_begun = False
+    try:
+        for number, line in file.raw_lines(limits.MAX_JSON_CHARACTERS):
+            text = line if has_begun else line.lstrip()
+            has_begun = has_begun or bool(text)
+            for at in range(0, len(text), _CHUNK_CHARACTERS):
+                parser.feed(_CONTROLS.sub(" ", text[at : at + _CHUNK_CHARACTERS]))
+                yield from ((number, *event) for event in parser.read_events())
+        parser.close()
+        yield from ((number, *event) for event in parser.read_events())
+    except ParseError as error:
+        cause = f"This is not valid XML ({str(error).partition(':')[0]})."
+        raise InputError(cause, _REMEDY, file.path, error.position[0]) from None
+
+
+def _endnote_fields(record: Element) -> dict[str, Any]:
+    values: dict[str, list[str]] = {}
+    pending = list(reversed(record))
+    while pending:
+        element = pending.pop()
+        if element.tag in _ENDNOTE_GROUPS and element.find("style") is None and len(element):
+            pending += reversed(element)
+        elif element.tag == "ref-type":
+            values["ref-type"] = [element.get("name", "")]
+        elif element.tag not in ("database", "source-app", "foreign-keys"):  # about the library
+            parts = [
+                text for part in element.findall("author") or [element] if (text := _text(part))
+            ]
+            values.setdefault(_ENDNOTE_NAMES.get(element.tag, element.tag), []).extend(parts)
+    return {n: v if n in ("authors", "keywords") else "; ".join(v) for n, v in values.items()}
+
+
+def _pubmed_fields(article: Element) -> dict[str, Any]:
+    fields: dict[str, Any] = {name: _text(article.find(at)) for name, at in _PUBMED_PATHS.items()}
+    fields["title"] = fields["title"] or fields.pop("original title") or fields.pop("booktitle")
+    fields["doi"] = fields["doi"] or _text(article.find(".//ELocationID[@EIdType='doi']"))
+    sections = article.findall(".//Abstract/AbstractText")
+    fields["abstract"] = " ".join(
+        ": ".join(filter(None, (section.get("Label"), _text(section)))) for section in sections
+    )
+    lists = [one for one in article.iter("AuthorList") if one.get("Type") != "editors"]
+    parts = ("LastName", "ForeName", "CollectiveName")
+    fields["authors"] = [
+        ", ".join(filter(None, (_text(author.find(part)) for part in parts)))
+        for authors in lists
+        for author in authors
+    ]
+    fields["keywords"] = [
+        _text(e) for tag in ("DescriptorName", "Keyword") for e in article.iter(tag)
+    ]
+    fields["publication type"] = [_text(element) for element in article.iter("PublicationType")]
+    return fields
+
+
+def _text(element: Element | None) -> str:
+    return "" if element is None else "".join(element.itertext()).strip()
