@@ -1,4 +1,4 @@
-"""`spacy-pu train` with no options, scored on the test splits: python -m benchmarks.ner [SETTING]...
+"""`spacy-pu train` with no options, on the test splits: python -m benchmarks.ner [SETTING]...
 
 Each model is kept in results/ner. `--stock` trains spaCy's own ner on the same encoder instead.
 """
@@ -21,7 +21,9 @@ _HEADER = ["", "P", "R", "F1", "List alone", "With ids", "List with ids", "Minut
 def scores_row(scores: dict[str, Any]) -> list[float | str]:
     listed = scores.get("term_list", {})
     values = [*(scores[f"ents_{key}"] for key in "prf"), listed.get("f")]
-    return ["" if x is None else 100 * x for x in (*values, scores.get("ids_f"), listed.get("ids_f"))]
+    return [
+        "" if x is None else 100 * x for x in (*values, scores.get("ids_f"), listed.get("ids_f"))
+    ]
 
 
 @app.command()
@@ -35,8 +37,14 @@ def main(
         if stock:
             rows.append([name, *scores_row(spacy_pu.evaluate(train_stock_ner(files), files.test))])
             continue
-        sources = [files.train, "--terms", files.terms] if files.terms else ["--annotations", files.annotations]
-        seconds, peak = run_module("spacy_pu", "train", *sources, "-o", RESULTS / name, "--overwrite")
+        sources = (
+            [files.train, "--terms", files.terms]
+            if files.terms
+            else ["--annotations", files.annotations]
+        )
+        seconds, peak = run_module(
+            "spacy_pu", "train", *sources, "-o", RESULTS / name, "--overwrite"
+        )
         scores = spacy_pu.evaluate(RESULTS / name, files.test)
         rows.append([name, *scores_row(scores), seconds / 60, peak])
     print_markdown("Test scores", _HEADER[: len(rows[0])], rows)

@@ -31,7 +31,7 @@ app = typer.Typer(add_completion=False)
 
 
 def tokens_and_gold(files: Files) -> tuple[Tokens, set[Any]]:
-    """Gold spans are counted in tokens. One that cuts a token keeps its characters, and is missed."""
+    """Gold spans are counted in tokens, so one that cuts a token can never be found."""
     nlp = spacy.blank("en")
     if files.terms:
         raw = list(read_corpus(files.train))
@@ -75,7 +75,6 @@ def main(
             spans = runs(taught.targets.clip(min=0), taught.begins)
             column.append(f1({(start, end, taught.targets[start]) for start, end in spans}, gold))
         columns.append(column)
-        typer.echo(f"{name}: {column} {[list(forms)[:25] for forms in taught.distrusted.values()]}", err=True)
     rows = zip(["Hits or annotations", *risks], *columns, strict=True)
     print_markdown(f"The teacher's F1, on {encoder}", ["", *names], rows)
 

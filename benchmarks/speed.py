@@ -1,6 +1,6 @@
 """Every speed figure in the docs, each beside its peer: python -m benchmarks.speed [PART]...
 
-The part `tagging` needs the CoNLL model that `python -m benchmarks.ner conll` trains.
+`tagging`, `linking` and `streaming` need the models of `python -m benchmarks.ner conll mesh`.
 """
 
 from typing import Annotated
@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from benchmarks import speed_matching, speed_models, speed_scaling
-from benchmarks.ner_settings import fetch_settings
 from spacy_pu.cli import run
 from spacy_pu.errors import InputError
 
@@ -17,6 +16,7 @@ PARTS = {
     "terms": speed_matching.term_lists,
     "labelling": speed_matching.labelling,
     "tagging": speed_models.tagging,
+    "linking": speed_models.linking,
     "embedding": speed_models.embedding,
     "streaming": speed_scaling.streaming,
     "expand": speed_scaling.expanding,
@@ -27,7 +27,6 @@ PARTS = {
 def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS))] = None) -> None:
     if unknown := set(parts or ()) - PARTS.keys():
         raise InputError(f"There is no part {min(unknown)!r}.", f"Use {', '.join(PARTS)}.")
-    fetch_settings()
     for part in parts or PARTS:
         PARTS[part]()
 

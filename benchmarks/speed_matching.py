@@ -4,6 +4,7 @@ import random
 import resource
 import tempfile
 from collections import deque
+from functools import partial
 from typing import Any
 
 import spacy
@@ -13,7 +14,8 @@ from benchmarks.processes import in_new_process, seconds_of
 from benchmarks.tables import print_markdown
 from scripts.reviews import REVIEWS, review_records
 from spacy_pu.ner.formats.corpus import read_corpus
-from spacy_pu.ner.pipelines import add_ruler
+from spacy_pu.ner.pipelines import add_linker, add_ruler
+from spacy_pu.ner.training.loop import read_config
 
 _REPEATS = 3
 
@@ -38,13 +40,20 @@ def made_up_patterns(count: int) -> list[dict[str, str]]:
 
 def _build_and_reload(factory: str, count: int) -> list[Any]:
     patterns, nlp = made_up_patterns(count), spacy.blank("en")
-    ruler: Any = nlp.add_pipe(factory)
+    settings = read_config("student")["components"].get(factory, {})
+    ruler: Any = nlp.add_pipe(
+        factory, config={k: settings[k] for k in settings.keys() - {"factory"}}
+    )
     probe = patterns[-1]["pattern"]  # the first call finishes the automaton, so it is timed too
-    build = seconds_of(lambda: (ruler.add_patterns(patterns), nlp(probe).ents[0]))
+    doc = nlp.make_doc(probe)
+    build = seconds_of(lambda: (ruler.add_patterns(patterns), ruler(doc).ents[0]))
+    if factory == "distant_ruler":
+        add_linker(nlp, ruler)
     with tempfile.TemporaryDirectory() as folder:
-        save = seconds_of(lambda: nlp.to_disk(folder))
+        save = seconds_of(partial(nlp.to_disk, folder))
         ruler.clear()
         patterns.clear()
+        del nlp
         reload = seconds_of(lambda: spacy.load(folder)(probe).ents[0])
     return [build, save, reload, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20]
 
@@ -63,15 +72,13 @@ def term_lists() -> None:
 
 
 def labelling() -> None:
-    setting, rows = SETTINGS["BC5CDR (big)"], []
-    sentences = [
-        d.text for split in ("train", "valid", "test") for d in read_corpus(setting.file(split))
-    ]
+    setting, rows = SETTINGS["bc5cdr"](), []
+    sentences = [d.text for d in read_corpus([setting.train, setting.valid, setting.test])]
     for name, texts in {"Abstracts": abstracts()[::3], "BC5CDR sentences": sentences}.items():
         words = sum(map(len, spacy.blank("en").pipe(texts)))
         alone, both = (
             min(_pipe_seconds(texts, terms) for _ in range(_REPEATS))
-            for terms in (None, setting.terms())
+            for terms in (None, setting.terms)
         )
         rows.append([name, f"{words / alone:,.0f}", f"{words / both:,.0f}", f"{alone / both:.0%}"])
     print_markdown(
@@ -82,6 +89,6 @@ def labelling() -> None:
 def _pipe_seconds(texts: list[str], terms: Any) -> float:
     nlp = spacy.blank("en")
     if terms:
-        add_ruler(nlp, terms)
+        add_ruler(nlp, terms).adapt(texts[:1000])
     nlp("A first call.")
     return seconds_of(lambda: deque(nlp.pipe(texts), maxlen=0))

@@ -1,7 +1,10 @@
 """Tagging against stock spacy-transformers, and embedding against sentence-transformers."""
 
 import os
+import time
 from collections import deque
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -10,7 +13,7 @@ from spacy.language import Language
 from spacy.training import Example
 
 import spacy_pu
-from benchmarks.ner_settings import SETTINGS
+from benchmarks.ner_settings import RESULTS, SETTINGS
 from benchmarks.processes import seconds_of
 from benchmarks.speed_matching import abstracts
 from benchmarks.tables import print_markdown
@@ -18,6 +21,7 @@ from spacy_pu.defaults import DOCUMENT_ENCODER, NER_ENCODER
 from spacy_pu.models import acceleration
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.pipeline import distant_ruler, pu_ner
 
 _SENTENCES = 1000
 _ABSTRACTS = 300
@@ -40,11 +44,11 @@ def _stock_pipeline(*, transformer: bool) -> Language:
 
 
 def tagging() -> None:
-    setting = SETTINGS["CoNLL (Dict)"]
-    texts = [document.text for document in read_corpus(setting.file("test"))][::3][:_SENTENCES]
+    setting, model = SETTINGS["conll"](), RESULTS / "conll"
+    texts = [document.text for document in read_corpus(setting.test)][::3][:_SENTENCES]
     for kind in ("onnx", "cnn"):
-        options: Any = {"format": kind, "corpus": setting.file("train"), "overwrite": True}
-        copy = spacy_pu.export(setting.model(), setting.model(f"-{kind}"), **options)
+        options: Any = {"format": kind, "corpus": setting.train, "overwrite": True}
+        copy = spacy_pu.export(model, f"{model}-{kind}", **options)
         print(copy.meta["spacy_pu"]["export"])
 
     def measure(nlp: Language, *, is_trained: bool = True) -> tuple[float, str]:
@@ -53,20 +57,48 @@ def tagging() -> None:
         speed = words / seconds_of(lambda: deque(nlp.pipe(texts), maxlen=0))
         if not is_trained:
             return speed, ""
-        return speed, f"{100 * spacy_pu.evaluate(nlp, setting.file('test'))['ents_f']:.2f}"
+        return speed, f"{100 * spacy_pu.evaluate(nlp, setting.test)['ents_f']:.2f}"
 
     found = {
         "Stock transformer and ner": measure(_stock_pipeline(transformer=True), is_trained=False)
     }
     with patch.dict(os.environ, SPACY_PU_PRECISION="float32"):
-        found["pu_ner, float32"] = measure(spacy.load(setting.model()))
-    found["pu_ner, default"] = measure(spacy.load(setting.model()))
-    found["export"] = measure(spacy.load(setting.model("-onnx")))
-    found["export --format cnn"] = measure(spacy.load(setting.model("-cnn")))
+        found["pu_ner, float32"] = measure(spacy.load(model))
+    found["pu_ner, default"] = measure(spacy.load(model))
+    found["export"] = measure(spacy.load(f"{model}-onnx"))
+    found["export --format cnn"] = measure(spacy.load(f"{model}-cnn"))
     found["Stock CNN ner"] = measure(_stock_pipeline(transformer=False), is_trained=False)
     peer = found["Stock transformer and ner"][0]
     rows = ([name, f"{speed:,.0f}", speed / peer, f1] for name, (speed, f1) in found.items())
     print_markdown("Tagging through nlp.pipe", ["", "Words a second", "Ratio", "Test F1"], rows)
+
+
+def linking() -> None:
+    """What abbreviations and linking add to tagging, on abstracts with MeSH."""
+    texts = [document.text for document in read_corpus(SETTINGS["mesh"]().test)]
+    nlp = spacy.load(RESULTS / "mesh")
+    deque(nlp.pipe(texts[-20:]), maxlen=0)
+    docs, seconds = [nlp.make_doc(text) for text in texts[:200]], {}
+    steps = [(distant_ruler, "abbreviated_hits"), (pu_ner, "tag_abbreviations")]
+    spent: list[float] = []
+
+    def timed(function: Any, *arguments: Any, **options: Any) -> Any:
+        started = time.process_time()
+        result = function(*arguments, **options)
+        spent.append(time.process_time() - started)
+        return result
+
+    with ExitStack() as stack:
+        for module, name in steps:
+            stack.enter_context(patch.object(module, name, partial(timed, getattr(module, name))))
+        for name, pipe in nlp.pipeline:
+            started = time.process_time()
+            docs = list(pipe.pipe(docs))  # type: ignore[attr-defined]
+            seconds[name] = time.process_time() - started
+    plain = sum(seconds.values()) - seconds["term_linker"] - sum(spent)
+    added = {"Abbreviations": sum(spent), "Linking": seconds["term_linker"]}
+    rows = ([name, f"{extra / plain:.1%}"] for name, extra in added.items())
+    print_markdown("Added to the time of tagging", ["", "Share"], rows)
 
 
 def embedding() -> None:

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy
 
-from benchmarks.ner_settings import SETTINGS
+from benchmarks.ner_settings import RESULTS, SETTINGS
 from benchmarks.processes import run_module
 from benchmarks.screening import load_review
 from benchmarks.speed_matching import abstracts
@@ -36,7 +36,7 @@ def spliced(texts: list[str], numbers: range) -> Iterator[str]:
 
 def streaming() -> None:
     texts, rows = abstracts(), []
-    terms, cnn = SETTINGS["BC5CDR (big)"].terms(), SETTINGS["CoNLL (Dict)"].model("-cnn")
+    terms, cnn = SETTINGS["bc5cdr"]().terms, RESULTS / "conll-cnn"
     with tempfile.TemporaryDirectory() as folder:
         corpus, output = Path(folder, "corpus.jsonl"), Path(folder, "out.jsonl")
         commands: dict[str, tuple[list[object], list[int]]] = {

@@ -32,7 +32,10 @@ Model = Annotated[str, Argument(help="A pipeline's folder, or the name of an ins
 TaggedOutput = Annotated[
     Path,
     Option(
-        "--output", "-o", help="A .jsonl, .spacy, .csv, .tsv, .xlsx, PubTator, BioC or brat file."
+        "--output",
+        "-o",
+        help="Its ending chooses the format: .jsonl or .spacy; .csv, .tsv or .xlsx for a row for "
+        "each mention; .pubtator; .xml or .bioc.json for BioC; .brat for a folder.",
     ),
 ]
 Case = Annotated[

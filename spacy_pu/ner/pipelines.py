@@ -107,7 +107,7 @@ def warn_of_distrusted(reasons: Mapping[str, Mapping[str, str]]) -> None:
         shown = [f"{form} ({reason})" for form, reason in forms.items()][:MAX_TERMS_SHOWN]
         more = ", ..." * (len(forms) > len(shown))
         warn(
-            f"{len(forms)} term(s) of {label} are distrusted, so their hits are not taken for names: "
+            f"{len(forms)} term(s) of {label} are distrusted, and so are not matched: "
             f"{', '.join(shown)}{more}. Mark a term yes to confirm it, or pass --trust-hits."
         )
 

@@ -9,7 +9,7 @@ from spacy.util import load_config
 
 from spacy_pu.errors import InputError, first_line
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def check_format_version(cfg: Mapping[str, Any], component: str) -> None:

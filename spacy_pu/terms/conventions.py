@@ -54,8 +54,9 @@ def describe(rules: MatchRules, terms: Sequence[Term]) -> list[str]:
             lines.append(f"{capitals} are ignored for {', '.join(labels)}, except in acronyms.")
     if rules.common_nouns and rules.variants:
         number = "in singular and plural, and " if rules.plurals is not False else ""
+        labels = list(rules.common_nouns)
         lines.append(
-            f"{', '.join(rules.common_nouns)}: common nouns, matched {number}in British and American spelling."
+            f"{', '.join(labels)}: common nouns, matched {number}in British and American spelling."
         )
     if rules.variants:
         count = sum(len(name_forms(term.text)) > 1 for term in terms)

@@ -25,7 +25,7 @@ class MatchRules:
     variants: whether inverted names, qualifiers, hyphens and spellings are allowed for.
     ignored_capitals: the labels whose list capitalises names that the text does not, each with
         "initial" or "all" for the capitals that therefore mean nothing.
-    common_nouns: the labels whose names are English common nouns, and so vary in number and spelling.
+    common_nouns: the labels of English common nouns, which vary in number and spelling.
     distrusted: for each label, the `usual_form`s that are not hits, each with the reason.
     """
 

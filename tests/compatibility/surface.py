@@ -35,8 +35,9 @@ RESULTS = [
     risks.TokenBatch,
 ]
 MEMBERS = {
-    "distant_ruler": "add_patterns add_terms remove clear initialize "
-    "labels ent_ids patterns conflicts",
+    "distant_ruler": "add_patterns add_terms remove clear initialize adapt distrust "
+    "labels ent_ids patterns conflicts distrusted",
+    "term_linker": "add_patterns add_terms initialize",
     "pu_ner": "add_label initialize labels label_data priors threshold",
     "doc_expander": "fit initialize labels",
 }

@@ -82,6 +82,6 @@ def test_a_killed_run_resumes_to_the_same_model(nlp, files, encoder, monkeypatch
 def test_the_command_prints_its_check_and_takes_overrides(cli, files, encoder, tmp_path):
     arguments = ["--encoder", encoder, "--prior", "CITY=0.06", "--risk", "mpu"]
     result = cli("train", files.corpus, "--terms", files.terms, "-o", tmp_path / "m", *arguments)
-    assert re.search(r"CITY +0.0600 +given +\d+% of 3", result.out)
-    assert re.search(r"DRUG +0.0\d+ +0.0\d+-0.\d+ ", result.out)
+    assert re.search(r"CITY +0.0600 +given +\d+% of 30", result.out)
+    assert re.search(r"DRUG +0.0\d+ +estimated ", result.out)
     assert spacy.load(tmp_path / "m").get_pipe("pu_ner").priors["CITY"] == pytest.approx(0.06)

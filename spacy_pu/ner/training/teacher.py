@@ -1,4 +1,4 @@
-"""The teacher: linear classifiers on frozen vectors, trained with a PU risk, that label the text."""
+"""The teacher: linear PU classifiers on frozen vectors, which label the text for the student."""
 
 import zlib
 from collections.abc import Mapping, Sequence
@@ -139,7 +139,7 @@ def _threshold(candidates: Candidates, tokens: Tokens, prior: float) -> float:
 def _targets(
     spans: set[Span], candidates: Candidates, threshold: float, tokens: Tokens
 ) -> tuple[numpy.ndarray, numpy.ndarray]:
-    """Each token's class, or IGNORED where a rival span came close, and whether it begins a span."""
+    """Each token's class, or IGNORED where a rival came close, and whether it begins a span."""
     classes, begins = numpy.zeros(len(tokens), dtype=int), numpy.zeros(len(tokens), dtype=bool)
     winning = numpy.full(len(tokens), threshold)
     for start, end, number in spans:
