@@ -65,15 +65,8 @@ class Site:
     """
 
     def __init__(self, title: str, steps: Sequence[tuple[str, str]] = ()) -> None:
-        self.templates = Environment(
-            loader=PackageLoader("spacy_pu.web"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
+        self.templates = make_environment()
         self.templates.globals.update(title=title, steps=steps, version=__version__)
-        self.templates.filters.update(number="{:,}".format, count=count)
         self._routes: list[BaseRoute] = [
             Mount("/static", StaticFiles(directory=_STATIC)),
             Route("/alive", lambda request: Response(status_code=204)),
@@ -137,6 +130,19 @@ class Site:
         if request.method == "POST" or "application/json" in request.headers.get("accept", ""):
             return JSONResponse({"error": message}, status)
         return self._render(request, View("error.html", {"message": message}), status)
+
+
+def make_environment() -> Environment:
+    """Return a Jinja environment that escapes every value."""
+    environment = Environment(
+        loader=PackageLoader("spacy_pu.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(number="{:,}".format, count=count)
+    return environment
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

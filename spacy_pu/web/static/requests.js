@@ -3,7 +3,7 @@
 import { clearReport, element, report, say, setConnection } from "./messages.js";
 
 const ROOT = new URL("..", import.meta.url);
-const POLL_MS = 2000;
+const POLL_MS = 1000;
 const SLOW_MS = 600;
 const GONE =
   "spacy-pu has stopped, so nothing more can be saved. Your earlier work is safe. " +
@@ -83,7 +83,7 @@ export function post(url, body, { waiting, failure = "Not saved." } = {}) {
     if (response.headers.has("Content-Disposition")) return save(response);
     const reply = await response.json();
     clearReport();
-    if (reply.warnings.length) report("Done, but take note.", reply.warnings, "warning");
+    if (reply.warnings.length) report("Please note.", reply.warnings, "warning");
     await load(reply.go ?? location.href).catch((error) => {
       throw Object.assign(error, { heading: "Saved, but the page could not be refreshed." });
     });
@@ -102,11 +102,15 @@ async function save(response) {
   return `Downloaded ${link.download}.`;
 }
 
-/** Keep asking whether the server is there, and refresh the element that has data-poll="URL". */
+/**
+ * Keep asking whether the server is there. Refresh the element that has data-poll="URL", or the
+ * whole content for as long as an element has data-reload.
+ */
 export async function poll() {
   if (!document.hidden && !busy) {
     const box = document.querySelector("[data-poll]");
     try {
+      if (document.querySelector("[data-reload]")) await load();
       const html = await (await request(box?.dataset.poll ?? "alive")).text();
       if (box && box.shown !== html) box.innerHTML = box.shown = html;
     } catch (error) {

@@ -5,7 +5,9 @@
 //   <form method="get">                  loads its result in place
 //   data-submit on a field               submits its form when it changes
 //   data-copy="id" on a button           copies that element's text
-//   data-key, data-poll, data-focus      see keys.js and requests.js
+//   data-confirm on a form               asks before posting
+//   data-key                             see keys.js
+//   data-poll, data-reload, data-focus   see requests.js
 
 import { onKey, showKeys } from "./keys.js";
 import { report, say } from "./messages.js";
@@ -17,7 +19,7 @@ let last = { press: "", at: -Infinity };
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
-  const method = form.getAttribute("method");
+  const method = submitter?.getAttribute("formmethod") ?? form.getAttribute("method");
   if (method === "dialog") return;
   event.preventDefault();
   const action = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
@@ -35,6 +37,7 @@ document.addEventListener("submit", (event) => {
     }
     last = { press, at: event.timeStamp };
   }
+  if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
   post(action, data, form.dataset);
 });
 
