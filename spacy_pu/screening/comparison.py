@@ -1,144 +1,188 @@
 """Judging whether two records describe one publication.
 
 Merging two publications loses one from the review, and a missed duplicate costs a second reading.
-So a pair is sure only if nothing speaks against it; otherwise it is left to the user.
+So a pair that one field speaks against is merged only if the rest of the citation agrees.
 """
 
-import re
-import unicodedata
-from dataclasses import dataclass
-from functools import cached_property
 from os.path import commonprefix
+from typing import NamedTuple
 
-from rapidfuzz import fuzz
-
-from spacy_pu.screening.reference import Reference
+from spacy_pu.screening import similarity
+from spacy_pu.screening.profile import Profile
+from spacy_pu.screening.similarity import equal, share_words
 
 _MIN_TITLE_LETTERS = 25  # "Editorial" and "Author's reply" name many publications
-_MIN_SHARED_WORDS = 0.5
-_NEAR_TITLE = 90
-_RELATED_TITLE = 75
-
-_GREEK = dict(zip("αβγδεκμω", "alpha beta gamma delta epsilon kappa mu omega".split(), strict=True))
-_LETTERS = str.maketrans(_GREEK | {"ß": "ss", "ø": "o", "ł": "l", "æ": "ae", "&": " and "})
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_WORD = re.compile(r"[^\W_]+")
-# What databases add to a title: [Review] [21 refs], [German], [Erratum appears in ...].
-_ADDITION = re.compile(r"(?<=.)(?:[ .]*\[(?:[^\[\]]*)\]?)+[ .]*$|\((?:vol|pg) \d[^()]*\)\W*$")
-_ABOUT_ANOTHER = re.compile(
-    r"\b(?:errat(?:um|a)|corrigend(?:um|a)|retraction|reply|response to (?:the )?(?:comment|letter)"
-    r"|comment(?:ary|s)? on|authors? response)\b|^(?:author |publisher )?correction\b|^re\b"
-)
-_NUMERAL = re.compile(r"\d+|\b(?:i{1,3}|iv|vi{0,3}|ix)\b")
-_NOT_NAMES = {"and", "the", "van", "der", "den", "von", "anonymous", "unknown", "group", "study"}
-_NOT_JOURNAL = {"the", "of", "and", "for", "in", "on", "de", "d", "la", "et", "fur", "und", "an"}
+_MIN_STUDY_TITLE_WORDS = 8  # a shorter title may be that of a regular column
+_SIMILAR_ABSTRACT = 0.5
+_SAME_ABSTRACT = 0.9
+_TELLING = {"DOIs", "PMIDs", "authors", "volumes", "pages"}
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """`strength` orders sure pairs. `doubt` says what speaks against a likely pair."""
+class Verdict(NamedTuple):
+    """strength: above 0 for a sure pair. doubt: what speaks against a likely one.
+
+    is_different: whether no third record may join the two.
+    """
 
     strength: int = 0
     doubt: str = ""
     is_different: bool = False
 
 
-class Profile:
-    """A record's fields, normalised for comparison."""
-
-    def __init__(self, reference: Reference) -> None:
-        self.reference = reference
-        title = _ADDITION.sub("", reference.title[:1000]) or reference.title[:1000]
-        self.words = _words(title)
-        self.title = "".join(self.words)
-        self.year = int(reference.year) if reference.year.isdecimal() else 0
-        self.volume = _number(reference.volume)
-        self.page = _number(reference.pages)
-        self.first_author = next(iter(_surnames(reference.authors[:1])), "")
-
-    @cached_property
-    def authors(self) -> set[str]:
-        return set(_surnames(self.reference.authors[:30]))
-
-    @cached_property
-    def journal(self) -> list[str]:
-        name = re.split(r" [:=(\[]|: ", self.reference.journal)[0]
-        return [word for word in _words(name) if word not in _NOT_JOURNAL]
-
-    @cached_property
-    def abstract(self) -> set[str]:
-        return set(_words(self.reference.abstract))
-
-    @cached_property
-    def is_about_another(self) -> bool:
-        return bool(_ABOUT_ANOTHER.search(" ".join(self.words)))
-
-
 def compare(one: Profile, other: Profile) -> Verdict:
-    """Judge a pair on its identifiers, then on its title and the rest of its citation."""
-    a, b = one.reference, other.reference
-    title = _compare_titles(one, other)
-    doi, pmid = _equal(a.doi, b.doi), _equal(a.pmid, b.pmid)
-    if title == "unlike" and not (doi or pmid or (one.page and one.page == other.page)):
-        return Verdict(is_different=True)
-    facts = {
-        "DOI": doi,
-        "PMID": pmid,
-        "authors": _compare_authors(one, other),
-        "year": _equal(one.year, other.year),
-        "journal": _compare_journals(one.journal, other.journal),
-        "volume": _equal(one.volume, other.volume),
-        "pages": _equal(one.page, other.page),
-        "abstract": _compare_abstracts(one.abstract, other.abstract),
-    }
-    same = {name for name, fact in facts.items() if fact}
-    differ = {name for name, fact in facts.items() if fact is False}
-    if _is_sure(one, other, title, same, differ):
-        return Verdict(1 + len(same) + 3 * bool(doi or pmid) + (title == "same"))
-    return Verdict(is_different=bool(differ) or title == "unlike")
+    pair = _Pair(one, other)
+    same, differ = pair.same, pair.differ
+    if pair.is_same_row() or pair.has_identifier() or pair.has_citation() or pair.has_title():
+        return Verdict(1 + len(same) + 3 * bool(same & {"DOIs", "PMIDs"}) + (pair.title == "same"))
+    doubt = pair.doubt() if pair.is_likely() else ""
+    is_other_title = pair.title == "unlike" and not same & {"abstracts", "DOIs", "PMIDs"}
+    return Verdict(0, doubt, is_other_title or bool(differ & _TELLING or (differ and not doubt)))
 
 
-def _is_sure(one: Profile, other: Profile, title: str, same: set[str], differ: set[str]) -> bool:
-    return title == "same" and not differ and bool(same or len(one.title) >= _MIN_TITLE_LETTERS)
+class _Pair:
+    """What two records agree and differ in, and the rules that make them one publication."""
 
+    def __init__(self, one: Profile, other: Profile) -> None:
+        self.one, self.other = one, other
+        self.title = similarity.compare_titles(one, other)
+        self.years_apart = abs(one.year - other.year) if one.year and other.year else 0
+        self.is_distinctive = min(len(one.title), len(other.title)) >= _MIN_TITLE_LETTERS
+        self.facts = {
+            "DOIs": equal(one.reference.doi, other.reference.doi),
+            "PMIDs": equal(one.reference.pmid, other.reference.pmid),
+            "pages": similarity.compare_pages(one, other),
+        }
+        if self.title != "unlike" or any(self.facts.values()):
+            self.facts |= {
+                "authors": similarity.compare_authors(one, other),
+                "years": equal(one.year, other.year),
+                "journals": similarity.compare_journals(one.journal, other.journal),
+                "volumes": equal(one.volume, other.volume),
+                "abstracts": share_words(one, other, _SIMILAR_ABSTRACT),
+            }
+        self.same = {name for name, fact in self.facts.items() if fact}
+        self.differ = {name for name, fact in self.facts.items() if fact is False}
 
-def _equal(one: object, other: object) -> bool | None:
-    return one == other if one and other else None
+    @property
+    def has_same_text(self) -> bool:
+        return "abstracts" in self.same and bool(share_words(self.one, self.other, _SAME_ABSTRACT))
 
+    @property
+    def is_notice(self) -> bool:
+        """Whether just one of the two is an erratum, a comment or a reply."""
+        return self.one.is_about_another != self.other.is_about_another
 
-def _compare_titles(one: Profile, other: Profile) -> str:
-    return "same" if one.title == other.title else "unlike"
+    def is_same_row(self) -> bool:
+        """Whether they are one row of two copies of a ranking."""
+        a, b = self.one.reference, self.other.reference
+        is_same_place = a.earlier_rank and (a.earlier_rank, a.source) == (b.earlier_rank, b.source)
+        return bool(is_same_place) and a.text == b.text and not self.differ
 
+    def has_identifier(self) -> bool:
+        """Whether a PMID or a DOI joins them. Chapters or a meeting's abstracts may share a DOI."""
+        same, differ = self.same, self.differ
+        if "PMIDs" in same:
+            return self.title != "unlike" or not differ & {"DOIs", "authors", "years"}
+        if "DOIs" not in same or "PMIDs" in differ or self.is_notice:
+            return False
+        if self.title == "same":
+            against = differ & {"authors", "pages"}
+            is_backed = self.is_distinctive and not {"pages", "abstracts"} <= differ
+            return not against or self.has_same_text or (is_backed and len(against) == 1)
+        if differ & {"authors", "pages"}:
+            return False
+        is_like = self.title in ("near", "part", "missing") and "abstracts" not in differ
+        return is_like or self.has_same_text
 
-def _compare_authors(one: Profile, other: Profile) -> bool | None:
-    if not (one.authors and other.authors):
-        return None
-    return 2 * len(one.authors & other.authors) >= min(len(one.authors), len(other.authors))
+    def has_citation(self) -> bool:
+        """Whether they start on one page of one volume, and are not two short items there."""
+        same, differ = self.same, self.differ
+        if not {"pages", "volumes"} <= same or "PMIDs" in differ or self.years_apart > 1:
+            return False
+        fills_pages = self.one.is_long and self.one.last_page == self.other.last_page
+        if self.title in ("same", "near") and self.is_distinctive:
+            # A letter and its reply share a title and a page, but not their authors or DOIs.
+            against = differ & {"authors", "DOIs"}
+            return not against or (len(against) == 1 and (fills_pages or self.has_same_text))
+        if "authors" not in same or "DOIs" in differ or self.is_notice:
+            return False
+        if fills_pages:  # then even a translated title does not matter
+            return self.title != "unlike" or "journals" in same
+        is_like = self.title in ("same", "near", "part", "missing") or self.has_same_text
+        opening = commonprefix([self.one.title, self.other.title])
+        is_alike = self.title == "related" or len(opening) >= _MIN_TITLE_LETTERS
+        are_errata = self.one.is_about_another and is_alike  # each cites the article its own way
+        return (is_like or are_errata) and not differ & {"journals", "abstracts"}
 
+    def has_title(self) -> bool:
+        """Whether the titles join them, and nothing but a slip speaks against it."""
+        same = self.same
+        if self.title in ("unlike", "related") or self.is_notice:
+            return False
+        if self.differ and not (len(self.differ) == 1 and self._is_slip(*self.differ)):
+            return False
+        if self.title == "same":
+            return self.is_distinctive or "abstracts" in same or {"authors", "pages"} <= same
+        if self.title == "near":
+            return "abstracts" in same or ("authors" in same and len(same) > 1)
+        if self.title == "missing" and self.one.abstract == self.other.abstract:
+            return self.has_same_text  # plain texts have no titles
+        ends_alike = "volumes" in same and equal(self.one.last_page, self.other.last_page)
+        return "authors" in same and (
+            self.has_same_text or bool(ends_alike and self.is_distinctive)
+        )
 
-def _compare_journals(one: list[str], other: list[str]) -> bool | None:
-    return None
+    def _is_slip(self, field: str) -> bool:
+        """Whether the other fields agree so well that this one must be a database's variant."""
+        one, other, same = self.one, self.other, self.same
+        if field == "years":  # online in one year, and in print the next
+            is_placed = same & {"volumes", "pages"} or {"journals", "abstracts"} <= same
+            return self.years_apart == 1 and bool(is_placed)
+        if not ({"authors", "years"} <= same and self.is_distinctive):
+            return False
+        if field == "volumes":
+            return "pages" in same
+        if field == "journals":  # a meeting's name for the journal that printed its abstracts
+            return "volumes" in same and self.title == "same"
+        if field != "pages" or self.title != "same" or "journals" not in same:
+            return False
+        if "abstracts" in same and not self.has_same_text:
+            return False
+        if one.is_in_supplement != other.is_in_supplement:
+            return False
+        if bool(one.volume) != bool(other.volume):  # pages are provisional until there is a volume
+            return True
+        is_study = len(one.words) >= _MIN_STUDY_TITLE_WORDS and len(one.authors) > 1
+        # In another issue it is a meeting's abstract, or an erratum that is not marked as one.
+        return "volumes" in same and bool(equal(one.issue, other.issue)) and is_study
 
+    def is_likely(self) -> bool:
+        """Whether a pair that is not sure is worth the user's look."""
+        same, differ = self.same, self.differ
+        if "PMIDs" in same:
+            return True
+        if self.title in ("unlike", "missing"):
+            is_placed = "DOIs" in same or {"volumes", "pages", "journals"} <= same
+            return "authors" in same and is_placed and "abstracts" not in differ
+        if "authors" in differ:
+            return self.title != "related" and bool(same & {"DOIs", "pages", "abstracts"})
+        if self.years_apart > 2:
+            return False
+        if self.is_notice:
+            return {"authors", "volumes"} <= same
+        if self.title == "related":
+            is_alike = same & {"DOIs", "pages"} or {"authors", "abstracts"} <= same
+            return bool(is_alike) and not differ
+        # Two places of publication: a meeting's abstract and the article, or a reprint.
+        if len(differ & {"DOIs", "journals", "volumes", "pages"}) > 1:
+            return self.title == "same" and {"authors", "years"} <= same and "DOIs" not in differ
+        return self.is_distinctive or "authors" in same or "abstracts" in same
 
-def _compare_abstracts(one: set[str], other: set[str]) -> bool | None:
-    if not (one and other):
-        return None
-    return len(one & other) >= _MIN_SHARED_WORDS * len(one | other)
-
-
-def _words(text: str) -> list[str]:
-    text = text.casefold()
-    if not text.isascii() or "&" in text:
-        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).translate(_LETTERS)
-    return _WORD.findall(text)
-
-
-def _number(text: str) -> str:
-    match = re.search(r"[1-9]\d*", text)
-    return match[0] if match else ""
-
-
-def _surnames(authors: tuple[str, ...]) -> list[str]:
-    """Return the words of the names that are not initials, which databases order differently."""
-    names = re.sub(r"\b[A-Z]{1,3}\b(?![,'])|['’]", "", " ".join(authors))
-    return [word for word in _words(names) if len(word) > 1 and word not in _NOT_NAMES]
+    def doubt(self) -> str:
+        if self.is_notice:
+            return "One may be an erratum or a reply to the other."
+        names = ["titles"] * (self.title not in ("same", "missing"))
+        names += [name for name in self.facts if name in self.differ]
+        if not names:
+            return "Nothing differs, but there is little to compare."
+        return f"The {', '.join(names[:-1])}{' and ' * (len(names) > 1)}{names[-1]} differ."

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy
 
-from spacy_pu.screening.comparison import Profile, Verdict, compare
+from spacy_pu.screening.comparison import Verdict, compare
+from spacy_pu.screening.profile import Profile
 from spacy_pu.screening.reference import Reference
 
 _KEY_LETTERS = 30
