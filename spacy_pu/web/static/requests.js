@@ -35,6 +35,7 @@ async function request(url, options = {}) {
 /**
  * Replace the header and the content with those of `url`, and fire "load-content" on the document.
  * Focus goes to an element marked data-focus, or else stays on the element with the same id.
+ * A field with an id and data-keep keeps what was typed in it.
  */
 export async function load(url = location.href) {
   const turn = ++loads;
@@ -43,11 +44,13 @@ export async function load(url = location.href) {
   if (turn !== loads) return;
   const focused = document.activeElement?.id;
   const opened = [...document.querySelectorAll("details[id][open]")].map((box) => box.id);
+  const typed = [...document.querySelectorAll("[data-keep]")].filter((f) => f.value !== f.defaultValue);
   const moved = new URL(response.url).pathname !== location.pathname;
   for (const id of ["header", "main"]) {
     document.getElementById(id).replaceChildren(...page.getElementById(id).childNodes);
   }
   for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
+  for (const { id, value } of typed) Object.assign(document.getElementById(id) ?? {}, { value });
   document.title = page.title;
   history[moved ? "pushState" : "replaceState"](null, "", response.url);
   const start = document.querySelector("[data-focus]");

@@ -7,7 +7,7 @@
 //   data-copy="id" on a button           copies that element's text
 //   data-confirm on a form               asks before posting
 //   data-key                             see keys.js
-//   data-poll, data-reload, data-focus   see requests.js
+//   data-poll, data-reload, data-focus, data-keep   see requests.js
 
 import { onKey, showKeys } from "./keys.js";
 import { report, say } from "./messages.js";
@@ -45,7 +45,10 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submit]")) target.form.requestSubmit();
 });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target, detail: clicks } = event;
+  // By the second click of a double click, another button may be in the first one's place.
+  if (clicks > 1 && target.closest("form button")) event.preventDefault();
   if (target.closest("#show-keys")) showKeys();
   const source = document.getElementById(target.closest("[data-copy]")?.dataset.copy);
   const copy = () => navigator.clipboard.writeText(source.innerText).then(() => "Copied.");
