@@ -21,11 +21,14 @@ if TYPE_CHECKING:
     from spacy_pu.ner.training.loop import fit, pipe_config
     from spacy_pu.progress import show_progress
     from spacy_pu.screening.expand import expand
+    from spacy_pu.screening.project.review import Review
+    from spacy_pu.screening.simulate import simulate
     from spacy_pu.terms.convert import convert_terms
 
 __all__ = [
     "InputError",
     "InputWarning",
+    "Review",
     "__version__",
     "audit",
     "convert_terms",
@@ -38,6 +41,7 @@ __all__ = [
     "package",
     "pipe_config",
     "show_progress",
+    "simulate",
     "tag",
     "teach",
     "train",
@@ -45,6 +49,7 @@ __all__ = [
 
 
 _MODULES = {
+    "Review": "screening.project.review",
     "audit": "ner.audit",
     "convert_terms": "terms.convert",
     "evaluate": "ner.evaluate",
@@ -56,6 +61,7 @@ _MODULES = {
     "package": "ner.package",
     "pipe_config": "ner.training.loop",
     "show_progress": "progress",
+    "simulate": "screening.simulate",
     "tag": "ner.tag",
     "teach": "ner.teach",
     "train": "ner.train",

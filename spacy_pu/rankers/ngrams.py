@@ -42,11 +42,32 @@ def count_stems(texts: Sequence[str]) -> Any:
 
 
 def fit_tf_idf(counts: Any) -> TfIdf:
-    frequencies = document_frequencies(counts)
+    features, idf = _vocabulary(document_frequencies(counts), counts.shape[0])
+    return TfIdf(features, idf, apply_tf_idf(features, idf, counts))
+
+
+def fit_tf_idf_in_chunks(texts: Sequence[str]) -> TfIdf:
+    """The same as `fit_tf_idf(count_stems(texts))`, in a third of the memory."""
+    from scipy.sparse import vstack
+
+    starts = range(0, len(texts), _TEXTS_PER_CHUNK)
+    chunks = [count_stems(texts[start : start + _TEXTS_PER_CHUNK]) for start in starts]
+    features, idf = _vocabulary(sum(map(document_frequencies, chunks)), len(texts))
+    for at, counts in enumerate(chunks):
+        chunks[at] = apply_tf_idf(features, idf, counts)
+    return TfIdf(features, idf, vstack(chunks, format="csr"))
+
+
+def _vocabulary(frequencies: Any, size: int) -> tuple[numpy.ndarray, numpy.ndarray]:
     # What occurs once says nothing about any other record, and is most of the features.
     features = numpy.union1d(numpy.flatnonzero(frequencies > 1), [0])
-    idf = numpy.log((1 + counts.shape[0]) / (1 + frequencies[features])).astype("float32") + 1
-    return TfIdf(features, idf, apply_tf_idf(features, idf, counts))
+    return features, numpy.log((1 + size) / (1 + frequencies[features])).astype("float32") + 1
+
+
+def stem_features(text: str) -> list[tuple[re.Match[str], int]]:
+    """Return each word of a text with its stem's feature, in the first block of `count_stems`."""
+    words = (_WORD if text.isascii() else _WORD_OR_CHARACTER).finditer(text)
+    return [(w, zlib.crc32(w[0].lower()[:_STEM_LETTERS].encode()) % _QUARTER) for w in words]
 
 
 def apply_tf_idf(features: numpy.ndarray, idf: numpy.ndarray, counts: Any) -> Any:

@@ -34,16 +34,17 @@ class PudeKdeRanker:
 
     def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
         state = {"vae": fit_vae, "pca": fit_pca}[self.compressor](items, self.width, seed)
-        codes = self._codes(state, items)
+        codes = self.codes(state, items)
         sample = numpy.random.default_rng(seed).permutation(len(codes))[:_MAX_SAMPLES]
         return state | {"seeds": codes[labels == RELEVANT], "collection": codes[sample]}
 
     def score(self, state: State, items: Items) -> numpy.ndarray:
-        codes = self._codes(state, items)
+        codes = self.codes(state, items)
         p, q = (log_density(codes, state[name], self.bandwidth) for name in ("seeds", "collection"))
         return p - q
 
-    def _codes(self, state: State, items: Items) -> numpy.ndarray:
+    def codes(self, state: State, items: Items) -> numpy.ndarray:
+        """The compressed vectors, on which the densities are estimated."""
         codes = compress(state, items)
         if self.normalise:
             return codes / (numpy.linalg.norm(codes, axis=1, keepdims=True) + 1e-8)

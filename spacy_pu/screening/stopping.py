@@ -1,27 +1,97 @@
-"""The hypergeometric stopping test of Callaghan and Müller-Hansen (2020)."""
+"""Stopping rules, and the hypergeometric test of Callaghan and Müller-Hansen (2020)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy
 
 TARGET_RECALL = 0.95
+CONFIDENCE = 0.95
 
 
-def stopping_p_value(decisions: Sequence[bool], unscreened: int) -> float:
+@dataclass(frozen=True)
+class History:
+    """What a stopping rule may know of one search.
+
+    finds: for each record read in the ranking's order, whether it may be relevant.
+    found: how many records are surely relevant, however they were found.
+    """
+
+    finds: numpy.ndarray
+    found: int
+    unread: int
+
+
+class StoppingRule(Protocol):
+    """A test of "recall is still below the target". `name` is for a methods section."""
+
+    name: str
+
+    def p_value(self, history: History, recall: float) -> float: ...
+
+
+class HypergeometricTest:
+    """Assumes only that the ranking is no worse than random."""
+
+    name = "the hypergeometric test of Callaghan and Müller-Hansen (2020)"
+
+    def p_value(self, history: History, recall: float) -> float:
+        return stopping_p_value(history.finds, history.unread, recall, history.found)
+
+
+DEFAULT_RULE: StoppingRule = HypergeometricTest()
+
+
+def stopping_p_value(
+    decisions: Sequence[bool] | numpy.ndarray,
+    unscreened: int,
+    recall: float = TARGET_RECALL,
+    found: int | None = None,
+) -> float:
     """The p-value of "recall is still below the target", for decisions in screening order.
 
     Each run of latest decisions is treated as a random sample of what was unscreened when it began,
     and the smallest p-value is taken. That is cautious if the ranking is no worse than random.
+    `found` is the number of relevant records found, if that is not the number among the decisions.
     """
-    from scipy.stats import hypergeom
+    from scipy.special import gammaln
 
-    if not unscreened:
+    # Of the runs that hold k finds, the longest has the smallest p-value, so only it is tried.
+    sizes = numpy.append(numpy.flatnonzero(numpy.asarray(decisions)[::-1]), len(decisions))
+    found = len(sizes) - 1 if found is None else found
+    missed = int(found / recall + 1e-9) + 1 - found  # the fewest that put recall below the target
+    if missed > unscreened:
         return 0.0
-    sizes = numpy.arange(1, len(decisions) + 1)
-    found_in_sample = numpy.cumsum(decisions[::-1])
-    found = sum(decisions)
-    min_missed = int(found / TARGET_RECALL + 1e-9) + 1 - found
-    if min_missed > unscreened:
-        return 0.0
-    pool, relevant = unscreened + sizes, found_in_sample + min_missed
-    return float(hypergeom.cdf(found_in_sample, pool, relevant, sizes).min(initial=1))
+
+    def log_choose(n: numpy.ndarray | int, k: numpy.ndarray | int) -> numpy.ndarray:
+        return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+
+    # The hypergeometric distribution function, summed downwards from k until the terms vanish.
+    # scipy.stats.hypergeom takes too long for a test after every decision.
+    finds = numpy.arange(len(sizes))
+    term = numpy.exp(
+        log_choose(sizes, finds)
+        + log_choose(unscreened, missed)
+        - log_choose(sizes + unscreened, finds + missed)
+    )
+    # A sum that starts far out in the upper tail is 1, but its first term would underflow.
+    is_high = finds > (finds + missed) * sizes / (sizes + unscreened)
+    total = numpy.where(is_high & (term < 1e-30), 1.0, term)
+    term = numpy.where(total == 1, 0.0, term)
+    for step in range(len(sizes)):
+        inside, outside = finds - step, missed + step
+        term = term * inside * (unscreened - outside) / ((sizes - inside + 1) * (outside + 1))
+        total += term
+        if not (term > 1e-13 * total).any():
+            break
+    return float(total.min(initial=1))
+
+
+def joint_p_value(searches: Iterable[tuple[Sequence[bool], int]]) -> float:
+    """The largest p-value among searches, each given as its decisions and its unscreened count.
+
+    Records that were added later had no chance to be among the earlier decisions, so each search
+    must pass a test of its own.
+    """
+    return max(stopping_p_value(decisions, unscreened) for decisions, unscreened in searches)

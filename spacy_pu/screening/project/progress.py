@@ -1,0 +1,143 @@
+"""A reviewer's recall curve, stopping test and forecast."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy
+
+from spacy_pu.screening.forecast import draw_reading_left
+from spacy_pu.screening.project.results import Forecast, SearchTest, Stopping
+from spacy_pu.screening.project.state import State
+from spacy_pu.screening.stopping import DEFAULT_RULE, History, StoppingRule
+
+_TOO_SOON = "Cannot estimate yet"
+_PERCENTILES = (5, 50, 95)
+
+
+class Reading(NamedTuple):
+    """One search as a reviewer has read it. `read` includes what was read out of order."""
+
+    history: History
+    read: int
+
+
+def readings(state: State, reviewer: str) -> dict[int, Reading]:
+    """Sort a reviewer's decisions by search, taking each doubt against stopping.
+
+    A maybe breaks a run of exclusions, but is not counted as found. So does a record that became
+    a seed. An exclusion that the ranking did not offer is no evidence about the unread records.
+    """
+    finds: defaultdict[int, list[bool]] = defaultdict(list)
+    found: Counter[int] = Counter()
+    skipped: Counter[int] = Counter()
+    seeds, search_of = state.seeds, state.search_of
+    for publication, stack in state.decisions.get(reviewer, {}).items():
+        search = search_of[publication]
+        if publication in seeds:
+            finds[search].append(True)
+            skipped[search] -= 1
+        elif (choice := stack[-1].value) != "exclude":
+            finds[search].append(True)
+            found[search] += choice == "include"
+        elif stack[0].in_order:
+            finds[search].append(False)
+        else:
+            skipped[search] += 1
+    seed_counts, result = Counter(search_of[publication] for publication in seeds), {}
+    for search, size in sorted(state.search_sizes.items()):
+        read = len(finds[search]) + skipped[search]
+        unread = size - seed_counts[search] - read
+        history = History(numpy.array(finds[search], dtype=bool), found[search], unread)
+        result[search] = Reading(history, read)
+    return result
+
+
+def stopping(state: State, reviewer: str, rule: StoppingRule = DEFAULT_RULE) -> Stopping:
+    recall, confidence = _target(state)
+    tests = [
+        _test(search, reading, rule, recall, confidence)
+        for search, reading in readings(state, reviewer).items()
+    ]
+    failed = [test for test in tests if not test.may_stop]
+    may_stop = not failed and any(test.read for test in tests)
+    if not failed and not may_stop:
+        message = f"{_TOO_SOON}: there is nothing to screen."
+    elif may_stop:
+        message = _verdict(sum(test.unread for test in tests), recall, confidence)
+    elif len(tests) == 1:
+        message = failed[0].message
+    else:
+        message = " ".join(f"Search {test.search}: {test.message}" for test in failed)
+    return Stopping(may_stop, message, recall, confidence, tests)
+
+
+def passed_searches(state: State, reviewer: str) -> set[int]:
+    """The searches that need no more reading, while another still does."""
+    if len(state.search_sizes) < 2:
+        return set()
+    tests = stopping(state, reviewer).searches
+    passed = {test.search for test in tests if test.may_stop}
+    return passed if len(passed) < len(tests) else set()
+
+
+def forecast(state: State, reviewer: str, rule: StoppingRule = DEFAULT_RULE) -> Forecast:
+    result, by_search = stopping(state, reviewer, rule), readings(state, reviewer)
+    if result.may_stop:
+        return Forecast(0, 0, 0, "None. You may stop.")
+    waiting = [by_search[test.search].history for test in result.searches if not test.may_stop]
+    draws = [draw_reading_left(history, rule, *_target(state)) for history in waiting]
+    known = [one for one in draws if one is not None]
+    if not waiting:
+        return Forecast(None, None, None, result.message)
+    if len(known) < len(waiting):
+        most = sum(history.unread for history in waiting)
+        cause = "a forecast needs your finds to have begun to thin out"
+        return Forecast(None, None, None, f"{_TOO_SOON}: {cause}. It is {most:,} at most.")
+    low, best, high = (round(n) for n in numpy.percentile(sum(known), _PERCENTILES))
+    message = f"About {best:,} more before the test passes, and probably {low:,} to {high:,}."
+    return Forecast(low, best, high, message)
+
+
+def recall_curve(state: State, reviewer: str) -> list[tuple[int, int]]:
+    corners, choices = [(0, 0)], state.choices(reviewer)
+    for read, choice in enumerate(choices.values(), start=1):
+        if choice == "include":
+            corners += [(read - 1, corners[-1][1]), (read, corners[-1][1] + 1)]
+    return list(dict.fromkeys([*corners, (len(choices), corners[-1][1])]))
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
+def _target(state: State) -> tuple[float, float]:
+    return float(state.settings["recall"]), float(state.settings["confidence"])
+
+
+def _test(
+    search: int, reading: Reading, rule: StoppingRule, recall: float, confidence: float
+) -> SearchTest:
+    history = reading.history
+    p_value = rule.p_value(history, recall)
+    may_stop, is_known = p_value < 1 - confidence, True
+    if may_stop:
+        message = _verdict(history.unread, recall, confidence)
+    elif not history.found or history.finds.all():
+        cause = "nothing is included" if not history.found else "no offered record is excluded"
+        message, is_known = f"{_TOO_SOON}: {cause} so far. Keep screening.", False
+    else:
+        message = (
+            f"Keep screening. You may still have less than {percent(recall)} of the relevant "
+            f"records (p = {p_value:.2g}; stopping needs less than {1 - confidence:.3g})."
+        )
+    shown = p_value if is_known else None
+    return SearchTest(search, reading.read, history.found, history.unread, shown, may_stop, message)
+
+
+def _verdict(unread: int, recall: float, confidence: float) -> str:
+    if not unread:
+        return "You may stop: every record has been read."
+    return (
+        f"You may stop. With {percent(confidence)} confidence, you have found at least "
+        f"{percent(recall)} of the relevant records."
+    )

@@ -1,0 +1,140 @@
+"""The PRISMA 2020 counts, and a methods paragraph that says only what the log shows."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from spacy_pu.about import __version__
+from spacy_pu.screening.project.agreement import agreement, disagreements, reviewers
+from spacy_pu.screening.project.catalogue import Catalogue
+from spacy_pu.screening.project.progress import percent, stopping
+from spacy_pu.screening.project.results import Prisma, SearchTest
+from spacy_pu.screening.project.sources import list_sources
+from spacy_pu.screening.project.state import State
+from spacy_pu.screening.stopping import DEFAULT_RULE
+
+
+def prisma(catalogue: Catalogue, state: State) -> Prisma:
+    sources = [(s.name, s.records) for s in list_sources(catalogue) if s.search]
+    identified, publications = sum(n for _, n in sources), state.search_sizes.total()
+    choices = {p: choice for p, choice in state.joint_choices().items() if state.search_of[p]}
+    counts: Counter[str] = Counter(choices.values())
+    reasons: Counter[str] = Counter()
+    spellings: dict[str, str] = {}
+    for publication in sorted(p for p, choice in choices.items() if choice == "exclude"):
+        reason = next((e.reason for e in state.deciding_entries(publication) if e.reason), "")
+        reasons[spellings.setdefault(reason.lower(), reason)] += 1
+    unread = {search for p, search in state.search_of.items() if search and p not in choices}
+    return Prisma(
+        sources=sources,
+        identified=identified,
+        duplicates=identified - publications,
+        not_screened=publications - len(choices),
+        stopped=bool(counts) and unread <= _passed_tests(state).keys(),
+        screened=len(choices),
+        excluded=counts["exclude"],
+        reasons=reasons.most_common(),
+        awaiting=counts["maybe"] + counts["conflict"],
+        included=counts["include"],
+        other_methods=sum(not state.search_of[seed] for seed in state.seeds),
+    )
+
+
+def methods(catalogue: Catalogue, state: State) -> str:
+    counts = prisma(catalogue, state)
+    if not counts.identified:
+        return "No searches have been added yet."
+    parts = [
+        _searches(counts, state),
+        _screening(state),
+        _stopping(counts, state),
+        _outcome(counts),
+    ]
+    return " ".join(sentence for part in parts for sentence in part)
+
+
+def _passed_tests(state: State) -> dict[int, SearchTest]:
+    """For each search, the test of a reviewer who may stop. Together they have found no less."""
+    tests = (test for name in reviewers(state) for test in stopping(state, name).searches)
+    return {test.search: test for test in tests if test.may_stop}
+
+
+def _searches(counts: Prisma, state: State) -> Iterator[str]:
+    sources = "; ".join(f"{number:,} in {name}" for name, number in counts.sources)
+    yield f"The searches identified {_n(counts.identified, 'record')} ({sources})."
+    yield (
+        f"After spacy-pu {__version__} had removed {_n(counts.duplicates, 'duplicate')}, "
+        f"{counts.identified - counts.duplicates:,} remained."
+    )
+    if later := sum(state.search_sizes.values()) - state.search_sizes[min(state.search_sizes)]:
+        yield f"Of these, {later:,} were added after screening had begun."
+
+
+def _screening(state: State) -> Iterator[str]:
+    stacks = [stack for own in state.decisions.values() for stack in own.values()]
+    if not stacks:
+        yield "Screening has not begun."
+        return
+    days = sorted({e.time[:10] for stack in stacks for e in stack if e.action == "decide"})
+    when = f" from {days[0]} to {days[-1]}" if days[1:] else f" on {days[0]}" if days else ""
+    yield f"Titles and abstracts were screened by {_n(len(reviewers(state)), 'reviewer')}{when}."
+    if imported := sum(stack[0].action == "import" for stack in stacks):
+        yield f"Of the decisions, {imported:,} were imported from earlier screening."
+    if state.rankers:
+        yield _ranking(state)
+    for pair in agreement(state):
+        kappa = "" if pair.kappa is None else f"; Cohen's kappa {pair.kappa:.2f}"
+        yield (
+            f"{pair.first} and {pair.second} both screened {_n(pair.both_decided, 'record')}, and "
+            f"agreed on {pair.agreed:,} ({pair.agreed / pair.both_decided:.1%}{kappa})."
+        )
+    if differing := disagreements(state):
+        resolved = len(differing.keys() & state.resolutions.keys())
+        yield f"Of {_n(len(differing), 'conflict')}, {resolved:,} had been resolved."
+
+
+def _ranking(state: State) -> str:
+    model = "a linear support vector machine on TF-IDF features"
+    if encoders := sorted(state.rankers - {"words"}):
+        when = ", once these were computed" if "words" in state.rankers else ""
+        model += f", combined with a density ratio (puDE) on {_listed(encoders)} embeddings{when}"
+    given = [f"{_n(len(state.seeds), 'record')} known to be relevant"] if state.seeds else []
+    given += ["the written review question"] if state.settings["question"] else []
+    start = f"started from {_listed(given)}, and " if given else ""
+    return (
+        f"Records were prioritised by active learning, with {model}. "
+        f"The model {start}was refitted on each reviewer's own decisions as screening went on."
+    )
+
+
+def _stopping(counts: Prisma, state: State) -> Iterator[str]:
+    if not counts.not_screened:
+        yield "Every record was screened."
+    elif not counts.stopped:
+        left = _n(counts.not_screened, "record")
+        yield f"Screening is incomplete: the stopping rule has not been met, with {left} unread."
+    else:
+        recall, confidence = (float(state.settings[name]) for name in ("recall", "confidence"))
+        p_value = max(test.p_value or 0 for test in _passed_tests(state).values())
+        shown = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+        each = ", applied to each search separately," if len(state.search_sizes) > 1 else ""
+        yield (
+            f"Screening was stopped after {DEFAULT_RULE.name}{each} had rejected a recall below "
+            f"{percent(recall)} with {percent(confidence)} confidence ({shown}), which left "
+            f"{_n(counts.not_screened, 'record')} unscreened."
+        )
+
+
+def _outcome(counts: Prisma) -> Iterator[str]:
+    parts = [f"{counts.excluded:,} excluded", f"{counts.included:,} kept for full-text review"]
+    parts += [f"{counts.awaiting:,} awaiting a decision"] if counts.awaiting else []
+    yield f"Screening covered {_n(counts.screened, 'record')}, with {_listed(parts)}."
+    if counts.other_methods:
+        yield f"The searches had missed {_n(counts.other_methods, 'record')} known to be relevant."
+
+
+def _n(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -1,0 +1,183 @@
+"""Replaying a labelled review through the code that the screening page uses."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy
+
+from spacy_pu.defaults import DOCUMENT_ENCODER
+from spacy_pu.errors import InputError
+from spacy_pu.io.decisions import split_decision
+from spacy_pu.io.files import PathLike
+from spacy_pu.io.output import check_output_file
+from spacy_pu.io.records import as_text
+from spacy_pu.io.tables import column_key
+from spacy_pu.io.text import takes_encoding
+from spacy_pu.progress import task
+from spacy_pu.scale.shards import LazyList, spool
+from spacy_pu.screening.formats.fields import Columns
+from spacy_pu.screening.formats.ranking import RANKING_SUFFIXES, RankedReference, write_ranking
+from spacy_pu.screening.formats.references import Records, as_references, split_inputs
+from spacy_pu.screening.project.review import Review
+from spacy_pu.screening.reference import Reference
+
+_NAMES_SHOWN = 12
+
+
+@dataclass
+class SimulatedReference(RankedReference):
+    """A record in reading order. `stop` is true where the product first allowed a stop."""
+
+    stop: bool = False
+
+    def own_fields(self) -> dict[str, Any]:
+        return super().own_fields() | {"stop": self.stop}
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """The result of simulate. Its counts are of publications, and leave out the seeds.
+
+    records: every record in reading order: the seeds first, and duplicates after their first.
+    finds: for each publication in reading order, whether it is relevant.
+    read_to_target: how many were read when the target recall was reached.
+    read_to_stop, found_at_stop: how many were read and found when the test first allowed a stop.
+    """
+
+    records: Sequence[SimulatedReference]
+    finds: list[bool]
+    screened: int
+    relevant: int
+    read_to_target: int
+    read_to_stop: int
+    found_at_stop: int
+
+
+@takes_encoding
+def simulate(
+    labelled: Records,
+    output: PathLike | None = None,
+    *,
+    label_column: str = "label_included",
+    seeds: int = 3,
+    batch: int = 10,
+    seed: int = 0,
+    question: str = "",
+    recall: float = 0.95,
+    confidence: float = 0.95,
+    encoder: PathLike | None = DOCUMENT_ENCODER,
+    columns: Columns | None = None,
+    encoding: str | None = None,
+    overwrite: bool = False,
+) -> Simulation:
+    """Draw `seeds` relevant records, and screen the rest to the end as their labels say.
+
+    The ranker is refitted after every `batch` decisions. A publication is relevant if any of its
+    records is.
+    """
+    inputs = split_inputs(labelled)
+    paths = [path for path, _ in inputs if path]
+    if output is not None:
+        check_output_file(Path(output), RANKING_SUFFIXES, overwrite=overwrite, inputs=paths)
+    place = ", ".join(map(str, paths)) or None
+    with Review(None, reviewer="simulation", encoder=encoder, batch=batch, seed=seed) as review:
+        review.configure(question=question, recall=recall, confidence=confidence)
+        read = (as_references(path or rows, columns, decisions=False) for path, rows in inputs)
+        references = spool(reference for part in read for reference in part)
+        labels = _labels(references, label_column, place)
+        # The project gets no other fields, so the labels cannot reach the ranker.
+        review.add(LazyList(len(references), lambda at: _bare(references[at])))
+        groups = {record.id: record.record_ids for record in review.search().records}
+        relevant = [p for p, ids in groups.items() if any(labels[id_ - 1] for id_ in ids)]
+        if not 0 <= seeds < len(relevant):
+            cause = f"{len(relevant)} publication(s) are relevant, and {seeds} seeds are asked for."
+            raise InputError(cause, "Use fewer seeds, so that one is left to find.", place)
+        drawn = numpy.random.default_rng(seed).choice(relevant, seeds, replace=False).tolist()
+        for publication in drawn:
+            review.set_seed(publication)
+        order, stop = _screen(review, set(relevant))
+
+    finds = numpy.isin(order, relevant)
+    ordered = [groups[publication] for publication in drawn + order]
+    records = _in_reading_order(references, ordered, [True] * seeds + finds.tolist(), seeds, stop)
+    if output is not None:
+        write_ranking(Path(output), records)
+    total = int(finds.sum())
+    to_target = int(numpy.flatnonzero(finds)[math.ceil(recall * total - 1e-9) - 1]) + 1
+    found = int(finds[:stop].sum())
+    return Simulation(records, finds.tolist(), len(order), total, to_target, stop, found)
+
+
+def _screen(review: Review, relevant: set[int]) -> tuple[list[int], int]:
+    """Return the reading order, and how many were read when a stop was first allowed."""
+    order: list[int] = []
+    stop, record = 0, review.next(marks=False)
+    with task("Screening", review.status().unread) as advance:
+        while record:
+            review.decide(record.id, "include" if record.id in relevant else "exclude")
+            order.append(record.id)
+            if not stop and review.stopping().may_stop:
+                stop = len(order)
+            advance(1)
+            record = review.next(marks=False)
+    return order, stop
+
+
+def _bare(reference: Reference) -> Reference:
+    return replace(reference, fields={}, earlier_decisions=(), decision=None, search=None)
+
+
+def _labels(references: Sequence[Reference], column: str, place: str | None) -> list[bool]:
+    if not references:
+        raise InputError("There are no records.", "Give a labelled review.", place)
+    key, cells = column_key(column), []
+    for reference in references:
+        names = [column] * (column in reference.fields)
+        names = names or [name for name in reference.fields if column_key(name) == key]
+        cells.append(as_text(reference.fields[names[0]]).strip() if names else None)
+    if all(cell is None for cell in cells):
+        shown = ", ".join(map(repr, list(references[0].fields)[:_NAMES_SHOWN]))
+        cause = f"No column is called {column!r}. There are {shown}."
+        raise InputError(cause, "Name the one with the labels with --label-column.", place)
+    labels = []
+    for at, cell in enumerate(cells):
+        choice, _ = split_decision(cell or "") or ("", "")
+        if choice not in ("include", "exclude"):
+            problem = f"{cell[:40]!r} as its label" if cell else "no label"
+            cause = f"Record {at + 1} ({references[at].text[:50]!r}) has {problem} in {column!r}."
+            remedy = "Give every record 1 or 0, yes or no, or include or exclude."
+            raise InputError(cause, remedy, references[at].source)
+        labels.append(choice == "include")
+    return labels
+
+
+def _in_reading_order(
+    references: Sequence[Reference],
+    groups: list[list[int]],
+    choices: list[bool],
+    seeds: int,
+    stop: int,
+) -> Sequence[SimulatedReference]:
+    places = [(at, copy) for at, group in enumerate(groups) for copy in range(len(group))]
+
+    def record_at(position: int) -> SimulatedReference:
+        at, copy = places[position]
+        reference, read = references[groups[at][copy] - 1], max(0, at + 1 - seeds)
+        fields = {
+            f"original_{name}" if column_key(name) == "stop" else name: value
+            for name, value in reference.fields.items()
+        }
+        return SimulatedReference(
+            replace(reference, fields=fields, decision=choices[at], screened_order=read or None),
+            rank=position + 1,
+            score=None,
+            selected=not copy and 0 < read <= stop,
+            status="known" if not read else "duplicate" if copy else "",
+            duplicate_of=position + 1 - copy if copy else None,
+            stop=not copy and read == stop,
+        )
+
+    return LazyList(len(places), record_at)
