@@ -14,6 +14,7 @@ from spacy_pu.rankers.base import UNLABELLED, Items, Ranker
 _TOP_PRECISION, _MIN_PRECISION, _MAX_PRECISION = 0.4, 0.15, 1.0
 _TOP_SEEDS = 0.25
 _MIN_FOUND = 5
+_SIGNIFICANCE = 0.05
 _FOLDS = 4
 _DRAWS = 2000
 _INTERVAL = (5, 50, 95)
@@ -51,6 +52,17 @@ def held_out_ranks(
         rivals = (labels == UNLABELLED) / sampled_share + folds * (hidden & ~is_seed)
         ranks[hidden[:seeds]] = 1 + (ahead @ rivals).round()
     return ranks
+
+
+def is_better_than_chance(ranks: numpy.ndarray, size: int) -> bool:
+    """Whether the held-out seeds rank high enough to estimate anything from.
+
+    The ranks of unrelated seeds are uniform, which Fisher's method tests.
+    """
+    from scipy.stats import combine_pvalues
+
+    p_value = combine_pvalues(ranks / (size + 1)).pvalue
+    return bool(p_value < _SIGNIFICANCE and numpy.median(ranks) <= size / 3)
 
 
 def estimate_remaining(ranks: numpy.ndarray, size: int, screened: int, found: int) -> Estimate:

@@ -10,7 +10,13 @@ import numpy
 from spacy_pu.errors import InputError, warn
 from spacy_pu.progress import say, track
 from spacy_pu.rankers.base import EXCLUDED, RELEVANT, UNLABELLED, Items, Ranker, State
-from spacy_pu.rankers.cutoff import Estimate, best_depth, estimate_remaining, held_out_ranks
+from spacy_pu.rankers.cutoff import (
+    Estimate,
+    best_depth,
+    estimate_remaining,
+    held_out_ranks,
+    is_better_than_chance,
+)
 from spacy_pu.scale.workers import Workers
 from spacy_pu.text import is_blank
 
@@ -20,7 +26,7 @@ _Shard = tuple[Sequence[str], numpy.ndarray | None]
 MAX_UNLABELLED_FITTED = 30_000  # they only describe the collection, and more adds nothing
 _SHARD_RECORDS = 5_000
 _FEW_SEEDS = 5
-_ONE_SEED_SHARE = 0.05
+DEFAULT_SHARE = 0.05  # that is selected where no cut-off can be estimated
 _MAX_TITLE_CHARACTERS = 70
 
 
@@ -32,7 +38,8 @@ class Expansion:
         scores means anything. A screened record is never selected.
     threshold: the score at the cut-off.
     seed_ranks: where each seed would have been found; empty if there is only one.
-    remaining: how many relevant records are not yet found; None if there is only one seed.
+    remaining: how many relevant records are not yet found; None if there is only one seed, or
+        the seeds have little in common.
     """
 
     scores: numpy.ndarray
@@ -72,10 +79,11 @@ def fit_expansion(
         scores = score_in_shards(ranker, state, collection, needed, workers).astype(float)
 
     ranks, remaining = numpy.zeros(0, dtype=int), None
-    depth = round(_ONE_SEED_SHARE * size) + 1
+    depth = round(DEFAULT_SHARE * size) + 1
     if seeds > 1:
         share = max((labels[sample] == UNLABELLED).sum(), 1) / max(size - len(decisions), 1)
         ranks = held_out_ranks(ranker, items, labels[sample], seeds, seed, share).clip(max=size + 1)
+    if seeds > 1 and is_better_than_chance(ranks, size):
         found = sum(decisions.values())
         remaining = estimate_remaining(ranks, size, len(decisions), found)
         depth = best_depth(ranks, size) - len(decisions)
@@ -140,13 +148,16 @@ def _labels(seed_texts: Sequence[str], size: int, decisions: Mapping[int, bool])
 
 def _warn_about_seeds(seed_texts: Sequence[str], size: int, ranks: numpy.ndarray) -> None:
     seeds = len(seed_texts)
+    share = f"{DEFAULT_SHARE:.0%}"
     if seeds == 1:
-        share = f"{_ONE_SEED_SHARE:.0%}"
         warn(f"With one seed nothing can be estimated, so the top {share} is selected. Add more.")
+    elif not is_better_than_chance(ranks, size):
+        warn(
+            "The seeds have little in common that sets them apart from the collection, so nothing "
+            f"can be estimated and the top {share} is selected. Add more."
+        )
     elif seeds < _FEW_SEEDS:
         warn(f"With only {seeds} seeds the cut-off and the estimate are rough. Ten is better.")
-    elif numpy.median(ranks) > size / 3:
-        warn("The seeds have little in common that sets them apart from the collection.")
     else:
         for position in numpy.flatnonzero(ranks > size / 2).tolist():
             title = seed_texts[position].partition("\n")[0][:_MAX_TITLE_CHARACTERS]
