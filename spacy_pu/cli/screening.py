@@ -9,6 +9,7 @@ import spacy_pu
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
 from spacy_pu.defaults import DOCUMENT_ENCODER
+from spacy_pu.errors import InputError
 
 if TYPE_CHECKING:
     from spacy_pu.screening.expand import Ranking
@@ -22,18 +23,41 @@ _STATUSES = {
     "unscored": "have no text and are listed last",
 }
 
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="FIELD=NAME",
+        help="A table's column for a field such as title, abstract, authors, year, doi or "
+        "decision, if its name is unusual. Repeatable.",
+    ),
+]
+
+
+def parse_columns(pairs: list[str] | None) -> dict[str, str]:
+    columns = {}
+    for pair in pairs or ():
+        field, _, name = pair.partition("=")
+        if not name.strip():
+            remedy = "Write FIELD=NAME, as in --column title=Headline."
+            raise InputError(f"--column {pair!r} names no column.", remedy)
+        columns[field] = name
+    return columns
+
 
 def expand(
     seeds: Annotated[Path, Argument(help="The relevant records that you already have.")],
     collection: Annotated[
         list[Path],
         Argument(
-            help="RIS, nbib, CSV, TSV, xlsx or JSONL files, or folders of texts. For another "
-            "round, give the last output with include or exclude in its decision column."
+            help="RIS, nbib, Web of Science, BibTeX, EndNote or PubMed XML, CSV, TSV, xlsx or "
+            "JSONL files, or folders. For another round, give the last output with include, "
+            "exclude or maybe in its decision column."
         ),
     ],
     output: Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .ris or .jsonl.")],
     report: options.Report = None,
+    columns: Columns = None,
     ranker: Annotated[
         str, Option(help="fused, pude-kde, pude-em, nnpu, vpu, bm25 or lexical.")
     ] = "fused",
@@ -47,7 +71,7 @@ def expand(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Rank a collection from a few relevant documents."""
-    ranking = spacy_pu.expand(**locals())
+    ranking = spacy_pu.expand(**locals() | {"columns": parse_columns(columns)})
     print_ranking(ranking, output)
 
 
@@ -55,6 +79,10 @@ def print_ranking(ranking: "Ranking", output: Path) -> None:
     print_table(["File", "Records"], ranking.counts)
     for status, count in ranking.statuses.items():
         echo(f"{count} record(s) {_STATUSES[status]}.")
+    if ranking.doubtful:
+        echo(
+            f"{len(ranking.doubtful)} possible duplicate(s) are kept apart. --report lists them."
+        )
     _print_outlook(ranking)
     echo(f"Wrote {len(ranking.records)} record(s) to {output}.")
 
@@ -74,9 +102,16 @@ def _print_outlook(ranking: "Ranking") -> None:
             f"Relevant records not yet found: about {estimate.best} ({estimate.low} to "
             f"{estimate.high}), if the seeds are typical. Some lie below the cut-off."
         )
+    else:
+        echo("Relevant records not yet found: cannot estimate yet.")
     if ranking.stopping_p is not None:
         verdict = "you may stop" if ranking.stopping_p < _SIGNIFICANCE else "go on"
         echo(
             f"Screened {ranking.screened}, included {ranking.included}. Stopping test for 95% "
             f"recall at 95% confidence: p = {ranking.stopping_p:.3f}, {verdict}."
+        )
+    if ranking.unordered:
+        echo(
+            f"{ranking.unordered} decision(s) came with no rank. The ranking learns from them, but "
+            "the stopping test needs a run of decisions that were made in rank order."
         )

@@ -3,14 +3,14 @@
 import html
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.jsonl import Objects, is_json, read_objects
 from spacy_pu.io.ris import detect_dialect, read_tagged_records
-from spacy_pu.io.tables import Row, Table, column_key, is_workbook, read_delimited, read_workbook
+from spacy_pu.io.tables import column_key, is_workbook, read_delimited, read_workbook
 from spacy_pu.io.text import TextFile
 
 RECORD_FORMATS = "Give RIS, nbib, CSV, TSV, xlsx or JSONL with a title, abstract or text."
@@ -50,31 +50,9 @@ def read_records(path: Path, file: TextFile | None = None) -> tuple[str, Objects
         if dialect := detect_dialect(file):
             return dialect, read_tagged_records(file, dialect)
         table = read_delimited(file, has_text_column)
-        if table and _has_stray_quotes(file, len(table.header)):
-            table.rows = _unquoted_rows(file, table)
     if table is None:
         raise InputError("No column is called title, abstract or text.", RECORD_FORMATS, path, 1)
     return "", table.records()
-
-
-def _has_stray_quotes(file: TextFile, width: int) -> bool:
-    """Whether a cell leaves a quotation mark open, though each line is a whole tabbed row."""
-    found = False
-    for _, line in file.lines():
-        if line.strip() and (width < 2 or line.count("\t") != width - 1):
-            return False
-        found = found or any(c[:1] == '"' and c.count('"') % 2 for c in line.split("\t"))
-    return found
-
-
-def _unquoted_rows(file: TextFile, table: Table) -> Iterator[Row]:
-    is_body = False
-    for number, line in file.lines():
-        cells = line.split("\t")
-        if [cell.strip(' "') for cell in cells] == table.header:
-            is_body = True
-        elif is_body and line.strip():
-            yield number, cells
 
 
 def has_text_column(keys: set[str]) -> bool:

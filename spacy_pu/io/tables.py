@@ -122,7 +122,11 @@ def _leaves_quotes_open(file: TextFile, width: int) -> bool:
     """Whether a cell leaves a quotation mark open, though each line is a whole tabbed row."""
     found = False
     for _, line in file.lines():
-        if line.strip() and line.count("\t") not in (width - 1, width):
+        tabs = line.count("\t")
+        if line.strip() and tabs not in (width - 1, width):
+            return False
+        # One tab too many ends the line, as in Web of Science, or else is inside a quoted cell.
+        if tabs == width and '"' in line and len(next(csv.reader([line], "excel-tab"))) == width:
             return False
         found = found or any(c[:1] == '"' and c.count('"') % 2 for c in line.split("\t"))
     return found

@@ -21,7 +21,7 @@ def merge_references(records: Sequence[Reference]) -> Reference:
     keywords = {word.casefold(): word for record in records[::-1] for word in record.keywords}
     decisions = tuple(dict.fromkeys(d for record in records for d in record.earlier_decisions))
     for name in ("screened_order", "earlier_rank", "search"):
-        values[name] = min(filter(None, (getattr(r, name) for r in records)), default=None)
+        values[name] = min({getattr(record, name) for record in records} - {None}, default=None)
     return replace(
         records[0],
         **values,

@@ -10,18 +10,21 @@ from collections.abc import Collection, Iterator, Sequence
 from spacy_pu.scale.shards import LazyList
 from spacy_pu.screening.reference import Reference
 
-_SENTENCE_END = re.compile(r"(?<=[.!?)\]]) (?=[A-Z(\[©])|(?<=\w) (?=©)")
+_SENTENCE_END = re.compile(r"(?<=[.!?)\]]) (?=[A-Z(\[©])|(?<=\w) (?=©)|(?<=\.)(?=©|Copyright )")
 _WORD = re.compile(r"[^\W\d_]+")
-_LEGAL = re.compile(
-    r"©|\bcopyright(?: \(c\)| \d{4}| of .{1,200} is the property| applies)|\(c\) ?(?:19|20)\d\d"
-    r"|all rights reserved|\bdatabase record\b|abstract (?:from|truncated)|^\(contains \d",
-    re.I,
+# These open a notice, even one that is too rare in the collection to be learnt from it.
+_NOTICE_START = re.compile(
+    r"(?:Crown )?(?:Copyright:? ?)?(?:©|\([cC]\) ?(?:The Author|(?:19|20)\d\d))"
+    r"|Copyright (?:(?:19|20)\d\d|of .{1,200} is the property)|All rights reserved|\(Contains \d"
+    r"|\(?Psyc(?i:info|articles) Database Record|[\[(]ABSTRACT (?:FROM|TRUNCATED)"
 )
 _RUN_WORDS = 8
 _MIN_RECORDS = 3
-_MIN_SHARE = 0.002
+_MIN_SHARE = 0.005
 _MAX_RECORDS = 5000  # that are looked at; a notice that matters is in many
 _EDGE_CHARACTERS = 700  # notices stand at the end of an abstract, or at its start
+_MAX_NOTICE_CHARACTERS = 1000
+_MAX_OPENING_CHARACTERS = 100
 _REPEATED_SHARE = 0.6
 
 
@@ -46,7 +49,30 @@ def find_notices(references: Sequence[Reference]) -> frozenset[str]:
 
 def ranking_text(reference: Reference, notices: Collection[str]) -> str:
     """Return the title, and the abstract without the notices at its two ends."""
-    return reference.text
+    sentences = _SENTENCE_END.split(reference.abstract)
+    first, last, length = 0, len(sentences), 0
+    for at in range(len(sentences) - 1, 0, -1):
+        if (length := length + len(sentences[at])) > _MAX_NOTICE_CHARACTERS:
+            break
+        if _NOTICE_START.match(sentences[at]):
+            last = at
+    while last > first and _is_notice(sentences[last - 1], notices):
+        last -= 1
+    while first < last and _is_notice(sentences[first], notices):
+        first += 1
+    if last - first == len(sentences):
+        return reference.text
+    parts = reference.title, " ".join(sentences[first:last])
+    return "\n".join(filter(None, parts)) or reference.text
+
+
+def _is_notice(sentence: str, notices: Collection[str]) -> bool:
+    if len(sentence) <= _MAX_OPENING_CHARACTERS and _NOTICE_START.match(sentence):
+        return True
+    words = _WORD.findall(sentence.lower()) if notices else []
+    starts = (at for at, run in enumerate(_runs(words)) if run in notices)
+    repeated = {at + step for at in starts for step in range(_RUN_WORDS)}
+    return len(repeated) > _REPEATED_SHARE * len(words)
 
 
 def _runs(words: list[str]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 
@@ -22,7 +23,8 @@ class Reference:
     fields: all that the file had for it, under the file's own names.
     dialect: the format whose tags those names are (ris, nbib or wos), if any.
     decision: whether it is included, if its `earlier_decisions` agree on include or exclude.
-    screened_order, earlier_rank, search: set only in a ranking that comes back.
+    screened_order, earlier_rank, search: set only in a ranking that comes back. A screened_order
+        of 0 says that the decision was not made in the ranking's order.
     kind: the RIS type, such as JOUR or CHAP.
     """
 
@@ -51,6 +53,13 @@ class Reference:
     @property
     def text(self) -> str:
         return "\n".join(part for part in (self.title, self.abstract) if part)
+
+    @property
+    def reading_order(self) -> tuple[float, float] | None:
+        """A sort key, if it is known when this was read: earlier rounds first, and then by rank."""
+        order = self.screened_order or inf, self.earlier_rank or inf
+        is_known = self.earlier_decisions and self.screened_order != 0 and min(order) < inf
+        return order if is_known else None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the filled attributes as values that JSON can hold."""

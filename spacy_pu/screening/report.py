@@ -1,6 +1,6 @@
 """The HTML report of expand, with each top record's nearest seeds and shared words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import numpy
 from spacy_pu.io.charts import histogram
 from spacy_pu.io.pages import ROWS_SHOWN, write_page
 from spacy_pu.rankers.expansion import Embed, Expansion
+from spacy_pu.screening.duplicates import DoubtfulPair
 from spacy_pu.screening.formats.ranking import RankedReference
 from spacy_pu.screening.reference import Reference
 
@@ -26,14 +27,16 @@ class Reasons(NamedTuple):
 def write_screening_report(
     path: Path,
     ranking: Sequence[RankedReference],
+    doubtful: Sequence[DoubtfulPair],
     seeds: Sequence[Reference],
     collection: Sequence[str],
+    text_of: Callable[[Reference], str],
     expansion: Expansion,
     embed: Embed | None,
 ) -> None:
     unread = (r for r in ranking if r.status in ("", "title only") and r.reference.decision is None)
     top = list(islice(unread, ROWS_SHOWN))
-    seed_texts, texts = [seed.text for seed in seeds], [record.reference.text for record in top]
+    seed_texts, texts = list(map(text_of, seeds)), [text_of(record.reference) for record in top]
     background = collection[:: max(1, len(collection) // _BACKGROUND_RECORDS)]
     vectors = None if embed is None else embed([*seed_texts, *texts])
     reasons = find_reasons(seed_texts, texts, background, vectors) if top else []
@@ -44,6 +47,8 @@ def write_screening_report(
         chart=histogram(expansion.scores, [*expansion.seed_scores, expansion.threshold]),
         titles=[seed.title or seed.abstract for seed in seeds],
         top=list(zip(top, reasons, strict=True)),
+        doubtful=doubtful,
+        ranking=ranking,
     )
 
 

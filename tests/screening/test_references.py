@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from spacy_pu import InputError, InputWarning
+from spacy_pu.screening.duplicates import group_duplicates
 from spacy_pu.screening.formats.references import read_references
 
 
@@ -61,11 +62,6 @@ def test_repeated_and_nameless_columns_are_kept(write):
     assert list(record.fields.values()) == ["T", "a", "b", "c"]
 
 
-def test_a_foreign_decision_column_is_not_a_decision(write):
-    [record] = read_references(write("a.csv", "title,decision\nT,include"))
-    assert (record.decision, record.fields["decision"]) == (None, "include")
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -85,19 +81,26 @@ def test_errors(write, name, content, message):
     "SPACY_PU_DATA" not in os.environ, reason="the real exports are not ours to ship"
 )
 def test_real_exports():
-    counts = {"cochrane_refman.ris": 3, "pubmed.ris": 50, "wos_tabbed.txt": 50}
-    unsupported = {"endnote_xml_by_zotero.xml", "wos_plaintext.txt", "zotero.bib"}
+    counts = {"cochrane_refman.ris": 3, "pubmed.ris": 50, "zotero.bib": 1000}
+    counts |= {"wos_tabbed.txt": 50, "wos_plaintext.txt": 50, "endnote_xml_by_zotero.xml": 1233}
     paths = sorted(Path(os.environ["SPACY_PU_DATA"], "exports").iterdir())
     assert paths
-    for path in paths:
-        if path.name in unsupported:
-            with pytest.raises(InputError):
-                list(read_references(path))
-            continue
-        records = list(read_references(path))
-        assert len(records) == counts.get(path.name, 10), path
-        assert all(record.title for record in records), path
-        assert any(record.abstract for record in records) == (path.name != "pubmed.csv"), path
+    read = {path.name: list(read_references(path)) for path in paths}
+    for name, records in read.items():
+        assert len(records) == counts.get(name, 10), name
+        assert all(record.title for record in records), name
+        assert any(record.abstract for record in records) == (name != "pubmed.csv"), name
+        for field in ("authors", "year", "journal", "volume"):
+            assert sum(bool(getattr(r, field)) for r in records) >= 0.9 * len(records), name
+    # These are one search, exported in several ways.
+    for names in (
+        ["wos_plaintext.txt", "wos_tabbed.txt"],
+        ["embase.csv", "embase.ris", "embase.xlsx", "endnote.ris", "rayyan.ris", "zotero.csv"],
+    ):
+        groups = group_duplicates([record for name in names for record in read[name]])
+        assert {len(group) for group in groups} == {len(names)}
+    marks = [mark.value for record in read["rayyan.ris"] for mark in record.earlier_decisions]
+    assert sorted(marks) == sorted(["include", "maybe", "exclude"] * 2)
 
 
 @pytest.mark.parametrize("opening", ["TY  - JOUR", "PMID- 1"])

@@ -76,15 +76,19 @@ def split_marks(fields: dict[str, Any], path: Path | str) -> tuple[dict[str, Any
     return rest, own
 
 
-def ranking_marks(own: dict[str, Any]) -> dict[str, Any]:
+def ranking_marks(own: dict[str, Any], *, is_decided: bool) -> dict[str, Any]:
     """Return the attributes that a record has from an earlier ranking."""
+    # A row that was pasted under a ranking has none of these, and is from a new search.
+    if not any(as_text(own.get(key)) for key in ("rank", "score", "selected", "source file")):
+        return {}
+    is_decided_elsewhere = is_decided and not as_text(own.get("decision")).strip()
     marks = {
-        "screened_order": _whole_number(own.get("screened order")),
+        "screened_order": 0 if is_decided_elsewhere else _whole_number(own.get("screened order")),
         "earlier_rank": _whole_number(own.get("rank")),
-        "search": _whole_number(own.get("search number")),
-        "source": as_text(own.get("source file")),
+        "search": _whole_number(own.get("search number")) or 1,
+        "source": as_text(own.get("source file")) or None,
     }
-    return {name: value for name, value in marks.items() if value}
+    return {name: value for name, value in marks.items() if value is not None}
 
 
 def _decision_cell(reference: Reference) -> str:

@@ -82,12 +82,12 @@ def as_references(
         if path is not None:
             yield from read_references(path, columns, decisions=decisions)
             continue
-        numbered = enumerate(records, start=1)
-        for is_built, run in groupby(numbered, lambda item: isinstance(item[1], Reference)):
+        for is_built, run in groupby(enumerate(records, 1), lambda r: isinstance(r[1], Reference)):
+            numbered = list(run)
             if is_built:
-                yield from (replace(one, source=one.source or source) for _, one in run)
+                yield from (replace(one, source=one.source or source) for _, one in numbered)
             else:
-                rows = ((at, _as_fields(record, source, at)) for at, record in run)
+                rows = ((at, _as_fields(record, source, at)) for at, record in numbered)
                 yield from _build("", rows, source, _checked(columns), decisions)
 
 
@@ -110,7 +110,8 @@ def _is_path(item: Any) -> bool:
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
     is_named = item.lower().removesuffix(".gz").endswith(_EXPORT_SUFFIXES + _TEXT_SUFFIXES)
-    return is_named or bool(re.fullmatch(r"\S*[/\\]\S*", item)) or os.path.exists(item)
+    is_one_word = bool(re.fullmatch(r"[!-~]+", item))
+    return is_named or is_one_word or os.path.exists(item)  # noqa: PTH110 - a long text is no error
 
 
 def _as_fields(record: Any, source: str, number: int) -> dict[str, Any]:
@@ -214,10 +215,11 @@ def _build(
         first = first or (line, all_fields)
         fields, own = split_marks(all_fields, path) if with_decisions else (all_fields, {})
         reference = to_reference(fields, dialect, columns)
-        vars(reference).update({"source": str(path)} | ranking_marks(own))
         if with_decisions:
             reference.earlier_decisions = earlier.read(reference, own, line)
             reference.decision = agreed_decision(reference.earlier_decisions)
+        marks = ranking_marks(own, is_decided=bool(reference.earlier_decisions))
+        vars(reference).update({"source": str(path)} | marks)
         if len(reference.text) > limits.MAX_DOCUMENT_CHARACTERS:
             reject(limits.over_limit("record", limits.MAX_DOCUMENT_CHARACTERS, path, line), fields)
         else:

@@ -19,7 +19,7 @@ let last = { press: "", at: -Infinity };
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
-  const method = submitter?.getAttribute("formmethod") ?? form.getAttribute("method");
+  const method = form.getAttribute("method");
   if (method === "dialog") return;
   event.preventDefault();
   const action = submitter?.getAttribute("formaction") ?? form.getAttribute("action");

@@ -1,0 +1,58 @@
+"""The command that opens a review in the browser."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from spacy_pu.cli import options
+from spacy_pu.cli.printing import print_table
+from spacy_pu.cli.screening import Columns, parse_columns
+from spacy_pu.defaults import DOCUMENT_ENCODER
+
+
+def screen(
+    project: Annotated[Path, Argument(help="The review's file. It is made if it does not exist.")],
+    seeds: Annotated[
+        list[Path] | None, Option(help="Records that you know to be relevant. Repeatable.")
+    ] = None,
+    add: Annotated[list[Path] | None, Option(help="A database's export. Repeatable.")] = None,
+    port: Annotated[
+        int, Option(min=0, max=65535, help="The port on 127.0.0.1, or 0 for any free one.")
+    ] = 0,
+    no_browser: Annotated[
+        bool, Option("--no-browser", help="Print the address without opening it.")
+    ] = False,
+    reviewer: Annotated[
+        str | None, Option(help="The name to decide under. By default, the one that you last used.")
+    ] = None,
+    encoder: Annotated[
+        str, Option(help="A sentence encoder's name or folder, or none for words alone.")
+    ] = DOCUMENT_ENCODER,
+    columns: Columns = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Screen a systematic review in your browser, from the exports to the PRISMA counts."""
+    from spacy_pu.screening.project.review import Review
+    from spacy_pu.web.screening.routes import make_site
+    from spacy_pu.web.server import Server
+
+    is_new, names = not project.exists(), parse_columns(columns)
+    with (
+        Server(port) as server,
+        Review(project, reviewer=reviewer, encoder=encoder, background=True) as review,
+    ):
+        try:
+            sources = review.add(add, columns=names, encoding=encoding) if add else []
+            sources += review.add_seeds(seeds, columns=names, encoding=encoding) if seeds else []
+        except BaseException:
+            if is_new:  # a mistyped command leaves no project behind
+                review.close()
+                project.unlink()
+            raise
+        if sources:
+            rows = ((source.name, source.records, source.duplicates) for source in sources)
+            print_table(["File", "Records", "Duplicates"], rows)
+        echo(f"Open {server.address}")
+        echo("Every decision is saved at once. Press Ctrl-C to stop.")
+        server.run(make_site(review, is_named=bool(reviewer)), open_browser=not no_browser)

@@ -1,0 +1,69 @@
+"""Template filters that show a record. They return plain text, which the templates escape."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+
+from spacy_pu.screening.reference import Reference
+
+Span = tuple[int, int]
+
+
+def pieces(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, bool]]:
+    """Yield the text in pieces, each with whether it lies in one of the spans."""
+    position = 0
+    for start, end in sorted(spans):
+        if end > position:
+            start = max(start, position)
+            yield text[position:start], False
+            yield text[start:end], True
+            position = end
+    yield text[position:], False
+
+
+def words_not_in(text: str, other: str) -> list[Span]:
+    """Return the spans of the words that `other` lacks, or none if it is empty."""
+    known = set(re.findall(r"\w+", other.casefold()))
+    words = re.finditer(r"\w+", text if known else "")
+    return [word.span() for word in words if word[0].casefold() not in known]
+
+
+def byline(reference: Reference, max_authors: int = 6) -> str:
+    authors = "; ".join(reference.authors[:max_authors])
+    authors += " et al." if len(reference.authors) > max_authors else ""
+    return " · ".join(filter(None, [authors, reference.journal, reference.year]))
+
+
+def links(reference: Reference) -> list[tuple[str, str]]:
+    """Return the text and address of each link to the publication. All are http or https."""
+    found = []
+    if reference.doi:
+        found.append((f"doi:{reference.doi}", f"https://doi.org/{quote(reference.doi)}"))
+    if reference.pmid:
+        address = f"https://pubmed.ncbi.nlm.nih.gov/{quote(reference.pmid, safe='')}/"
+        found.append((f"PubMed {reference.pmid}", address))
+    if not found and (site := re.match(r"https?://([^/?#\s]+)", reference.url, re.IGNORECASE)):
+        found.append((site[1], reference.url))
+    return found
+
+
+def local_time(time: str, with_clock: bool = True) -> str:
+    moment = datetime.fromisoformat(time).astimezone()
+    return f"{moment.day} {moment:%b %Y}" + (f", {moment:%H:%M}" if with_clock else "")
+
+
+def shortened(text: str, length: int = 70) -> str:
+    return text if len(text) <= length else f"{text[: length - 1].rstrip()}…"
+
+
+def label(reference: Reference) -> str:
+    """Return the title, or something else to know an untitled record by."""
+    return reference.title or shortened(reference.abstract) or reference.doi or "No title"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    function.__name__: function
+    for function in (pieces, words_not_in, byline, links, local_time, shortened, label)
+}
