@@ -16,3 +16,15 @@ def ranking_scores(scores: numpy.ndarray, relevant: numpy.ndarray, depth: int) -
     result["WSS@95"] = 0.95 - read[numpy.argmax(recall >= 0.95)] / len(hits)
     result |= {"F1": f1[depth - 1], "Oracle F1": f1.max()}
     return {name: float(value) for name, value in result.items()}
+
+
+def reading_scores(finds: numpy.ndarray) -> dict[str, float]:
+    """Scores of a reading order, given whether each record in it is relevant.
+
+    The loss is the area between the recall curve and the best one, over that between the best and
+    the worst.
+    """
+    best, worst = numpy.sort(finds)[::-1].cumsum(), numpy.sort(finds).cumsum()
+    loss = (best - finds.cumsum()).sum() / (best - worst).sum()
+    saved = ranking_scores(-numpy.arange(len(finds)), finds, 1)["WSS@95"]
+    return {"loss": float(loss), "WSS@95": saved}

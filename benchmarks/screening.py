@@ -47,11 +47,10 @@ def load_review(name: str) -> Review:
     return Review(name, texts, SentenceEncoder(DOCUMENT_ENCODER)(texts), relevant)
 
 
-def peer_scores(tf_idf: Any, labels: numpy.ndarray) -> numpy.ndarray:
-    """ASReview 3's settings, with the collection standing in for negatives."""
+def peer_model(tf_idf: Any, labels: numpy.ndarray) -> LinearSVC:
+    """ASReview 3's default classifier, fitted with its own settings and weights."""
     weights = numpy.where(labels, 1, labels.sum() / (9.8 * (labels == 0).sum()))
-    model = LinearSVC(C=0.11, random_state=0).fit(tf_idf, labels, weights / weights.mean())
-    return model.decision_function(tf_idf)
+    return LinearSVC(C=0.11, random_state=0).fit(tf_idf, labels, weights / weights.mean())
 
 
 def run_draw(review: Review, tf_idf: Any, seeds: int, draw: int) -> Draw:
@@ -71,7 +70,8 @@ def run_draw(review: Review, tf_idf: Any, seeds: int, draw: int) -> Draw:
         return fit_expansion(default, *texts, decisions, **options).expansion
 
     expansion = expand({})
-    rankings = {"fused": expansion.scores, PEER: peer_scores(tf_idf[order], labels)[seeds:]}
+    peer = peer_model(tf_idf[order], labels)  # the collection stands in for negatives
+    rankings = {"fused": expansion.scores, PEER: peer.decision_function(tf_idf[others])}
     for name in built_in("ranker").keys() - rankings.keys():
         ranker = make_method("ranker", name)
         rankings[name] = ranker.score(ranker.fit(items, labels, draw), items)[seeds:]

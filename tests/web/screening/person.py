@@ -1,9 +1,5 @@
-"""Generated exports, and a reviewer who works the page as a person does."""
+"""A reviewer who works the page as a person does."""
 
-import csv
-import io
-import random
-import string
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -11,39 +7,6 @@ from playwright.sync_api import expect
 from spacy_pu.screening.project.review import Review
 
 SAMPLE = Path(__file__).parents[3] / "assets" / "sample"
-TOPIC = "heron"
-
-
-def records(count, relevant, seed=0):
-    """Records of nonsense words. The first `relevant` of them mention herons."""
-    chance = random.Random(seed)
-    words = ["".join(chance.choices(string.ascii_lowercase, k=7)) for _ in range(400)]
-    return [
-        {
-            "title": " ".join([TOPIC] * (n < relevant) + chance.sample(words, 7)).capitalize(),
-            "abstract": " ".join([TOPIC, "marsh"] * (n < relevant) + chance.sample(words, 25)),
-            "authors": f"{chance.choice(words).capitalize()}, A.",
-            "year": "2020",
-            "doi": f"10.1000/{seed}.{n}",
-        }
-        for n in range(count)
-    ]
-
-
-def as_csv(rows):
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)))
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()
-
-
-def read_in_order(review, count=None):
-    """Decide from Python, by the topic word, `count` times or until the test passes."""
-    while (count is None and not review.stopping().may_stop) or count:
-        record = review.next()
-        review.decide(record.id, "include" if TOPIC in record.reference.abstract else "exclude")
-        count = count and count - 1
 
 
 def saved(path, reviewer="Ada"):

@@ -9,7 +9,7 @@ import openpyxl
 import rispy
 from playwright.sync_api import expect
 
-from tests.web.screening.person import as_csv, read_in_order, records
+from tests.screening.made_up import as_csv, read_in_order, records
 
 
 def test_the_page_says_when_to_stop_at_the_target_chosen(visit, tab, empty, write):
