@@ -1,4 +1,4 @@
-"""Choosing the fastest accurate back end for a frozen encoder."""
+"""Choosing the fastest accurate back end for an encoder that is not being trained."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -17,10 +17,13 @@ from spacy_pu.models.backends import (
     uses_bfloat16,
 )
 from spacy_pu.models.cache import cache_folder
+from spacy_pu.models.loading import fingerprint
 from spacy_pu.models.onnx_graphs import float_graph, quantised
+from spacy_pu.models.word_encoder import TorchWordEncoder
 from spacy_pu.progress import say
 
 _MIN_COSINE = 0.99
+_TUNED_GRAPHS_KEPT = 3
 # Model-written. A fixed probe makes the choice depend on the encoder alone.
 _PROBE = (
     "On 12 March, Dr Alvarez of the Lisbon clinic gave 40 mg of warfarin to patients with atrial "
@@ -57,6 +60,20 @@ def fastest_backend(
         if _is_accurate(backend := OnnxBackend(graph, reference.width), reference, probe):
             return backend
     return _convert(reference, probe, path)
+
+
+def tuned_backend(encoder: TorchWordEncoder) -> Backend:
+    """The same for a fine-tuned encoder. As each training makes one, only the latest are cached."""
+    reference = TorchBackend(encoder.module.eval())
+    if not wants_int8(reference.device):
+        return reference
+    namespace = f"tuned-{fingerprint(encoder.tokenizer, encoder.module)}"
+    backend = fastest_backend(reference, encoder.tokenizer, namespace, encoder.window)
+    with suppress(OSError):
+        graphs = (cache_folder() / "graphs").glob("tuned-*.onnx")
+        for old in sorted(graphs, key=lambda path: -path.stat().st_mtime)[_TUNED_GRAPHS_KEPT:]:
+            old.unlink()
+    return backend
 
 
 def _convert(reference: TorchBackend, probe: torch.Tensor, path: Path) -> Backend:

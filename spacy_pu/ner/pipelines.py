@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import spacy_pu.pipeline.factories  # noqa: F401 - a checkout has no entry point
 from spacy_pu.errors import InputError, first_line, warn
 from spacy_pu.io.files import PathLike, Paths, visible_files
 from spacy_pu.models.loading import fingerprint_files
+from spacy_pu.models.transformer import LAYER_NAME, fastest_inference
 from spacy_pu.ner.document import Document, make_doc
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.pu_ner import PuNer
@@ -21,6 +22,7 @@ from spacy_pu.progress import say, task
 from spacy_pu.terms.rules import Case, check_case
 
 MAX_TERMS_SHOWN = 20
+MIN_CHARACTERS_FOR_INT8 = 100_000  # less is tagged sooner than the encoder is converted
 _RULER_OPTIONS = (
     *("case", "plurals", "variants", "abbreviations", "trust_hits", "block"),
     *("term_column", "id_column", "synonym_columns", "label_column"),
@@ -112,8 +114,23 @@ def warn_of_distrusted(reasons: Mapping[str, Mapping[str, str]]) -> None:
         )
 
 
+def fastest_tagging(nlp: Language, characters: int) -> ExitStack:
+    """Put pu_ner on the fastest back end for this much text, until the result is closed.
+
+    A pipeline in format 1 stays as it is, so that its output does.
+    """
+    stack = ExitStack()
+    for _, pipe in nlp.pipeline if characters >= MIN_CHARACTERS_FOR_INT8 else ():
+        if isinstance(pipe, PuNer) and pipe.cfg["format_version"] > 1:
+            layers = (layer for layer in pipe.model.walk() if layer.name == LAYER_NAME)
+            for layer in layers:
+                stack.enter_context(fastest_inference(layer))
+    return stack
+
+
 def tag_documents(nlp: Language, documents: Sequence[Document]) -> Iterator[Doc]:
-    with task("Tagging", sum(len(document.text) for document in documents)) as advance:
+    characters = sum(len(document.text) for document in documents)
+    with fastest_tagging(nlp, characters), task("Tagging", characters) as advance:
         docs = nlp.pipe(make_doc(nlp, document) for document in documents)
         for doc, document in zip(docs, documents, strict=True):
             advance(len(document.text))

@@ -23,6 +23,7 @@ from spacy_pu.ner.pipelines import (
     add_linker,
     add_ruler,
     blank_pipeline,
+    fastest_tagging,
     ruler_options,
     warn_of_distrusted,
 )
@@ -41,7 +42,7 @@ from spacy_pu.terms.rules import Case
 from spacy_pu.text import is_blank
 
 MAX_CORPUS_CHARACTERS = 30_000_000
-REPORT_WORDS_PER_MINUTE = 2_500
+REPORT_WORDS_PER_MINUTE = 1_500
 MIN_REPORT_WORDS, MAX_REPORT_WORDS = 2_000, 200_000
 WARMUP_SHARE = 0.08
 
@@ -113,14 +114,16 @@ def train(
     nlp.meta["description"] = f"Finds {', '.join(run.teaching.priors)}. Trained with spacy-pu."
     settings = {"version": __version__, "encoder": encoder, "risk": risk, "seed": seed}
     settings |= {"matching": matching, "distrusted": distrusted}
-    nlp.meta["spacy_pu"] = settings | self_check(
-        find_pu_ner(nlp), run.teaching.tokens, run.teaching.held_out, run.teaching.priors, seed
-    )
+    size = numpy.clip(REPORT_WORDS_PER_MINUTE * minutes, MIN_REPORT_WORDS, MAX_REPORT_WORDS)
+    sample = [] if output is None else sample_passages(nlp, raw or annotated, int(size), seed)
+    with fastest_tagging(nlp, sum(len(doc.text) for doc in sample)):
+        nlp.meta["spacy_pu"] = settings | self_check(
+            find_pu_ner(nlp), run.teaching.tokens, run.teaching.held_out, run.teaching.priors, seed
+        )
+        sample = list(track(nlp.pipe(sample), "Looking for new terms", len(sample)))
     if output is not None:
-        size = numpy.clip(REPORT_WORDS_PER_MINUTE * minutes, MIN_REPORT_WORDS, MAX_REPORT_WORDS)
         with model_files.staged_model_folder(Path(output), overwrite=overwrite) as draft:
             nlp.to_disk(draft)
-            sample = sample_passages(nlp, raw or annotated, int(size), seed)
             _write_reports(nlp, draft, sample, Curves(run.teaching.risks, run.plan.steps, losses))
     checkpoint.discard()  # only now, so that a failure to save loses no work
     return nlp
@@ -158,8 +161,7 @@ def _train_student(
     )
 
 
-def _write_reports(nlp: Language, folder: Path, sample: list[Doc], curves: Curves) -> None:
-    docs = list(track(nlp.pipe(sample), "Looking for new terms", len(sample)))
+def _write_reports(nlp: Language, folder: Path, docs: list[Doc], curves: Curves) -> None:
     new = find_new_terms(docs)
     write_new_terms(folder / model_files.NEW_TERMS, new)
     write_training_report(folder / model_files.REPORT, nlp.meta["spacy_pu"], curves, docs, new)

@@ -9,7 +9,7 @@ from spacy_pu.errors import InputError, first_line
 from spacy_pu.models.backends import TorchBackend
 from spacy_pu.models.onnx_encoder import set_graph
 from spacy_pu.models.onnx_graphs import float_graph, quantised
-from spacy_pu.models.transformer import word_encoder
+from spacy_pu.models.transformer import LAYER_NAME, word_encoder
 from spacy_pu.ner.export.copies import agreement, with_new_pu_ner
 from spacy_pu.pipeline.pu_ner import find_pu_ner
 from spacy_pu.progress import say
@@ -22,7 +22,7 @@ _MODEL = {
 
 
 def check_has_own_transformer(nlp: Language) -> None:
-    if find_pu_ner(nlp).model.get_ref("tok2vec").name != "spacy_pu.transformer_encoder":
+    if find_pu_ner(nlp).model.get_ref("tok2vec").name != LAYER_NAME:
         cause = "Only a pu_ner with a spacy_pu.TransformerEncoder can be exported to ONNX."
         raise InputError(cause, "Give a pipeline that spacy-pu train wrote, or use --format cnn.")
 

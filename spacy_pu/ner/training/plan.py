@@ -19,6 +19,7 @@ _FLOPS_OF_ONE_CORE = 30e9
 _FLOPS_OF_A_GPU = 2e12
 _STUDENT_COST = 3.2  # of a word, in forward passes
 _ENCODING_SHARE = 0.45  # the most of the budget that the teacher's vectors may take
+_STUDENT_SHARE = 0.4  # the student gains little from more, and the user waits for it
 MAX_TEACHER_WORDS = 400_000  # their vectors are held in memory
 _ENOUGH_STUDENT_WORDS = 120_000  # a smaller corpus is read several times
 MAX_PASSES = 4
@@ -47,7 +48,7 @@ def make_plan(encoder: TorchWordEncoder, tokens: Tokens, minutes: float) -> Plan
     affordable = minutes * 60 * _nominal_flops(encoder) / _flops_per_word(encoder, tokens)
     teacher = max(_ENCODING_SHARE * affordable, MIN_WORDS)
     teacher = min(teacher, len(tokens), MAX_TEACHER_WORDS)
-    student = max((affordable - teacher) / _STUDENT_COST, MIN_WORDS)
+    student = max(_STUDENT_SHARE * affordable / _STUDENT_COST, MIN_WORDS)
     wanted = min(MAX_PASSES * teacher, max(teacher, _ENOUGH_STUDENT_WORDS))
     student = min(student, max(wanted, _WORDS_TO_CONVERGE))
     return Plan(int(teacher), int(student), time.monotonic() + 60 * minutes)
