@@ -37,7 +37,9 @@ def write_records(path: Path, count: int) -> None:
 
 
 def next_record(address: str) -> int:
-    while not (shown := re.search(rb'name="record" value="(\d+)"', _open(address + "screen").read())):
+    while not (
+        shown := re.search(rb'name="record" value="(\d+)"', _open(address + "screen").read())
+    ):
         time.sleep(0.05)
     return int(shown[1])
 

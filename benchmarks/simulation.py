@@ -64,7 +64,9 @@ def mean_row(name: str, runs: Sequence[dict[str, float]]) -> list[object]:
 
 @app.command()
 def main(reviews: Annotated[list[str] | None, typer.Argument()] = None, draws: int = 10) -> None:
-    results = in_parallel(run_review, [(n, draws) for n in reviews or [*REVIEWS, *COCHRANE_REVIEWS]])
+    results = in_parallel(
+        run_review, [(n, draws) for n in reviews or [*REVIEWS, *COCHRANE_REVIEWS]]
+    )
     by_review = defaultdict(list)
     for name, scores in results:
         by_review[name].append(scores)

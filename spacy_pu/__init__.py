@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from spacy_pu.ner.export.export import export
     from spacy_pu.ner.new_terms import new_terms
     from spacy_pu.ner.package import package
+    from spacy_pu.ner.review.model_review import ModelReview, retrain
     from spacy_pu.ner.tag import label, tag
     from spacy_pu.ner.teach import teach
     from spacy_pu.ner.train import train
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError",
     "InputWarning",
+    "ModelReview",
     "Review",
     "__version__",
     "audit",
@@ -40,6 +42,7 @@ __all__ = [
     "new_terms",
     "package",
     "pipe_config",
+    "retrain",
     "show_progress",
     "simulate",
     "tag",
@@ -49,6 +52,7 @@ __all__ = [
 
 
 _MODULES = {
+    "ModelReview": "ner.review.model_review",
     "Review": "screening.project.review",
     "audit": "ner.audit",
     "convert_terms": "terms.convert",
@@ -60,6 +64,7 @@ _MODULES = {
     "new_terms": "ner.new_terms",
     "package": "ner.package",
     "pipe_config": "ner.training.loop",
+    "retrain": "ner.review.model_review",
     "show_progress": "progress",
     "simulate": "screening.simulate",
     "tag": "ner.tag",

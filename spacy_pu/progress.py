@@ -12,10 +12,22 @@ from rich.progress import BarColumn, Progress
 
 T = TypeVar("T")
 Advance = Callable[[float], None]
+Watcher = Callable[[str, float], None]
 
 LOG_INTERVAL_SECONDS = 30
 _BAR_INTERVAL_SECONDS = 5
 _console: ContextVar[Console | None] = ContextVar("console", default=None)
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watched_by(watcher: Watcher) -> Iterator[None]:
+    """Tell `watcher` of each step in this block, and of the share of it that is done."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
 
 
 @contextmanager
@@ -37,7 +49,16 @@ def say(message: str) -> None:
 def task(description: str, total: float) -> Iterator[Advance]:
     """Show a step's progress: a bar on a terminal, and an occasional line in a log."""
     console = _console.get()
-    if console is None:
+    if watcher := _watcher.get():
+        timer = _Timer(total, LOG_INTERVAL_SECONDS)
+
+        def tell(amount: float) -> None:
+            timer.advance(amount)
+            watcher(description, timer.done / (total or 1))
+
+        tell(0)
+        yield tell
+    elif console is None:
         yield lambda amount: None
     elif console.is_terminal:
         columns = description, BarColumn(), "{task.percentage:.0f}%{task.fields[left]}"

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -100,3 +101,9 @@ def tab(browser):
     yield context.new_page()
     context.close()
     assert not errors + [text for text in logged if "Content Security Policy" in text]
+
+
+@pytest.fixture
+def own_model(model, tmp_path):
+    """A copy of the trained pipeline, which a test may change."""
+    return shutil.copytree(model, tmp_path / "model")

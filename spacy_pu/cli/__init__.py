@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 import spacy_pu
-from spacy_pu.cli import pipelines, screen, screening, simulate, terms, training
+from spacy_pu.cli import pipelines, review, screen, screening, simulate, terms, training
 from spacy_pu.io.output import exit_on_sigterm
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -23,6 +23,8 @@ for command in (
     training.teach,
     training.train,
     terms.new_terms,
+    review.review,
+    review.retrain,
     pipelines.tag,
     pipelines.evaluate,
     pipelines.export,

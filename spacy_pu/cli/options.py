@@ -68,6 +68,10 @@ SynonymColumns = Annotated[
     list[str] | None,
     Option("--synonym-column", help=f"A column of synonyms, {_COLUMN}. Repeatable."),
 ]
+Port = Annotated[
+    int, Option(min=0, max=65535, help="The port on 127.0.0.1, or 0 for any free one.")
+]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address without opening it.")]
 Threshold = Annotated[float | None, Option(help="The lowest score that an entity may have.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The random seed.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]

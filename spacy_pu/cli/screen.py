@@ -17,12 +17,8 @@ def screen(
         list[Path] | None, Option(help="Records that you know to be relevant. Repeatable.")
     ] = None,
     add: Annotated[list[Path] | None, Option(help="A database's export. Repeatable.")] = None,
-    port: Annotated[
-        int, Option(min=0, max=65535, help="The port on 127.0.0.1, or 0 for any free one.")
-    ] = 0,
-    no_browser: Annotated[
-        bool, Option("--no-browser", help="Print the address without opening it.")
-    ] = False,
+    port: options.Port = 0,
+    no_browser: options.NoBrowser = False,
     reviewer: Annotated[
         str | None, Option(help="The name to decide under. By default, the one that you last used.")
     ] = None,

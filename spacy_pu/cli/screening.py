@@ -80,9 +80,7 @@ def print_ranking(ranking: "Ranking", output: Path) -> None:
     for status, count in ranking.statuses.items():
         echo(f"{count} record(s) {_STATUSES[status]}.")
     if ranking.doubtful:
-        echo(
-            f"{len(ranking.doubtful)} possible duplicate(s) are kept apart. --report lists them."
-        )
+        echo(f"{len(ranking.doubtful)} possible duplicate(s) are kept apart. --report lists them.")
     _print_outlook(ranking)
     echo(f"Wrote {len(ranking.records)} record(s) to {output}.")
 

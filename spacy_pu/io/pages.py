@@ -12,11 +12,15 @@ REPORT_SUFFIXES = (".html", ".htm")
 ROWS_SHOWN = 50
 
 
-def write_page(path: Path, template: str, **values: Any) -> None:
+def render(template: str, **values: Any) -> str:
     environment = Environment(
         loader=PackageLoader("spacy_pu"), autoescape=True, undefined=StrictUndefined
     )
     environment.filters["number"] = "{:,}".format
-    page = environment.get_template(template).render(values, version=__version__, rows=ROWS_SHOWN)
+    return environment.get_template(template).render(values, version=__version__, rows=ROWS_SHOWN)
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    page = render(template, **values)
     with staged(path) as draft:
         draft.write_text(page, encoding="utf-8")

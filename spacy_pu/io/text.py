@@ -109,6 +109,9 @@ def _detect_encoding(path: Path) -> str:
         return "utf_8"
     if given:
         return given
+    rest = re.sub(r"[\0-\x7f]+", "", sample.decode(errors="replace"))
+    if 2 * rest.count("\ufffd") < len(rest):  # UTF-8 with stray bytes, whose line reading will name
+        return "utf_8"
     # Each match is another text. Where several read equally well, a guess would garble letters.
     names = [
         min(match.could_be_from_charset, key=known.index)

@@ -17,9 +17,7 @@ from spacy_pu.io.text import takes_encoding
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.document import Document, Mention, make_labelled_doc
 from spacy_pu.ner.formats.annotations import read_labelled
-from spacy_pu.ner.pipelines import load_pipeline, tag_documents, threshold_set
-
-_WITHOUT_MODEL = ("distant_ruler", "term_linker")
+from spacy_pu.ner.pipelines import WITHOUT_MODEL, load_pipeline, tag_documents, threshold_set
 
 _Linked = dict[Mention, str]  # a document's predicted mentions, and the id of each or ""
 
@@ -73,7 +71,7 @@ def evaluate(
         scores = score()
     factories = {name: nlp.pipe_factories[name] for name in nlp.pipe_names}
     if {"distant_ruler", "pu_ner"} <= set(factories.values()):
-        with nlp.select_pipes(enable=[n for n, f in factories.items() if f in _WITHOUT_MODEL]):
+        with nlp.select_pipes(enable=[n for n, f in factories.items() if f in WITHOUT_MODEL]):
             listed = score()
         scores["term_list"] = {key: listed[f"ents_{key}"] for key in "prf"}
         scores["term_list"] |= {key: listed[key] for key in listed if key.startswith("ids_")}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -47,6 +47,18 @@ def staged_model_folder(path: Path, *, overwrite: bool) -> Iterator[Path]:
         hashes = {name: file_digest(draft / name) for name in _file_names(draft)}
         (draft / MANIFEST).write_text(json.dumps(hashes, indent=2))
         check_model_folder(path, overwrite=overwrite)  # files may have come during a long run
+
+
+def replace_files(folder: Path, contents: Mapping[str, bytes]) -> None:
+    """Replace some files of a saved pipeline, each at one stroke, and keep its manifest true."""
+    hashes = _json_object(folder / MANIFEST)
+    for name, content in contents.items():
+        with staged(folder / name) as draft:
+            draft.write_bytes(content)
+    if hashes:
+        hashes |= {name: file_digest(folder / name) for name in contents}
+        with staged(folder / MANIFEST) as draft:
+            draft.write_text(json.dumps(hashes, indent=2))
 
 
 def _file_names(folder: Path) -> list[str]:

@@ -64,7 +64,7 @@ def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
         listed = {(hit.start, hit.end) for hit in ruler_hits(doc)}
         for entity in doc.ents:
             text = " ".join(entity.text.split())
-            if (entity.start, entity.end) in listed or not _could_be_a_term(text):
+            if (entity.start, entity.end) in listed or not could_be_a_term(text):
                 continue
             entry = finds[entity.label_, *folded_units(text)]
             entry.spellings[text] += 1
@@ -73,7 +73,9 @@ def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
             if len(entry.examples) < _EXAMPLES:
                 entry.examples.append(context_at(texts[-1], entity.start_char, entity.end_char))
 
-    terms = {Term(_spelling(entry.spellings), key[0]): entry for key, entry in finds.items()}
+    terms = {
+        Term(plainest_spelling(entry.spellings), key[0]): entry for key, entry in finds.items()
+    }
     matcher = TermMatcher()
     matcher.add(terms)
     occurrences = Counter(
@@ -88,11 +90,11 @@ def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
     return sorted(found, key=lambda t: -t.count * (t.score * t.count / t.occurrences) ** 2)
 
 
-def _could_be_a_term(text: str) -> bool:
+def could_be_a_term(text: str) -> bool:
     return len(text) <= MAX_TERM_CHARACTERS and any(map(str.isalnum, text))
 
 
-def _spelling(spellings: Counter[str]) -> str:
+def plainest_spelling(spellings: Counter[str]) -> str:
     """The one with the fewest capitals, which under smart case matches the others too."""
     return min(spellings, key=lambda text: (sum(map(str.isupper, text)), -spellings[text]))
 

@@ -22,6 +22,7 @@ from spacy_pu.io.jsonl import read_object
 from spacy_pu.io.output import check_output_file, staged
 from spacy_pu.ner.model_files import NOT_PACKAGED
 from spacy_pu.ner.pipelines import loading_pipeline
+from spacy_pu.ner.review.figures import as_markdown
 from spacy_pu.progress import say
 
 _WHEEL_TAG = "py3-none-any"
@@ -66,6 +67,8 @@ def package(
             f"spacy-pu>={__version__}",
         ],
     }
+    if check := meta.get("spacy_pu", {}).get("check"):
+        meta["notes"] = f"{meta.get('notes', '')}\n\n{as_markdown(check)}".strip()  # for the README
     wheel = output / f"{meta['lang']}_{meta['name']}-{meta['version']}-{_WHEEL_TAG}.whl"
     check_output_file(wheel, [".whl"], overwrite=overwrite)
     say(f"Building {wheel.name}...")

@@ -22,6 +22,7 @@ from spacy_pu.progress import say, task
 from spacy_pu.terms.rules import Case, check_case
 
 MAX_TERMS_SHOWN = 20
+WITHOUT_MODEL = ("distant_ruler", "term_linker")  # the factories that make up the list alone
 MIN_CHARACTERS_FOR_INT8 = 100_000  # less is tagged sooner than the encoder is converted
 _RULER_OPTIONS = (
     *("case", "plurals", "variants", "abbreviations", "trust_hits", "block"),

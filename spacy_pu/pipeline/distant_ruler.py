@@ -38,6 +38,7 @@ from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.read import TermColumns, read_terms
+from spacy_pu.terms.reviewed import ReviewedTerms
 from spacy_pu.terms.rules import Case, MatchRules
 from spacy_pu.terms.term import Term
 
@@ -75,6 +76,7 @@ class DistantRuler(Pipe):
         self.split_tokens = split_tokens
         self.spans_key = spans_key
         self.scorer = score_entities
+        self.reviewed = ReviewedTerms()
         self._reset(MatchRules(case, plurals, variants))
 
     def __len__(self) -> int:
@@ -85,7 +87,9 @@ class DistantRuler(Pipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(sorted({term.label for term in self.matcher.terms}))
+        return tuple(
+            sorted({term.label for term in (*self.matcher.terms, *self.reviewed.accepted.terms)})
+        )
 
     @property
     def ent_ids(self) -> tuple[str, ...]:
@@ -132,6 +136,7 @@ class DistantRuler(Pipe):
     def clear(self) -> None:
         rules = self.matcher.rules
         self._reset(MatchRules(rules.case, rules.plurals, rules.variants))
+        self.reviewed = ReviewedTerms()
 
     def adapt(self, texts: Iterable[str]) -> list[str]:
         """Decide from the list and a sample of the text what the settings leave open.
@@ -171,8 +176,10 @@ class DistantRuler(Pipe):
     def __call__(self, doc: Doc) -> Doc:
         text = text_of(doc)
         candidates = self.matcher.candidates(text)
-        if self._rejected.terms:
-            add_rejected(doc, _spans(doc, self._rejected.candidates(text)))
+        if self._rejected.terms or self.reviewed.terms:
+            rejected = self._rejected.candidates(text)
+            candidates, rejected = self.reviewed.overrule(text, candidates, rejected)
+            add_rejected(doc, _spans(doc, rejected))
         short_forms: set[tuple[int, int]] = set()
         if self.abbreviations:
             candidates, short_forms = abbreviated_hits(
@@ -234,6 +241,7 @@ class DistantRuler(Pipe):
             **{name: getattr(self, name) for name in _SAVED_ATTRIBUTES},
             **asdict(self.matcher.rules),
             "rejected": [term_to_pattern(term) for term in self._rejected.terms],
+            **self.reviewed.settings(),
         }
 
     def _restore(self, cfg: dict[str, Any], patterns: Iterable[Mapping[str, Any]]) -> Self:
@@ -246,6 +254,7 @@ class DistantRuler(Pipe):
         rules = MatchRules(**{f.name: cfg[f.name] for f in fields(MatchRules) if f.name in cfg})
         self._reset(rules, map(term_from_pattern, cfg["rejected"]))
         self.matcher.add(map(term_from_pattern, patterns), check=False)
+        self.reviewed = ReviewedTerms.from_settings(cfg, rules)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:

@@ -17,7 +17,7 @@ from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.docs import text_of
-from spacy_pu.pipeline.entities import ruler_hits
+from spacy_pu.pipeline.entities import CONFIRMED_KEY, ruler_hits
 from spacy_pu.pipeline.saved import (
     FORMAT_VERSION,
     check_format_version,
@@ -25,7 +25,7 @@ from spacy_pu.pipeline.saved import (
     reading_saved,
 )
 from spacy_pu.terms.formats.patterns import term_from_pattern
-from spacy_pu.terms.linking.concepts import Concepts
+from spacy_pu.terms.linking.concepts import Candidate, Concepts
 from spacy_pu.terms.linking.document import Link, Mention, link_mentions
 from spacy_pu.terms.linking.names import Names
 from spacy_pu.terms.linking.search import Search
@@ -85,9 +85,19 @@ class TermLinker(Pipe):
             hits = sorted(map(_mention, ruler_hits(doc)))
             mentions = [_with_hit(entity, hits) for entity in entities]
             links = link_mentions(text_of(doc), mentions, self._concepts, self.threshold)
-            for entity, link in zip(entities, links, strict=True):
-                self._annotate(entity, link)
+            # A concept that the user chose stands, even if others share the name.
+            confirmed = (_mention(span) for span in doc.spans.get(CONFIRMED_KEY, ()))
+            chosen = {one[:3]: [Candidate(one.id, 1.0)] for one in confirmed if one.id}
+            for entity, mention, link in zip(entities, mentions, links, strict=True):
+                best = chosen.get(mention[:3])
+                self._annotate(entity, link.with_best(best) if best else link)
         return doc
+
+    def candidates(self, text: str, label: str) -> dict[str, str]:
+        """The ids and preferred names of the concepts that fit a name or an id, best first."""
+        concepts, names = self._concepts, self._concepts.names.preferred
+        found = (one.id for one in concepts.listed(text, label) + concepts.nearest(text, label))
+        return {concept: names[concept] for concept in (text, *found) if concept in names}
 
     def _annotate(self, entity: Span, link: Link) -> None:
         names, extensions = self._concepts.names.preferred, entity._

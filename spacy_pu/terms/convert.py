@@ -12,6 +12,13 @@ from spacy_pu.terms.formats.detect import Selection
 from spacy_pu.terms.formats.tables import decision_on
 from spacy_pu.terms.formats.umls import UmlsFilter
 from spacy_pu.terms.read import TermColumns, stream_terms, term_files
+from spacy_pu.terms.term import Term
+
+TERM_TABLE_HEADER = ("term", "label", "id", "case rule", "decision")
+
+
+def term_row(term: Term) -> list[str]:
+    return [term.text, term.label, term.id, term.case, decision_on(term)]
 
 
 @takes_encoding
@@ -44,8 +51,8 @@ def convert_terms(
     def rows() -> Iterator[list[str]]:
         for term in stream_terms(terms, columns, Selection(lang, umls, mesh_trees or {})):
             counts[term.label] += not term.rejected
-            yield [term.text, term.label, term.id, term.case, decision_on(term)]
+            yield term_row(term)
 
     with staged(output) as draft:
-        write_table(draft, ["term", "label", "id", "case rule", "decision"], rows())
+        write_table(draft, TERM_TABLE_HEADER, rows())
     return counts

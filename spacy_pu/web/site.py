@@ -5,11 +5,13 @@ a form to its action, shows the reply's message, and then loads the page's conte
 """
 
 import logging
+import secrets
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -67,6 +69,7 @@ class Site:
     def __init__(self, title: str, steps: Sequence[tuple[str, str]] = ()) -> None:
         self.templates = make_environment()
         self.templates.globals.update(title=title, steps=steps, version=__version__)
+        self.templates.globals.update(new_request_id=partial(secrets.token_hex, 12))
         self._routes: list[BaseRoute] = [
             Mount("/static", StaticFiles(directory=_STATIC)),
             Route("/alive", lambda request: Response(status_code=204)),

@@ -13,6 +13,8 @@ def test_label_keeps_order_fields_and_text(cli, write, tmp_path):
     result = cli("label", corpus, "--terms", terms, "-o", tmp_path / "out.jsonl")
     span = {"start": 2, "end": 10, "label": "X", "score": 1.0, "id": "F1", "text": "Factor Q"}
     span |= {"source": "list", "sentence": "🧪 Factor Q. rose", "sentence_start": 0}
+    concept = {"name": "factor Q", "similarity": 1.0}
+    span |= concept | {"candidates": [{"id": "F1", **concept}]}
     assert list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())) == [
         {"text": "🧪 Factor Q. rose", "spans": [span], "id": 1},
         {"text": "", "spans": [], "id": 2},

@@ -65,7 +65,7 @@ def test_a_variant_has_its_terms_id(label):
 def test_explicit_options_keep_their_meaning(label):
     text = "it was hypotension, or Marsh Fever, or hypotensions"
     assert label(CAPITALISED, text, case="smart") == ["Marsh Fever"]
-    assert label(CAPITALISED, text, plurals=False) == ["hypotension", "Marsh Fever"]
+    assert label(CAPITALISED, text.lower(), plurals=False) == ["hypotension", "marsh fever"]
     assert label(["Paris;P"], "two Parises", plurals=True) == ["Parises"]
     assert label(CAPITALISED, "it was", case="fold", trust_hits=True) == ["was"]
     assert label(["Fever, Marsh;D", "rash;D"], "marsh fever or rash", variants=False) == ["rash"]

@@ -27,7 +27,7 @@ def inputs(write):
 
 
 def test_findings(inputs):
-    audit = spacy_pu.audit(*inputs)
+    audit = spacy_pu.audit(*inputs, case="smart", plurals=False, variants=False, trust_hits=True)
     assert audit.by_label == [
         ("CITY", 1, 2, 0),
         ("DRUG", 4, 3, 0),
@@ -51,7 +51,7 @@ def test_the_suggested_block_list_acts_on_labelling(cli, inputs, tmp_path):
     assert "ordinary words: 0" in cli("audit", *arguments, "--block", block).out
     with pytest.warns(spacy_pu.InputWarning):
         counts = spacy_pu.label(*inputs, tmp_path / "out.jsonl", block=block)
-    assert +counts.entities == {"DRUG": 2, "GENE": 1}
+    assert +counts.entities == {"DRUG": 2, "GENE": 1, "ILL": 2}
 
 
 def audit_of(text, terms, **rules):

@@ -63,7 +63,11 @@ def test_entity_ruler_patterns(write):
         ("t.csv", "term,label\na,X\nb,\n", "line 3: This row has no label"),
         ("t.csv", "term,label\n1,2-diol,X\n", "line 2: This row has 3 cells"),
         ("t.csv", 'term,label\na,X\n"b,X\nc,X\n', "line 3: A quoted cell"),
-        ("t.csv", b"term,label\n\xc3\xa9\xc3\xa9,X\n\xff,X", "not UTF-8 text.*--encoding"),
+        (
+            "t.csv",
+            b"term,label\n\xc3\xa9\xc3\xa9,X\n\xff,X",
+            "line 3: .* not valid UTF-8.*--encoding",
+        ),
         ("t.xlsx", b"PK\x03\x04broken", "not a workbook"),
         ("t.jsonl", '{"label": "A", "pattern": [{"POS": "NOUN"}]}', "line 1: The token pattern"),
         ("t.jsonl", '\n{"pattern": "a"}', "line 2: .* lacks a label"),

@@ -60,7 +60,8 @@ def export(
     kept = list(tried)[-1]
     if format == "onnx" and tried[kept] < MIN_AGREEMENT:
         warn("Even in float32 the copy differs from the original. Evaluate it before use.")
-    copy.meta.setdefault("spacy_pu", {})["export"] = {
+    copy.meta.setdefault("spacy_pu", {}).pop("check", None)  # it measured the original
+    copy.meta["spacy_pu"]["export"] = {
         "kept": kept,
         "agreement": tried,
         "words": words,

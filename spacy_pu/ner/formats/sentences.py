@@ -20,7 +20,7 @@ class Sentences:
         if doc.has_annotation("SENT_START"):
             starts = [sentence.start_char for sentence in doc.sents]
         else:
-            starts = [gap.end() for gap in _BREAK.finditer(text) if _ends_sentence(gap)]
+            starts = sentence_starts(text)
         self._edges = [0, *starts, len(text)]
 
     def around(self, start: int, end: int) -> tuple[int, str]:
@@ -30,6 +30,11 @@ class Sentences:
         before = self._text[max(first, start - MAX_CONTEXT_CHARACTERS) : start].lstrip()
         after = self._text[end : min(last, end + MAX_CONTEXT_CHARACTERS)].rstrip()
         return start - len(before), before + self._text[start:end] + after
+
+
+def sentence_starts(text: str) -> list[int]:
+    """The offsets at which punctuation suggests a sentence, apart from the first."""
+    return [gap.end() for gap in _BREAK.finditer(text) if _ends_sentence(gap)]
 
 
 def _ends_sentence(gap: re.Match[str]) -> bool:

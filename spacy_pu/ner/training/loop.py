@@ -63,13 +63,15 @@ def run_training(
     *,
     deadline: float = inf,
     checkpoint: Checkpoint | None = None,
+    initialize: bool = True,
 ) -> list[float]:
     """Return the loss of each step taken. `deadline` is a reading of `time.monotonic`."""
     tagger, settings = find_pu_ner(nlp), config["training"]
     gc.collect()  # a teacher's encoder is freed only so, as Thinc's models hold cycles
     examples = list(passage_examples(nlp, docs))
-    fix_random_seed(settings["seed"])
-    tagger.initialize(lambda: examples, nlp=nlp)
+    if initialize:
+        fix_random_seed(settings["seed"])
+        tagger.initialize(lambda: examples, nlp=nlp)
     fix_random_seed(settings["seed"])
     made = registry.resolve({key: settings[key] for key in ("optimizer", "batcher")})
     optimizer = made["optimizer"]

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
+from spacy_pu.io.database import new_key
 from spacy_pu.screening.project.catalogue import Catalogue
 from spacy_pu.screening.project.ordering import Ordering
 from spacy_pu.screening.project.results import CHOICES
 from spacy_pu.screening.project.state import State
-from spacy_pu.screening.project.store import Entry, new_key
+from spacy_pu.screening.project.store import Entry
 
 _MIN_SHARE, _MAX_SHARE = 0.5, 0.999
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
+from spacy_pu.io.database import now
 from spacy_pu.scale.shards import LazyList, spool
 from spacy_pu.screening.duplicates import Duplicates, find_duplicates
 from spacy_pu.screening.formats.references import Records, as_references, split_inputs
 from spacy_pu.screening.project.catalogue import Catalogue, Publications, stored_forms
 from spacy_pu.screening.project.state import State
-from spacy_pu.screening.project.store import Entry, Store, now
+from spacy_pu.screening.project.store import Entry, Store
 from spacy_pu.screening.reference import Reference
 
 _RECORDS_PER_INSERT = 1000

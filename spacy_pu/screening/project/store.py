@@ -1,24 +1,10 @@
-"""The project file: its tables, its format version and its transactions."""
+"""The project file: its tables and its log."""
 
-import sqlite3
-import threading
-import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from spacy_pu.errors import InputError, first_line
+from spacy_pu.io.database import Database, Format, new_key, now
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = 0x73505552  # "sPUR"
-_WAIT_SECONDS = 60
-_NOT_A_PROJECT = (
-    "This file is not a spacy-pu project.",
-    "Name a project, or a new file such as review.sqlite. Exports are added to a project.",
-)
 # Ids are never used twice, so the log and the word index may safely name a removed record.
 _SCHEMA = (
     """CREATE TABLE sources (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL,
@@ -39,17 +25,14 @@ _SCHEMA = (
             BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END"""
         for change in ("update", "delete")
     ),
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
 )
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def new_key() -> str:
-    return uuid.uuid4().hex
+FORMAT = Format(
+    noun="project",
+    remedy="Name a project, or a new file such as birds.review. Exports are added to a project.",
+    application_id=0x73505552,  # "sPUR"
+    version=1,
+    schema=_SCHEMA,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,53 +60,9 @@ class Entry:
     key: str = field(default_factory=new_key)
 
 
-class Store:
-    """One connection, which threads share under `lock`. Without a path, it is held in memory."""
-
+class Store(Database):
     def __init__(self, path: Path | None, *, create: bool = True) -> None:
-        self.path, self.lock = path, threading.RLock()
-        if path and (path.is_dir() or not (create or path.is_file())):
-            raise InputError("There is no project file here.", "Name a file.", path)
-        with self._explained():
-            if path:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(
-                path.resolve() if path else ":memory:",
-                timeout=_WAIT_SECONDS,
-                isolation_level=None,
-                check_same_thread=False,
-            )
-        try:
-            self._prepare(create)
-        except BaseException:
-            self.close()
-            raise
-
-    def _prepare(self, create: bool) -> None:
-        # The default rollback journal is kept. With a write-ahead log, a copy of the one file
-        # would lack the latest decisions.
-        self.rows("PRAGMA synchronous = EXTRA")
-        self.rows("PRAGMA fullfsync = ON")
-        # SQLite takes a file of one byte for an empty database.
-        is_empty = not self.path or not self.path.stat().st_size
-        if create and is_empty:
-            with self.transaction():
-                if not self.rows("SELECT 1 FROM sqlite_master"):  # another process may be first
-                    for statement in _SCHEMA:
-                        self.rows(statement)
-        if self.rows("PRAGMA application_id") != [(_APPLICATION_ID,)]:
-            raise InputError(*_NOT_A_PROJECT, self.path)
-        if (version := self.rows("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
-            cause = f"This project has format {version}, and this release reads {FORMAT_VERSION}."
-            raise InputError(cause, "Upgrade spacy-pu.", self.path)
-
-    def rows(self, statement: str, *values: Any) -> list[Any]:
-        with self.lock, self._explained():
-            return self._database.execute(statement, values).fetchall()
-
-    def many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
-        with self.lock, self._explained():
-            self._database.executemany(statement, rows)
+        super().__init__(path, FORMAT, create=create)
 
     def next_id(self, table: str) -> int:
         used = self.rows("SELECT seq FROM sqlite_sequence WHERE name = ?", table)
@@ -139,41 +78,3 @@ class Store:
 
     def has_key(self, key: str | None) -> bool:
         return bool(key and self.rows("SELECT 1 FROM log WHERE key = ?", key))
-
-    @contextmanager
-    def transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:
-        """All of the block's changes are on disk when it ends, or none. It may be nested."""
-        with self.lock:
-            with self._explained():
-                is_nested = self._database.in_transaction
-            if is_nested:
-                yield
-                return
-            self.rows(f"BEGIN {mode}")
-            try:
-                yield
-                self.rows("COMMIT")
-            except BaseException:
-                self._database.rollback()
-                raise
-
-    def close(self) -> None:
-        with self.lock:
-            self._database.close()
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except UnicodeEncodeError:
-            raise InputError("The text is not valid Unicode.", "Type it again.") from None
-        except (sqlite3.Error, OSError) as error:
-            name = getattr(error, "sqlite_errorname", "")
-            if name == "SQLITE_NOTADB":
-                raise InputError(*_NOT_A_PROJECT, self.path) from None
-            remedy = {
-                "SQLITE_BUSY": "Another program is writing to it. Try again when that is done.",
-                "SQLITE_CORRUPT": "The file is damaged or cut off. Use a copy of it.",
-            }.get(name, "Check the path, its permissions and the free space.")
-            cause = f"The project cannot be read or written ({first_line(error)})."
-            raise InputError(cause, remedy, self.path) from error

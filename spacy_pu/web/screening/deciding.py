@@ -48,7 +48,9 @@ def look_back(review: Review, fields: Fields) -> View:
 
     def find(page: int) -> Matches:
         offset = page * PAGE_SIZE
-        return review.search(query, show=show, reason=reason or None, offset=offset, limit=PAGE_SIZE)
+        return review.search(
+            query, show=show, reason=reason or None, offset=offset, limit=PAGE_SIZE
+        )
 
     matches = find(page)
     if page and not matches.records:  # a change has emptied the last page

@@ -4,7 +4,6 @@ The reviewer's name travels in every link and form. So a tab always saves under 
 shows, even if another tab has another reviewer.
 """
 
-import secrets
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -63,7 +62,6 @@ def make_site(review: Review, *, is_named: bool = True) -> Site:
     """`is_named` is false if the review's reviewer is only a guess, such as the login name."""
     site = Site(review.path.stem, STEPS)
     site.templates.filters.update(filters.FILTERS)
-    site.templates.globals.update(new_request_id=partial(secrets.token_hex, 12))
 
     def answer(step: Step, fields: Fields) -> View | Reply | Download:
         own = review.as_reviewer(fields.text("reviewer") or review.reviewer)

@@ -65,7 +65,9 @@ def test_the_relevant_records_come_first_with_their_words_marked(start):
     with Review(None, encoder=None) as review:
         review.add(records(60, 10))
         if start == "seeds":
-            assert review.add_seeds_by_identifier("https://doi.org/10.1000/0.0, 10.1/x") == ["10.1/x"]
+            assert review.add_seeds_by_identifier("https://doi.org/10.1000/0.0, 10.1/x") == [
+                "10.1/x"
+            ]
         else:
             review.configure(question=f"Does a {TOPIC} need a marsh?")
         first = review.next()

@@ -3,7 +3,7 @@ import pytest
 from spacy_pu.screening.project.review import Review
 from spacy_pu.web.screening.routes import make_site
 from tests.screening.made_up import as_csv, records
-from tests.web.screening.person import Person
+from tests.web.person import Person
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from tests.web.client import Client
 from tests.screening.made_up import as_csv, read_in_order, records
-from tests.web.screening.person import SAMPLE, Person, saved
+from tests.web.client import Client
+from tests.web.person import SAMPLE, Person, saved
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script>\"'{{ 7*7 }}"
 

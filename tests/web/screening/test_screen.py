@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from spacy_pu.screening.project.review import Review
 from tests.screening.made_up import TOPIC, read_in_order, records
-from tests.web.screening.person import saved
+from tests.web.person import saved
 
 
 def test_screening_from_the_keyboard(visit, tab, review):

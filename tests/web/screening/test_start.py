@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.screening.made_up import TOPIC, as_csv, read_in_order, records
-from tests.web.screening.person import SAMPLE, saved
+from tests.web.person import SAMPLE, saved
 
 
 def test_exports_and_a_question_alone_lead_to_the_first_record(visit, tab, empty):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from spacy_pu.screening.project.review import Review
 
-SAMPLE = Path(__file__).parents[3] / "assets" / "sample"
+SAMPLE = Path(__file__).parents[2] / "assets" / "sample"
 
 
 def saved(path, reviewer="Ada"):

@@ -1,0 +1,1 @@
+"""Reviewing a trained pipeline: decisions, what to ask next, the check, and retraining."""

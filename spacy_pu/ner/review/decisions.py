@@ -1,0 +1,126 @@
+"""The file of a user's decisions on a pipeline, and what they add up to."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spacy_pu.io.database import Database, Format, new_key, now
+from spacy_pu.ner.review.pool import Entity, Passage, Sentence
+from spacy_pu.terms.rules import usual_form
+from spacy_pu.terms.term import Term
+from spacy_pu.text import spelling
+
+# The kinds of rows in the log, with their subjects and values:
+#   term      the label and usual form that was asked about; a list of Terms
+#   sentence  its text; whether it is tokenised, and its entities, or null if it was skipped
+#   check     its position in `sample`; its entities
+#   undo      the key of the row that is taken back
+FORMAT = Format(
+    noun="file of decisions",
+    remedy="Name one that spacy-pu review wrote, or a new file.",
+    application_id=0x73505544,  # "sPUD"
+    version=1,
+    schema=(
+        """CREATE TABLE log (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, time TEXT NOT NULL,
+            kind TEXT NOT NULL, subject TEXT NOT NULL, value TEXT NOT NULL)""",
+        """CREATE TABLE passages (id INTEGER PRIMARY KEY, text TEXT NOT NULL,
+            is_tokenised INTEGER NOT NULL)""",
+        """CREATE TABLE sample (position INTEGER PRIMARY KEY, passage INTEGER NOT NULL,
+            start INTEGER NOT NULL, end INTEGER NOT NULL)""",
+        """CREATE TABLE models (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE,
+            time TEXT NOT NULL, entities TEXT NOT NULL)""",
+    ),
+)
+
+
+class Row(NamedTuple):
+    key: str
+    kind: str
+    subject: str
+    value: Any
+
+
+class Snapshot(NamedTuple):
+    """What a model tagged in each sentence of the check's sample, when it was first reviewed."""
+
+    id: int
+    time: str
+    entities: list[list[Entity]]
+
+
+def term_key(text: str, label: str) -> str:
+    return f"{label}\t{usual_form(spelling(text))}"
+
+
+class Decisions(Database):
+    """The log is only ever added to. A later decision on a subject replaces an earlier one."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, FORMAT)
+
+    def add(self, kind: str, subject: str, value: Any, key: str | None = None) -> None:
+        """A key that the log already has adds nothing."""
+        row = key or new_key(), now(), kind, subject, json.dumps(value)
+        self.rows("INSERT OR IGNORE INTO log VALUES (NULL, ?, ?, ?, ?, ?)", *row)
+
+    def standing(self, kind: str) -> list[Row]:
+        """The rows of one kind that were not taken back, the latest last."""
+        rows = self.rows(
+            """SELECT key, kind, subject, value FROM log WHERE kind = ?
+            AND key NOT IN (SELECT subject FROM log WHERE kind = 'undo') ORDER BY id""",
+            kind,
+        )
+        return [Row(key, kind, subject, json.loads(value)) for key, kind, subject, value in rows]
+
+    def latest(self, kind: str) -> dict[str, Any]:
+        return {row.subject: row.value for row in self.standing(kind)}
+
+    def undo(self, kind: str, key: str | None = None) -> bool:
+        with self.transaction():
+            if rows := self.standing(kind):
+                self.add("undo", rows[-1].key, None, key)
+            return bool(rows)
+
+    def terms(self) -> list[Term]:
+        rows = {row.subject: row for row in self.standing("term")}
+        in_order = (row for row in self.standing("term") if rows[row.subject].key == row.key)
+        terms = (Term(**term) for row in in_order for term in row.value)
+        return list({term_key(term.text, term.label): term for term in terms}.values())
+
+    def sentences(self) -> Iterator[tuple[Passage, list[Entity]]]:
+        for text, (is_tokenised, entities) in self.latest("sentence").items():
+            if entities is not None:
+                yield Passage(text, is_tokenised), _entities(entities)
+
+    def checked(self) -> dict[int, list[Entity]]:
+        return {int(at): _entities(entities) for at, entities in self.latest("check").items()}
+
+    def sample(self) -> list[Sentence]:
+        rows = self.rows("SELECT * FROM passages")
+        passages = {id_: Passage(text, bool(is_tokenised)) for id_, text, is_tokenised in rows}
+        rows = self.rows("SELECT passage, start, end FROM sample ORDER BY position")
+        return [Sentence(passages[passage], start, end) for passage, start, end in rows]
+
+    def draw_sample(self, sentences: Sequence[Sentence]) -> None:
+        """Store the check's sample, unless there is one: every model is scored on the first."""
+        ids = {passage: at for at, passage in enumerate({s.passage: 0 for s in sentences})}
+        with self.transaction():
+            if not self.rows("SELECT 1 FROM sample LIMIT 1"):
+                self.many("INSERT INTO passages VALUES (?, ?, ?)", ((ids[p], *p) for p in ids))
+                rows = ((at, ids[one.passage], *one[1:]) for at, one in enumerate(sentences))
+                self.many("INSERT INTO sample VALUES (?, ?, ?, ?)", rows)
+
+    def add_snapshot(self, digest: str, entities: list[list[Entity]]) -> None:
+        row = digest, now(), json.dumps(entities)
+        self.rows("INSERT OR IGNORE INTO models VALUES (NULL, ?, ?, ?)", *row)
+
+    def snapshots(self) -> list[Snapshot]:
+        rows = self.rows("SELECT id, time, entities FROM models ORDER BY id")
+        return [
+            Snapshot(id_, time, list(map(_entities, json.loads(all_)))) for id_, time, all_ in rows
+        ]
+
+
+def _entities(rows: Iterable[Sequence[Any]]) -> list[Entity]:
+    return [Entity(*row) for row in rows]

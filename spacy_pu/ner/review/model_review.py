@@ -1,0 +1,324 @@
+"""The ModelReview class, which the page and Python programs drive a review of a pipeline with."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from spacy.language import Language
+
+from spacy_pu.errors import InputError
+from spacy_pu.io.files import PathLike, Paths, as_paths
+from spacy_pu.io.output import check_writable
+from spacy_pu.io.text import takes_encoding
+from spacy_pu.ner import model_files
+from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
+from spacy_pu.ner.new_terms import could_be_a_term
+from spacy_pu.ner.review import exporting, figures
+from spacy_pu.ner.review.check import MAX_SAMPLE, Check, Difference, Scores, more_to_judge, score
+from spacy_pu.ner.review.decisions import Decisions, term_key
+from spacy_pu.ner.review.pool import Entity, Sentence, sample_sentences
+from spacy_pu.ner.review.retraining import update_model
+from spacy_pu.ner.review.saved_model import SavedModel
+from spacy_pu.ner.review.sentence_queue import SentenceQueue
+from spacy_pu.ner.review.term_queue import TermQuestion, term_questions
+from spacy_pu.terms.read import read_terms
+from spacy_pu.terms.term import Term
+from spacy_pu.text import folded_units
+
+Kind = Literal["term", "sentence", "check"]
+
+
+class ModelReview:
+    """A saved pipeline, a sample of its corpus, and a user's decisions. It is not thread-safe.
+
+    A decision is on disk when its method returns. One on a term is then in the saved pipeline too.
+    A call that repeats a `request_id` changes nothing.
+
+    corpus: by default, the sample of the training text in the pipeline's folder.
+    decisions: their file, by default MODEL.decisions beside the folder.
+    """
+
+    @takes_encoding
+    def __init__(
+        self,
+        model: PathLike,
+        corpus: Paths = (),
+        *,
+        decisions: PathLike | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        self.folder, self.path = Path(model), _decisions_path(Path(model), decisions)
+        self._inputs = as_paths(corpus) or [_stored_sample(self.folder)]
+        if not (sentences := sample_sentences(read_corpus(self._inputs))):
+            raise empty_corpus(self._inputs)
+        check_writable(self.folder / "meta.json")
+        self._model = SavedModel(self.folder)
+        if self._model.reviewed.terms and not self.path.exists():
+            cause = "This pipeline holds decisions on terms, but their file is not here."
+            raise InputError(cause, "Put it back, or name it with --decisions.", self.path)
+        self._decisions = Decisions(self.path)
+        self._decisions.draw_sample(sentences[: min(len(sentences) // 4, MAX_SAMPLE)])
+        self.sample = self._decisions.sample()
+        kept_out = {sentence.text for sentence in self.sample}
+        self._pool = [sentence for sentence in sentences if sentence.text not in kept_out]
+        self._model.set_terms(self._decisions.terms())
+        self._sentence_queue: SentenceQueue | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._decisions.close()
+
+    @property
+    def nlp(self) -> Language:
+        return self._model.nlp
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._model.tagger.ner.labels
+
+    @property
+    def has_concepts(self) -> bool:
+        return self._model.linker is not None
+
+    def concepts(self, text: str, label: str) -> dict[str, str]:
+        """The ids and preferred names of the concepts that fit a name or an id, best first."""
+        linker = self._model.linker
+        return linker.candidates(text, label) if linker is not None and text.strip() else {}
+
+    def entities(self, sentence: Sentence) -> list[Entity]:
+        """What the pipeline now tags in a sentence."""
+        return self._model.tagger.entities(sentence)
+
+    def count(self, kind: Kind) -> int:
+        """The number of decisions of a kind, skipped ones included."""
+        return len(self._decisions.latest(kind))
+
+    @cached_property
+    def term_questions(self) -> list[TermQuestion]:
+        """All terms, the most useful first. Asking for them tags the sample, once for a model."""
+        tagger = self._model.tagger
+        tagger.prepare(sentence.passage for sentence in (*self._pool, *self.sample))
+        self._decisions.add_snapshot(self._model.digest, list(map(self.entities, self.sample)))
+        self._save_check()
+        return term_questions(tagger, self._pool)
+
+    def next_term(self) -> TermQuestion | None:
+        done = {*self._decisions.latest("term"), *(term_key(*t[:2]) for t in self.terms())}
+        return next((q for q in self.term_questions if term_key(q.text, q.label) not in done), None)
+
+    def decide_term(
+        self,
+        text: str,
+        label: str,
+        choice: Literal["accept", "reject", "skip"],
+        *,
+        new_text: str | None = None,
+        new_label: str | None = None,
+        id: str = "",
+        request_id: str | None = None,
+    ) -> None:
+        """A term may be accepted with other boundaries or another label.
+
+        The old form is then rejected, unless the new one only lengthens it.
+        """
+        new = Term(" ".join((new_text or text).split()), new_label or label, id, suggested=True)
+        self._check_label(new.label)
+        if choice not in ("accept", "reject", "skip") or not could_be_a_term(new.text):
+            raise InputError("This is no decision on a term.", "Accept, reject or skip some words.")
+        old, units = Term(text, label, rejected=True), " ".join(folded_units(text))
+        stays = new.label == label and f" {units} " in f" {' '.join(folded_units(new.text))} "
+        terms = {"accept": [new] if stays else [old, new], "reject": [old], "skip": []}[choice]
+        self._decisions.add("term", term_key(text, label), [t._asdict() for t in terms], request_id)
+        self._apply_terms()
+
+    @takes_encoding
+    def import_terms(self, terms: Paths, *, encoding: str | None = None) -> int:
+        """Take the yes and no of a marked table, such as new_terms.xlsx. Return how many are new."""
+        known = set(self.terms())
+        marked = (term._replace(suggested=not term.rejected) for term in read_terms(terms))
+        new = [term for term in marked if term not in known]
+        for label in {term.label for term in new}:
+            self._check_label(label)
+        with self._decisions.transaction():
+            for term in new:
+                self._decisions.add("term", term_key(*term[:2]), [term._asdict()])
+        self._apply_terms()
+        return len(new)
+
+    def terms(self) -> list[Term]:
+        """The accepted and the rejected terms."""
+        return self._decisions.terms()
+
+    def next_sentence(self) -> Sentence | None:
+        if self._sentence_queue is None:
+            _ = self.term_questions
+            self._sentence_queue = SentenceQueue(self._model.tagger, self._pool)
+        return self._sentence_queue.best(self._decisions.latest("sentence"))
+
+    def sentences(self) -> Sequence[Sentence]:
+        """The sentences that may be corrected, in random order. The check's are not among them."""
+        return self._pool
+
+    def correct_sentence(
+        self,
+        sentence: Sentence,
+        entities: Iterable[Entity] | None,
+        *,
+        request_id: str | None = None,
+    ) -> None:
+        """Give all the entities in a sentence, or None to skip it."""
+        given = None if entities is None else self._checked(sentence, entities)
+        value = sentence.passage.is_tokenised, given
+        self._decisions.add("sentence", sentence.text, value, request_id)
+
+    def next_to_check(self) -> int | None:
+        """The position in `sample` of the next sentence to judge. Skipping would bias the check."""
+        judged = self._decisions.checked()
+        return next((at for at in range(len(self.sample)) if at not in judged), None)
+
+    def judge(
+        self, position: int, entities: Iterable[Entity], *, request_id: str | None = None
+    ) -> None:
+        """Give all the entities in a sentence of `sample`."""
+        if not 0 <= position < len(self.sample):
+            raise InputError(f"The check has no sentence {position}.", "Use next_to_check.")
+        given = self._checked(self.sample[position], entities)
+        self._decisions.add("check", str(position), given, request_id)
+        self._save_check()
+
+    def undo(self, kind: Kind, *, request_id: str | None = None) -> bool:
+        """Take back the last decision of a kind. Return whether there was one."""
+        is_undone = self._decisions.undo(kind, request_id)
+        self._apply_terms()
+        return is_undone
+
+    def check(self) -> Check:
+        tagger, ruler, judged = self._model.tagger, self._model.ruler, self._decisions.checked()
+        tagger.prepare(self.sample[at].passage for at in judged)
+
+        def scores(tagged: Any) -> Scores:
+            found = score((self.sample[at], tagged(at), right) for at, right in judged.items())
+            return found if self.has_concepts else found._replace(ids=None)
+
+        model = scores(lambda at: tagger.entities(self.sample[at]))
+        listed = scores(lambda at: tagger.listed(self.sample[at])) if ruler else None
+        earlier = {
+            (one.id, one.time): scores(one.entities.__getitem__)
+            for one in self._decisions.snapshots()
+            if any(one.entities[at] != tagger.entities(self.sample[at]) for at in judged)
+        }
+        needed = more_to_judge(model, len(judged))
+        return Check(len(judged), len(self.sample), model, listed, earlier, *needed)
+
+    def differences(self, earlier: int) -> list[Difference]:
+        """The judged sentences in which the earlier model with this number differs."""
+        rows = (
+            Difference(
+                self.sample[at].text, one.entities[at], self.entities(self.sample[at]), right
+            )
+            for one in self._decisions.snapshots()
+            if one.id == earlier
+            for at, right in self._decisions.checked().items()
+        )
+        return [row for row in rows if row.earlier != row.current]
+
+    def retrain(self, *, seed: int = 0) -> None:
+        """Update the model from the terms and the corrected sentences, and save it in its folder."""
+        corrected, model = list(self._decisions.sentences()), self._model
+        if not corrected and not model.reviewed.terms:
+            raise InputError("There are no decisions to learn from.", "Review the pipeline first.")
+        self._sentence_queue = None
+        vars(self).pop("term_questions", None)
+        try:
+            update_model(model.tagger, self._pool, model.reviewed, corrected, seed)
+            model.save_weights()
+        except Exception:
+            self._model = SavedModel(self.folder)  # the weights in memory may be half trained
+            raise
+        self._save_check()
+
+    def export(self, kind: Kind, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the terms as a table, or the corrected or the judged sentences as JSONL."""
+        inputs = [*self._inputs, self.path]
+        if kind == "term":
+            return exporting.write_terms(Path(path), self.terms(), inputs, overwrite)
+        sentences = [(passage.text, right) for passage, right in self._decisions.sentences()]
+        if kind == "check":
+            sentences = [(self.sample[at].text, r) for at, r in self._decisions.checked().items()]
+        return exporting.write_sentences(Path(path), sentences, inputs, overwrite)
+
+    def _apply_terms(self) -> None:
+        if (terms := self.terms()) != self._model.reviewed.terms:
+            self._model.set_terms(terms)
+            self._sentence_queue = None
+        self._save_check()
+
+    def _save_check(self) -> None:
+        check = self.check()
+        self._model.set_check(figures.as_meta(check) if check.judged else None)
+
+    def _check_label(self, label: str) -> None:
+        ruler = self._model.ruler
+        if label not in self.labels and (ruler is None or label not in ruler):
+            remedy = f"Use {', '.join(self.labels)}, or train a new pipeline with it."
+            raise InputError(f"The pipeline has no label {label!r}.", remedy)
+
+    def _checked(self, sentence: Sentence, entities: Iterable[Entity]) -> list[Entity]:
+        given, text = sorted((Entity(*one) for one in entities), key=lambda e: e[:2]), sentence.text
+        edges = [0, *(offset for entity in given for offset in entity[:2]), len(text)]
+        if any(a > b for a, b in pairwise(edges)) or not all(
+            text[a:b].strip() for a, b, *_ in given
+        ):
+            raise InputError(
+                "An entity overlaps another, or covers no word.", "Correct its offsets."
+            )
+        for entity in given:
+            self._check_label(entity.label)
+        return given
+
+
+@takes_encoding
+def retrain(
+    model: PathLike,
+    corpus: Paths = (),
+    *,
+    terms: Paths = (),
+    decisions: PathLike | None = None,
+    seed: int = 0,
+    encoding: str | None = None,
+) -> Language:
+    """Update a saved pipeline from its review's decisions, and return it.
+
+    `terms` are tables marked yes and no, which are added to the decisions first.
+    """
+    if not as_paths(terms) and not (path := _decisions_path(Path(model), decisions)).exists():
+        remedy = "Run spacy-pu review first, or give a marked table with --terms."
+        raise InputError("There are no decisions to learn from.", remedy, path)
+    with ModelReview(model, corpus, decisions=decisions, encoding=encoding) as review:
+        if as_paths(terms):
+            review.import_terms(terms, encoding=encoding)
+        review.retrain(seed=seed)
+        return review.nlp
+
+
+def _decisions_path(folder: Path, given: PathLike | None) -> Path:
+    if not (folder / "meta.json").is_file():
+        raise InputError(
+            "This is no pipeline folder.", "Give one that spacy-pu train wrote.", folder
+        )
+    whole = folder.resolve()
+    path = Path(given) if given else whole.with_name(f"{whole.name}.decisions")
+    if path.resolve().is_relative_to(whole):
+        cause = "Decisions must outlive the pipeline's folder."
+        raise InputError(cause, "Name a file outside it.", path)
+    return path
+
+
+def _stored_sample(folder: Path) -> Path:
+    if not (path := folder / model_files.SAMPLE).is_file():
+        raise InputError("This pipeline has no sample of its text.", "Give a corpus.", folder)
+    return path

@@ -1,0 +1,91 @@
+"""A pipeline in its folder, of which a review rewrites single files."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import srsly
+
+from spacy_pu.errors import InputError
+from spacy_pu.io.files import file_digest
+from spacy_pu.ner import model_files
+from spacy_pu.ner.pipelines import load_pipeline
+from spacy_pu.ner.review.figures import in_report
+from spacy_pu.ner.review.tagger import Tagger
+from spacy_pu.pipeline.distant_ruler import DistantRuler
+from spacy_pu.pipeline.saved import FORMAT_VERSION
+from spacy_pu.pipeline.term_linker import TermLinker
+from spacy_pu.terms.reviewed import ReviewedTerms
+from spacy_pu.terms.term import Term
+
+
+class SavedModel:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.nlp = folder, load_pipeline(folder)
+        self.tagger = Tagger(self.nlp)
+        pipes = [pipe for _, pipe in self.nlp.pipeline]
+        self.ruler = next((pipe for pipe in pipes if isinstance(pipe, DistantRuler)), None)
+        self.linker = next((pipe for pipe in pipes if isinstance(pipe, TermLinker)), None)
+        self._weights = f"{self.tagger.ner.name}/model"
+        self._state = self._state_on_disk()
+        self.digest = file_digest(folder / self._weights)
+
+    @property
+    def reviewed(self) -> ReviewedTerms:
+        return self.ruler.reviewed if self.ruler is not None else ReviewedTerms()
+
+    def set_terms(self, terms: Sequence[Term]) -> None:
+        """Make these the pipeline's reviewed terms, in memory and on disk."""
+        if not (changed := set(terms) ^ set(self.reviewed.terms)):
+            return
+        if self.ruler is None:
+            self.ruler = self._add_ruler()
+        rules, name = self.ruler.matcher.rules, f"{self.ruler.name}/cfg"
+        reviewed = ReviewedTerms(terms, rules)
+        settings = srsly.read_json(self.folder / name) | reviewed.settings()
+        self._write({name: _json(settings | {"format_version": FORMAT_VERSION})})
+        self.ruler.reviewed = reviewed
+        self.tagger.forget(ReviewedTerms(changed, rules))
+
+    def set_check(self, figures: Mapping[str, Any] | None) -> None:
+        own = self.nlp.meta.setdefault("spacy_pu", {})
+        if own.get("check") == figures:
+            return
+        own["check"] = figures
+        if not figures:
+            del own["check"]
+        files, report = {"meta.json": _json(self.nlp.meta)}, self.folder / model_files.REPORT
+        if report.is_file():
+            files[report.name] = in_report(report.read_text(encoding="utf-8"), figures).encode()
+        self._write(files)
+
+    def save_weights(self) -> None:
+        self.set_check(None)  # it measured the earlier weights
+        self._write({self._weights: self.tagger.ner.model.to_bytes()})
+        self._state, self.digest = self._state_on_disk(), file_digest(self.folder / self._weights)
+        self.tagger = Tagger(self.nlp)
+
+    def _add_ruler(self) -> DistantRuler:
+        """A pipeline that learned from annotations alone has none."""
+        ruler = self.nlp.add_pipe("distant_ruler", before=self.tagger.ner.name)
+        assert isinstance(ruler, DistantRuler)
+        settings = _json(srsly.json_loads(ruler.to_bytes())["cfg"])
+        files = {"distant_ruler/cfg": settings, "distant_ruler/patterns.jsonl": b""}
+        files |= {"config.cfg": self.nlp.config.to_bytes(), "meta.json": _json(self.nlp.meta)}
+        self._write(files)
+        return ruler
+
+    def _write(self, files: Mapping[str, bytes]) -> None:
+        if self._state_on_disk() != self._state:
+            cause = "This pipeline was replaced while it was being reviewed."
+            raise InputError(cause, "Start the review again. Its decisions are safe.", self.folder)
+        model_files.replace_files(self.folder, files)
+
+    def _state_on_disk(self) -> int | None:
+        weights = self.folder / self._weights
+        return weights.stat().st_mtime_ns if weights.exists() else None
+
+
+def _json(value: Any) -> bytes:
+    return json.dumps(value, indent=2).encode()

@@ -1,0 +1,91 @@
+"""Tagging a review's passages, so that a decision on a term needs no second run of the encoder."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from spacy_pu.ner.document import make_doc
+from spacy_pu.ner.pipelines import WITHOUT_MODEL, fastest_tagging
+from spacy_pu.ner.review.pool import Entity, Passage, Sentence
+from spacy_pu.pipeline.pu_ner import find_pu_ner
+from spacy_pu.progress import task
+from spacy_pu.risks.base import sigmoid, softmax
+from spacy_pu.scale.shards import in_shards
+from spacy_pu.terms.reviewed import ReviewedTerms
+
+_BATCH_CHARACTERS = 20_000
+
+
+class Tagged(NamedTuple):
+    """A Doc, with the model's own view of each token: its class, and whether it runs on."""
+
+    doc: Doc
+    probabilities: numpy.ndarray
+    continues: numpy.ndarray
+
+
+class Tagger:
+    def __init__(self, nlp: Language) -> None:
+        self.nlp, self.ner = nlp, find_pu_ner(nlp)
+        self._logits: dict[bytes, numpy.ndarray] = {}  # by the tokens, which a new term may split
+        self._tagged: dict[Passage, Tagged] = {}
+        self._listed: dict[Passage, Doc] = {}
+
+    def __getitem__(self, passage: Passage) -> Tagged:
+        if passage not in self._tagged:
+            self._tag([passage])
+        return self._tagged[passage]
+
+    def prepare(self, passages: Iterable[Passage]) -> None:
+        """Tag many passages at once, which is faster."""
+        new = [passage for passage in dict.fromkeys(passages) if passage not in self._tagged]
+        characters = sum(len(passage.text) for passage in new)
+        with fastest_tagging(self.nlp, characters), task("Tagging", characters) as advance:
+            for batch in in_shards(new, _BATCH_CHARACTERS, lambda passage: len(passage.text)):
+                self._tag(batch)
+                advance(sum(len(passage.text) for passage in batch))
+
+    def forget(self, changed: ReviewedTerms) -> None:
+        """Have the passages that hold these terms tagged again."""
+        for passage in {*self._tagged, *self._listed}:
+            if any(changed.overrule(passage.text, [], [])):
+                self._tagged.pop(passage, None)
+                self._listed.pop(passage, None)
+
+    def entities(self, sentence: Sentence) -> list[Entity]:
+        return list(_entities(self[sentence.passage].doc, sentence))
+
+    def listed(self, sentence: Sentence) -> list[Entity]:
+        """The entities that the term list gives without the model."""
+        if (passage := sentence.passage) not in self._listed:
+            names = [n for n in self.nlp.pipe_names if self.nlp.pipe_factories[n] in WITHOUT_MODEL]
+            with self.nlp.select_pipes(enable=names):
+                self._listed[passage] = self.nlp(make_doc(self.nlp, passage.document()))
+        return list(_entities(self._listed[passage], sentence))
+
+    def _tag(self, passages: list[Passage]) -> None:
+        docs, logits = [make_doc(self.nlp, passage.document()) for passage in passages], []
+        for _, pipe in self.nlp.pipeline:
+            if pipe is not self.ner:
+                docs = list(map(pipe, docs))
+                continue
+            keys = [doc.to_array("ORTH").tobytes() for doc in docs]
+            if new := {k: doc for k, doc in zip(keys, docs, strict=True) if k not in self._logits}:
+                scores = self.ner.model.ops.to_numpy(self.ner.predict(new.values()))
+                parts = numpy.split(scores, numpy.cumsum(list(map(len, new.values())))[:-1])
+                self._logits.update(zip(new, parts, strict=True))
+            logits = [self._logits[key] for key in keys]
+            self.ner.set_annotations(docs, numpy.concatenate(logits))
+        for passage, doc, own in zip(passages, docs, logits, strict=True):
+            self._tagged[passage] = Tagged(doc, softmax(own[:, :-1]), sigmoid(own[:, -1]))
+
+
+def _entities(doc: Doc, sentence: Sentence) -> Iterator[Entity]:
+    _, start, end = sentence
+    for span in doc.ents:
+        if start <= span.start_char < end:
+            place = span.start_char - start, min(span.end_char, end) - start
+            yield Entity(*place, span.label_, span.kb_id_ or span.id_)

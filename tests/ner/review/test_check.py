@@ -1,0 +1,83 @@
+import numpy
+import pytest
+import spacy
+from scipy.stats import binomtest
+from spacy.cli.package import generate_readme
+
+import spacy_pu
+from spacy_pu import ModelReview
+from spacy_pu.ner.review.check import Scores, more_to_judge, score, share
+from spacy_pu.ner.review.pool import Entity, Passage, Sentence
+
+
+@pytest.mark.parametrize(("hits", "count"), [(0, 10), (7, 20), (45, 50), (30, 30)])
+def test_independent_mentions_have_about_wilsons_interval(hits, count):
+    found = share(numpy.arange(count) < hits, numpy.ones(count))
+    expected = binomtest(hits, count).proportion_ci(method="wilson")
+    assert found[1:3] == pytest.approx(tuple(expected), abs=0.006)
+
+
+def test_intervals_hold_the_truth_when_mentions_err_together():
+    random, held = numpy.random.default_rng(0), []
+    for _ in range(500):
+        totals = random.integers(0, 8, 40)
+        found = share(random.binomial(totals, random.beta(0.6, 0.2, 40)), totals)
+        held.append(found.low <= 0.75 <= found.high)
+    assert 0.92 <= numpy.mean(held) <= 0.98
+
+
+def test_a_worked_example():
+    sentence = Sentence(Passage("a b c d e"), 0, 9)
+    tagged = [
+        Entity(0, 1, "X", "1"),
+        Entity(2, 3, "X", "2"),
+        Entity(4, 5, "X", ""),
+        Entity(6, 7, "X"),
+    ]
+    right = [Entity(0, 1, "X", "1"), Entity(2, 3, "X", "9"), Entity(4, 5, "X", None)]
+    right += [Entity(6, 7, "Y"), Entity(8, 9, "X")]
+    scores = score([(sentence, tagged, right)])
+    assert [(one.value, one.count) for one in scores] == [(3 / 4, 4), (3 / 5, 5), (1 / 2, 2)]
+
+
+def test_the_further_sentences_give_the_promised_margin():
+    def half_right(count):
+        return share(numpy.arange(count) % 2, numpy.ones(count))
+
+    margin, more = more_to_judge(Scores(half_right(150), None, None), 150)
+    found = half_right(150 + more)
+    assert (margin, (found.high - found.low) / 2) == (0.05, pytest.approx(0.05, abs=0.002))
+
+
+def test_the_figures_are_those_of_evaluate_and_travel_with_the_pipeline(
+    own_model, tmp_path, monkeypatch
+):
+    with ModelReview(own_model) as review:
+        review.next_term()
+        for position, sentence in enumerate(review.sample[:40]):
+            entities = review.entities(sentence)
+            review.judge(position, entities[position % 5 == 0 :])
+        before = review.check()
+        wrong = next(s for s in review.sample[:40] if review.entities(s))
+        start, end, label, _ = review.entities(wrong)[0]
+        review.decide_term(wrong.text[start:end], label, "reject")
+        check = review.check()
+        review.export("check", tmp_path / "check.jsonl")
+        assert list(check.earlier.values()) == [before.model]
+        assert wrong.text in [row.text for row in review.differences(1)]
+    scores, meta = (
+        spacy_pu.evaluate(own_model, tmp_path / "check.jsonl"),
+        spacy.load(own_model).meta,
+    )
+    for row, expected in [("model", scores["ents_r"]), ("term_list", scores["term_list"]["r"])]:
+        assert meta["spacy_pu"]["check"][row]["recall"]["value"] == pytest.approx(expected)
+    assert check.model.precision.value == pytest.approx(scores["ents_p"]) != 1
+    shown = f"{scores['ents_p']:.0%} ({check.model.precision.low:.0%} to"
+    assert (own_model / "report.html").read_text(encoding="utf-8").count("How good is it?") == 1
+    assert shown in (own_model / "report.html").read_text(encoding="utf-8")
+
+    def write_readme(model, meta, wheel):
+        wheel.write_text(generate_readme(meta))
+
+    monkeypatch.setattr("spacy_pu.ner.package._build_pipeline_wheel", write_readme)
+    assert shown in spacy_pu.package(own_model, tmp_path / "dist", name="toy")[0].read_text()

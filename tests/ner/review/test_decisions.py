@@ -1,0 +1,163 @@
+import json
+import shutil
+
+import pytest
+import spacy
+
+import spacy_pu
+from spacy_pu import InputError, ModelReview
+from spacy_pu.ner.document import Document
+from spacy_pu.ner.formats.annotations import read_annotations
+from spacy_pu.ner.model_files import check_model_folder
+from spacy_pu.ner.review.pool import MAX_PASSAGE_CHARACTERS, sample_sentences
+from spacy_pu.terms.read import read_terms
+from tests import toy
+
+LISTED, UNLISTED = toy.names("DRUG")[0], toy.names("DRUG")[-1]
+TEXT = f"A dose of {LISTED} was enough . The patient took {UNLISTED} for a week ."
+
+
+def tagged(folder):
+    return [(entity.text, entity.label_) for entity in spacy.load(folder)(TEXT).ents]
+
+
+@pytest.mark.parametrize(
+    ("decision", "changes", "expected"),
+    [
+        ((LISTED, "DRUG", "reject"), {}, [(UNLISTED, "DRUG")]),
+        ((UNLISTED, "DRUG", "reject"), {}, [(LISTED, "DRUG")]),
+        ((LISTED, "DRUG", "accept"), {"new_label": "CITY"}, [(LISTED, "CITY"), (UNLISTED, "DRUG")]),
+        (
+            (LISTED, "DRUG", "accept"),
+            {"new_text": f"dose of {LISTED}"},
+            [(f"dose of {LISTED}", "DRUG"), (UNLISTED, "DRUG")],
+        ),
+    ],
+)
+def test_a_term_decision_is_in_the_saved_pipeline_until_it_is_undone(
+    own_model, decision, changes, expected
+):
+    with ModelReview(own_model) as review:
+        review.decide_term(*decision, **changes)
+        assert tagged(own_model) == expected
+        check_model_folder(own_model, overwrite=True)
+    with ModelReview(own_model) as review:
+        assert review.undo("term")
+    assert tagged(own_model) == [(LISTED, "DRUG"), (UNLISTED, "DRUG")]
+
+
+def test_a_chosen_concept_settles_a_shared_name(own_model, tmp_path):
+    nlp = spacy.load(own_model)
+    patterns = [{"label": "DRUG", "pattern": LISTED, "id": concept} for concept in ("A", "B")]
+    nlp.get_pipe("distant_ruler").add_patterns(patterns)
+    nlp.add_pipe("term_linker").add_patterns(patterns)
+    nlp.to_disk(own_model)
+    with ModelReview(own_model) as review:
+        assert review.nlp(TEXT).ents[0].kb_id_ == ""
+        assert list(review.concepts(LISTED, "DRUG")) == ["A", "B"]
+        review.decide_term(LISTED, "DRUG", "accept", id="B")
+    assert spacy.load(own_model)(TEXT).ents[0].kb_id_ == "B"
+
+
+def test_a_pipeline_without_a_ruler_gets_one(own_model):
+    nlp = spacy.load(own_model)
+    nlp.remove_pipe("distant_ruler")
+    shutil.rmtree(own_model / "distant_ruler")
+    nlp.to_disk(own_model)
+    with ModelReview(own_model) as review:
+        review.decide_term("week", "CITY", "accept")
+    assert tagged(own_model)[-1] == ("week", "CITY")
+
+
+def test_decisions_outlive_the_folder_and_apply_to_its_successor(model, own_model):
+    with ModelReview(own_model) as review:
+        review.decide_term(LISTED, "DRUG", "reject")
+        shutil.rmtree(own_model)
+        shutil.copytree(model, own_model, copy_function=shutil.copy)
+        with pytest.raises(InputError, match="was replaced"):
+            review.decide_term(UNLISTED, "DRUG", "reject")
+    with ModelReview(own_model):
+        assert tagged(own_model) == []
+    with pytest.raises(InputError, match="outside it"):
+        ModelReview(own_model, decisions=own_model / "inside")
+    with pytest.raises(InputError, match="their file is not here"):
+        ModelReview(own_model, decisions=own_model.with_name("another"))
+
+
+def test_exports_are_read_back_and_leave_out_the_check(own_model, tmp_path):
+    with ModelReview(own_model) as review:
+        review.decide_term("=week", "CITY", "accept", id="007")
+        review.decide_term(LISTED, "DRUG", "reject")
+        sentence = review.next_sentence()
+        review.correct_sentence(sentence, [(0, sentence.text.index(" "), "CITY", "C1")])
+        review.correct_sentence(review.next_sentence(), None)
+        review.judge(0, [])
+        for kind, name in [("term", "t.xlsx"), ("sentence", "s.jsonl"), ("check", "c.jsonl")]:
+            review.export(kind, tmp_path / name)
+        assert read_terms(tmp_path / "t.xlsx") == review.terms()
+        assert review.import_terms(tmp_path / "t.xlsx") == 0
+        checked = {one.text for one in review.sample}
+        assert checked.isdisjoint(one.text for one in review.sentences())
+    [corrected] = read_annotations(tmp_path / "s.jsonl")
+    assert (corrected.text, corrected.complete) == (sentence.text, True)
+    assert corrected.ids == {(0, sentence.text.index(" "), "CITY"): ("C1",)}
+    assert json.loads((tmp_path / "c.jsonl").read_text())["text"] in checked
+
+
+@pytest.mark.parametrize(
+    "entities", [[(0, 3, "DRUG"), (2, 5, "DRUG")], [(0, 999, "DRUG")], [(0, 3, "FISH")]]
+)
+def test_impossible_entities_are_refused(own_model, entities):
+    with ModelReview(own_model) as review:
+        with pytest.raises(InputError):
+            review.judge(0, entities)
+        assert review.count("check") == 0
+
+
+def test_the_most_frequent_doubtful_term_is_asked_first(own_model, write):
+    lines = [f"Day {n} : we flew to {toy.names('CITY')[-1]} in the spring ." for n in range(40)]
+    corpus = write("c.txt", "\n".join([*lines, *(text for text, _ in toy.sentences(40))]))
+    with ModelReview(own_model, corpus) as review:
+        first = review.next_term()
+        assert (first.text, first.label, first.source) == (toy.names("CITY")[-1], "CITY", "model")
+        assert {one.sentence.text[one.start : one.end] for one in first.occurrences} == {first.text}
+        review.decide_term(first.text, first.label, "skip")
+        assert review.next_term().text != first.text
+
+
+def test_a_long_document_is_cut_without_losing_a_word():
+    text = " ".join(f"Sentence number {n} is here." for n in range(900)) + " " + "x" * 1500
+    sentences = sample_sentences([Document(text)])
+    assert max(len(one.passage.text) for one in sentences) <= MAX_PASSAGE_CHARACTERS
+    assert sorted("".join(one.text for one in sentences).replace(" ", "")) == sorted(
+        text.replace(" ", "")
+    )
+
+
+def test_corrected_sentences_teach_the_model(own_model, files, monkeypatch):
+    """A convention that the list never shows: "spring" is a CITY."""
+    monkeypatch.setattr("spacy_pu.ner.review.retraining.LEARN_RATE", 2e-3)  # the encoder is random
+    with ModelReview(own_model, files.corpus) as review:
+        for sentence in review.sentences()[:150]:
+            at = sentence.text.find("spring")
+            extra = [(at, at + 6, "CITY")] * (at > 0)
+            review.correct_sentence(sentence, [*review.entities(sentence), *extra])
+    text = f"We flew to {toy.names('CITY')[-2]} in the spring ."
+    assert len(spacy.load(own_model)(text).ents) == 1
+    spacy_pu.retrain(own_model)
+    assert [e.text for e in spacy.load(own_model)(text).ents] == [toy.names("CITY")[-2], "spring"]
+    check_model_folder(own_model, overwrite=True)
+
+
+def test_a_failed_retraining_keeps_the_model(cli, own_model, write, monkeypatch):
+    assert "no decisions" in cli("retrain", own_model).err
+    before = (own_model / "pu_ner" / "model").read_bytes()
+
+    def fail(*arguments, **options):
+        raise InputError("The disk is full.")
+
+    monkeypatch.setattr("spacy_pu.ner.review.retraining.run_training", fail)
+    marked = write("marked.csv", f"decision,term,label\nno,{LISTED},DRUG\n,week,DRUG")
+    assert cli("retrain", own_model, "--terms", marked).code == 1
+    assert (own_model / "pu_ner" / "model").read_bytes() == before
+    assert tagged(own_model) == [(UNLISTED, "DRUG")]
