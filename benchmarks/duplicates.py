@@ -26,7 +26,7 @@ Labelled = tuple[list[Reference], list[str | None]]  # each record's publication
 
 
 def asysd() -> Labelled:
-    """The truth marks one record of each publication, and does not say whose copies the rest are."""
+    """The truth marks one record of each publication, but not whose copies the rest are."""
     records = list(read_references(fetch("duplicates/asysd")[0]))
     marks = (record.fields for record in records)
     return records, [f["record_id"] if f["source"] == "unique" else None for f in marks]

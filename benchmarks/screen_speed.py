@@ -1,6 +1,6 @@
 """How quickly the screening page answers: python -m benchmarks.screen_speed [--records N]
 
-A reviewer decides five times a second over HTTP, while the vectors are computed from an empty cache.
+A reviewer decides five times a second over HTTP, while the vectors are being computed.
 """
 
 import os

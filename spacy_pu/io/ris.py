@@ -74,6 +74,8 @@ def read_tagged_records(file: TextFile, dialect: str) -> Iterator[tuple[int, dic
             raise limits.over_limit("record", limits.MAX_LINE_CHARACTERS, file.path, start)
     if record:
         yield start, _join_lines(record)
+        if is_ris and _END_TAG.search(file.head):
+            warn("The last record has no end tag, so the file may be cut off.", file.path, start)
     if stray:
         warn(f"Skipped {len(stray)} line(s) that stand outside any record.", file.path, stray[0])
 

@@ -1,5 +1,6 @@
 """The ranker for screening one record at a time: `fused`, made quick to refit."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -66,7 +67,11 @@ class Query(NamedTuple):
     @classmethod
     def of(cls, text: str, pool: Pool, vector: numpy.ndarray | None = None) -> "Query":
         features, idf, _ = pool.tf_idf
-        return cls(apply_tf_idf(features, idf, count_stems([" ".join(text.split())])), vector)
+        # The stems do not join a short word with its plural, and a question has few words to spare.
+        words = re.findall(r"\w{4,}", text)
+        others = [word[:-1] if word.endswith("s") else f"{word}s" for word in words]
+        counts = count_stems([" ".join([*text.split(), *others])])
+        return cls(apply_tf_idf(features, idf, counts), vector)
 
 
 class Ranked(NamedTuple):

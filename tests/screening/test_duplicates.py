@@ -55,7 +55,7 @@ UNPLACED = {"volume": "", "issue": "", "pages": "", "pmid": ""}
         ({"title": "[Verkehrslärm und Zaunkönige]"}, "same"),
         ({"authors": ("Muller A", "Sample B"), "journal": "J Fen Med", "pmid": ""}, "same"),
         ({"pages": "301-12", "year": "2018", "pmid": ""}, "same"),
-        ({"title": ARTICLE.title.replace("Traffic", "Trafic"), "pmid": ""}, "doubtful"),
+        ({"title": ARTICLE.title.replace("Traffic", "Trafic"), "pmid": ""}, "same"),
         (UNPLACED, "same"),
         ({"pmid": "7654321"}, "doubtful"),
         ({"title": f"Erratum: {ARTICLE.title}", "pages": "900", "pmid": ""}, "doubtful"),

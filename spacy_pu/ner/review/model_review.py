@@ -137,7 +137,7 @@ class ModelReview:
 
     @takes_encoding
     def import_terms(self, terms: Paths, *, encoding: str | None = None) -> int:
-        """Take the yes and no of a marked table, such as new_terms.xlsx. Return how many are new."""
+        """Take the yes and no of a table such as new_terms.xlsx. Return how many are new."""
         known = set(self.terms())
         marked = (term._replace(suggested=not term.rejected) for term in read_terms(terms))
         new = [term for term in marked if term not in known]
@@ -227,7 +227,7 @@ class ModelReview:
         return [row for row in rows if row.earlier != row.current]
 
     def retrain(self, *, seed: int = 0) -> None:
-        """Update the model from the terms and the corrected sentences, and save it in its folder."""
+        """Update the model from the terms and the corrected sentences, and save it."""
         corrected, model = list(self._decisions.sentences()), self._model
         if not corrected and not model.reviewed.terms:
             raise InputError("There are no decisions to learn from.", "Review the pipeline first.")

@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
-from spacy_pu.errors import InputError
+from spacy_pu.errors import InputError, warn
 from spacy_pu.io import limits
 from spacy_pu.io.files import PathLike, files_with_suffixes, suffix_of
 from spacy_pu.io.jsonl import Objects, is_json, read_objects
@@ -48,6 +48,7 @@ class UnknownColumnsError(InputError):
     """No column is known to hold the title or the abstract. `header` has those to choose from."""
 
     header: list[str]
+    path: Path | str
 
 
 def read_references(
@@ -101,7 +102,8 @@ def split_inputs(items: Any) -> list[tuple[Path | None, list[Any]]]:
     for is_path, run in groupby(
         [items] if isinstance(items, Mapping | Reference) else items, _is_path
     ):
-        inputs += [(Path(path), []) for path in run] if is_path else [(None, list(run))]
+        found = list(run)
+        inputs += [(Path(path), []) for path in found] if is_path else [(None, found)]
     return inputs
 
 
@@ -180,11 +182,23 @@ def _rows(source: Path | TextFile, columns: Columns) -> Objects:
             return read_workbook(source, *tests)
         return read_delimited(source, *tests)
 
+    path = source if isinstance(source, Path) else source.path
     if table := read(*_header_tests(columns)):
+        _warn_of_missing_columns(table.header, columns, path)
         return table.records()
     table = read(lambda keys: len(keys - {""}) > 2, lambda keys: len(keys - {""}) > 1, any)
-    path = source if isinstance(source, Path) else source.path
     raise _unknown_columns("column", table.header if table else [], columns, path, 1)
+
+
+def _warn_of_missing_columns(header: list[str], columns: Columns, path: Path) -> None:
+    """Named columns that a table wholly lacks are taken to be meant for another file."""
+    keys = set(map(column_key, header)) - {""}
+    missing = [name for name in columns.values() if column_key(name) not in keys]
+    if 0 < len(missing) < len(columns):
+        warn(f"There is no column {missing[0]!r}. Check its spelling.", path)
+    has_titles = to_reference(dict.fromkeys(header, "a title"), "", columns).title
+    if not has_titles and len(keys) > 1 and "text" not in keys:
+        warn("No column is known to hold titles. If one does, give --column title=NAME.", path)
 
 
 def _unknown_columns(
@@ -197,7 +211,7 @@ def _unknown_columns(
     found = f" There are {shown}{', and more' * (len(names) > _NAMES_SHOWN)}." if names else ""
     remedy = f"Name them with --column title=NAME --column abstract=NAME, or give {_FORMATS}."
     error = UnknownColumnsError(cause + found, remedy, path, line)
-    error.header = names
+    error.header, error.path = names, path
     return error
 
 

@@ -63,7 +63,7 @@ def test_two_connections_lose_no_decision(review, path):
 @pytest.mark.parametrize("start", ["seeds", "question"])
 def test_the_relevant_records_come_first_with_their_words_marked(start):
     with Review(None, encoder=None) as review:
-        review.add(records(60, 10))
+        review.add(records(200, 10))
         if start == "seeds":
             assert review.add_seeds_by_identifier("https://doi.org/10.1000/0.0, 10.1/x") == [
                 "10.1/x"

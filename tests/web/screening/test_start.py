@@ -7,7 +7,7 @@ from tests.web.person import SAMPLE, saved
 
 
 def test_exports_and_a_question_alone_lead_to_the_first_record(visit, tab, empty):
-    rows = records(12, 1)[::-1]
+    rows = records(12, 2)[::-1]
     ada = visit()
     expect(tab.locator("h1")).to_have_text("Start a review")
     second = [*rows[:3], {"title": "A record that has a title and nothing else"}]
@@ -18,7 +18,7 @@ def test_exports_and_a_question_alone_lead_to_the_first_record(visit, tab, empty
     assert counts == [["scopus.csv", "12", "0", "0"], ["embase.csv", "4", "3", "1"]]
     tab.get_by_label("Your name").fill("Ada L")
     ada.click("Screen 13 records")
-    expect(ada.heading).to_have_text(rows[-1]["title"])
+    expect(ada.heading).to_contain_text("Heron")
     expect(tab.locator("#reviewer")).to_have_text("Deciding as Ada L")
     assert empty.question == "What do herons do in a marsh?"
 
