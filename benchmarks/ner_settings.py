@@ -33,6 +33,11 @@ class Files:
     terms: Path | None = None
     annotations: Path | None = None
 
+    @classmethod
+    def of(cls, splits: Iterable[Path], terms: Path) -> "Files":
+        train, valid, test = splits
+        return cls(train, valid, test, terms)
+
     @property
     def sources(self) -> dict[str, Any]:
         """The arguments of spacy_pu.train."""
@@ -74,7 +79,7 @@ def paper_list(name: str, percent: int = 100) -> Files:
         by_label[term.label].append(term[:2])
     rows = (row for rows in by_label.values() for row in rows[: len(rows) * percent // 100])
     splits = (folder / file for file in ("train.dict.txt", "valid.txt", "test.txt"))
-    return Files(*splits, _write_terms(f"{name}-{percent}", rows))
+    return Files.of(splits, _write_terms(f"{name}-{percent}", rows))
 
 
 def conll_kb() -> Files:
@@ -100,7 +105,7 @@ def mesh() -> Files:
 
     folder = _folder("bc5cdr_abstracts")
     splits = (folder / f"{split}.pubtator.txt" for split in ("train", "valid", "test"))
-    return Files(*splits, _write_terms("mesh", rows(), "term label id synonyms"))
+    return Files.of(splits, _write_terms("mesh", rows(), "term label id synonyms"))
 
 
 def wikigold() -> Files:
@@ -126,7 +131,7 @@ def skillspan() -> Files:
 
     splits = (_write_conll(f"skillspan-{s}", sentences(s)) for s in ("train", "valid", "test"))
     rows = ([name, "Knowledge"] for name, code in _rows(folder / "esco.tsv") if code[0] == "K")
-    return Files(*splits, _write_terms("esco", rows))
+    return Files.of(splits, _write_terms("esco", rows))
 
 
 def sampled_names(name: str, share: float) -> Files:
@@ -134,8 +139,8 @@ def sampled_names(name: str, share: float) -> Files:
     splits = [_folder(name) / f"{split}.txt" for split in ("train", "valid", "test")]
     documents = read_labelled(splits[0])
     names = sorted({(d.text[m.start : m.end], m.label) for d in documents for m in d.mentions})
-    return Files(
-        *splits, _write_terms(name, random.Random(SEED).sample(names, int(share * len(names))))
+    return Files.of(
+        splits, _write_terms(name, random.Random(SEED).sample(names, int(share * len(names))))
     )
 
 

@@ -1,8 +1,11 @@
 """Every speed figure in the docs, each beside its peer: python -m benchmarks.speed [PART]...
 
-`tagging`, `linking` and `streaming` need the models of `python -m benchmarks.ner conll mesh`.
+`tagging`, `distilled` and `linking` need the models of `python -m benchmarks.ner conll mesh`, and
+`streaming` that of `distilled`.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -12,10 +15,13 @@ from spacy_pu.cli import run
 from spacy_pu.errors import InputError
 
 app = typer.Typer(add_completion=False)
-PARTS = {
-    "terms": speed_matching.term_lists,
+PARTS: dict[str, Callable[[], None]] = {
+    "terms": partial(speed_matching.term_lists, 100_000),
+    "million-terms": partial(speed_matching.term_lists, 1_000_000),
+    "label": speed_matching.label_command,
     "labelling": speed_matching.labelling,
     "tagging": speed_models.tagging,
+    "distilled": speed_models.distilled,
     "linking": speed_models.linking,
     "embedding": speed_models.embedding,
     "streaming": speed_scaling.streaming,

@@ -5,14 +5,16 @@ import resource
 import tempfile
 from collections import deque
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import spacy
 
 from benchmarks.ner_settings import SETTINGS
-from benchmarks.processes import in_new_process, seconds_of
+from benchmarks.processes import in_new_process, run_module, seconds_of
 from benchmarks.tables import print_markdown
 from scripts.reviews import REVIEWS, review_records
+from spacy_pu.io.spreadsheets import write_table
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.pipelines import add_linker, add_ruler
 from spacy_pu.ner.training.loop import read_config
@@ -58,17 +60,31 @@ def _build_and_reload(factory: str, count: int) -> list[Any]:
     return [build, save, reload, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20]
 
 
-def term_lists() -> None:
+def term_lists(*counts: int) -> None:
     rows = [
         [
             f"{count:,}",
             factory,
             *(f"{x:.2f}" for x in in_new_process(_build_and_reload, factory, count)),
         ]
-        for count in (100_000, 1_000_000)
+        for count in counts
         for factory in ("entity_ruler", "distant_ruler")
     ]
     print_markdown("Term lists", ["Terms", "", "Build, s", "Save, s", "Reload, s", "Peak GB"], rows)
+
+
+def label_command() -> None:
+    """Both write CoNLL's training text with its hits as JSONL, start-up included."""
+    with tempfile.TemporaryDirectory() as folder:
+        corpus, terms, output = (Path(folder, name) for name in ("c.txt", "t.csv", "out.jsonl"))
+        texts = (document.text for document in read_corpus(SETTINGS["conll"]().train))
+        corpus.write_text("\n".join(texts), encoding="utf-8")
+        rows = ([pattern["pattern"], pattern["label"]] for pattern in made_up_patterns(300_000))
+        write_table(terms, ["term", "label"], rows)
+        ours, _ = run_module("spacy_pu", "label", corpus, "--terms", terms, "-o", output)
+        peer, _ = run_module("benchmarks.stock_ruler", corpus, terms, output)
+    header = ["label, s", "A script with entity_ruler, s", "Ratio"]
+    print_markdown("300,000 terms", header, [[ours, peer, peer / ours]])
 
 
 def labelling() -> None:

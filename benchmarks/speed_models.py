@@ -3,7 +3,6 @@
 import os
 import time
 from collections import deque
-from contextlib import ExitStack
 from functools import partial
 from typing import Any
 from unittest.mock import patch
@@ -21,17 +20,19 @@ from spacy_pu.defaults import DOCUMENT_ENCODER, NER_ENCODER
 from spacy_pu.models import acceleration
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.ner.pipelines import MIN_CHARACTERS_FOR_INT8, fastest_tagging
 from spacy_pu.pipeline import distant_ruler, pu_ner
 
-_SENTENCES = 1000
+_SENTENCES = 500
 _ABSTRACTS = 300
 
 
-def _stock_pipeline(*, transformer: bool) -> Language:
-    """Untrained, which does not change its speed."""
+def _stock_pipeline(max_batch_items: int = 0) -> Language:
+    """A CNN, or else a transformer. It is untrained, which does not change its speed."""
     nlp, config = spacy.blank("en"), dict[str, Any]()
-    if transformer:
-        nlp.add_pipe("transformer", config={"model": {"name": NER_ENCODER}})
+    if max_batch_items:
+        settings = {"model": {"name": NER_ENCODER}, "max_batch_items": max_batch_items}
+        nlp.add_pipe("transformer", config=settings)
         listener = {
             "@architectures": "spacy-transformers.TransformerListener.v1",
             "pooling": {"@layers": "reduce_mean.v1"},
@@ -43,34 +44,44 @@ def _stock_pipeline(*, transformer: bool) -> Language:
     return nlp
 
 
+def _words_per_second(nlp: Language) -> float:
+    texts = [document.text for document in read_corpus(SETTINGS["conll"]().test)][::3][:_SENTENCES]
+    words = sum(len(nlp.make_doc(text)) for text in texts)
+    deque(nlp.pipe(texts[:20]), maxlen=0)
+    return words / seconds_of(lambda: deque(nlp.pipe(texts), maxlen=0))
+
+
 def tagging() -> None:
-    setting, model = SETTINGS["conll"](), RESULTS / "conll"
-    texts = [document.text for document in read_corpus(setting.test)][::3][:_SENTENCES]
-    for kind in ("onnx", "cnn"):
-        options: Any = {"format": kind, "corpus": setting.train, "overwrite": True}
-        copy = spacy_pu.export(model, f"{model}-{kind}", **options)
-        print(copy.meta["spacy_pu"]["export"])
-
-    def measure(nlp: Language, *, is_trained: bool = True) -> tuple[float, str]:
-        words = sum(len(nlp.make_doc(text)) for text in texts)
-        deque(nlp.pipe(texts[:20]), maxlen=0)
-        speed = words / seconds_of(lambda: deque(nlp.pipe(texts), maxlen=0))
-        if not is_trained:
-            return speed, ""
-        return speed, f"{100 * spacy_pu.evaluate(nlp, setting.test)['ents_f']:.2f}"
-
-    found = {
-        "Stock transformer and ner": measure(_stock_pipeline(transformer=True), is_trained=False)
-    }
+    """The peer runs with its default batches, and with the small ones that suit a CPU best."""
+    found = {}
+    for items in (512, 4096):
+        name = f"Stock transformer and ner, max_batch_items = {items}"
+        found[name] = _words_per_second(_stock_pipeline(max_batch_items=items))
+    nlp, peer = spacy.load(RESULTS / "conll"), max(found.values())
     with patch.dict(os.environ, SPACY_PU_PRECISION="float32"):
-        found["pu_ner, float32"] = measure(spacy.load(model))
-    found["pu_ner, default"] = measure(spacy.load(model))
-    found["export"] = measure(spacy.load(f"{model}-onnx"))
-    found["export --format cnn"] = measure(spacy.load(f"{model}-cnn"))
-    found["Stock CNN ner"] = measure(_stock_pipeline(transformer=False), is_trained=False)
-    peer = found["Stock transformer and ner"][0]
-    rows = ([name, f"{speed:,.0f}", speed / peer, f1] for name, (speed, f1) in found.items())
-    print_markdown("Tagging through nlp.pipe", ["", "Words a second", "Ratio", "Test F1"], rows)
+        found["pu_ner in float32"] = _words_per_second(nlp)
+    with fastest_tagging(nlp, MIN_CHARACTERS_FOR_INT8):
+        found["pu_ner as tag runs it"] = _words_per_second(nlp)
+    rows = ([name, f"{speed:,.0f}", speed / peer] for name, speed in found.items())
+    print_markdown("Tagging CoNLL", ["", "Words a second", "Ratio"], rows)
+
+    def f1() -> str:
+        return f"{100 * spacy_pu.evaluate(nlp, SETTINGS['conll']().test)['ents_f']:.2f}"
+
+    fastest = f1()
+    with patch.dict(os.environ, SPACY_PU_PRECISION="float32"):
+        print_markdown("Test F1", ["As tag runs it", "In float32"], [[fastest, f1()]])
+
+
+def distilled() -> None:
+    setting, model = SETTINGS["conll"](), RESULTS / "conll"
+    cnn = spacy_pu.export(model, f"{model}-cnn", format="cnn", corpus=setting.train, overwrite=True)
+    f1 = 100 * spacy_pu.evaluate(cnn, setting.test)["ents_f"]
+    rows = [
+        ["export --format cnn", f"{_words_per_second(cnn):,.0f}", f1],
+        ["Stock CNN ner", f"{_words_per_second(_stock_pipeline()):,.0f}", ""],
+    ]
+    print_markdown("Tagging CoNLL", ["", "Words a second", "Test F1"], rows)
 
 
 def linking() -> None:
@@ -78,7 +89,7 @@ def linking() -> None:
     texts = [document.text for document in read_corpus(SETTINGS["mesh"]().test)]
     nlp = spacy.load(RESULTS / "mesh")
     deque(nlp.pipe(texts[-20:]), maxlen=0)
-    docs, seconds = [nlp.make_doc(text) for text in texts[:200]], {}
+    docs, seconds = [nlp.make_doc(text) for text in texts[:100]], {}
     steps = [(distant_ruler, "abbreviated_hits"), (pu_ner, "tag_abbreviations")]
     spent: list[float] = []
 
@@ -88,7 +99,7 @@ def linking() -> None:
         spent.append(time.process_time() - started)
         return result
 
-    with ExitStack() as stack:
+    with fastest_tagging(nlp, MIN_CHARACTERS_FOR_INT8) as stack:
         for module, name in steps:
             stack.enter_context(patch.object(module, name, partial(timed, getattr(module, name))))
         for name, pipe in nlp.pipeline:

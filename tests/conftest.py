@@ -53,6 +53,15 @@ def model(tmp_path_factory, files, encoder):
 
 
 @pytest.fixture
+def _quick_training(monkeypatch):
+    """A few steps, for tests of what training does and not of how well."""
+    monkeypatch.setattr("spacy_pu.models.linear._STEPS", 20)
+    monkeypatch.setattr("spacy_pu.models.linear._EDGE_STEPS", 10)
+    monkeypatch.setattr("spacy_pu.ner.training.plan.MAX_PASSES", 0)
+    monkeypatch.setattr("spacy_pu.ner.training.plan._WORDS_TO_CONVERGE", 800)
+
+
+@pytest.fixture
 def write(tmp_path):
     def write_file(name, content, encoding="utf-8"):
         path = tmp_path / name

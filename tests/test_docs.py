@@ -44,7 +44,7 @@ def _project(tmp_path, monkeypatch, files, encoder, write):
 
 
 @pytest.mark.filterwarnings("ignore::spacy_pu.InputWarning")
-@pytest.mark.usefixtures("_project")
+@pytest.mark.usefixtures("_project", "_quick_training")
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
 def test_the_examples_run(page, cli):
     namespace = {"__name__": __name__}

@@ -3,6 +3,7 @@
 A command's parameters are named like those of its function in `spacy_pu`, and are passed on whole.
 """
 
+import gc
 import io
 import os
 import sys
@@ -70,4 +71,6 @@ def run(commands: typer.Typer, arguments: list[str] | None = None) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # By default, collections that find nothing take a fifth of the time to load a large list.
+    gc.set_threshold(100_000)
     run(app, arguments)

@@ -72,8 +72,8 @@ def gather_publications(
             publication.screened_order = 0
     if conflicts:
         raise _conflicts_error(conflicts)
-    for order, publication in enumerate(sorted(orders, key=orders.__getitem__), start=1):
-        publication.screened_order = order
+    for place, publication in enumerate(sorted(orders, key=orders.__getitem__), start=1):
+        publication.screened_order = place
     # A publication that is in several rankings belongs to the one that was read furthest.
     first = {p: min(found, key=lambda s: (-read[s[0]], s)) for p, found in searches.items()}
     begun = sorted({first[publication] for publication in orders if publication in first})

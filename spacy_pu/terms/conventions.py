@@ -17,6 +17,7 @@ MIN_CAPITALISED_SHARE = 0.9  # of a label's names, for their capitals to be a co
 EVERYDAY_VOTE = 0.5  # `turkey` in small letters says less of the list than `hypotension` does
 MAX_VARIANT_FREQUENCY_RATIO = 10  # `fall` is too common a word to be the singular of `Falls`
 MIN_ZIPF_OF_ANOTHER_WORD = 5
+_LONG_CHARACTERS = 12  # a name of this length is not checked for junk unless it is in the text
 
 
 def adapt_rules(
@@ -117,6 +118,10 @@ def _labels_in_small_letters(
     return sorted(filter(is_small, by_label))
 
 
+def _is_long_in_every_form(name: str) -> bool:
+    return len(name) >= _LONG_CHARACTERS and not ("(" in name or "[" in name or "," in name)
+
+
 def _junk(
     matcher: TermMatcher, written: dict[Term, Counter[str]], words: OrdinaryWords
 ) -> dict[str, dict[str, str]]:
@@ -124,7 +129,9 @@ def _junk(
     junk: dict[str, dict[str, str]] = defaultdict(dict)
     sound = set()
     for term in matcher.terms:
-        forms = {spelling(form) for form in name_forms(term.text) if len(form) < 12}
+        if term.label in sound and term not in written and _is_long_in_every_form(term.text):
+            continue
+        forms = {spelling(form) for form in name_forms(term.text) if len(form) < _LONG_CHARACTERS}
         reasons = {form: words.junk_reason(form) for form in forms | set(written.get(term, ()))}
         listed = (
             max(words.frequency(form.lower()) for form in name_forms(term.text))

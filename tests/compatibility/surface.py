@@ -10,12 +10,15 @@ import spacy_pu
 from spacy_pu import rankers, risks
 from spacy_pu.cli import app
 from spacy_pu.ner.new_terms import NewTerm
+from spacy_pu.ner.review import check, pool, term_queue
 from spacy_pu.ner.sharded import Counts
 from spacy_pu.rankers.cutoff import Estimate
 from spacy_pu.rankers.expansion import Expansion
 from spacy_pu.screening.expand import Ranking
 from spacy_pu.screening.formats.ranking import RankedReference
+from spacy_pu.screening.project import results
 from spacy_pu.screening.reference import Reference
+from spacy_pu.screening.simulate import Simulation
 from spacy_pu.terms.audit import Audit, TermUse
 from spacy_pu.terms.near_misses import NearMiss
 from spacy_pu.terms.term import Term
@@ -33,11 +36,15 @@ RESULTS = [
     Estimate,
     Expansion,
     risks.TokenBatch,
+    Simulation,
+    *(value for value in vars(results).values() if dataclasses.is_dataclass(value)),
+    *(check.Check, check.Scores, check.Share, check.Difference),
+    *(pool.Entity, pool.Passage, pool.Sentence, term_queue.TermQuestion, term_queue.Occurrence),
 ]
 MEMBERS = {
     "distant_ruler": "add_patterns add_terms remove clear initialize adapt distrust "
     "labels ent_ids patterns conflicts distrusted",
-    "term_linker": "add_patterns add_terms initialize",
+    "term_linker": "add_patterns add_terms initialize candidates",
     "pu_ner": "add_label initialize labels label_data priors threshold",
     "doc_expander": "fit initialize labels",
 }
@@ -56,6 +63,11 @@ def surface():
     for name in spacy_pu.__all__:
         value = getattr(spacy_pu, name)
         yield from signature(name, value) if inspect.isfunction(value) else [name]
+    for kind in (spacy_pu.Review, spacy_pu.ModelReview):
+        yield from signature(kind.__name__, kind)
+        for member in (member for member in vars(kind) if not member.startswith("_")):
+            name, value = f"{kind.__name__}.{member}", getattr(kind, member)
+            yield from signature(name, value) if callable(value) else [name]
     for result in RESULTS:
         is_dataclass = dataclasses.is_dataclass(result)
         for field in result.__dataclass_fields__ if is_dataclass else result._fields:

@@ -59,6 +59,7 @@ def test_the_loop(model, files, encoder, tmp_path):
     assert not {yes, no} & {term.term for term in spacy_pu.new_terms(nlp, files.corpus)}
 
 
+@pytest.mark.usefixtures("_quick_training")
 def test_accepted_terms_leave_the_priors_as_they_were(model, files, encoder, write):
     rows = [f"yes,{name},DRUG" for name in toy.names("DRUG")[30:50]]
     rows += [f"yes,{name},PLACE" for name in toy.names("CITY")[50:]]

@@ -40,9 +40,11 @@ def test_names_side_by_side_stay_apart(nlp):
     assert [e.text for e in nlp(f"We flew to {' '.join(cities)}").ents] == cities
 
 
+@pytest.mark.usefixtures("_quick_training")
 def test_a_seed_gives_one_model_whatever_gold_labels_the_corpus_has(
-    nlp, files, encoder, write, monkeypatch
+    files, encoder, write, monkeypatch
 ):
+    nlp = spacy_pu.train(files.corpus, files.terms, encoder=encoder)
     spans = [{"start": 0, "end": 2, "label": "LEAK"}]
     lines = [json.dumps({"text": t, "spans": spans}) for t in files.corpus.read_text().split("\n")]
     monkeypatch.delattr(frozen, "fastest_backend")  # the vectors must come from the cache
@@ -58,14 +60,16 @@ def test_annotations_alone(files, encoder, tmp_path):
     assert spacy_pu.evaluate(nlp, files.gold)["ents_f"] > 0.9
 
 
-def test_a_killed_run_resumes_to_the_same_model(nlp, files, encoder, monkeypatch, tmp_path):
+@pytest.mark.usefixtures("_quick_training")
+def test_a_killed_run_resumes_to_the_same_model(files, encoder, monkeypatch, tmp_path):
+    nlp = spacy_pu.train(files.corpus, files.terms, encoder=encoder)
     monkeypatch.setenv("SPACY_PU_CACHE", str(tmp_path))
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     update, batches = PuNer.update, []
 
     def dies_once(self, examples, **settings):
         batches.append([example.text for example in examples])
-        if len(batches) == 41:
+        if len(batches) == 5:
             raise KeyboardInterrupt
         return update(self, examples, **settings)
 
@@ -73,12 +77,13 @@ def test_a_killed_run_resumes_to_the_same_model(nlp, files, encoder, monkeypatch
     with pytest.raises(KeyboardInterrupt):
         spacy_pu.train(files.corpus, files.terms, encoder=encoder)
     resumed = spacy_pu.train(files.corpus, files.terms, encoder=encoder)
-    assert batches[39] != batches[40] == batches[41] != batches[42]
+    assert batches[3] != batches[4] == batches[5] != batches[6]
     docs = [nlp.make_doc(text) for text, _ in toy.sentences(5, seed=2)]
     assert (resumed.get_pipe("pu_ner").predict(docs) == nlp.get_pipe("pu_ner").predict(docs)).all()
     assert not list((tmp_path / "checkpoints").iterdir())
 
 
+@pytest.mark.usefixtures("_quick_training")
 def test_the_command_prints_its_check_and_takes_overrides(cli, files, encoder, tmp_path):
     arguments = ["--encoder", encoder, "--prior", "CITY=0.06", "--risk", "mpu"]
     result = cli("train", files.corpus, "--terms", files.terms, "-o", tmp_path / "m", *arguments)

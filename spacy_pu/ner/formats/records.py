@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
 
-import spacy_pu.pipeline.extensions  # noqa: F401
 from spacy_pu.io.records import as_text
 from spacy_pu.ner.document import FIELDS_KEY
 from spacy_pu.ner.formats.sentences import Sentences
+from spacy_pu.pipeline.docs import text_of
+from spacy_pu.pipeline.extensions import span_attributes
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff]")
 _NAME_FIELDS = ("id", "pmid", "doc_id", "document_id")
@@ -23,7 +24,7 @@ class Record(NamedTuple):
 
     @classmethod
     def from_doc(cls, doc: Doc) -> "Record":
-        text, spans = doc.text, []
+        text, spans = text_of(doc), []
         if entities := doc.ents:
             sentences = Sentences(doc, text)
             spans = [_as_span(entity, text, sentences) for entity in entities]
@@ -47,7 +48,7 @@ def one_line(text: str) -> str:
 
 
 def _as_span(entity: Span, text: str, sentences: Sentences) -> dict[str, Any]:
-    start, end, values = entity.start_char, entity.end_char, entity._
+    start, end, values = entity.start_char, entity.end_char, span_attributes(entity)
     sentence_start, sentence = sentences.around(start, end)
     linked = {
         "id": entity.id_ or entity.kb_id_ or None,

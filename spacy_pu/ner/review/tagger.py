@@ -78,7 +78,7 @@ class Tagger:
                 parts = numpy.split(scores, numpy.cumsum(list(map(len, new.values())))[:-1])
                 self._logits.update(zip(new, parts, strict=True))
             logits = [self._logits[key] for key in keys]
-            self.ner.set_annotations(docs, numpy.concatenate(logits))
+            self.ner.set_annotations(docs, numpy.concatenate(logits))  # type: ignore[arg-type]
         for passage, doc, own in zip(passages, docs, logits, strict=True):
             self._tagged[passage] = Tagged(doc, softmax(own[:, :-1]), sigmoid(own[:, -1]))
 

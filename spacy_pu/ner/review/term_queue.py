@@ -83,8 +83,8 @@ def term_questions(tagger: Tagger, sentences: Sequence[Sentence]) -> list[TermQu
                 e.start <= start and end <= e.end and e[:2] != (start, end) for e in entities
             ):
                 for term in matched:
-                    place = Occurrence(sentence, start, end, is_tagged=False)
-                    terms[term].occurrences.setdefault((number, start), place)
+                    untagged = Occurrence(sentence, start, end, is_tagged=False)
+                    terms[term].occurrences.setdefault((number, start), untagged)
     return [
         TermQuestion(
             *term[:2],

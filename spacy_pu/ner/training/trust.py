@@ -54,7 +54,8 @@ def suspect_terms(
             term.matches.append(match)
             term.spellings[written] += 1
     reasons = {key: words.junk_reason(term.text) for key, term in terms.items()}
-    junk, by_label = {key for key, reason in reasons.items() if reason}, defaultdict(list)
+    junk = {key for key, reason in reasons.items() if reason}
+    by_label: defaultdict[int, list[tuple[int, str]]] = defaultdict(list)
     for key in terms:
         by_label[key[0]] += [] if reasons[key] else [key]
     groups = [keys for keys in by_label.values() if len(keys) >= MIN_TERMS_TO_COMPARE]

@@ -102,7 +102,7 @@ def split_inputs(items: Any) -> list[tuple[Path | None, list[Any]]]:
     for is_path, run in groupby(
         [items] if isinstance(items, Mapping | Reference) else items, _is_path
     ):
-        found = list(run)
+        found: list[Any] = list(run)
         inputs += [(Path(path), []) for path in found] if is_path else [(None, found)]
     return inputs
 

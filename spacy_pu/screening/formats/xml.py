@@ -80,9 +80,9 @@ def _events(file: TextFile) -> Iterator[tuple[int, str, Element]]:
             has_begun = has_begun or bool(text)
             for at in range(0, len(text), _CHUNK_CHARACTERS):
                 parser.feed(_CONTROLS.sub(" ", text[at : at + _CHUNK_CHARACTERS]))
-                yield from ((number, *event) for event in parser.read_events())
+                yield from ((number, event, node) for event, node in parser.read_events())
         parser.close()
-        yield from ((number, *event) for event in parser.read_events())
+        yield from ((number, event, node) for event, node in parser.read_events())
     except ParseError as error:
         cause = f"This is not valid XML ({str(error).partition(':')[0]})."
         raise InputError(cause, _REMEDY, file.path, error.position[0]) from None

@@ -79,7 +79,7 @@ class Catalogue:
             list(group),
             [reference.source for reference in references],
             publication in state.seeds,
-            entry and as_decision(entry),
+            as_decision(entry) if entry else None,
         )
 
     def matching(self, state: State, words: Sequence[str]) -> set[int]:

@@ -41,9 +41,9 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
         _warn_of_unread_lists(rows, found, path)
     left_out: Counter[str] = Counter()
     for line, cells in rows:
-        text, label, identifier, mark, case, is_obsolete = (
+        text, label, identifier, mark, case, is_obsolete = [
             "" if at is None else without_formula_guard(cells[at].strip()) for at in columns
-        )
+        ]
         is_reviewed = decision is not None and mark.lower() != _LISTED
         accepted = parse_mark(mark, path, line) if is_reviewed else True
         if accepted is None:

@@ -67,7 +67,11 @@ class _Desk:
             return step(self._review, fields)
 
     def retrain(self, review: ModelReview, fields: Fields) -> Reply:
-        self._job = Job("Retraining", lambda: (review.retrain(), review.next_term()))
+        def work() -> None:
+            review.retrain()
+            review.next_term()
+
+        self._job = Job("Retraining", work)
         return Reply()
 
     def try_text(self, review: ModelReview, fields: Fields) -> Reply:
