@@ -52,5 +52,5 @@ def retrain(
     encoding: options.Encoding = None,
 ) -> None:
     """Update a pipeline from the decisions of its review."""
-    spacy_pu.retrain(**locals() | {"corpus": corpus or (), "terms": terms or ()})
+    spacy_pu.retrain(**locals())
     echo(f"Updated {model}.")

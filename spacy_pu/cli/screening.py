@@ -1,7 +1,7 @@
 """The commands for screening."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, echo
 
@@ -32,6 +32,10 @@ Columns = Annotated[
         "decision, if its name is unusual. Repeatable.",
     ),
 ]
+
+
+def with_columns(columns: list[str] | None, **rest: Any) -> dict[str, Any]:
+    return rest | {"columns": parse_columns(columns)}
 
 
 def parse_columns(pairs: list[str] | None) -> dict[str, str]:
@@ -71,7 +75,7 @@ def expand(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Rank a collection from a few relevant documents."""
-    ranking = spacy_pu.expand(**locals() | {"columns": parse_columns(columns)})
+    ranking = spacy_pu.expand(**with_columns(**locals()))
     print_ranking(ranking, output)
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option, echo
 
 import spacy_pu
 from spacy_pu.cli import options
-from spacy_pu.cli.screening import Columns, parse_columns
+from spacy_pu.cli.screening import Columns, with_columns
 from spacy_pu.defaults import DOCUMENT_ENCODER
 
 
@@ -31,7 +31,7 @@ def simulate(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Replay a labelled review, and report how much reading it would have taken."""
-    result = spacy_pu.simulate(**locals() | {"columns": parse_columns(columns)})
+    result = spacy_pu.simulate(**with_columns(**locals()))
     echo(f"Screened {result.screened} publication(s), of which {result.relevant} are relevant.")
     echo(f"{recall:.0%} of those were found after reading {result.read_to_target}.")
     echo(

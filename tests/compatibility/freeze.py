@@ -24,10 +24,11 @@ def write_files(saved):
     Path("corpus.txt").write_text("\n".join(texts))
     Path("seeds.csv").write_text("\n".join(["title", *[t for t in texts if "dose" in t][:6]]))
     Path("records.csv").write_text("\n".join(["title", *texts[-12:]]))
-    (saved / "texts.txt").write_text("\n".join([*texts[:12], f"Take {toy.names('DRUG')[-1]}."]))
+    last = f"Take {toy.names('DRUG')[-1]} or {toy.names('DRUG')[0]} in {toy.names('CITY')[-1]}."
+    (saved / "texts.txt").write_text("\n".join([*texts[:12], last]))
     toy.save_encoder("encoder", width=96)
 
-    nlp = spacy_pu.train("corpus.txt", "terms.csv", saved / "transformer", encoder="encoder")
+    spacy_pu.train("corpus.txt", "terms.csv", saved / "transformer", encoder="encoder")
     spacy_pu.export(saved / "transformer", saved / "onnx")
     small = to_cnn.read_config("distilled")
     layers = small["components"]["pu_ner"]["model"]["tok2vec"]
@@ -36,6 +37,20 @@ def write_files(saved):
     small.to_disk("small.cfg")
     with patch.object(to_cnn, "CONFIG", "small.cfg"):
         spacy_pu.export(saved / "transformer", saved / "cnn", format="cnn")
+    with spacy_pu.ModelReview(saved / "transformer") as review:
+        review.decide_term(toy.names("CITY")[-1], "CITY", "accept", id="new")
+        review.decide_term(toy.names("DRUG")[0], "DRUG", "reject")
+        review.correct_sentence(sentence := review.next_sentence(), review.entities(sentence))
+        for position in range(3):
+            review.judge(position, review.entities(review.sample[position]))
+        review.undo("check")
+        nlp = review.nlp
+    with spacy_pu.Review(saved / "project.review", reviewer="A", encoder=None) as project:
+        project.add("records.csv")
+        project.add_seeds("seeds.csv")
+        for choice in ("include", "exclude", "maybe", "include"):
+            project.decide(project.next().id, choice, reason="A reason", note="A note")
+        project.undo()
     expander = nlp.add_pipe("doc_expander", config={"encoder": "encoder"})
     expander.fit([text for text in texts if "dose" in text][:6], texts[-60:])
     nlp.to_disk(saved / "transformer")

@@ -1,8 +1,14 @@
 """What a release makes of a folder of saved files."""
 
+import json
+from contextlib import closing
+from dataclasses import astuple
+
 import spacy
 
+from spacy_pu import Review
 from spacy_pu.ner.formats.annotations import read_annotations
+from spacy_pu.ner.review.decisions import Decisions
 from spacy_pu.screening.formats.references import read_references
 from spacy_pu.terms.read import read_terms
 
@@ -26,4 +32,23 @@ def observe(folder):
     ]
     for name in ("ranking.csv", "ranking.ris"):
         exact[name] = [[r.title, r.earlier_rank] for r in read_references(folder / name)]
+    if (folder / "project.review").exists():  # format 1 had neither of these
+        exact |= json.loads(json.dumps(_reviews(folder)))
     return {"exact": exact, "scores": scores}
+
+
+def _reviews(folder):
+    with Review(folder / "project.review", reviewer="A", encoder=None) as project:
+        records = [
+            [r.reference.title, r.sources, r.is_seed, r.decision and astuple(r.decision)]
+            for r in project.search().records
+        ]
+    with closing(Decisions(folder / "transformer.decisions")) as file:
+        stored = (
+            file.terms(),
+            list(file.sentences()),
+            file.checked(),
+            file.sample(),
+            file.snapshots(),
+        )
+    return {"project": records, "decisions": stored}
