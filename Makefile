@@ -9,6 +9,8 @@ demo: $(READY)
 	$(BIN)/python -m spacy project run screening . --vars.review sample
 	$(BIN)/python -m spacy project run all . --vars.dataset sample --vars.steps 200
 	@echo
+	@echo "To review the pipeline in your browser:"
+	@echo "  $(BIN)/spacy-pu review training/sample/model-last assets/sample/corpus.txt"
 	@echo "To screen the sample in your browser:"
 	@echo "  $(BIN)/spacy-pu screen results/sample.review --seeds assets/sample/seeds.ris --add assets/sample/records.csv"
 

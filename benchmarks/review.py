@@ -12,20 +12,25 @@ from typing import Annotated
 
 import numpy
 import typer
+from spacy.language import Language
 
-import spacy_pu
 from benchmarks.ner_settings import RESULTS, SETTINGS, chosen_settings
 from benchmarks.processes import seconds_of
 from benchmarks.tables import print_markdown
 from spacy_pu import ModelReview
 from spacy_pu.cli import run
+from spacy_pu.ner.document import make_labelled_doc
+from spacy_pu.ner.evaluate import entity_scores
 from spacy_pu.ner.formats.annotations import read_labelled
+from spacy_pu.ner.pipelines import load_pipeline, tag_documents
 from spacy_pu.ner.review.check import score
 from spacy_pu.ner.review.pool import Entity, Sentence
 from spacy_pu.ner.review.term_queue import TermQuestion
+from spacy_pu.ner.training.sampling import sample_documents
 
 app = typer.Typer(add_completion=False)
 TERMS, SENTENCES, CHECKED, DRAWS = 100, 50, 100, 200
+_TEST_CHARACTERS = 150_000
 _EXAMPLES = 5  # as many as the page shows
 
 
@@ -84,21 +89,24 @@ def coverage(review: ModelReview, reviewer: Reviewer) -> list[float]:
 
 def run_setting(name: str, models: Path) -> list[object]:
     files = SETTINGS[name]()
-    reviewer = Reviewer(files.train)
+    reviewer, logits = Reviewer(files.train), dict[bytes, numpy.ndarray]()
+    test = sample_documents(read_labelled(files.test), _TEST_CHARACTERS, seed=0)
 
-    def f1(model: Path) -> float:
-        return 100 * spacy_pu.evaluate(model, files.test)["ents_f"]
+    def f1(nlp: Language) -> float:
+        gold = (make_labelled_doc(nlp, document) for document in test)
+        return 100 * entity_scores(zip(tag_documents(nlp, test), gold, strict=True))["ents_f"]
 
-    row: list[object] = [name, f1(models / name)]
+    row: list[object] = [name, f1(load_pipeline(models / name))]
     for at_random in (True, False):
         with tempfile.TemporaryDirectory() as folder:
             copy = shutil.copytree(models / name, Path(folder, "model"))
             with ModelReview(copy, files.train) as review:
+                review._model.tagger._logits = logits  # both reviews start from one model
                 review.next_term()
                 held = coverage(review, reviewer)
                 decide(review, reviewer, at_random=at_random)
                 seconds = seconds_of(review.retrain)
-            row.append(f1(copy))
+                row.append(f1(review.nlp))
     return [*row, seconds, *held]
 
 

@@ -164,7 +164,7 @@ def print_report(report: dict[str, Any]) -> None:
     echo(
         "Held-out recall: terms hidden from training that the teacher found; the list without "
         f"them finds none.\nListed and New: mentions in {report['sample_words']:,} words of the "
-        "corpus. No figure here says how many of the new ones are right: read some."
+        "corpus. No figure here says how many are right: spacy-pu review measures that."
     )
 
 
