@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from spacy_pu.io.records import as_text, title_and_abstract
@@ -146,7 +147,8 @@ def _pages(record: _Record) -> str:
 
 
 def _pmid(record: _Record) -> str:
-    candidates = [record.first("pmid")]
+    # A spreadsheet may have grouped its digits.
+    candidates = [re.sub(r"(?<=\d)[,.\s'](?=\d{3}\b)", "", normalize("NFKC", record.first("pmid")))]
     database = " ".join(as_text(value) for value in record.values("database")).lower()
     # Databases keep it in tags that mean something else elsewhere.
     if "scopus" in database:
