@@ -34,6 +34,7 @@ def audit(
     case: options.Case = "auto",
     plurals: options.Plurals = None,
     variants: options.Variants = True,
+    trust_hits: options.TrustHits = False,
     lang: options.Lang = "en",
     encoding: options.Encoding = None,
     overwrite: options.Overwrite = False,

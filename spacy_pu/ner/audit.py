@@ -30,6 +30,7 @@ def audit(
     case: Case = "auto",
     plurals: bool | None = None,
     variants: bool = True,
+    trust_hits: bool = False,
     term_column: str | None = None,
     id_column: str | None = None,
     synonym_columns: Sequence[str] | None = None,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy
 
-from spacy_pu.rankers.base import RELEVANT, UNLABELLED, Items
+from spacy_pu.rankers.base import EXCLUDED, RELEVANT, UNLABELLED, Items
 from spacy_pu.rankers.lexical import LexicalRanker
 from spacy_pu.rankers.ngrams import (
     TfIdf,
@@ -107,7 +107,12 @@ class ActiveRanker:
         if query:
             fitted = vstack([fitted, query.words], format="csr")
             targets = numpy.append(targets, RELEVANT)
-        weights = self.words.weights(fitted, targets, seed)
+        if query and not relevant.any():
+            # An SVM with one short positive puts first the records that share no word with any.
+            excluded = matrix[labels == EXCLUDED]
+            weights = query.words.toarray()[0] - excluded.sum(axis=0) / (2 * excluded.shape[0] + 2)
+        else:
+            weights = self.words.weights(fitted, targets, seed)
         scores = _standardised(matrix @ weights, ~relevant)
         vector = query.vector if query else None
         if (densities := pool.densities) and (relevant.any() or vector is not None):

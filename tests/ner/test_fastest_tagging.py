@@ -16,6 +16,7 @@ def test_a_long_corpus_is_tagged_in_int8_with_the_same_entities(
 ):
     nlp, calls, run = spacy.load(model), [], OnnxBackend.__call__
     nlp.get_pipe("pu_ner").cfg["format_version"] = format_version
+    monkeypatch.setenv("SPACY_PU_PRECISION", "auto")
     monkeypatch.setattr(pipelines, "MIN_CHARACTERS_FOR_INT8", least)
     monkeypatch.setattr(OnnxBackend, "__call__", lambda *both: calls.append(1) or run(*both))
     spacy_pu.tag(nlp, files.gold, tmp_path / "out.jsonl")

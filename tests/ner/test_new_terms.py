@@ -44,6 +44,7 @@ def test_the_nearest_concept_is_listed_and_its_id_is_taken_only_on_request(tmp_p
     assert accepted == [("sparow", "B1"), ("sparrowhawk", ""), ("tui", "")]
 
 
+@pytest.mark.usefixtures("_quick_training")
 def test_the_loop(model, files, encoder, tmp_path):
     workbook = openpyxl.load_workbook(model / "new_terms.xlsx")
     rows = list(workbook.active.iter_rows(min_row=2))
