@@ -10,8 +10,8 @@ from typing import NamedTuple
 from spacy_pu.screening.project.results import Prisma
 from spacy_pu.web.site import make_environment
 
-_LEFT, _TOP, _WIDTH, _GAP, _PADDING, _LINE_HEIGHT = 52, 56, 290, 36, 12, 18
-_LINE_LENGTH = 40
+_LEFT, _TOP, _WIDTH, _GAP, _PADDING, _LINE_HEIGHT = 52, 56, 320, 36, 12, 18
+_LINE_LENGTH = 39  # leaves room for a wider font than Arial
 _NOT_IN_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -53,7 +53,7 @@ def draw_flow(prisma: Prisma, full_text: FullText) -> str:
     y = _TOP
     for row in _rows(prisma, full_text):
         cells = [_wrapped(items) for items in row]
-        height = 2 * _PADDING + _LINE_HEIGHT * max(2, *map(len, cells))
+        height = 2 * _PADDING + _LINE_HEIGHT * max(2 if rows else 4, *map(len, cells))
         lefts = range(_LEFT, _LEFT + len(cells) * (_WIDTH + _GAP), _WIDTH + _GAP)
         rows.append([Box(x, y, height, lines) for x, lines in zip(lefts, cells, strict=True)])
         y += height + _GAP
