@@ -3,6 +3,7 @@
 import os
 import secrets
 import socket
+import sys
 import threading
 import webbrowser
 from contextlib import suppress
@@ -58,6 +59,8 @@ class Server:
         self._uvicorn = uvicorn.Server(config)
         if open_browser:  # in a thread, because some browsers do not return until they are closed
             threading.Thread(target=webbrowser.open, args=[self.address], daemon=True).start()
+        # A request waits this long for a background thread each time that it has touched the disk.
+        sys.setswitchinterval(min(sys.getswitchinterval(), 0.001))
         with suppress(KeyboardInterrupt), warnings_in_replies():
             self._uvicorn.run([self._socket])
 
