@@ -66,7 +66,8 @@ def main(records: int = 20_000, decisions: int = 200) -> None:
         write_records(export := Path(folder, "records.jsonl"), records)
         os.environ["SPACY_PU_CACHE"] = folder
         with Server() as server, Review(Path(folder, "project"), background=True) as review:
-            threading.Thread(target=server.run, args=[make_site(review)], daemon=True).start()
+            serving = threading.Thread(target=server.run, args=[make_site(review)], daemon=True)
+            serving.start()
             start = time.perf_counter()
             review.add(export)
             review.set_seed(1)
@@ -75,6 +76,7 @@ def main(records: int = 20_000, decisions: int = 200) -> None:
             first = time.perf_counter()
             waits, lags = screen(review, server.address, decisions)
             server.stop()
+            serving.join()
     figures = {
         "Import, s": imported - start,
         "From the import to the first record, s": first - imported,
