@@ -84,10 +84,12 @@ def run_draw(review: Review, tf_idf: Any, seeds: int, draw: int) -> Draw:
     rest = numpy.setdiff1d(numpy.arange(len(truth)), read)
     extras = {}
     for when, result, left in (("first", expansion, truth), ("second", second, truth[rest])):
-        assert result.remaining is not None
         extras[f"AP on the unread, {when} round"] = ranking_scores(
             result.scores[rest], truth[rest], 1
         )["AP"]
+        extras[f"No estimate, {when} round"] = float(result.remaining is None)
+        if result.remaining is None:
+            continue
         extras[f"Range holds the truth, {when} round"] = float(
             result.remaining.low <= left.sum() <= result.remaining.high
         )
@@ -109,6 +111,9 @@ def report(draws: list[Draw], seeds: int) -> None:
 
     def mean(group: list[Draw], ranker: str, measure: str) -> float:
         return 100 * float(numpy.mean([draw.scores[ranker][measure] for draw in group]))
+
+    def extra(group: list[Draw], key: str) -> float:
+        return 100 * float(numpy.mean([draw.extras[key] for draw in group if key in draw.extras]))
 
     def by_ranker() -> Iterator[str]:
         yield from sorted(draws[0].scores, key=lambda ranker: -mean(draws, ranker, "AP"))
@@ -132,8 +137,8 @@ def report(draws: list[Draw], seeds: int) -> None:
         f"{seeds} seeds, the default in per cent; the second round follows {_SCREENED} decisions",
         ["", *by_review, "Mean"],
         (
-            [key, *(100 * float(numpy.mean([d.extras[key] for d in g])) for g in (*groups, draws))]
-            for key in sorted(draws[0].extras)
+            [key, *(extra(group, key) for group in (*groups, draws))]
+            for key in sorted({key for draw in draws for key in draw.extras})
         ),
     )
 
