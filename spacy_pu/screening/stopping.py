@@ -1,6 +1,6 @@
 """Stopping rules, and the hypergeometric test of Callaghan and Müller-Hansen (2020)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -86,12 +86,3 @@ def stopping_p_value(
         if not (term > 1e-13 * total).any():
             break
     return float(total.min(initial=1))
-
-
-def joint_p_value(searches: Iterable[tuple[Sequence[bool], int]]) -> float:
-    """The largest p-value among searches, each given as its decisions and its unscreened count.
-
-    Records that were added later had no chance to be among the earlier decisions, so each search
-    must pass a test of its own.
-    """
-    return max(stopping_p_value(decisions, unscreened) for decisions, unscreened in searches)
