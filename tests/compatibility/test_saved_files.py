@@ -6,6 +6,7 @@ import pytest
 
 from spacy_pu import Review
 from spacy_pu.pipeline.saved import FORMAT_VERSION
+from tests.compatibility import reviewed
 from tests.compatibility.observations import observe
 from tests.screening.made_up import records
 
@@ -25,3 +26,13 @@ def test_a_review_keeps_the_stopping_rule_that_it_began_with(tmp_path):
             review.add(records(5, 1, seed=9))
         with Review(tmp_path / name, encoder=None) as review:
             assert review.stopping().rule == rule
+
+
+def test_a_reviewed_pipeline_its_decisions_and_a_team_project_open_whole(tmp_path):
+    folder = tmp_path / "saved"
+    shutil.unpack_archive(Path(__file__).with_name("reviewed_2.zip"), folder)
+    expected = json.loads((folder / "expected.json").read_text())
+    for _ in ("migrating", "migrated"):
+        found = reviewed.observe(folder)
+        assert found["exact"] == expected["exact"]
+        assert found["scores"] == pytest.approx(expected["scores"], abs=0.01)
