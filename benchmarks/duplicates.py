@@ -16,9 +16,9 @@ import typer
 from benchmarks.tables import print_markdown
 from scripts.assets import fetch
 from spacy_pu.cli import run
+from spacy_pu.records.reference import Reference
+from spacy_pu.records.references import read_references
 from spacy_pu.screening.duplicates import find_duplicates
-from spacy_pu.screening.formats.references import read_references
-from spacy_pu.screening.reference import Reference
 
 app = typer.Typer(add_completion=False)
 

@@ -4,8 +4,8 @@ import srsly
 
 from scripts.assets import fetch
 from spacy_pu.errors import InputError
-from spacy_pu.screening.formats.references import read_references
-from spacy_pu.screening.reference import Reference
+from spacy_pu.records.reference import Reference
+from spacy_pu.records.references import read_references
 
 REVIEWS = {
     "bannach_brown": "bannach_brown",

@@ -10,7 +10,7 @@ ROOT = Path(spacy_pu.__file__).parent
 LOWEST_FIRST = [
     {"about", "defaults", "errors", "extras", "progress", "text"},
     {"io"},
-    {"risks", "scale"},
+    {"migrations", "records", "risks", "scale"},
     {"rankers"},
     {"methods", "models"},
     {"terms"},

@@ -7,7 +7,6 @@ from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.output import check_output_file, staged
 from spacy_pu.io.pages import REPORT_SUFFIXES
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
-from spacy_pu.io.text import takes_encoding
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
 from spacy_pu.ner.pipelines import adapt_ruler, add_ruler, blank_pipeline, ruler_options
 from spacy_pu.ner.reports import write_audit_report
@@ -19,7 +18,6 @@ from spacy_pu.terms.rules import Case
 from spacy_pu.text import is_blank
 
 
-@takes_encoding
 def audit(
     corpus: Paths,
     terms: Paths,
@@ -45,9 +43,11 @@ def audit(
         if path is not None:
             check_output_file(Path(path), suffixes, overwrite=overwrite, inputs=inputs)
     ruler = add_ruler(blank_pipeline(lang), terms, **ruler_options(locals()))
-    adapt_ruler(ruler, read_corpus(corpus))
+    adapt_ruler(ruler, read_corpus(corpus, encoding))
     say("Matching...")
-    texts = (document.text for document in read_corpus(corpus) if not is_blank(document.text))
+    texts = (
+        document.text for document in read_corpus(corpus, encoding) if not is_blank(document.text)
+    )
     result = audit_terms(texts, ruler.matcher, OrdinaryWords(lang))
     if not result.documents:
         raise empty_corpus(corpus)

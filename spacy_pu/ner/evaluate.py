@@ -13,7 +13,6 @@ from spacy.tokens import Doc
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike
 from spacy_pu.io.output import check_output_file, staged
-from spacy_pu.io.text import takes_encoding
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.document import Document, Mention, make_labelled_doc
 from spacy_pu.ner.formats.annotations import read_labelled
@@ -22,7 +21,6 @@ from spacy_pu.ner.pipelines import WITHOUT_MODEL, load_pipeline, tag_documents, 
 _Linked = dict[Mention, str]  # a document's predicted mentions, and the id of each or ""
 
 
-@takes_encoding
 def evaluate(
     model: PathLike | Language,
     gold: PathLike,
@@ -40,7 +38,7 @@ def evaluate(
     """
     if output is not None:
         check_output_file(Path(output), [".json"], overwrite=overwrite, inputs=[Path(gold)])
-    documents = read_labelled(gold)
+    documents = read_labelled(gold, encoding)
     if judged := next((one for one in documents if one.rejected and not one.complete), None):
         cause = "This file has rejected spans, so it judges some spans and is not complete gold."
         remedy = 'Give documents with every entity labelled, or mark them "complete": true.'

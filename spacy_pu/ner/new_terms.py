@@ -12,7 +12,6 @@ from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.limits import MAX_TERM_CHARACTERS
 from spacy_pu.io.output import check_output_file, staged
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
-from spacy_pu.io.text import takes_encoding
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.pipelines import load_pipeline, tag_documents
@@ -116,7 +115,6 @@ def write_new_terms(path: Path, terms: Iterable[NewTerm]) -> None:
         write_table(draft, header, rows, {"decision": ["yes", "no"]})
 
 
-@takes_encoding
 def new_terms(
     model: PathLike | Language,
     corpus: Paths,
@@ -131,7 +129,7 @@ def new_terms(
         check_output_file(
             Path(output), TABLE_SUFFIXES, overwrite=overwrite, inputs=as_paths(corpus)
         )
-    documents = spool(read_corpus(corpus))
+    documents = spool(read_corpus(corpus, encoding))
     use_device(gpu_id)
     terms = find_new_terms(tag_documents(load_pipeline(model), documents))
     if output is not None:

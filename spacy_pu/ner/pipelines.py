@@ -26,7 +26,7 @@ WITHOUT_MODEL = ("distant_ruler", "term_linker")  # the factories that make up t
 MIN_CHARACTERS_FOR_INT8 = 100_000  # less is tagged sooner than the encoder is converted
 _RULER_OPTIONS = (
     *("case", "plurals", "variants", "abbreviations", "trust_hits", "block"),
-    *("term_column", "id_column", "synonym_columns", "label_column"),
+    *("term_column", "id_column", "synonym_columns", "label_column", "encoding"),
 )
 
 

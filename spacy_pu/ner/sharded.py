@@ -54,13 +54,19 @@ class ShardedCorpus:
     """A corpus on disk, in shards. It is read at once, so that a late fault is found early."""
 
     def __init__(
-        self, paths: list[Path], output: Path, inputs: list[Path], *, strict: bool
+        self,
+        paths: list[Path],
+        output: Path,
+        inputs: list[Path],
+        *,
+        strict: bool,
+        encoding: str | None,
     ) -> None:
         self._output, self._aside = output, SetAside(output, inputs, strict=strict)
         self._suffix = output_suffix(output, TAGGED_SUFFIXES)
         if self._suffix == BRAT_FOLDER:
             check_model_folder(output, overwrite=True, inputs=inputs)
-        documents = read_corpus(paths)
+        documents = read_corpus(paths, encoding)
         if self._suffix in TABLE_SUFFIXES:
             documents = map(_with_place, documents)
         self.has_text, self._characters = False, 0

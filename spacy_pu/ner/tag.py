@@ -8,7 +8,6 @@ from spacy.language import Language
 from spacy_pu.errors import warn
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.output import check_output_file
-from spacy_pu.io.text import takes_encoding
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.formats.corpus import empty_corpus
 from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES
@@ -29,7 +28,6 @@ from spacy_pu.terms.read import term_files
 from spacy_pu.terms.rules import Case
 
 
-@takes_encoding
 def label(
     corpus: Paths,
     terms: Paths,
@@ -58,7 +56,7 @@ def label(
     check_output_file(output, TAGGED_SUFFIXES, overwrite=overwrite, inputs=inputs)
     nlp = blank_pipeline(lang)
     ruler = add_ruler(nlp, terms, **ruler_options(locals()))
-    shards = ShardedCorpus(paths, output, inputs, strict=strict)
+    shards = ShardedCorpus(paths, output, inputs, strict=strict, encoding=encoding)
     if not shards.has_text:
         raise empty_corpus(paths)
     adapt_ruler(ruler, shards.documents())
@@ -75,7 +73,6 @@ def label(
     return counts
 
 
-@takes_encoding
 def tag(
     model: PathLike | Language,
     corpus: Paths,
@@ -97,7 +94,7 @@ def tag(
     nlp = load_pipeline(model)
     with threshold_set(nlp, threshold):
         job = f"{pipeline_digest(nlp, unchanged=nlp is not model)}{threshold}"
-        shards = ShardedCorpus(paths, output, inputs, strict=strict)
+        shards = ShardedCorpus(paths, output, inputs, strict=strict, encoding=encoding)
         if not shards.has_text:
             warn("The corpus has no text.")
         with open_workers(n_process, ray_address, gpu_id) as workers:

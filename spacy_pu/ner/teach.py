@@ -19,7 +19,6 @@ from spacy_pu.defaults import (
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.output import check_output_file, staged
-from spacy_pu.io.text import takes_encoding
 from spacy_pu.methods import make_method
 from spacy_pu.models.devices import use_device
 from spacy_pu.models.frozen import frozen_features
@@ -37,7 +36,6 @@ from spacy_pu.progress import say
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 
 
-@takes_encoding
 def teach(
     partial: Paths | Iterable[Doc],
     output: PathLike | None = None,
@@ -65,7 +63,11 @@ def teach(
         check_output_file(Path(output), [".spacy"], overwrite=overwrite, inputs=paths)
     use_device(gpu_id)
     nlp = blank_pipeline(lang)
-    docs = read_partial_docs(nlp, paths) if paths else (d for d in items if isinstance(d, Doc))
+    docs = (
+        read_partial_docs(nlp, paths, encoding)
+        if paths
+        else (d for d in items if isinstance(d, Doc))
+    )
     encoder, tokens = encoder_for(lang, encoder, minutes), collect_tokens(docs)
     words = None if trust_hits else OrdinaryWords(lang)
     run = teach_tokens(tokens, encoder, risk, priors or {}, words, minutes, seed)

@@ -12,7 +12,6 @@ from spacy_pu.defaults import TRAINING_MINUTES
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.jsonl import write_jsonl
-from spacy_pu.io.text import takes_encoding
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner import model_files
 from spacy_pu.ner.formats.annotations import read_annotations
@@ -47,7 +46,6 @@ MIN_REPORT_WORDS, MAX_REPORT_WORDS = 2_000, 200_000
 WARMUP_SHARE = 0.08
 
 
-@takes_encoding
 def train(
     corpus: Paths = (),
     terms: Paths | None = None,
@@ -93,8 +91,8 @@ def train(
 
     nlp, encoder = blank_pipeline(lang), encoder_for(lang, encoder, minutes)
     ruler = add_ruler(nlp, terms, **ruler_options(locals())) if terms else None
-    annotated = read_annotations(partial, complete)
-    documents = (one for one in read_corpus(corpus) if not selected or is_chosen(one))
+    annotated = read_annotations(partial, complete, encoding)
+    documents = (one for one in read_corpus(corpus, encoding) if not selected or is_chosen(one))
     raw = sample_documents(documents, MAX_CORPUS_CHARACTERS, seed)
     if all(is_blank(document.text) for document in (*raw, *annotated)):
         raise empty_corpus([*corpus, *partial, *complete])

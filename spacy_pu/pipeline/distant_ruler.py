@@ -121,10 +121,11 @@ class DistantRuler(Pipe):
         id_column: str | None = None,
         synonym_columns: Sequence[str] | None = None,
         label_column: str | None = None,
+        encoding: str | None = None,
     ) -> None:
         """Add term lists of any format, apart from the terms in the file `block`."""
         columns = TermColumns(term_column, id_column, synonym_columns or (), label_column)
-        self._add(read_terms(source, block, columns, lang=self.lang))
+        self._add(read_terms(source, block, columns, lang=self.lang, encoding=encoding))
 
     def remove(self, ent_id: str) -> None:
         if ent_id not in self.ent_ids:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy
 
+from spacy_pu.records.reference import Reference
 from spacy_pu.screening.comparison import Verdict, compare
 from spacy_pu.screening.profile import Profile
-from spacy_pu.screening.reference import Reference
 
 _KEY_LETTERS = 30
 _KEY_COUNT = 9

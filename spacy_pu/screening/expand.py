@@ -15,17 +15,17 @@ from spacy_pu.io.files import PathLike
 from spacy_pu.io.output import check_output_file
 from spacy_pu.io.pages import REPORT_SUFFIXES
 from spacy_pu.io.set_aside import SetAside
-from spacy_pu.io.text import takes_encoding
 from spacy_pu.models.devices import use_device
 from spacy_pu.pipeline.doc_expander import DocExpander
 from spacy_pu.rankers.cutoff import Estimate
 from spacy_pu.rankers.expansion import DEFAULT_SHARE, Expansion
+from spacy_pu.records.fields import Columns
+from spacy_pu.records.ranking import RANKING_SUFFIXES, RankedReference, write_ranking
+from spacy_pu.records.reference import Reference
+from spacy_pu.records.references import Records, as_references, split_inputs
 from spacy_pu.scale.shards import LazyList, spool
 from spacy_pu.scale.workers import open_workers
 from spacy_pu.screening.duplicates import DoubtfulPair, find_duplicates
-from spacy_pu.screening.formats.fields import Columns
-from spacy_pu.screening.formats.ranking import RANKING_SUFFIXES, RankedReference, write_ranking
-from spacy_pu.screening.formats.references import Records, as_references, split_inputs
 from spacy_pu.screening.notices import find_notices, ranking_text
 from spacy_pu.screening.publications import (
     Inputs,
@@ -33,7 +33,6 @@ from spacy_pu.screening.publications import (
     gather_publications,
     stopping_p_values,
 )
-from spacy_pu.screening.reference import Reference
 from spacy_pu.screening.report import write_screening_report
 
 _SCORE_DIGITS = 5
@@ -69,7 +68,6 @@ class Ranking:
     unordered: int = 0
 
 
-@takes_encoding
 def expand(
     seeds: Records,
     collection: Records,
@@ -101,7 +99,7 @@ def expand(
     use_device(-1 if ray_address else gpu_id)  # a Ray driver needs no GPU of its own
     expander = DocExpander(ranker=ranker, encoder=str(encoder), seed=seed)
     aside = SetAside(None if output is None else Path(output), paths, strict=strict)
-    references, counts = _read(seed_inputs, inputs, columns, aside)
+    references, counts = _read(seed_inputs, inputs, columns, encoding, aside)
     seed_counts, collection_counts = counts[: len(seed_inputs)], counts[len(seed_inputs) :]
     duplicates = find_duplicates(references)
     seed_count = sum(count for _, count in seed_counts)
@@ -142,13 +140,17 @@ def expand(
 
 
 def _read(
-    seed_inputs: list[_Input], inputs: list[_Input], columns: Columns | None, aside: SetAside
+    seed_inputs: list[_Input],
+    inputs: list[_Input],
+    columns: Columns | None,
+    encoding: str | None,
+    aside: SetAside,
 ) -> tuple[Sequence[Reference], Inputs]:
     counts = []
 
     def read(path: Path | None, records: list[Any], role: str) -> Iterator[Reference]:
         name, count, skipped = str(path or f"{role} in memory"), 0, 0
-        for reference in as_references(path or records, columns, source=name):
+        for reference in as_references(path or records, columns, source=name, encoding=encoding):
             # Rows copied from a ranking make good seeds, but not those that were turned down.
             is_doubted = reference.decision is None and reference.earlier_decisions
             if role == "seeds" and (reference.decision is False or is_doubted):

@@ -7,8 +7,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
+from spacy_pu.records.reference import Reference
 from spacy_pu.scale.shards import LazyList
-from spacy_pu.screening.reference import Reference
 
 _SENTENCE_END = re.compile(r"(?<=[.!?)\]]) (?=[A-Z(\[©])|(?<=\w) (?=©)|(?<=\.)(?=©|Copyright )")
 _WORD = re.compile(r"[^\W\d_]+")

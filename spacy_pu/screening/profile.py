@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cached_property
 
-from spacy_pu.screening.reference import Reference
+from spacy_pu.records.reference import Reference
 
 _MAX_TITLE_CHARACTERS = 1000
 _MAX_AUTHORS = 30

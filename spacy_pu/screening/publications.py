@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from spacy_pu.errors import InputError
+from spacy_pu.records.reference import EarlierDecision, Reference
 from spacy_pu.screening.duplicates import Duplicates
-from spacy_pu.screening.reference import EarlierDecision, Reference
 from spacy_pu.screening.stopping import stopping_p_value
 
 _CONFLICTS_SHOWN = 50

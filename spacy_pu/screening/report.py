@@ -10,9 +10,9 @@ import numpy
 from spacy_pu.io.charts import histogram
 from spacy_pu.io.pages import ROWS_SHOWN, write_page
 from spacy_pu.rankers.expansion import Embed, Expansion
+from spacy_pu.records.ranking import RankedReference
+from spacy_pu.records.reference import Reference
 from spacy_pu.screening.duplicates import DoubtfulPair
-from spacy_pu.screening.formats.ranking import RankedReference
-from spacy_pu.screening.reference import Reference
 
 _BACKGROUND_RECORDS = 2000
 _SEEDS_SHOWN = 3

@@ -15,14 +15,13 @@ from spacy_pu.io.files import PathLike
 from spacy_pu.io.output import check_output_file
 from spacy_pu.io.records import as_text
 from spacy_pu.io.tables import column_key
-from spacy_pu.io.text import takes_encoding
 from spacy_pu.progress import task
+from spacy_pu.records.fields import Columns
+from spacy_pu.records.ranking import RANKING_SUFFIXES, RankedReference, write_ranking
+from spacy_pu.records.reference import Reference
+from spacy_pu.records.references import Records, as_references, split_inputs
 from spacy_pu.scale.shards import LazyList, spool
-from spacy_pu.screening.formats.fields import Columns
-from spacy_pu.screening.formats.ranking import RANKING_SUFFIXES, RankedReference, write_ranking
-from spacy_pu.screening.formats.references import Records, as_references, split_inputs
 from spacy_pu.screening.project.review import Review
-from spacy_pu.screening.reference import Reference
 
 _NAMES_SHOWN = 12
 
@@ -56,7 +55,6 @@ class Simulation:
     found_at_stop: int
 
 
-@takes_encoding
 def simulate(
     labelled: Records,
     output: PathLike | None = None,
@@ -88,7 +86,10 @@ def simulate(
         review.configure(
             question=question, recall=recall, confidence=confidence, stopping_rule=stopping_rule
         )
-        read = (as_references(path or rows, columns, decisions=False) for path, rows in inputs)
+        read = (
+            as_references(path or rows, columns, decisions=False, encoding=encoding)
+            for path, rows in inputs
+        )
         references = spool(reference for part in read for reference in part)
         labels = _labels(references, label_column, place)
         # The project gets no other fields, so the labels cannot reach the ranker.

@@ -7,7 +7,6 @@ from pathlib import Path
 from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.io.output import check_output_file, staged
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
-from spacy_pu.io.text import takes_encoding
 from spacy_pu.terms.formats.detect import Selection
 from spacy_pu.terms.formats.tables import decision_on
 from spacy_pu.terms.formats.umls import UmlsFilter
@@ -21,7 +20,6 @@ def term_row(term: Term) -> list[str]:
     return [term.text, term.label, term.id, term.case, decision_on(term)]
 
 
-@takes_encoding
 def convert_terms(
     terms: Paths,
     output: PathLike,
@@ -49,7 +47,7 @@ def convert_terms(
     umls = UmlsFilter(umls_language, umls_sources, umls_types or {})
 
     def rows() -> Iterator[list[str]]:
-        for term in stream_terms(terms, columns, Selection(lang, umls, mesh_trees or {})):
+        for term in stream_terms(terms, columns, Selection(lang, umls, mesh_trees or {}), encoding):
             counts[term.label] += not term.rejected
             yield term_row(term)
 

@@ -33,16 +33,17 @@ def read_terms(
     columns: TermColumns | None = None,
     *,
     lang: str | None = None,
+    encoding: str | None = None,
 ) -> list[Term]:
     """Read term lists, without the terms in the file `block`, whose case is ignored.
 
     The first term with an id is that concept's preferred name. `lang` chooses among the
     languages of an OWL or SKOS file.
     """
-    stream = stream_terms(sources, columns, Selection(lang))
+    stream = stream_terms(sources, columns, Selection(lang), encoding)
     if block is None:
         return list(stream)
-    listed = read_source(open_source(Path(block)), "", Selection(lang), TermColumns())
+    listed = read_source(open_source(Path(block), encoding), "", Selection(lang), TermColumns())
     blocked = {(term.label, *folded_units(term.text)) for _, term in listed}
 
     def is_kept(term: Term) -> bool:
@@ -59,7 +60,10 @@ def read_terms(
 
 
 def stream_terms(
-    sources: Paths, columns: TermColumns | None = None, wanted: Selection | None = None
+    sources: Paths,
+    columns: TermColumns | None = None,
+    wanted: Selection | None = None,
+    encoding: str | None = None,
 ) -> Iterator[Term]:
     """Yield the terms of each source. One written as LABEL=PATH gives them all that label."""
     files = [
@@ -67,11 +71,11 @@ def stream_terms(
         for label, source in map(_label_and_path, as_paths(sources))
         for path in (files_with_suffixes(source, [".txt"], FORMS) if source.is_dir() else [source])
     ]
-    columns_of = _assign_columns([path for _, path in files], columns or TermColumns())
+    columns_of = _assign_columns([path for _, path in files], columns or TermColumns(), encoding)
     labels = set()
     for label, path in files:
         term, own_label = None, _label_from_name(path)
-        for term in _checked(path, label, wanted or Selection(), columns_of.get(path)):
+        for term in _checked(path, label, wanted or Selection(), columns_of.get(path), encoding):
             labels.add(term.label)
             yield term if term.label else term._replace(label=own_label)
         if term is None:
@@ -82,14 +86,16 @@ def stream_terms(
     _warn_of_similar_labels(labels)
 
 
-def _assign_columns(paths: list[Path], columns: TermColumns) -> dict[Path, TermColumns]:
+def _assign_columns(
+    paths: list[Path], columns: TermColumns, encoding: str | None
+) -> dict[Path, TermColumns]:
     """Give the columns to the files that they are meant for, so that the others read as ever."""
     if not columns.given:
         return {}
     kinds, named = {}, []
     with warnings.catch_warnings(action="ignore", category=InputWarning):  # reading repeats them
         for path in paths:
-            if has_own_reader(source := open_source(path)):
+            if has_own_reader(source := open_source(path, encoding)):
                 continue
             if table := table_with_known_header(source):
                 kinds[path] = (
@@ -125,10 +131,12 @@ def _label_from_name(path: Path) -> str:
 
 
 def _checked(
-    path: Path, label: str, wanted: Selection, columns: TermColumns | None
+    path: Path, label: str, wanted: Selection, columns: TermColumns | None, encoding: str | None
 ) -> Iterator[Term]:
     has_chosen_labels = wanted.umls.types or wanted.mesh_trees
-    for line, term in read_source(open_source(path), label, wanted, columns or TermColumns()):
+    for line, term in read_source(
+        open_source(path, encoding), label, wanted, columns or TermColumns()
+    ):
         if len(term.text) > limits.MAX_TERM_CHARACTERS:
             raise limits.over_limit("term", limits.MAX_TERM_CHARACTERS, path, line)
         keeps_label = not label or (has_chosen_labels and term.label)

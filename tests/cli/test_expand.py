@@ -9,7 +9,7 @@ import rispy
 import spacy_pu
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.ner.formats.corpus import is_chosen, read_corpus
-from spacy_pu.screening.formats.references import read_references
+from spacy_pu.records.references import read_references
 from tests import toy
 
 TEXTS = list(dict.fromkeys(text for text, _ in toy.sentences(200)))

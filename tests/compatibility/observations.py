@@ -9,7 +9,7 @@ import spacy
 from spacy_pu import Review
 from spacy_pu.ner.formats.annotations import read_annotations
 from spacy_pu.ner.review.decisions import Decisions
-from spacy_pu.screening.formats.references import read_references
+from spacy_pu.records.references import read_references
 from spacy_pu.terms.read import read_terms
 
 

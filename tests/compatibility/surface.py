@@ -14,10 +14,10 @@ from spacy_pu.ner.review import check, pool, term_queue
 from spacy_pu.ner.sharded import Counts
 from spacy_pu.rankers.cutoff import Estimate
 from spacy_pu.rankers.expansion import Expansion
+from spacy_pu.records.ranking import RankedReference
+from spacy_pu.records.reference import Reference
 from spacy_pu.screening.expand import Ranking
-from spacy_pu.screening.formats.ranking import RankedReference
 from spacy_pu.screening.project import results
-from spacy_pu.screening.reference import Reference
 from spacy_pu.screening.simulate import Simulation
 from spacy_pu.terms.audit import Audit, TermUse
 from spacy_pu.terms.near_misses import NearMiss

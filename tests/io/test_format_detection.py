@@ -4,7 +4,7 @@ import pytest
 
 from spacy_pu import InputWarning
 from spacy_pu.ner.formats.corpus import read_corpus
-from spacy_pu.screening.formats.references import read_references
+from spacy_pu.records.references import read_references
 from spacy_pu.terms.read import read_terms
 
 RECORD = "TY  - JOUR\nAB  - Reeds\nER  - \n"

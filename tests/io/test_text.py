@@ -5,16 +5,15 @@ import pytest
 
 import spacy_pu
 from spacy_pu import InputError, InputWarning
-from spacy_pu.io.text import TextFile, takes_encoding
+from spacy_pu.io.text import TextFile
 from spacy_pu.terms.read import read_terms
 
 POLISH = "Mieszkam w Łodzi, a moja żona pochodzi z Gdańska. Zażółć gęślą jaźń.\n"
 ASCII = "plain text\n" * 30_000
 
 
-@takes_encoding
 def read(path, *, encoding=None):
-    return TextFile(path).read()
+    return TextFile(path, encoding).read()
 
 
 @pytest.mark.filterwarnings("error")

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 import spacy_pu
+from spacy_pu.records.merging import merge_references
+from spacy_pu.records.reference import Reference
+from spacy_pu.records.references import read_references
 from spacy_pu.screening.duplicates import find_duplicates, group_duplicates
-from spacy_pu.screening.formats.references import read_references
-from spacy_pu.screening.merging import merge_references
-from spacy_pu.screening.reference import Reference
 
 CASES = Path(__file__).with_name("cases")
 TITLE = "Traffic noise and the song of the wren"

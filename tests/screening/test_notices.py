@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 import spacy_pu
+from spacy_pu.records.reference import Reference
 from spacy_pu.screening.notices import ranking_texts
-from spacy_pu.screening.reference import Reference
 
 CASES = Path(__file__).with_name("cases")
 ABSTRACTS = ["Voles fell ill. Some died.", "Zinc lasts on steel.", "Stone floors bake well."]

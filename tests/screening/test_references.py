@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from spacy_pu import InputError, InputWarning
+from spacy_pu.records.references import read_references
 from spacy_pu.screening.duplicates import group_duplicates
-from spacy_pu.screening.formats.references import read_references
 
 
 def texts(path):

@@ -7,9 +7,9 @@ import pytest
 
 import spacy_pu
 from spacy_pu.ner.formats.annotations import read_labelled
-from spacy_pu.screening.formats.ranking import RankedReference, write_ranking
-from spacy_pu.screening.formats.references import read_references
-from spacy_pu.screening.reference import Reference
+from spacy_pu.records.ranking import RankedReference, write_ranking
+from spacy_pu.records.reference import Reference
+from spacy_pu.records.references import read_references
 
 PIECES = ["reed", "Reed", "e\u0301", "\r\n", *"İß🧪北  \u2028\u00a0-\",;=\t'"]
 

@@ -8,7 +8,6 @@ from spacy.language import Language
 from spacy_pu.errors import InputError, warn
 from spacy_pu.extras import require_extra
 from spacy_pu.io.files import PathLike, Paths, as_paths
-from spacy_pu.io.text import takes_encoding
 from spacy_pu.ner import model_files
 from spacy_pu.ner.export.to_cnn import to_cnn
 from spacy_pu.ner.export.to_onnx import MIN_AGREEMENT, check_has_own_transformer, to_onnx
@@ -22,7 +21,6 @@ _WORDS = {"onnx": 10_000, "cnn": 1_000_000}
 _FEW_WORDS_TO_DISTIL = 100_000
 
 
-@takes_encoding
 def export(
     model: PathLike | Language,
     output: PathLike,
@@ -49,7 +47,7 @@ def export(
     if format == "onnx":
         check_has_own_transformer(nlp)
     paths = paths or [_stored_sample(nlp)]
-    docs = sample_passages(nlp, read_corpus(paths), _WORDS[format], seed)
+    docs = sample_passages(nlp, read_corpus(paths, encoding), _WORDS[format], seed)
     if not docs:
         raise empty_corpus(paths)
     words = sum(map(len, docs))

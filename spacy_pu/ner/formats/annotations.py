@@ -23,14 +23,19 @@ from spacy_pu.ner.formats.offsets import SpanChecker, warn_of_repairs
 from spacy_pu.ner.formats.pubtator import is_pubtator, read_pubtator
 
 
-def read_labelled(paths: Paths) -> list[Document]:
+def read_labelled(paths: Paths, encoding: str | None = None) -> list[Document]:
     """Read gold labels, with one document for each record."""
-    return _resolve_overlaps(_read(paths))
+    return _resolve_overlaps(_read(paths, encoding))
 
 
-def read_annotations(partial: Paths, complete: Paths = ()) -> list[Document]:
+def read_annotations(
+    partial: Paths, complete: Paths = (), encoding: str | None = None
+) -> list[Document]:
     """Read annotations, and merge the records of one text: tools write one for each question."""
-    documents = [*_read(partial), *(replace(one, complete=True) for one in _read(complete))]
+    documents = [
+        *_read(partial, encoding),
+        *(replace(one, complete=True) for one in _read(complete, encoding)),
+    ]
     merged: dict[object, Document] = {}
     for number, document in enumerate(documents):
         first = merged.setdefault(document.text if document.words is None else number, document)
@@ -42,19 +47,21 @@ def read_annotations(partial: Paths, complete: Paths = ()) -> list[Document]:
     return _resolve_overlaps(merged.values())
 
 
-def _read(paths: Paths) -> Iterator[Document]:
-    return within_limit(one for path, _ in corpus_files(paths) for one in _read_file(path))
+def _read(paths: Paths, encoding: str | None) -> Iterator[Document]:
+    return within_limit(
+        one for path, _ in corpus_files(paths) for one in _read_file(path, encoding)
+    )
 
 
-def _read_file(path: Path) -> Iterator[Document]:
+def _read_file(path: Path, encoding: str | None) -> Iterator[Document]:
     if suffix_of(path) == ".spacy":
         return read_docbin(path, labelled=True)
     if is_brat(path):
-        return read_brat(path)
+        return read_brat(path, encoding)
     if is_workbook(path):
         table = read_workbook(path, is_mention_header)
     else:
-        file = TextFile(path)
+        file = TextFile(path, encoding)
         if suffix_of(path) == ".xml":
             return _read_json(read_xml_documents(file), path)
         if is_json(file):

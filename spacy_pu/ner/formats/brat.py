@@ -33,10 +33,10 @@ def text_file_of(annotations: Path) -> Path:
     return path
 
 
-def read_brat(path: Path) -> Iterator[Document]:
+def read_brat(path: Path, encoding: str | None) -> Iterator[Document]:
     """Yield the text at `path` with its entities, and the ids that they are normalised to."""
-    file, repairs = TextFile(path.with_suffix(".ann")), Counter[str]()
-    text = TextFile(path).read(limits.MAX_DOCUMENT_CHARACTERS)
+    file, repairs = TextFile(path.with_suffix(".ann"), encoding), Counter[str]()
+    text = TextFile(path, encoding).read(limits.MAX_DOCUMENT_CHARACTERS)
     check = SpanChecker(text, file.path, 0, repairs)
     mentions: list[tuple[str, Mention]] = []
     ids: dict[str, list[str]] = {}

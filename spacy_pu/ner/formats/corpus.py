@@ -34,9 +34,9 @@ _FORMS = (
 )
 
 
-def read_corpus(paths: Paths) -> Iterator[Document]:
+def read_corpus(paths: Paths, encoding: str | None = None) -> Iterator[Document]:
     for path, in_folder in corpus_files(paths):
-        yield from within_limit(_read_file(path, whole=in_folder))
+        yield from within_limit(_read_file(path, encoding, whole=in_folder))
 
 
 def corpus_files(paths: Paths) -> list[tuple[Path, bool]]:
@@ -82,7 +82,7 @@ def empty_corpus(paths: Paths) -> InputError:
     return InputError("The corpus is empty.", "Give files that contain text.", place)
 
 
-def _read_file(path: Path, *, whole: bool) -> Iterator[Document]:
+def _read_file(path: Path, encoding: str | None, *, whole: bool) -> Iterator[Document]:
     suffix = suffix_of(path)
     if suffix == ".spacy":
         return read_docbin(path, labelled=False)
@@ -90,7 +90,7 @@ def _read_file(path: Path, *, whole: bool) -> Iterator[Document]:
         raise InputError("This kind of file is not read as a corpus.", _FORMS, path)
     if is_workbook(path):
         return _from_records(*read_records(path), path)
-    file = TextFile(path)
+    file = TextFile(path, encoding)
     if is_brat(path):
         return _read_prose(file, whole=True)
     if suffix == ".xml":

@@ -11,7 +11,6 @@ from spacy.language import Language
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.output import check_writable
-from spacy_pu.io.text import takes_encoding
 from spacy_pu.ner import model_files
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
 from spacy_pu.ner.new_terms import could_be_a_term
@@ -40,7 +39,6 @@ class ModelReview:
     decisions: their file, by default MODEL.decisions beside the folder.
     """
 
-    @takes_encoding
     def __init__(
         self,
         model: PathLike,
@@ -51,7 +49,7 @@ class ModelReview:
     ) -> None:
         self.folder, self.path = Path(model), _decisions_path(Path(model), decisions)
         self._inputs = as_paths(corpus) or [_stored_sample(self.folder)]
-        if not (sentences := sample_sentences(read_corpus(self._inputs))):
+        if not (sentences := sample_sentences(read_corpus(self._inputs, encoding))):
             raise empty_corpus(self._inputs)
         check_writable(self.folder / "meta.json")
         self._model = SavedModel(self.folder)
@@ -135,11 +133,13 @@ class ModelReview:
         self._decisions.add("term", term_key(text, label), [t._asdict() for t in terms], request_id)
         self._apply_terms()
 
-    @takes_encoding
     def import_terms(self, terms: Paths, *, encoding: str | None = None) -> int:
         """Take the yes and no of a table such as new_terms.xlsx. Return how many are new."""
         known = set(self.terms())
-        marked = (term._replace(suggested=not term.rejected) for term in read_terms(terms))
+        marked = (
+            term._replace(suggested=not term.rejected)
+            for term in read_terms(terms, encoding=encoding)
+        )
         new = [term for term in marked if term not in known]
         for label in {term.label for term in new}:
             self._check_label(label)
@@ -281,7 +281,6 @@ class ModelReview:
         return given
 
 
-@takes_encoding
 def retrain(
     model: PathLike,
     corpus: Paths = (),

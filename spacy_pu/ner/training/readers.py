@@ -27,12 +27,15 @@ def create_partial_corpus(
     return lambda nlp: passage_examples(nlp, read_partial_docs(nlp, path or []), max_tokens)
 
 
-def read_partial_docs(nlp: Language, paths: Paths) -> Iterator[Doc]:
+def read_partial_docs(nlp: Language, paths: Paths, encoding: str | None = None) -> Iterator[Doc]:
     for path in as_paths(paths):
         if suffix_of(path) == ".spacy" and not path.is_dir():
             yield from read_docs(path, nlp.vocab)
         else:
-            yield from (make_labelled_doc(nlp, document) for document in read_annotations(path))
+            yield from (
+                make_labelled_doc(nlp, document)
+                for document in read_annotations(path, encoding=encoding)
+            )
 
 
 def passage_examples(

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spacy_pu.screening.merging import merge_references
+from spacy_pu.records.merging import merge_references
+from spacy_pu.records.reference import Reference
 from spacy_pu.screening.project.results import Record
 from spacy_pu.screening.project.state import REGROUPING_ACTIONS, State, as_decision
 from spacy_pu.screening.project.store import Store
-from spacy_pu.screening.reference import Reference
 from spacy_pu.text import UNSPACED
 
 _RECORDS_PER_QUERY = 500

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
+from spacy_pu.records.reference import Reference
 from spacy_pu.screening.project.catalogue import Catalogue
 from spacy_pu.screening.project.earlier import covered_searches
 from spacy_pu.screening.project.importing import Batch, add_batches, stored_ids
 from spacy_pu.screening.project.results import Pair
 from spacy_pu.screening.project.store import Entry, Store
-from spacy_pu.screening.reference import Reference
 
 _OWN_ACTIONS = ("decide", "import", "undo")
 _PAIR_ACTIONS = ("same", "different")

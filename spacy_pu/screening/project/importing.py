@@ -9,13 +9,13 @@ from typing import Any
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.database import now
+from spacy_pu.records.reference import Reference
+from spacy_pu.records.references import Records, as_references, split_inputs
 from spacy_pu.scale.shards import LazyList, spool
 from spacy_pu.screening.duplicates import Duplicates, find_duplicates
-from spacy_pu.screening.formats.references import Records, as_references, split_inputs
 from spacy_pu.screening.project.catalogue import Catalogue, Publications, stored_forms
 from spacy_pu.screening.project.state import State
 from spacy_pu.screening.project.store import Entry, Store
-from spacy_pu.screening.reference import Reference
 
 _RECORDS_PER_INSERT = 1000
 
@@ -46,12 +46,16 @@ class Batch:
 
 
 def read_batches(
-    records: Records, columns: Mapping[str, str] | None, *, is_seeds: bool = False
+    records: Records,
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
+    *,
+    is_seeds: bool = False,
 ) -> list[Batch]:
     """Read each file, and each run of records in memory, as a batch."""
 
     def read(path: Path | None, in_memory: list[Any]) -> Batch:
-        references = as_references(path or in_memory, columns)
+        references = as_references(path or in_memory, columns, encoding=encoding)
         # Rows copied from a ranking make good seeds, but not those that were turned down.
         usable = (r for r in references if not (is_seeds and r.decision is False))
         batch = Batch(path.resolve().name if path else "memory", usable, is_seeds)

@@ -11,11 +11,11 @@ import numpy
 from spacy_pu.errors import first_line
 from spacy_pu.rankers.active import ActiveRanker, Span, supporting_words
 from spacy_pu.rankers.base import EXCLUDED, RELEVANT, UNLABELLED
+from spacy_pu.records.reference import Reference
 from spacy_pu.screening.project.catalogue import Catalogue
 from spacy_pu.screening.project.features import Encoder, Features
 from spacy_pu.screening.project.progress import passed_searches
 from spacy_pu.screening.project.state import State
-from spacy_pu.screening.reference import Reference
 
 _LABELS = {"include": RELEVANT, "exclude": EXCLUDED, "maybe": UNLABELLED}
 _CLOSING_SECONDS = 10  # a thread that is still downloading the encoder is left behind

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from spacy_pu.screening.reference import Reference
+from spacy_pu.records.reference import Reference
 
 Choice = Literal["include", "exclude", "maybe"]
 CHOICES: tuple[Choice, ...] = ("include", "exclude", "maybe")

@@ -11,9 +11,8 @@ from typing import Self
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
-from spacy_pu.io.text import takes_encoding
-from spacy_pu.screening.formats.fields import Columns
-from spacy_pu.screening.formats.references import Records
+from spacy_pu.records.fields import Columns
+from spacy_pu.records.references import Records
 from spacy_pu.screening.project import (
     agreement,
     combining,
@@ -83,19 +82,19 @@ class Review:
             other.reviewer = deciding.reviewer_name(state, name)
         return other
 
-    @takes_encoding
     def add(
         self, records: Records, *, columns: Columns | None = None, encoding: str | None = None
     ) -> list[Source]:
         """Add exports or records in memory, with any decisions. Return the new sources."""
-        return sources.add_sources(self._catalogue, read_batches(records, columns), self.reviewer)
+        return sources.add_sources(
+            self._catalogue, read_batches(records, columns, encoding), self.reviewer
+        )
 
-    @takes_encoding
     def add_seeds(
         self, records: Records, *, columns: Columns | None = None, encoding: str | None = None
     ) -> list[Source]:
         """Add records that are known to be relevant, whether or not a search found them."""
-        batches = read_batches(records, columns, is_seeds=True)
+        batches = read_batches(records, columns, encoding, is_seeds=True)
         return sources.add_sources(self._catalogue, batches, self.reviewer)
 
     def add_seeds_by_identifier(self, identifiers: str | Iterable[str | int]) -> list[str]:
@@ -112,12 +111,11 @@ class Review:
         """Remove a source's records, unless decisions were made on them here."""
         sources.remove_source(self._catalogue, source, self.reviewer)
 
-    @takes_encoding
     def import_decisions(
         self, records: Records, *, columns: Columns | None = None, encoding: str | None = None
     ) -> int:
         """Import earlier decisions on the records that are here, and return how many were new."""
-        batches = read_batches(records, columns)
+        batches = read_batches(records, columns, encoding)
         return earlier.import_decisions(self._catalogue, batches, self.reviewer)
 
     def configure(

@@ -5,7 +5,7 @@ from typing import Any
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.output import check_output_file
-from spacy_pu.screening.formats.export import EXPORT_SUFFIXES, write_references
+from spacy_pu.records.export import EXPORT_SUFFIXES, write_references
 from spacy_pu.screening.project.catalogue import Catalogue, Publications, query_words
 from spacy_pu.screening.project.results import CHOICES
 from spacy_pu.screening.project.state import State

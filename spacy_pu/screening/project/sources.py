@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.screening.formats.fields import normal_doi
+from spacy_pu.records.fields import normal_doi
 from spacy_pu.screening.project.catalogue import Catalogue
 from spacy_pu.screening.project.earlier import import_marks
 from spacy_pu.screening.project.importing import Batch, add_batches, stored_ids

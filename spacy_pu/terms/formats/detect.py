@@ -47,8 +47,8 @@ class Selection:
 _Reader = Callable[[TextFile, str, Selection], Numbered]
 
 
-def open_source(path: Path) -> Source:
-    return path if is_workbook(path) else TextFile(path)
+def open_source(path: Path, encoding: str | None) -> Source:
+    return path if is_workbook(path) else TextFile(path, encoding)
 
 
 def has_own_reader(source: Source) -> bool:

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
-from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import suffix_of
@@ -32,7 +31,7 @@ def is_mrconso(file: TextFile) -> bool:
 
 def read_mrconso(file: TextFile, label: str, wanted: UmlsFilter) -> Iterator[tuple[int, Term]]:
     """Yield the wanted names. Without `label`, a concept's semantic types are its labels."""
-    labels = _concept_labels(file.path, label, wanted.types) if wanted.types or not label else None
+    labels = _concept_labels(file, label, wanted.types) if wanted.types or not label else None
     sources, language = {source.upper() for source in wanted.sources}, wanted.language.upper()
     rows = (
         (line, cells)
@@ -60,8 +59,9 @@ def _preference(row: tuple[int, list[str]]) -> tuple[bool, bool, bool]:
 
 
 def _concept_labels(
-    names: Path, label: str, types: Mapping[str, str]
+    file: TextFile, label: str, types: Mapping[str, str]
 ) -> dict[str, tuple[str, ...]]:
+    names = file.path
     path = next((p for p in names.parent.iterdir() if p.name.upper().startswith("MRSTY.RRF")), None)
     if path is None:
         remedy = "Put it beside this file" + ("." if types else f", or write LABEL={names}.")
@@ -69,7 +69,7 @@ def _concept_labels(
     wanted = {key.casefold(): value for key, value in types.items()}
     labels: dict[str, tuple[str, ...]] = {}
     used = set()
-    for _, (concept, identifier, _, name, *_) in _rows(TextFile(path), _TYPE_FIELDS):
+    for _, (concept, identifier, _, name, *_) in _rows(TextFile(path, file.encoding), _TYPE_FIELDS):
         keys = [key for key in (identifier.casefold(), name.casefold()) if key in wanted]
         if keys or not wanted:
             used.update(keys)

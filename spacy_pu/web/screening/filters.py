@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
-from spacy_pu.screening.reference import Reference
+from spacy_pu.records.reference import Reference
 
 Span = tuple[int, int]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.screening.formats.references import COLUMN_ROLES, UnknownColumnsError
+from spacy_pu.records.references import COLUMN_ROLES, UnknownColumnsError
 from spacy_pu.screening.project.review import Review
 from spacy_pu.web.fields import Fields
 from spacy_pu.web.site import Reply, View, count

@@ -8,7 +8,7 @@ from scipy.stats import hypergeom
 from sklearn.metrics import cohen_kappa_score
 
 from spacy_pu import InputError, Review
-from spacy_pu.screening.formats.references import read_references
+from spacy_pu.records.references import read_references
 from tests.screening.made_up import read_in_order, records
 
 

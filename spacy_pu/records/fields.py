@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 from spacy_pu.io.records import as_text, title_and_abstract
 from spacy_pu.io.tables import column_key
-from spacy_pu.screening.formats.authors import split_authors, split_keywords
-from spacy_pu.screening.formats.names import COLUMNS, KINDS, TAGS
-from spacy_pu.screening.reference import Reference
+from spacy_pu.records.authors import split_authors, split_keywords
+from spacy_pu.records.names import COLUMNS, KINDS, TAGS
+from spacy_pu.records.reference import Reference
 
 FIELD_NAMES = (
     *("title", "abstract", "authors", "year", "journal", "volume", "issue", "pages"),

@@ -21,9 +21,9 @@ from spacy_pu.io.records import as_text
 from spacy_pu.io.ris import write_ris
 from spacy_pu.io.spreadsheets import Rows, without_formula_guard, write_table
 from spacy_pu.io.tables import column_key
-from spacy_pu.screening.formats.export import EXPORT_SUFFIXES, as_cell, ris_lines, shared_fields
-from spacy_pu.screening.formats.fields import FIELD_NAMES, names_for, tag_dialect, to_reference
-from spacy_pu.screening.reference import Reference
+from spacy_pu.records.export import EXPORT_SUFFIXES, as_cell, ris_lines, shared_fields
+from spacy_pu.records.fields import FIELD_NAMES, names_for, tag_dialect, to_reference
+from spacy_pu.records.reference import Reference
 
 RANKING_SUFFIXES = EXPORT_SUFFIXES
 _RIS_TAG = re.compile(r"[A-Z][A-Z0-9]")

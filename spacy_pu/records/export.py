@@ -12,8 +12,8 @@ from spacy_pu.io.output import output_suffix, staged
 from spacy_pu.io.records import as_text
 from spacy_pu.io.ris import write_ris
 from spacy_pu.io.spreadsheets import write_table
-from spacy_pu.screening.formats.fields import FIELD_NAMES
-from spacy_pu.screening.reference import Reference
+from spacy_pu.records.fields import FIELD_NAMES
+from spacy_pu.records.reference import Reference
 
 EXPORT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".ris", ".jsonl")
 

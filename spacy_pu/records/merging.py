@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from spacy_pu.screening.formats.earlier import agreed_decision
-from spacy_pu.screening.reference import Reference
+from spacy_pu.records.earlier import agreed_decision
+from spacy_pu.records.reference import Reference
 
 _FILLED_IN = ("title", "doi", "pmid", "year", "journal", "volume", "issue", "pages", "url", "kind")
 

@@ -24,13 +24,13 @@ from spacy_pu.io.tables import (
     read_workbook,
 )
 from spacy_pu.io.text import TextFile
-from spacy_pu.screening.formats.bibtex import is_bibtex, read_bibtex
-from spacy_pu.screening.formats.earlier import DecisionReader, agreed_decision
-from spacy_pu.screening.formats.fields import FIELD_NAMES, Columns, has_text_column, to_reference
-from spacy_pu.screening.formats.ranking import ranking_marks, split_marks
-from spacy_pu.screening.formats.wos import is_wos, read_wos
-from spacy_pu.screening.formats.xml import is_xml, read_xml
-from spacy_pu.screening.reference import Reference
+from spacy_pu.records.bibtex import is_bibtex, read_bibtex
+from spacy_pu.records.earlier import DecisionReader, agreed_decision
+from spacy_pu.records.fields import FIELD_NAMES, Columns, has_text_column, to_reference
+from spacy_pu.records.ranking import ranking_marks, split_marks
+from spacy_pu.records.reference import Reference
+from spacy_pu.records.wos import is_wos, read_wos
+from spacy_pu.records.xml import is_xml, read_xml
 
 Records = PathLike | Iterable[PathLike | Mapping[str, Any] | Reference]
 
@@ -52,7 +52,11 @@ class UnknownColumnsError(InputError):
 
 
 def read_references(
-    path: PathLike, columns: Columns | None = None, *, decisions: bool = True
+    path: PathLike,
+    columns: Columns | None = None,
+    *,
+    decisions: bool = True,
+    encoding: str | None = None,
 ) -> Iterator[Reference]:
     """Read the records of a file or a folder.
 
@@ -61,14 +65,16 @@ def read_references(
     """
     path, columns = Path(path), _checked(columns)
     if not path.is_dir():
-        yield from _build(*_read_fields(path, columns), path, columns, decisions)
+        yield from _build(*_read_fields(path, columns, encoding), path, columns, decisions)
         return
     for file in files_with_suffixes(path, _TEXT_SUFFIXES + _EXPORT_SUFFIXES, f"Give {_FORMATS}."):
-        if suffix_of(file) in _TEXT_SUFFIXES and _is_prose(text := TextFile(file), columns):
+        if suffix_of(file) in _TEXT_SUFFIXES and _is_prose(
+            text := TextFile(file, encoding), columns
+        ):
             fields = {"text": text.read(limits.MAX_DOCUMENT_CHARACTERS)}
             yield from _build("", [(1, fields)], file, {}, decisions)
         else:
-            yield from _build(*_read_fields(file, columns), file, columns, decisions)
+            yield from _build(*_read_fields(file, columns, encoding), file, columns, decisions)
 
 
 def as_references(
@@ -77,11 +83,12 @@ def as_references(
     *,
     source: str = "memory",
     decisions: bool = True,
+    encoding: str | None = None,
 ) -> Iterator[Reference]:
     """Read records from a path, a data frame, or paths, dicts, texts and `Reference`s."""
     for path, records in split_inputs(items):
         if path is not None:
-            yield from read_references(path, columns, decisions=decisions)
+            yield from read_references(path, columns, decisions=decisions, encoding=encoding)
             continue
         for is_built, run in groupby(enumerate(records, 1), lambda r: isinstance(r[1], Reference)):
             numbered = list(run)
@@ -160,11 +167,11 @@ def _is_prose(file: TextFile, columns: Columns) -> bool:
     return len(header) < 2 or not any(test(keys) for test in _header_tests(columns))
 
 
-def _read_fields(path: Path, columns: Columns) -> tuple[str, Objects]:
+def _read_fields(path: Path, columns: Columns, encoding: str | None) -> tuple[str, Objects]:
     """Return the dialect, and each record's fields as the file has them."""
     if is_workbook(path):
         return "", _rows(path, columns)
-    file = TextFile(path)
+    file = TextFile(path, encoding)
     if is_json(file) or not file.head.strip():
         return "", read_objects(file)
     if dialect := detect_dialect(file):

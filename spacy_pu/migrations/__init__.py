@@ -1,0 +1,1 @@
+"""Bringing what earlier releases stored up to date. No other code knows an earlier format."""
