@@ -14,6 +14,8 @@ from spacy_pu.errors import InputError, warn
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
+OUTPUT_LIST = ".spacy-pu-outputs"  # names the outputs that were written inside an input folder
+
 _GZIP_SIGNATURE = b"\x1f\x8b"
 
 
@@ -41,9 +43,23 @@ def visible_files(folder: Path) -> list[Path]:
     )
 
 
+def earlier_outputs(folder: Path) -> set[Path]:
+    """Return the files below a folder that a command wrote while it read that folder."""
+    listed = {
+        listing.parent / name
+        for listing in folder.rglob(OUTPUT_LIST)
+        for name in os.fsdecode(listing.read_bytes()).splitlines()
+    }
+    files = visible_files(folder) if listed else []
+    return {file for file in files if not listed.isdisjoint([file, *file.parents])}
+
+
 def files_with_suffixes(folder: Path, suffixes: Collection[str], remedy: str) -> list[Path]:
     """List a folder's files of some kinds. Others get a warning, and none at all is an error."""
-    files = visible_files(folder)
+    if outputs := earlier_outputs(folder):
+        message = f"Skipped {len(outputs)} file(s) that spacy-pu wrote, such as {min(outputs)}."
+        warn(message, folder, remedy="To read one, name it.")
+    files = [file for file in visible_files(folder) if file not in outputs]
     others = [file.name for file in files if suffix_of(file) not in suffixes]
     if len(others) == len(files):
         raise InputError("This folder holds no files that can be read.", remedy, folder)

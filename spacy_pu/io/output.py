@@ -1,6 +1,7 @@
 """Safe output: an input is never replaced, and the final name never holds half a result."""
 
 import errno
+import hashlib
 import os
 import shutil
 import signal
@@ -10,9 +11,12 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from spacy_pu.errors import InputError, warn
-from spacy_pu.io.files import visible_files
+from filelock import FileLock, Timeout
 
+from spacy_pu.errors import InputError
+from spacy_pu.io.files import OUTPUT_LIST, PathLike, earlier_outputs, visible_files
+
+_SCRATCH_PREFIX = ".spacy-pu-"
 _NO_SPACE = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
@@ -32,8 +36,42 @@ def check_output_file(
         cause = f"This {'folder' if path.is_dir() else 'file'} exists."
         raise InputError(cause, "Choose another name, or pass --overwrite.", path)
     check_writable(path)
-    if any(path.resolve().is_relative_to(source.resolve()) for source in inputs):
-        warn("This is inside an input folder. Move it before that folder is read again.", path)
+    exclude_from_inputs(path, inputs)
+
+
+def exclude_from_inputs(path: Path, inputs: Iterable[Path]) -> None:
+    """If an output lies inside an input folder, list it there, so that no later run reads it."""
+    path = path.resolve()
+    if any(source.resolve() in path.parents for source in inputs):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.with_name(OUTPUT_LIST).open("ab") as names:
+            names.write(os.fsencode(path.name) + b"\n")
+
+
+@contextmanager
+def locked(output: PathLike | None) -> Iterator[None]:
+    """Refuse any other run that has this output, until the block ends or the process dies."""
+    if output is None:
+        yield
+        return
+    check_writable(path := Path(output).resolve())
+    name = hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]
+    lock = FileLock(path.parent / f"{_SCRATCH_PREFIX}{name}.lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        remedy = "Wait for it, or choose another name."
+        raise InputError("Another run is writing this output.", remedy, output) from None
+    try:
+        yield
+    finally:
+        Path(lock.lock_file).unlink(missing_ok=True)
+        lock.release()
+
+
+def is_scratch(name: str) -> bool:
+    """Whether a relative path is one of our temporary files, which a killed run may leave."""
+    return any(part.startswith(_SCRATCH_PREFIX) for part in Path(name).parts)
 
 
 def output_suffix(path: Path, suffixes: Collection[str]) -> str:
@@ -48,7 +86,11 @@ def output_suffix(path: Path, suffixes: Collection[str]) -> str:
 def is_input(path: Path, inputs: Iterable[Path]) -> bool:
     """Whether `path` is one of the input files, or a file in one of the input folders."""
     files = (
-        f for source in inputs for f in (visible_files(source) if source.is_dir() else [source])
+        file
+        for source in inputs
+        for file in (
+            set(visible_files(source)) - earlier_outputs(source) if source.is_dir() else [source]
+        )
     )
     return path.exists() and any(file.exists() and path.samefile(file) for file in files)
 
@@ -63,18 +105,25 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """Yield a temporary path to write a file or folder at, and move it to `path` on success."""
+def staged(path: Path, *, private: bool = False) -> Iterator[Path]:
+    """Yield a temporary path to write a file or folder at, and move it to `path` on success.
+
+    A `private` file can be read by its owner alone. Any other keeps the mode of what it replaces.
+    """
     path = path.resolve()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with (
             exit_on_sigterm(),
-            tempfile.TemporaryDirectory(dir=path.parent, prefix=".spacy-pu-") as scratch,
+            tempfile.TemporaryDirectory(dir=path.parent, prefix=_SCRATCH_PREFIX) as scratch,
         ):
             draft = Path(scratch, "new", path.name)
             draft.parent.mkdir()
             yield draft
+            if private:
+                draft.chmod(0o600)
+            elif path.exists():
+                shutil.copymode(path, draft)
             _replace(path, draft, Path(scratch, "old"))
     except Exception as error:
         if not (reason := _write_failure(error)):
@@ -116,8 +165,6 @@ def exit_on_sigterm() -> Iterator[None]:
 
 
 def _replace(path: Path, draft: Path, backup: Path) -> None:
-    if path.exists():
-        shutil.copymode(path, draft)
     if not path.is_dir():
         draft.replace(path)
         return

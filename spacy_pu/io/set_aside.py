@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.io.output import is_input, staged
+from spacy_pu.io.output import exclude_from_inputs, is_input, staged
 
 _collector: ContextVar["SetAside | None"] = ContextVar("collector", default=None)
 
@@ -31,6 +31,7 @@ class SetAside:
         self.first: InputError | None = None
         self._path = None if output is None else _free_path(output, inputs)
         self._strict = strict or output is None
+        self._inputs = inputs
         self._lines: Any = None
 
     @contextmanager
@@ -48,7 +49,8 @@ class SetAside:
         if self._lines is None:
             self._path.unlink(missing_ok=True)
             return
-        with self._lines, staged(self._path) as draft, draft.open("wb") as file:
+        exclude_from_inputs(self._path, self._inputs)
+        with self._lines, staged(self._path, private=True) as draft, draft.open("wb") as file:
             self._lines.seek(0)
             file.writelines(self._lines)
         warn(f"Set {self.count} bad record(s) aside in {self._path}. The first: {self.first}")

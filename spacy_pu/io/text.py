@@ -16,6 +16,7 @@ _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # Among all of the library's code pages, a short file often fits a rare one best.
 _LEGACY = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5"]
 _HEAD_BYTES = 100_000
+_SAVE_AGAIN = "Save it as UTF-8, and add it again."
 
 
 class TextFile:
@@ -58,7 +59,9 @@ class TextFile:
                 number += 1 + error.object[: error.start].count(b"\n")  # decoding reads ahead
                 cause = f"Some bytes are not valid {self._codec.upper()}."
                 remedy = "Save it as UTF-8, or name its encoding with --encoding."
-                raise InputError(cause, remedy, self.path, number) from None
+                raise InputError(
+                    cause, remedy, self.path, number, page_remedy=_SAVE_AGAIN
+                ) from None
 
 
 def _codec_of(path: Path, given: str | None) -> str:
@@ -76,5 +79,6 @@ def _codec_of(path: Path, given: str | None) -> str:
     if (codec := codecs.lookup(found).name) in _UNICODE:
         return codec
     if not given and not sample.isascii():
-        warn(f"Not UTF-8; read as {codec}. If letters look wrong, give --encoding.", path)
+        message = f"Not UTF-8; read as {codec}. If letters look wrong,"
+        warn(message, path, remedy="give --encoding.", page_remedy="save it as UTF-8.")
     return given or codec

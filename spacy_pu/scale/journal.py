@@ -35,7 +35,7 @@ class Journal:
         for at, (counts, data) in zip(
             missing, track(outcomes, description, len(missing)), strict=True
         ):
-            with staged(self._files[at]) as draft:
+            with staged(self._files[at], private=True) as draft:
                 content = json.dumps(counts).encode() + b"\n" + data
                 draft.write_bytes(hashlib.sha256(content).digest() + content)
 

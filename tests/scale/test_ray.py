@@ -41,12 +41,12 @@ def test_a_worker_killed_mid_job_changes_nothing(model, files, tmp_path, monkeyp
     spacy_pu.tag(model, files.corpus, tmp_path / "here.jsonl")
     staged, killed = journal.staged, []
 
-    def kill_once(path):
+    def kill_once(path, **options):
         for process in [] if killed else psutil.Process().children(recursive=True):
             if not killed and "ray::_Actor" in " ".join(process.cmdline()):
                 os.kill(process.pid, signal.SIGKILL)
                 killed.append(process)
-        return staged(path)
+        return staged(path, **options)
 
     monkeypatch.setattr(journal, "staged", kill_once)
     spacy_pu.tag(model, files.corpus, tmp_path / "ray.jsonl", ray_address="local")
