@@ -15,6 +15,7 @@ from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.io.jsonl import read_objects, write_jsonl
 from spacy_pu.io.text import TextFile
+from spacy_pu.migrations.ruler import migrate
 from spacy_pu.pipeline.abbreviations import abbreviated_hits
 from spacy_pu.pipeline.docs import split_tokens_at, text_of
 from spacy_pu.pipeline.entities import (
@@ -27,10 +28,10 @@ from spacy_pu.pipeline.entities import (
 from spacy_pu.pipeline.negatives import REJECTED_KEY, add_rejected, flags, rejected_places
 from spacy_pu.pipeline.saved import (
     FORMAT_VERSION,
-    check_format_version,
     damaged_file,
     overridden_settings,
     reading_saved,
+    upgraded,
 )
 from spacy_pu.pipeline.targets import TEACHER_KEY
 from spacy_pu.terms.conventions import adapt_rules, describe
@@ -44,7 +45,6 @@ from spacy_pu.terms.term import Term
 
 _CONFLICTS_SHOWN = 5
 _SAVED_ATTRIBUTES = ("abbreviations", "trust_hits", "overwrite_ents", "split_tokens", "spans_key")
-_FORMAT_1_SETTINGS = {"abbreviations": False, "trust_hits": True}
 
 
 class DistantRuler(Pipe):
@@ -246,8 +246,6 @@ class DistantRuler(Pipe):
         }
 
     def _restore(self, cfg: dict[str, Any], patterns: Iterable[Mapping[str, Any]]) -> Self:
-        check_format_version(cfg, "distant_ruler")
-        cfg = _FORMAT_1_SETTINGS | cfg
         for name in _SAVED_ATTRIBUTES:
             setattr(self, name, cfg[name])
         if self.trust_hits:
@@ -262,7 +260,8 @@ class DistantRuler(Pipe):
         return srsly.json_dumps({"cfg": self._settings(), "patterns": self.patterns}).encode()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        return self._restore(**srsly.json_loads(data))
+        state = srsly.json_loads(data)
+        return self._restore(upgraded(state["cfg"], "distant_ruler", migrate), state["patterns"])
 
     def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
         """Write a folder or, like entity_ruler, the patterns alone to a .jsonl name."""
@@ -277,7 +276,8 @@ class DistantRuler(Pipe):
         path, cfg = Path(path), self._settings() | {"pattern_count": 0}
         if path.suffix != ".jsonl":
             with reading_saved(path / "cfg"):
-                cfg = srsly.read_json(path / "cfg") | overridden_settings(path, cfg, exclude)
+                saved = upgraded(srsly.read_json(path / "cfg"), "distant_ruler", migrate)
+                cfg = saved | overridden_settings(path, cfg, exclude)
             path = path / "patterns.jsonl"
         self._restore(cfg, (pattern for _, pattern in read_objects(TextFile(path))))
         if len(self) < cfg.get("pattern_count", 0):

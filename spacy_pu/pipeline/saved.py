@@ -1,6 +1,6 @@
-"""Checks on the saved state of a component: its format version, and that it is whole."""
+"""Opening the saved state of a component: migrating it, and checking that it is whole."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,22 @@ from spacy.util import load_config
 
 from spacy_pu.errors import InputError, first_line
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+
+
+def upgraded(
+    cfg: Mapping[str, Any], component: str, migrate: Callable[..., None] | None = None, *state: Any
+) -> dict[str, Any]:
+    """Return a component's saved settings in the current format. A later format is refused.
+
+    For an earlier one, `migrate(cfg, *state)`, from `spacy_pu.migrations`, updates a copy of the
+    settings and any further state in place.
+    """
+    check_format_version(cfg, component)
+    cfg = dict(cfg)
+    if migrate and cfg["format_version"] < FORMAT_VERSION:
+        migrate(cfg, *state)
+    return cfg | {"format_version": FORMAT_VERSION}
 
 
 def check_format_version(cfg: Mapping[str, Any], component: str) -> None:

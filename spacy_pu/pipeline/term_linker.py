@@ -20,9 +20,9 @@ from spacy_pu.pipeline.docs import text_of
 from spacy_pu.pipeline.entities import CONFIRMED_KEY, ruler_hits
 from spacy_pu.pipeline.saved import (
     FORMAT_VERSION,
-    check_format_version,
     overridden_settings,
     reading_saved,
+    upgraded,
 )
 from spacy_pu.terms.formats.patterns import term_from_pattern
 from spacy_pu.terms.linking.concepts import Candidate, Concepts
@@ -120,8 +120,7 @@ class TermLinker(Pipe):
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         with reading_saved(Path(self.name)):
             state = json.loads(data)
-            check_format_version(state["cfg"], "term_linker")
-            self.threshold = state["cfg"]["threshold"]
+            self.threshold = upgraded(state["cfg"], "term_linker")["threshold"]
             self._concepts = Concepts(Names(**state["names"]))
         return self
 
@@ -143,8 +142,7 @@ class TermLinker(Pipe):
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
         path = Path(path)
         with reading_saved(file := path / "cfg"):
-            cfg = json.loads(file.read_bytes())
-            check_format_version(cfg, "term_linker")
+            cfg = upgraded(json.loads(file.read_bytes()), "term_linker")
             threshold = (cfg | overridden_settings(path, self._settings(), exclude))["threshold"]
         with reading_saved(file := path / "names.json"):
             concepts = Concepts(Names(**json.loads(file.read_bytes())))

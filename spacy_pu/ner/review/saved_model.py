@@ -14,7 +14,6 @@ from spacy_pu.ner.pipelines import load_pipeline
 from spacy_pu.ner.review.figures import in_report
 from spacy_pu.ner.review.tagger import Tagger
 from spacy_pu.pipeline.distant_ruler import DistantRuler
-from spacy_pu.pipeline.saved import FORMAT_VERSION
 from spacy_pu.pipeline.term_linker import TermLinker
 from spacy_pu.terms.reviewed import ReviewedTerms
 from spacy_pu.terms.term import Term
@@ -43,8 +42,8 @@ class SavedModel:
             self.ruler = self._add_ruler()
         rules, name = self.ruler.matcher.rules, f"{self.ruler.name}/cfg"
         reviewed = ReviewedTerms(terms, rules)
-        settings = srsly.read_json(self.folder / name) | reviewed.settings()
-        self._write({name: _json(settings | {"format_version": FORMAT_VERSION})})
+        settings = self.ruler._settings() | reviewed.settings()
+        self._write({name: _json(settings)})
         self.ruler.reviewed = reviewed
         self.tagger.forget(ReviewedTerms(changed, rules))
 
