@@ -75,6 +75,10 @@ class Review:
     def close(self) -> None:
         self._ordering.close()
 
+    def backup(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a complete copy of the project. It is safe while others are writing to it."""
+        self._catalogue.store.backup(path, overwrite=overwrite)
+
     def as_reviewer(self, name: str) -> Self:
         """Return the same open project as another reviewer sees it."""
         other = copy(self)

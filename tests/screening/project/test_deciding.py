@@ -135,3 +135,13 @@ def test_a_later_format_is_refused(review, path):
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(InputError, match="Upgrade"):
         Review(path)
+
+
+def test_a_backup_has_the_decisions_up_to_its_time(review, path, tmp_path):
+    review.decide(1, "include")
+    review.backup(copy := tmp_path / "copy.review")
+    review.decide(2, "exclude")
+    with Review(copy, encoder=None) as backup:
+        assert choices(backup) == {1: "include"}
+    with pytest.raises(InputError, match="also an input"):
+        review.backup(path, overwrite=True)
