@@ -10,7 +10,7 @@ ROOT = Path(spacy_pu.__file__).parent
 LOWEST_FIRST = [
     {"about", "defaults", "errors", "extras", "progress", "text"},
     {"io"},
-    {"migrations", "records", "risks", "scale"},
+    {"migrations", "options", "records", "risks", "scale"},
     {"rankers"},
     {"methods", "models"},
     {"terms"},

@@ -1,6 +1,6 @@
 """The spacy-pu command. It parses, calls and prints; spaCy loads only once a command runs.
 
-A command's parameters are named like those of its function in `spacy_pu`, and are passed on whole.
+A command's parameters are named like those of its function in `spacy_pu`.
 """
 
 import gc

@@ -1,9 +1,13 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from spacy_pu.defaults import LARGER_ENCODER_MINUTES, MULTILINGUAL_NER_ENCODER, NER_ENCODER
+from spacy_pu.options import Case, declare_options
 
 CORPUS_HELP = (
     "Raw text: .txt, .jsonl, tables, RIS, nbib, CoNLL, PubTator, BioC or .spacy files, gzipped or "
@@ -16,18 +20,9 @@ TERMS_HELP = (
 
 Corpus = Annotated[list[Path], Argument(help=CORPUS_HELP)]
 Terms = Annotated[list[Path], Option(help=TERMS_HELP)]
-Block = Annotated[Path | None, Option(help="A list or table of terms to leave out.")]
-Lang = Annotated[str, Option(help="The text's language, as spaCy's code for it.")]
 Report = Annotated[Path | None, Option(help="An .html file to write a report in.")]
 TableOutput = Annotated[Path, Option("--output", "-o", help="A .csv, .tsv or .xlsx file to write.")]
 FolderOutput = Annotated[Path, Option("--output", "-o", help="The folder to save the pipeline in.")]
-NProcess = Annotated[int, Option(help="The number of worker processes, or -1 for every core.")]
-RayAddress = Annotated[
-    str | None, Option(help="Run on this Ray cluster; local starts one on this machine.")
-]
-Strict = Annotated[
-    bool, Option("--strict", help="Stop at a bad record, instead of setting it aside.")
-]
 Model = Annotated[str, Argument(help="A pipeline's folder, or the name of an installed one.")]
 TaggedOutput = Annotated[
     Path,
@@ -38,44 +33,68 @@ TaggedOutput = Annotated[
         "each mention; .pubtator; .xml or .bioc.json for BioC; .brat for a folder.",
     ),
 ]
-Case = Annotated[
-    Literal["auto", "smart", "exact", "fold"],
-    Option(
-        help="smart: a term's capitals must match, and its small letters match either case. "
-        "auto: the same, but capitals that are only the list's convention are ignored."
-    ),
-]
-Plurals = Annotated[
-    bool | None,
-    Option(help="Match regular English plurals. By default, for labels of common nouns."),
-]
-Variants = Annotated[
-    bool,
-    Option(help="Allow for inverted names, qualifiers, hyphens, and British or American spelling."),
-]
-Abbreviations = Annotated[
-    bool, Option(help="Give a short form the label of the long form that its document defines.")
-]
-TrustHits = Annotated[
-    bool,
-    Option("--trust-hits", help="Take every hit for a name, even of junk or an ordinary word."),
-]
-_COLUMN = "by name, or by number from 1"
-TermColumn = Annotated[str | None, Option(help=f"A table's column of preferred names, {_COLUMN}.")]
-IdColumn = Annotated[str | None, Option(help=f"Its column of concept ids, {_COLUMN}.")]
-LabelColumn = Annotated[str | None, Option(help=f"Its column of labels, {_COLUMN}.")]
-SynonymColumns = Annotated[
-    list[str] | None,
-    Option("--synonym-column", help=f"A column of synonyms, {_COLUMN}. Repeatable."),
-]
 Port = Annotated[
     int, Option(min=0, max=65535, help="The port on 127.0.0.1, or 0 for any free one.")
 ]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address without opening it.")]
 Threshold = Annotated[float | None, Option(help="The lowest score that an entity may have.")]
-Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The random seed.")]
-GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
-Encoding = Annotated[
-    str | None, Option(help="The encoding of the text files that are not Unicode, like cp1250.")
-]
+
+
+def _option(kind: Any, text: str, *flags: str, **limits: Any) -> Any:
+    return Annotated[kind, Option(*flags, help=text, **limits)]
+
+
+_COLUMN = "by name, or by number from 1"
+_SHARED = {
+    "encoding": _option(
+        str | None, "The encoding of the text files that are not Unicode, like cp1250."
+    ),
+    "overwrite": _option(bool, "Replace the output if it exists.", "--overwrite"),
+    "lang": _option(str, "The text's language, as spaCy's code for it."),
+    "block": _option(Path | None, "A list or table of terms to leave out."),
+    "term_column": _option(str | None, f"A table's column of preferred names, {_COLUMN}."),
+    "id_column": _option(str | None, f"Its column of concept ids, {_COLUMN}."),
+    "synonym_columns": _option(
+        list[str] | None, f"A column of synonyms, {_COLUMN}. Repeatable.", "--synonym-column"
+    ),
+    "label_column": _option(str | None, f"Its column of labels, {_COLUMN}."),
+    "case": _option(
+        Case,
+        "smart: a term's capitals must match, and its lowercase letters match either case. "
+        "auto: the same, but capitals that are only the list's convention are ignored.",
+    ),
+    "plurals": _option(
+        bool | None, "Match regular English plurals. By default, for labels of common nouns."
+    ),
+    "variants": _option(
+        bool, "Allow for inverted names, qualifiers, hyphens, and British or American spelling."
+    ),
+    "abbreviations": _option(
+        bool, "Give a short form the label of the long form that its document defines."
+    ),
+    "trust_hits": _option(
+        bool, "Take every hit for a name, even of junk or an ordinary word.", "--trust-hits"
+    ),
+    "encoder": _option(
+        str | None,
+        f"A Hugging Face model's name or folder. By default {NER_ENCODER} for English, "
+        f"and otherwise {MULTILINGUAL_NER_ENCODER}; on a GPU or with "
+        f"{LARGER_ENCODER_MINUTES:.0f} minutes or more, their full-size versions.",
+    ),
+    "risk": _option(
+        str, "The teacher's risk: cmpu, mpu, unbiased-mpu, bnpu, mpn, bert-es, conf-mpu or top-neg."
+    ),
+    "minutes": _option(float, "The time budget for encoding and training."),
+    "seed": _option(int, "The random seed.", min=0, max=2**32 - 1),
+    "gpu_id": _option(int, "The GPU to use, or -1 for the CPU."),
+    "n_process": _option(int, "The number of worker processes, or -1 for every core."),
+    "ray_address": _option(
+        str | None, "Run on this Ray cluster; local starts one on this machine."
+    ),
+    "strict": _option(bool, "Stop at a bad record, instead of setting it aside.", "--strict"),
+}
+
+
+def shared(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these fields of `Options`, which it receives as `**shared`."""
+    return lambda command: declare_options(command, {name: _SHARED[name] for name in names})

@@ -3,33 +3,31 @@
 import json
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, echo
 
 import spacy_pu
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
+from spacy_pu.options import FILES, TAG
 
 
+@options.shared(*TAG)
 def tag(
     model: options.Model,
     corpus: options.Corpus,
     output: options.TaggedOutput,
     threshold: options.Threshold = None,
-    n_process: options.NProcess = 1,
-    ray_address: options.RayAddress = None,
-    gpu_id: options.GpuId = -1,
-    strict: options.Strict = False,
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Find entities with a trained pipeline."""
-    counts = spacy_pu.tag(**locals())
+    counts = spacy_pu.tag(model, corpus, output, threshold=threshold, **shared)
     print_table(["Label", "Entities"], sorted(counts.entities.items()))
     echo(f"Wrote {counts.documents} document(s) to {output}.")
 
 
+@options.shared("gpu_id", *FILES)
 def evaluate(
     model: options.Model,
     gold: Annotated[
@@ -38,13 +36,10 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print JSON, with scores from 0 to 1.")] = False,
     output: Annotated[Path | None, Option("--output", "-o", help="A .json file to write.")] = None,
     threshold: options.Threshold = None,
-    gpu_id: options.GpuId = -1,
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Score a pipeline against gold labels."""
-    arguments = {name: value for name, value in locals().items() if name != "as_json"}
-    scores = spacy_pu.evaluate(**arguments)
+    scores = spacy_pu.evaluate(model, gold, output, threshold=threshold, **shared)
     if as_json:
         echo(json.dumps(scores, indent=2))
         return
@@ -68,6 +63,7 @@ def evaluate(
     echo(f"Token accuracy: {100 * scores['token_accuracy']:.2f}")
 
 
+@options.shared("seed", *FILES)
 def export(
     model: options.Model,
     output: options.FolderOutput,
@@ -79,18 +75,17 @@ def export(
         list[Path] | None,
         Option(help="Raw text to check or distil on, instead of train's sample. Repeatable."),
     ] = None,
-    seed: options.Seed = 0,
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Write a faster copy of a trained pipeline."""
-    nlp = spacy_pu.export(**locals())
+    nlp = spacy_pu.export(model, output, format=format, corpus=corpus or (), **shared)
     found = nlp.meta["spacy_pu"]["export"]
     for variant, agreement in found["agreement"].items():
         echo(f"{variant}: its entities agree with the original's at {100 * agreement:.1f} F1.")
     echo(f"Wrote the {found['kept']} pipeline to {output}, after reading {found['words']:,} words.")
 
 
+@options.shared("overwrite")
 def package(
     model: Annotated[Path, Argument(help="A pipeline's folder.")],
     output: Annotated[Path, Option("--output", "-o", help="The folder to write the wheels in.")],
@@ -99,9 +94,9 @@ def package(
     scores: Annotated[
         Path | None, Option(help="The output of evaluate --json, to record in the package.")
     ] = None,
-    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Make a pipeline installable with pip."""
-    wheels = spacy_pu.package(**locals())
+    wheels = spacy_pu.package(model, output, name=name, version=version, scores=scores, **shared)
     echo(f"Install with: pip install {shlex.join(map(str, wheels))}")
     echo(f'Load with:    spacy.load("{wheels[0].name.split("-")[0]}")')

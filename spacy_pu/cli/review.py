@@ -1,7 +1,7 @@
 """The commands that review a pipeline, and update it from the review."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
@@ -19,13 +19,14 @@ Decisions = Annotated[
 ]
 
 
+@options.shared("encoding")
 def review(
     model: Folder,
     corpus: Corpus = None,
     decisions: Decisions = None,
     port: options.Port = 0,
     no_browser: options.NoBrowser = False,
-    encoding: options.Encoding = None,
+    **shared: Any,
 ) -> None:
     """Measure a pipeline in your browser, and correct its terms and sentences."""
     from spacy_pu.web.review.routes import make_site
@@ -33,7 +34,7 @@ def review(
 
     with (
         Server(port) as server,
-        spacy_pu.ModelReview(model, corpus or (), decisions=decisions, encoding=encoding) as opened,
+        spacy_pu.ModelReview(model, corpus or (), decisions=decisions, **shared) as opened,
     ):
         site = make_site(opened)
         echo(f"Open {server.address}")
@@ -41,6 +42,7 @@ def review(
         server.run(site, open_browser=not no_browser)
 
 
+@options.shared("seed", "encoding")
 def retrain(
     model: Folder,
     corpus: Corpus = None,
@@ -48,9 +50,8 @@ def retrain(
         list[Path] | None, Option(help="A table marked yes and no, to add first. Repeatable.")
     ] = None,
     decisions: Decisions = None,
-    seed: options.Seed = 0,
-    encoding: options.Encoding = None,
+    **shared: Any,
 ) -> None:
     """Update a pipeline from the decisions of its review."""
-    spacy_pu.retrain(**locals())
+    spacy_pu.retrain(model, corpus or (), terms=terms or (), decisions=decisions, **shared)
     echo(f"Updated {model}.")

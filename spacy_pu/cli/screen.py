@@ -1,7 +1,7 @@
 """The command that opens a review in the browser."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
@@ -11,6 +11,7 @@ from spacy_pu.cli.screening import Columns, parse_columns
 from spacy_pu.defaults import DOCUMENT_ENCODER
 
 
+@options.shared("encoding")
 def screen(
     project: Annotated[Path, Argument(help="The review's file. It is made if it does not exist.")],
     seeds: Annotated[
@@ -26,7 +27,7 @@ def screen(
         str, Option(help="A sentence encoder's name or folder, or none for words alone.")
     ] = DOCUMENT_ENCODER,
     columns: Columns = None,
-    encoding: options.Encoding = None,
+    **shared: Any,
 ) -> None:
     """Screen a systematic review in your browser, from the exports to the PRISMA counts."""
     from spacy_pu.screening.project.review import Review
@@ -39,8 +40,8 @@ def screen(
         Review(project, reviewer=reviewer, encoder=encoder, background=True) as review,
     ):
         try:
-            sources = review.add(add, columns=names, encoding=encoding) if add else []
-            sources += review.add_seeds(seeds, columns=names, encoding=encoding) if seeds else []
+            sources = review.add(add, columns=names, **shared) if add else []
+            sources += review.add_seeds(seeds, columns=names, **shared) if seeds else []
         except BaseException:
             if is_new:  # a mistyped command leaves no project behind
                 review.close()

@@ -10,6 +10,7 @@ from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
+from spacy_pu.options import TAG
 
 if TYPE_CHECKING:
     from spacy_pu.screening.expand import Ranking
@@ -34,10 +35,6 @@ Columns = Annotated[
 ]
 
 
-def with_columns(columns: list[str] | None, **rest: Any) -> dict[str, Any]:
-    return rest | {"columns": parse_columns(columns)}
-
-
 def parse_columns(pairs: list[str] | None) -> dict[str, str]:
     columns = {}
     for pair in pairs or ():
@@ -49,6 +46,7 @@ def parse_columns(pairs: list[str] | None) -> dict[str, str]:
     return columns
 
 
+@options.shared("seed", *TAG)
 def expand(
     seeds: Annotated[Path, Argument(help="The relevant records that you already have.")],
     collection: Annotated[
@@ -66,16 +64,19 @@ def expand(
         str, Option(help="fused, pude-kde, pude-em, nnpu, vpu, bm25 or lexical.")
     ] = "fused",
     encoder: Annotated[str, Option(help="A sentence encoder's name or folder.")] = DOCUMENT_ENCODER,
-    seed: options.Seed = 0,
-    n_process: options.NProcess = 1,
-    ray_address: options.RayAddress = None,
-    gpu_id: options.GpuId = -1,
-    strict: options.Strict = False,
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Rank a collection from a few relevant documents."""
-    ranking = spacy_pu.expand(**with_columns(**locals()))
+    ranking = spacy_pu.expand(
+        seeds,
+        collection,
+        output,
+        report=report,
+        columns=parse_columns(columns),
+        ranker=ranker,
+        encoder=encoder,
+        **shared,
+    )
     print_ranking(ranking, output)
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, echo
 
 import spacy_pu
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
+from spacy_pu.options import AUDIT, COLUMNS, FILES
 
 if TYPE_CHECKING:
     from spacy_pu.terms.audit import Audit
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _ROWS_SHOWN = 10
 
 
+@options.shared(*AUDIT)
 def audit(
     corpus: options.Corpus,
     terms: options.Terms,
@@ -26,21 +28,10 @@ def audit(
             help="A .csv or .xlsx to list the ordinary words in. Edit it, and use it as --block."
         ),
     ] = None,
-    block: options.Block = None,
-    term_column: options.TermColumn = None,
-    id_column: options.IdColumn = None,
-    synonym_columns: options.SynonymColumns = None,
-    label_column: options.LabelColumn = None,
-    case: options.Case = "auto",
-    plurals: options.Plurals = None,
-    variants: options.Variants = True,
-    trust_hits: options.TrustHits = False,
-    lang: options.Lang = "en",
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Show what a term list does to a corpus, before any training."""
-    found = spacy_pu.audit(**locals())
+    found = spacy_pu.audit(corpus, terms, report=report, suggest_block=suggest_block, **shared)
     _print_audit(found)
     for path in filter(None, (report, suggest_block)):
         echo(f"Wrote {path}.")
@@ -82,13 +73,10 @@ def _section(title: str, header: list[str], rows: Sequence[Sequence[object]]) ->
         print_table(header, rows[:_ROWS_SHOWN])
 
 
+@options.shared(*COLUMNS, *FILES)
 def convert_terms(
     terms: Annotated[list[Path], Argument(help=options.TERMS_HELP)],
     output: options.TableOutput,
-    term_column: options.TermColumn = None,
-    id_column: options.IdColumn = None,
-    synonym_columns: options.SynonymColumns = None,
-    label_column: options.LabelColumn = None,
     lang: Annotated[
         str | None, Option(help="The language of the OWL or SKOS names to keep, like de.")
     ] = None,
@@ -106,24 +94,18 @@ def convert_terms(
             metavar="TYPE=LABEL", help="A semantic type to keep, like T047=DISEASE. Repeatable."
         ),
     ] = None,
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Turn term lists, or a part of UMLS or MeSH, into one table."""
     counts = spacy_pu.convert_terms(
         terms,
         output,
-        term_column=term_column,
-        id_column=id_column,
-        synonym_columns=synonym_columns or (),
-        label_column=label_column,
         lang=lang,
         mesh_trees=_labels_by_key(mesh_tree),
         umls_language=umls_language,
         umls_sources=umls_source or [],
         umls_types=_labels_by_key(umls_type),
-        encoding=encoding,
-        overwrite=overwrite,
+        **shared,
     )
     print_table(["Label", "Terms"], sorted(counts.items()))
     echo(f"Wrote {output}.")
@@ -133,16 +115,15 @@ def _labels_by_key(settings: list[str] | None) -> dict[str, str]:
     return dict(setting.partition("=")[::2] for setting in settings or [])
 
 
+@options.shared("gpu_id", *FILES)
 def new_terms(
     model: options.Model,
     corpus: options.Corpus,
     output: options.TableOutput,
-    gpu_id: options.GpuId = -1,
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """List the names that a pipeline finds and its term list lacks."""
-    terms = spacy_pu.new_terms(**locals())
+    terms = spacy_pu.new_terms(model, corpus, output, **shared)
     print_table(
         ["Term", "Label", "Count"], ((t.term, t.label, t.count) for t in terms[:_ROWS_SHOWN])
     )

@@ -9,28 +9,9 @@ from typer import Argument, Option, echo
 import spacy_pu
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
-from spacy_pu.defaults import (
-    LARGER_ENCODER_MINUTES,
-    MULTILINGUAL_NER_ENCODER,
-    NER_ENCODER,
-    TRAINING_MINUTES,
-)
 from spacy_pu.ner import model_files
+from spacy_pu.options import LABEL, TEACH, TRAIN
 
-Encoder = Annotated[
-    str | None,
-    Option(
-        help=f"A Hugging Face model's name or folder. By default {NER_ENCODER} for English, "
-        f"and otherwise {MULTILINGUAL_NER_ENCODER}; on a GPU or with "
-        f"{LARGER_ENCODER_MINUTES:.0f} minutes or more, their full-size versions."
-    ),
-]
-Risk = Annotated[
-    str,
-    Option(
-        help="The teacher's risk: cmpu, mpu, unbiased-mpu, bnpu, mpn, bert-es, conf-mpu or top-neg."
-    ),
-]
 Prior = Annotated[
     list[str] | None,
     Option(
@@ -39,7 +20,6 @@ Prior = Annotated[
     ),
 ]
 PriorFile = Annotated[Path | None, Option(help='Priors as JSON, like {"DRUG": 0.05}.')]
-Minutes = Annotated[float, Option(help="The time budget for encoding and training.")]
 
 _UNUSUAL_HITS = {
     "ambiguous": "had several labels and were left out of the entities",
@@ -48,57 +28,37 @@ _UNUSUAL_HITS = {
 }
 
 
+@options.shared(*LABEL)
 def label(
     corpus: options.Corpus,
     terms: options.Terms,
     output: options.TaggedOutput,
-    block: options.Block = None,
-    case: options.Case = "auto",
-    plurals: options.Plurals = None,
-    variants: options.Variants = True,
-    abbreviations: options.Abbreviations = True,
-    trust_hits: options.TrustHits = False,
-    term_column: options.TermColumn = None,
-    id_column: options.IdColumn = None,
-    synonym_columns: options.SynonymColumns = None,
-    label_column: options.LabelColumn = None,
-    lang: options.Lang = "en",
-    n_process: options.NProcess = 1,
-    ray_address: options.RayAddress = None,
-    strict: options.Strict = False,
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Mark the terms of a list in a corpus."""
-    counts = spacy_pu.label(**locals())
+    counts = spacy_pu.label(corpus, terms, output, **shared)
     print_table(["Label", "Hits"], sorted(counts.entities.items()))
     for kind, count in counts.unusual.items():
         echo(f"{count} hit(s) {_UNUSUAL_HITS[kind]}.")
     echo(f"Wrote {counts.documents} document(s) to {output}.")
 
 
+@options.shared(*TEACH)
 def teach(
     partial: Annotated[list[Path], Argument(help="The output of label, or other partial labels.")],
     output: Annotated[Path, Option("--output", "-o", help="A .spacy file to write.")],
-    lang: options.Lang = "en",
-    encoder: Encoder = None,
-    risk: Risk = "cmpu",
     prior: Prior = None,
     prior_file: PriorFile = None,
-    trust_hits: options.TrustHits = False,
-    minutes: Minutes = TRAINING_MINUTES,
-    seed: options.Seed = 0,
-    gpu_id: options.GpuId = -1,
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Label the names that partial Docs leave out, for spacy train to learn from."""
-    docs = spacy_pu.teach(**_with_priors(**locals()))
+    docs = spacy_pu.teach(partial, output, priors=_parse_priors(prior, prior_file), **shared)
     counts = Counter(entity.label_ for doc in docs for entity in doc.ents)
     print_table(["Label", "Entities"], sorted(counts.items()))
     echo(f"Wrote {len(docs)} passage(s) to {output}.")
 
 
+@options.shared(*TRAIN)
 def train(
     output: options.FolderOutput,
     corpus: Annotated[list[Path] | None, Argument(help=options.CORPUS_HELP)] = None,
@@ -113,35 +73,27 @@ def train(
     complete_annotations: Annotated[
         list[Path] | None, Option(help="Such data in which every entity is labelled. Repeatable.")
     ] = None,
-    block: options.Block = None,
     selected: Annotated[
         bool,
         Option(
             "--selected", help="Of a ranking from expand, use the selected and included records."
         ),
     ] = False,
-    lang: options.Lang = "en",
-    encoder: Encoder = None,
-    risk: Risk = "cmpu",
     prior: Prior = None,
     prior_file: PriorFile = None,
-    case: options.Case = "auto",
-    plurals: options.Plurals = None,
-    variants: options.Variants = True,
-    abbreviations: options.Abbreviations = True,
-    trust_hits: options.TrustHits = False,
-    term_column: options.TermColumn = None,
-    id_column: options.IdColumn = None,
-    synonym_columns: options.SynonymColumns = None,
-    label_column: options.LabelColumn = None,
-    minutes: Minutes = TRAINING_MINUTES,
-    seed: options.Seed = 0,
-    gpu_id: options.GpuId = -1,
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Train an NER pipeline from raw text and a term list."""
-    nlp = spacy_pu.train(**_with_priors(**locals()))
+    nlp = spacy_pu.train(
+        corpus or (),
+        terms,
+        output,
+        annotations=annotations or (),
+        complete_annotations=complete_annotations or (),
+        selected=selected,
+        priors=_parse_priors(prior, prior_file),
+        **shared,
+    )
     print_report(nlp.meta["spacy_pu"])
     echo(f"Wrote {output}, with {model_files.REPORT} and {model_files.NEW_TERMS} in it.")
 
@@ -168,8 +120,7 @@ def print_report(report: dict[str, Any]) -> None:
     )
 
 
-def _with_priors(prior: list[str] | None, prior_file: Path | None, **rest: Any) -> dict[str, Any]:
-    """The arguments, with the two options for priors joined as `priors`."""
+def _parse_priors(prior: list[str] | None, prior_file: Path | None) -> dict[str, float]:
     from spacy_pu.io.jsonl import read_object
 
     from_file = read_object(prior_file) if prior_file else {}
@@ -181,4 +132,4 @@ def _with_priors(prior: list[str] | None, prior_file: Path | None, **rest: Any) 
         except ValueError:
             remedy = "Write it as LABEL=SHARE, like DRUG=0.05."
             raise spacy_pu.InputError(f"--prior {setting} cannot be read.", remedy) from None
-    return rest | {"priors": priors}
+    return priors

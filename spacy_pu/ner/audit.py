@@ -1,6 +1,5 @@
 """Checking a term list against a corpus, before any training."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from spacy_pu.io.files import PathLike, Paths, as_paths
@@ -8,47 +7,39 @@ from spacy_pu.io.output import check_output_file, staged
 from spacy_pu.io.pages import REPORT_SUFFIXES
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
-from spacy_pu.ner.pipelines import adapt_ruler, add_ruler, blank_pipeline, ruler_options
+from spacy_pu.ner.pipelines import adapt_ruler, add_ruler, blank_pipeline
 from spacy_pu.ner.reports import write_audit_report
+from spacy_pu.options import AUDIT, Options, takes_options
 from spacy_pu.progress import say
 from spacy_pu.terms.audit import Audit, audit_terms
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.read import term_files
-from spacy_pu.terms.rules import Case
 from spacy_pu.text import is_blank
 
 
+@takes_options(*AUDIT)
 def audit(
     corpus: Paths,
     terms: Paths,
     *,
     report: PathLike | None = None,
     suggest_block: PathLike | None = None,
-    block: PathLike | None = None,
-    case: Case = "auto",
-    plurals: bool | None = None,
-    variants: bool = True,
-    trust_hits: bool = False,
-    term_column: str | None = None,
-    id_column: str | None = None,
-    synonym_columns: Sequence[str] | None = None,
-    label_column: str | None = None,
-    lang: str = "en",
-    encoding: str | None = None,
-    overwrite: bool = False,
+    options: Options,
 ) -> Audit:
     """`suggest_block` is a table to write the ordinary words in, for use as `block`."""
-    inputs = [*as_paths(corpus), *term_files(terms), *as_paths(block)]
+    inputs = [*as_paths(corpus), *term_files(terms), *as_paths(options.block)]
     for path, suffixes in ((report, REPORT_SUFFIXES), (suggest_block, TABLE_SUFFIXES)):
         if path is not None:
-            check_output_file(Path(path), suffixes, overwrite=overwrite, inputs=inputs)
-    ruler = add_ruler(blank_pipeline(lang), terms, **ruler_options(locals()))
-    adapt_ruler(ruler, read_corpus(corpus, encoding))
+            check_output_file(Path(path), suffixes, overwrite=options.overwrite, inputs=inputs)
+    ruler = add_ruler(blank_pipeline(options.lang), terms, options)
+    adapt_ruler(ruler, read_corpus(corpus, options.encoding))
     say("Matching...")
     texts = (
-        document.text for document in read_corpus(corpus, encoding) if not is_blank(document.text)
+        document.text
+        for document in read_corpus(corpus, options.encoding)
+        if not is_blank(document.text)
     )
-    result = audit_terms(texts, ruler.matcher, OrdinaryWords(lang))
+    result = audit_terms(texts, ruler.matcher, OrdinaryWords(options.lang))
     if not result.documents:
         raise empty_corpus(corpus)
     if report is not None:

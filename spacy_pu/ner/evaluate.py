@@ -17,19 +17,19 @@ from spacy_pu.models.devices import use_device
 from spacy_pu.ner.document import Document, Mention, make_labelled_doc
 from spacy_pu.ner.formats.annotations import read_labelled
 from spacy_pu.ner.pipelines import WITHOUT_MODEL, load_pipeline, tag_documents, threshold_set
+from spacy_pu.options import FILES, Options, takes_options
 
 _Linked = dict[Mention, str]  # a document's predicted mentions, and the id of each or ""
 
 
+@takes_options("gpu_id", *FILES)
 def evaluate(
     model: PathLike | Language,
     gold: PathLike,
     output: PathLike | None = None,
     *,
     threshold: float | None = None,
-    gpu_id: int = -1,
-    encoding: str | None = None,
-    overwrite: bool = False,
+    options: Options,
 ) -> dict[str, Any]:
     """Strict entity scores and token accuracy, from 0 to 1. `gold` must label every entity.
 
@@ -37,8 +37,8 @@ def evaluate(
     precision, recall and F1 of the same pipeline without its pu_ner, and its scores for ids.
     """
     if output is not None:
-        check_output_file(Path(output), [".json"], overwrite=overwrite, inputs=[Path(gold)])
-    documents = read_labelled(gold, encoding)
+        check_output_file(Path(output), [".json"], overwrite=options.overwrite, inputs=[Path(gold)])
+    documents = read_labelled(gold, options.encoding)
     if judged := next((one for one in documents if one.rejected and not one.complete), None):
         cause = "This file has rejected spans, so it judges some spans and is not complete gold."
         remedy = 'Give documents with every entity labelled, or mark them "complete": true.'
@@ -46,7 +46,7 @@ def evaluate(
     labels = {mention.label for document in documents for mention in document.mentions}
     if not labels:
         raise InputError("There are no entities to score against.", "Give gold labels.", str(gold))
-    use_device(gpu_id)
+    use_device(options.gpu_id)
     nlp = load_pipeline(model)
     known = {label for pipe_labels in nlp.pipe_labels.values() for label in pipe_labels}
     if unknown := sorted(labels - known):

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 import spacy
 from spacy.language import Language
@@ -16,18 +15,15 @@ from spacy_pu.io.files import PathLike, Paths, visible_files
 from spacy_pu.models.loading import fingerprint_files
 from spacy_pu.models.transformer import LAYER_NAME, fastest_inference
 from spacy_pu.ner.document import Document, make_doc
+from spacy_pu.options import COLUMNS, DEFAULTS, MATCHING, Options
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.pu_ner import PuNer
 from spacy_pu.progress import say, task
-from spacy_pu.terms.rules import Case, check_case
+from spacy_pu.terms.rules import check_case
 
 MAX_TERMS_SHOWN = 20
 WITHOUT_MODEL = ("distant_ruler", "term_linker")  # the factories that make up the list alone
 MIN_CHARACTERS_FOR_INT8 = 100_000  # less is tagged sooner than the encoder is converted
-_RULER_OPTIONS = (
-    *("case", "plurals", "variants", "abbreviations", "trust_hits", "block"),
-    *("term_column", "id_column", "synonym_columns", "label_column", "encoding"),
-)
 
 
 def blank_pipeline(lang: str) -> Language:
@@ -65,29 +61,12 @@ def pipeline_digest(nlp: Language, *, unchanged: bool = False) -> str:
     return hashlib.sha256(nlp.to_bytes(exclude=["vocab", "meta"])).hexdigest()
 
 
-def ruler_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a command's arguments that `add_ruler` takes."""
-    return {name: arguments[name] for name in _RULER_OPTIONS if name in arguments}
-
-
-def add_ruler(
-    nlp: Language,
-    terms: Paths,
-    *,
-    case: Case = "auto",
-    plurals: bool | None = None,
-    variants: bool = True,
-    abbreviations: bool = True,
-    trust_hits: bool = False,
-    **reading: Any,
-) -> DistantRuler:
-    """Add a ruler with the commands' defaults. `reading` goes to its `add_terms`."""
-    check_case(case)
-    config = {"case": case, "plurals": plurals, "variants": variants}
-    config |= {"abbreviations": abbreviations, "trust_hits": trust_hits}
-    ruler = nlp.add_pipe("distant_ruler", config=config)
+def add_ruler(nlp: Language, terms: Paths, options: Options = DEFAULTS) -> DistantRuler:
+    """Add a distant_ruler that holds the terms."""
+    check_case(options.case)
+    ruler = nlp.add_pipe("distant_ruler", config=options.select(*MATCHING))
     assert isinstance(ruler, DistantRuler)
-    ruler.add_terms(terms, **reading)
+    ruler.add_terms(terms, **options.select("block", "encoding", *COLUMNS))
     return ruler
 
 

@@ -14,7 +14,6 @@ from spacy_pu.defaults import (
     LARGER_NER_ENCODER,
     MULTILINGUAL_NER_ENCODER,
     NER_ENCODER,
-    TRAINING_MINUTES,
 )
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
@@ -31,25 +30,19 @@ from spacy_pu.ner.training.plan import Plan, make_plan
 from spacy_pu.ner.training.readers import read_partial_docs
 from spacy_pu.ner.training.teacher import run_teacher
 from spacy_pu.ner.training.teaching import Teaching
+from spacy_pu.options import TEACH, Options, takes_options
 from spacy_pu.pipeline.targets import check_label_hits, collect_tokens
 from spacy_pu.progress import say
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 
 
+@takes_options(*TEACH)
 def teach(
     partial: Paths | Iterable[Doc],
     output: PathLike | None = None,
     *,
-    lang: str = "en",
-    encoder: str | None = None,
-    risk: str = "cmpu",
     priors: Mapping[str, float] | None = None,
-    trust_hits: bool = False,
-    minutes: float = TRAINING_MINUTES,
-    seed: int = 0,
-    gpu_id: int = -1,
-    encoding: str | None = None,
-    overwrite: bool = False,
+    options: Options,
 ) -> list[Doc]:
     """Label the names that partial Docs, or files of them, leave out.
 
@@ -58,19 +51,24 @@ def teach(
     """
     items = [partial] if isinstance(partial, str | os.PathLike) else list(partial)
     paths = as_paths(item for item in items if not isinstance(item, Doc))
-    check_settings(risk, priors or {}, minutes)
+    check_settings(options.risk, priors or {}, options.minutes)
     if output is not None:
-        check_output_file(Path(output), [".spacy"], overwrite=overwrite, inputs=paths)
-    use_device(gpu_id)
-    nlp = blank_pipeline(lang)
+        check_output_file(Path(output), [".spacy"], overwrite=options.overwrite, inputs=paths)
+    use_device(options.gpu_id)
+    nlp = blank_pipeline(options.lang)
     docs = (
-        read_partial_docs(nlp, paths, encoding)
+        read_partial_docs(nlp, paths, options.encoding)
         if paths
         else (d for d in items if isinstance(d, Doc))
     )
-    encoder, tokens = encoder_for(lang, encoder, minutes), collect_tokens(docs)
-    words = None if trust_hits else OrdinaryWords(lang)
-    run = teach_tokens(tokens, encoder, risk, priors or {}, words, minutes, seed)
+    encoder, tokens = (
+        encoder_for(options.lang, options.encoder, options.minutes),
+        collect_tokens(docs),
+    )
+    words = None if options.trust_hits else OrdinaryWords(options.lang)
+    run = teach_tokens(
+        tokens, encoder, options.risk, priors or {}, words, options.minutes, options.seed
+    )
     warn_of_distrusted(run.teaching.distrusted)
     taught = list(run.teaching.docs(nlp.vocab))
     if output is not None:

@@ -1,6 +1,6 @@
 """The train command: label, teach and train in one step, within a time budget."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy
@@ -8,7 +8,6 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_pu.about import __version__
-from spacy_pu.defaults import TRAINING_MINUTES
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.jsonl import write_jsonl
@@ -23,7 +22,6 @@ from spacy_pu.ner.pipelines import (
     add_ruler,
     blank_pipeline,
     fastest_tagging,
-    ruler_options,
     warn_of_distrusted,
 )
 from spacy_pu.ner.reports import Curves, write_training_report
@@ -32,12 +30,12 @@ from spacy_pu.ner.training.checkpoint import Checkpoint
 from spacy_pu.ner.training.loop import pu_ner_settings, read_config, run_training
 from spacy_pu.ner.training.sampling import partial_docs, sample_documents, sample_passages
 from spacy_pu.ner.training.self_check import self_check
+from spacy_pu.options import TRAIN, Options, takes_options
 from spacy_pu.pipeline.pu_ner import find_pu_ner
 from spacy_pu.pipeline.targets import collect_tokens
 from spacy_pu.progress import track
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.read import term_files
-from spacy_pu.terms.rules import Case
 from spacy_pu.text import is_blank
 
 MAX_CORPUS_CHARACTERS = 30_000_000
@@ -46,6 +44,7 @@ MIN_REPORT_WORDS, MAX_REPORT_WORDS = 2_000, 200_000
 WARMUP_SHARE = 0.08
 
 
+@takes_options(*TRAIN)
 def train(
     corpus: Paths = (),
     terms: Paths | None = None,
@@ -53,26 +52,9 @@ def train(
     *,
     annotations: Paths = (),
     complete_annotations: Paths = (),
-    block: PathLike | None = None,
     selected: bool = False,
-    lang: str = "en",
-    encoder: str | None = None,
-    risk: str = "cmpu",
     priors: Mapping[str, float] | None = None,
-    case: Case = "auto",
-    plurals: bool | None = None,
-    variants: bool = True,
-    abbreviations: bool = True,
-    trust_hits: bool = False,
-    term_column: str | None = None,
-    id_column: str | None = None,
-    synonym_columns: Sequence[str] | None = None,
-    label_column: str | None = None,
-    minutes: float = TRAINING_MINUTES,
-    seed: int = 0,
-    gpu_id: int = -1,
-    encoding: str | None = None,
-    overwrite: bool = False,
+    options: Options,
 ) -> Language:
     """Return the trained pipeline, and save it with its report in the folder `output`, if given.
 
@@ -82,45 +64,61 @@ def train(
     corpus, terms, priors = as_paths(corpus), as_paths(terms), dict(priors or {})
     partial, complete = as_paths(annotations), as_paths(complete_annotations)
     _check_sources(corpus, terms, [*partial, *complete])
-    check_settings(risk, priors, minutes)
+    check_settings(options.risk, priors, options.minutes)
     if output is not None:
-        inputs = [*corpus, *partial, *complete, *term_files(terms), *as_paths(block)]
-        inputs += as_paths(encoder)
-        model_files.check_model_folder(Path(output), overwrite=overwrite, inputs=inputs)
-    use_device(gpu_id)
+        inputs = [*corpus, *partial, *complete, *term_files(terms), *as_paths(options.block)]
+        inputs += as_paths(options.encoder)
+        model_files.check_model_folder(Path(output), overwrite=options.overwrite, inputs=inputs)
+    use_device(options.gpu_id)
 
-    nlp, encoder = blank_pipeline(lang), encoder_for(lang, encoder, minutes)
-    ruler = add_ruler(nlp, terms, **ruler_options(locals())) if terms else None
-    annotated = read_annotations(partial, complete, encoding)
-    documents = (one for one in read_corpus(corpus, encoding) if not selected or is_chosen(one))
-    raw = sample_documents(documents, MAX_CORPUS_CHARACTERS, seed)
+    nlp, encoder = (
+        blank_pipeline(options.lang),
+        encoder_for(options.lang, options.encoder, options.minutes),
+    )
+    ruler = add_ruler(nlp, terms, options) if terms else None
+    annotated = read_annotations(partial, complete, options.encoding)
+    documents = (
+        one for one in read_corpus(corpus, options.encoding) if not selected or is_chosen(one)
+    )
+    raw = sample_documents(documents, MAX_CORPUS_CHARACTERS, options.seed)
     if all(is_blank(document.text) for document in (*raw, *annotated)):
         raise empty_corpus([*corpus, *partial, *complete])
     matching = adapt_ruler(ruler, [*raw, *annotated]) if ruler else []
     tokens = collect_tokens(partial_docs(nlp, raw, annotated), ruler.labels if ruler else ())
-    words = None if trust_hits else OrdinaryWords(lang)
-    run = teach_tokens(tokens, encoder, risk, priors, words, minutes, seed)
+    words = None if options.trust_hits else OrdinaryWords(options.lang)
+    run = teach_tokens(tokens, encoder, options.risk, priors, words, options.minutes, options.seed)
     del tokens
     if ruler:
         ruler.distrust(run.teaching.distrusted)
     distrusted = ruler.distrusted if ruler else run.teaching.distrusted
     warn_of_distrusted(distrusted)
-    checkpoint, losses = _train_student(nlp, run, encoder, abbreviations, seed)
+    checkpoint, losses = _train_student(nlp, run, encoder, options.abbreviations, options.seed)
     if ruler:
         add_linker(nlp, ruler)
 
     nlp.meta["description"] = f"Finds {', '.join(run.teaching.priors)}. Trained with spacy-pu."
-    settings = {"version": __version__, "encoder": encoder, "risk": risk, "seed": seed}
+    settings = {
+        "version": __version__,
+        "encoder": encoder,
+        "risk": options.risk,
+        "seed": options.seed,
+    }
     settings |= {"matching": matching, "distrusted": distrusted}
-    size = numpy.clip(REPORT_WORDS_PER_MINUTE * minutes, MIN_REPORT_WORDS, MAX_REPORT_WORDS)
-    sample = [] if output is None else sample_passages(nlp, raw or annotated, int(size), seed)
+    size = numpy.clip(REPORT_WORDS_PER_MINUTE * options.minutes, MIN_REPORT_WORDS, MAX_REPORT_WORDS)
+    sample = (
+        [] if output is None else sample_passages(nlp, raw or annotated, int(size), options.seed)
+    )
     with fastest_tagging(nlp, sum(len(doc.text) for doc in sample)):
         nlp.meta["spacy_pu"] = settings | self_check(
-            find_pu_ner(nlp), run.teaching.tokens, run.teaching.held_out, run.teaching.priors, seed
+            find_pu_ner(nlp),
+            run.teaching.tokens,
+            run.teaching.held_out,
+            run.teaching.priors,
+            options.seed,
         )
         sample = list(track(nlp.pipe(sample), "Looking for new terms", len(sample)))
     if output is not None:
-        with model_files.staged_model_folder(Path(output), overwrite=overwrite) as draft:
+        with model_files.staged_model_folder(Path(output), overwrite=options.overwrite) as draft:
             nlp.to_disk(draft)
             _write_reports(nlp, draft, sample, Curves(run.teaching.risks, run.plan.steps, losses))
     checkpoint.discard()  # only now, so that a failure to save loses no work

@@ -26,7 +26,7 @@ def convert_terms(
     *,
     term_column: str | None = None,
     id_column: str | None = None,
-    synonym_columns: Sequence[str] = (),
+    synonym_columns: Sequence[str] | None = None,
     label_column: str | None = None,
     lang: str | None = None,
     mesh_trees: Mapping[str, str] | None = None,
@@ -43,7 +43,7 @@ def convert_terms(
     output = Path(output)
     check_output_file(output, TABLE_SUFFIXES, overwrite=overwrite, inputs=term_files(terms))
     counts: Counter[str] = Counter()
-    columns = TermColumns(term_column, id_column, synonym_columns, label_column)
+    columns = TermColumns(term_column, id_column, synonym_columns or (), label_column)
     umls = UmlsFilter(umls_language, umls_sources, umls_types or {})
 
     def rows() -> Iterator[list[str]]:

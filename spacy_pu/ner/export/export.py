@@ -14,6 +14,7 @@ from spacy_pu.ner.export.to_onnx import MIN_AGREEMENT, check_has_own_transformer
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
 from spacy_pu.ner.pipelines import load_pipeline
 from spacy_pu.ner.training.sampling import sample_passages
+from spacy_pu.options import FILES, Options, takes_options
 from spacy_pu.pipeline.pu_ner import find_pu_ner
 from spacy_pu.progress import track
 
@@ -21,15 +22,14 @@ _WORDS = {"onnx": 10_000, "cnn": 1_000_000}
 _FEW_WORDS_TO_DISTIL = 100_000
 
 
+@takes_options("seed", *FILES)
 def export(
     model: PathLike | Language,
     output: PathLike,
     *,
     format: Literal["onnx", "cnn"] = "onnx",
     corpus: Paths = (),
-    seed: int = 0,
-    encoding: str | None = None,
-    overwrite: bool = False,
+    options: Options,
 ) -> Language:
     """Return the copy. Its `meta["spacy_pu"]["export"]` says how far it agrees with the original.
 
@@ -39,7 +39,7 @@ def export(
         raise InputError(f"There is no format {format!r}.", "Use onnx or cnn.")
     paths, output = as_paths(corpus), Path(output)
     inputs = [*paths, *([] if isinstance(model, Language) else [Path(model)])]
-    model_files.check_model_folder(output, overwrite=overwrite, inputs=inputs)
+    model_files.check_model_folder(output, overwrite=options.overwrite, inputs=inputs)
     if format == "onnx":
         require_extra("onnx")
     nlp = load_pipeline(model)
@@ -47,14 +47,14 @@ def export(
     if format == "onnx":
         check_has_own_transformer(nlp)
     paths = paths or [_stored_sample(nlp)]
-    docs = sample_passages(nlp, read_corpus(paths, encoding), _WORDS[format], seed)
+    docs = sample_passages(nlp, read_corpus(paths, options.encoding), _WORDS[format], options.seed)
     if not docs:
         raise empty_corpus(paths)
     words = sum(map(len, docs))
     if format == "cnn" and words < _FEW_WORDS_TO_DISTIL:
         warn(f"A CNN learns little from {words:,} words. Give more raw text with --corpus.")
     tagged = list(track(nlp.pipe(docs), "Tagging with the original", len(docs)))
-    copy, tried = to_onnx(nlp, tagged) if format == "onnx" else to_cnn(nlp, tagged, seed)
+    copy, tried = to_onnx(nlp, tagged) if format == "onnx" else to_cnn(nlp, tagged, options.seed)
     kept = list(tried)[-1]
     if format == "onnx" and tried[kept] < MIN_AGREEMENT:
         warn("Even in float32 the copy differs from the original. Evaluate it before use.")
@@ -64,7 +64,7 @@ def export(
         "agreement": tried,
         "words": words,
     }
-    with model_files.staged_model_folder(output, overwrite=overwrite) as draft:
+    with model_files.staged_model_folder(output, overwrite=options.overwrite) as draft:
         copy.to_disk(draft)
     return copy
 
