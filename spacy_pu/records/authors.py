@@ -4,7 +4,7 @@ import ast
 import re
 from typing import Any
 
-from spacy_pu.io.records import as_text
+from spacy_pu.records.values import as_text
 
 _SEPARATOR = re.compile(r"[;|\r\n]|(?<!:)//")
 _AND = re.compile(r",? (?:and|&) ")

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import warn
-from spacy_pu.io.decisions import is_decision_keyword, parse_decision, split_decision
-from spacy_pu.io.records import as_text
 from spacy_pu.io.tables import column_key
+from spacy_pu.records.decisions import is_decision_keyword, parse_decision, split_decision
 from spacy_pu.records.fields import Columns
 from spacy_pu.records.reference import EarlierDecision, Reference
+from spacy_pu.records.values import as_text
 
 _COLUMNS = {
     "decision": ("asreview label", "decision", "screening decision", "included", "include"),

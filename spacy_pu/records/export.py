@@ -5,15 +5,15 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from spacy_pu.io.decisions import as_note
 from spacy_pu.io.files import PathLike
 from spacy_pu.io.jsonl import write_jsonl
 from spacy_pu.io.output import output_suffix, staged
-from spacy_pu.io.records import as_text
-from spacy_pu.io.ris import write_ris
 from spacy_pu.io.spreadsheets import write_table
+from spacy_pu.records.decisions import as_note
 from spacy_pu.records.fields import FIELD_NAMES
 from spacy_pu.records.reference import Reference
+from spacy_pu.records.tagged import write_ris
+from spacy_pu.records.values import as_text
 
 EXPORT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".ris", ".jsonl")
 

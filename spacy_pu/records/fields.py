@@ -7,11 +7,11 @@ from typing import Any
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from spacy_pu.io.records import as_text, title_and_abstract
 from spacy_pu.io.tables import column_key
 from spacy_pu.records.authors import split_authors, split_keywords
 from spacy_pu.records.names import COLUMNS, KINDS, TAGS
 from spacy_pu.records.reference import Reference
+from spacy_pu.records.values import as_text, title_and_abstract
 
 FIELD_NAMES = (
     *("title", "abstract", "authors", "year", "journal", "volume", "issue", "pages"),

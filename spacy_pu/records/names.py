@@ -1,6 +1,6 @@
 """What databases and reference managers call each field, as column keys, best first."""
 
-from spacy_pu.io.records import NAMES
+from spacy_pu.records.values import NAMES
 
 
 def _keys(names: str) -> tuple[str, ...]:

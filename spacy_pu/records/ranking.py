@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spacy_pu.io.decisions import (
+from spacy_pu.io.files import suffix_of
+from spacy_pu.io.jsonl import write_jsonl
+from spacy_pu.io.output import staged
+from spacy_pu.io.spreadsheets import Rows, without_formula_guard, write_table
+from spacy_pu.io.tables import column_key
+from spacy_pu.records.decisions import (
     LEADING_COLUMNS,
     RANKING_KEYS,
     TRAILING_COLUMNS,
@@ -14,16 +19,11 @@ from spacy_pu.io.decisions import (
     as_strings,
     split_ranking_columns,
 )
-from spacy_pu.io.files import suffix_of
-from spacy_pu.io.jsonl import write_jsonl
-from spacy_pu.io.output import staged
-from spacy_pu.io.records import as_text
-from spacy_pu.io.ris import write_ris
-from spacy_pu.io.spreadsheets import Rows, without_formula_guard, write_table
-from spacy_pu.io.tables import column_key
 from spacy_pu.records.export import EXPORT_SUFFIXES, as_cell, ris_lines, shared_fields
 from spacy_pu.records.fields import FIELD_NAMES, names_for, tag_dialect, to_reference
 from spacy_pu.records.reference import Reference
+from spacy_pu.records.tagged import write_ris
+from spacy_pu.records.values import as_text
 
 RANKING_SUFFIXES = EXPORT_SUFFIXES
 _RIS_TAG = re.compile(r"[A-Z][A-Z0-9]")

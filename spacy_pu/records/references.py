@@ -13,7 +13,6 @@ from spacy_pu.errors import InputError, warn
 from spacy_pu.io import limits
 from spacy_pu.io.files import PathLike, files_with_suffixes, suffix_of
 from spacy_pu.io.jsonl import Objects, is_json, read_objects
-from spacy_pu.io.ris import detect_dialect, read_tagged_records
 from spacy_pu.io.set_aside import reject
 from spacy_pu.io.tables import (
     IsHeader,
@@ -29,6 +28,7 @@ from spacy_pu.records.earlier import DecisionReader, agreed_decision
 from spacy_pu.records.fields import FIELD_NAMES, Columns, has_text_column, to_reference
 from spacy_pu.records.ranking import ranking_marks, split_marks
 from spacy_pu.records.reference import Reference
+from spacy_pu.records.tagged import detect_dialect, read_tagged_records
 from spacy_pu.records.wos import is_wos, read_wos
 from spacy_pu.records.xml import is_xml, read_xml
 

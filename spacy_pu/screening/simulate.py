@@ -10,16 +10,16 @@ import numpy
 
 from spacy_pu.defaults import DOCUMENT_ENCODER, STOPPING_RULE
 from spacy_pu.errors import InputError
-from spacy_pu.io.decisions import split_decision
 from spacy_pu.io.files import PathLike
 from spacy_pu.io.output import check_output_file
-from spacy_pu.io.records import as_text
 from spacy_pu.io.tables import column_key
 from spacy_pu.progress import task
+from spacy_pu.records.decisions import split_decision
 from spacy_pu.records.fields import Columns
 from spacy_pu.records.ranking import RANKING_SUFFIXES, RankedReference, write_ranking
 from spacy_pu.records.reference import Reference
 from spacy_pu.records.references import Records, as_references, split_inputs
+from spacy_pu.records.values import as_text
 from spacy_pu.scale.shards import LazyList, spool
 from spacy_pu.screening.project.review import Review
 

@@ -51,6 +51,25 @@ def test_markup_goes_but_comparisons_stay(write):
     assert texts(path) == [("Mus & CO2", "p<1, n>2")]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Survival ranked A<B in robins, which took zorbamycin, and C>D in wrens.",
+        "With 0.01<P<0.05 the ratio was >2. Uptake was I<U for robin chicks but U>I later.",
+        "Growth fell where 1<p and n>30, in the order A<B>C.",
+        "It rose with dose&times of R&D.",
+    ],
+)
+def test_text_that_only_looks_like_markup_is_unchanged(write, text):
+    path = write("a.csv", f'title,abstract\nDose groups,"{text}"')
+    assert texts(path) == [("Dose groups", text)]
+
+
+def test_markup_with_attributes_or_without_its_end_goes(write):
+    abstract = "<jats:p xml:lang='en'>One.</jats:p><P>A<B>c</B>d<BR/><span class=x>in <i>Mus"
+    assert texts(write("a.csv", f"abstract\n{abstract}")) == [("", "One. Acd in Mus")]
+
+
 def test_a_folder_of_texts_and_exports(write, tmp_path):
     write("f/a.txt", "Plain\ntext")
     write("f/b.csv", "title\nListed")

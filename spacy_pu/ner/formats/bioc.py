@@ -16,11 +16,11 @@ from spacy_pu.errors import InputError
 from spacy_pu.io import limits
 from spacy_pu.io.files import read_bytes
 from spacy_pu.io.jsonl import Objects
-from spacy_pu.io.records import as_text
 from spacy_pu.io.tables import column_key
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.formats.offsets import DISCONTINUOUS, SpanChecker, split_ids
 from spacy_pu.ner.formats.records import Record, printable
+from spacy_pu.records.values import as_text
 
 Node = dict[str, Any]  # a document, passage, sentence or annotation, as BioC JSON has it
 

@@ -7,11 +7,8 @@ from typing import Any
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io import limits
-from spacy_pu.io.decisions import parse_mark, split_ranking_columns
 from spacy_pu.io.files import Paths, as_paths, files_with_suffixes, read_bytes, suffix_of
 from spacy_pu.io.jsonl import Objects, is_json
-from spacy_pu.io.records import NAMES, TEXT_NAMES, as_text, read_records, title_and_abstract
-from spacy_pu.io.ris import detect_dialect
 from spacy_pu.io.set_aside import reject
 from spacy_pu.io.tables import column_key, is_workbook
 from spacy_pu.io.text import TextFile
@@ -22,6 +19,9 @@ from spacy_pu.ner.formats.conll import CONLL_SUFFIXES, is_conll, read_conll
 from spacy_pu.ner.formats.containers import unpack
 from spacy_pu.ner.formats.docbin import read_docbin
 from spacy_pu.ner.formats.pubtator import PUBTATOR_SUFFIX, is_pubtator, read_pubtator
+from spacy_pu.records.decisions import parse_mark, split_ranking_columns
+from spacy_pu.records.tagged import detect_dialect
+from spacy_pu.records.values import NAMES, TEXT_NAMES, as_text, read_records, title_and_abstract
 
 _RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".ris", ".nbib")
 _SUFFIXES = (".txt", ".md", ".spacy", ".xml", PUBTATOR_SUFFIX, *_RECORD_SUFFIXES, *CONLL_SUFFIXES)

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
-from spacy_pu.io.records import as_text
 from spacy_pu.io.spreadsheets import Cell, without_formula_guard, write_table
 from spacy_pu.io.tables import Table, column_key
 from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats.offsets import SpanChecker, warn_of_repairs
 from spacy_pu.ner.formats.records import Record
+from spacy_pu.records.values import as_text
 from spacy_pu.scale.shards import spool
 
 COLUMNS = (

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
 
-from spacy_pu.io.records import as_text
 from spacy_pu.ner.document import FIELDS_KEY
 from spacy_pu.ner.formats.sentences import Sentences
 from spacy_pu.pipeline.docs import text_of
 from spacy_pu.pipeline.extensions import span_attributes
+from spacy_pu.records.values import as_text
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff]")
 _NAME_FIELDS = ("id", "pmid", "doc_id", "document_id")

@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.io.decisions import parse_mark
 from spacy_pu.io.spreadsheets import without_formula_guard
 from spacy_pu.io.tables import Row, Table, column_key
+from spacy_pu.records.decisions import parse_mark
 from spacy_pu.terms.formats.columns import Positions, TermColumns, find_columns, names_terms
 from spacy_pu.terms.formats.concepts import Numbered, warn_of_left_out
 from spacy_pu.terms.formats.lists import unquoted

@@ -9,9 +9,9 @@ from typing import Any
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.jsonl import Objects, is_json, read_objects
-from spacy_pu.io.ris import detect_dialect, read_tagged_records
 from spacy_pu.io.tables import column_key, is_workbook, read_delimited, read_workbook
 from spacy_pu.io.text import TextFile
+from spacy_pu.records.tagged import detect_dialect, read_tagged_records
 
 RECORD_FORMATS = "Give RIS, nbib, CSV, TSV, xlsx or JSONL with a title, abstract or text."
 
@@ -33,9 +33,14 @@ NAMES = {
 }
 TEXT_NAMES = {*NAMES["TI"], *NAMES["AB"]}
 
-_MARKUP = re.compile(
-    r"</?(?:jats:[\w-]+|i|b|u|em|strong|su[bp]|inf|scp?|p|br|h\d|span)\b[^<>]*>", re.I
+# Every attribute has a value, so `A<B in robins and C>D` holds no tag.
+_TAG = re.compile(
+    r"<(?P<end>/)?(?P<name>jats:[\w-]+|i|b|u|em|strong|su[bp]|inf|scp?|p|br|h\d|span)"
+    r"""(?:\s+[\w:-]+=(?:"[^<>"]*"|'[^<>']*'|[^\s<>"']+))*\s*/?>""",
+    re.I,
 )
+_BLOCK = re.compile(r"(jats:)?(p|br|h\d|title|sec)", re.I)
+_ENTITY = re.compile(r"&#?\w+;")  # without the semicolon, `a&para` is text
 _NO_ABSTRACT = re.compile(r"\W*(no abstract( is)?( available)?|n/?a|nan|null|none)\W*", re.I)
 
 
@@ -76,12 +81,23 @@ def title_and_abstract(fields: Mapping[str, Any]) -> tuple[str, str]:
 
 
 def _strip_markup(text: str) -> str:
-    """Remove HTML and JATS markup. Only known tags go, so that `p<0.05 and n>3` stays whole."""
-    return " ".join(_MARKUP.sub(_gap_for_tag, html.unescape(text)).split())
+    """Remove HTML and JATS markup, and leave comparisons such as `p<0.05 and n>3` whole."""
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    closed = {tag["name"].lower() for tag in _TAG.finditer(text) if tag["end"]}
+
+    def replacement(tag: re.Match[str]) -> str:
+        name = tag["name"]
+        if len(name) == 1 and name.lower() not in closed and _is_comparison(tag):
+            return tag[0]
+        return " " if _BLOCK.fullmatch(name) else ""
+
+    return " ".join(_TAG.sub(replacement, text).split())
 
 
-def _gap_for_tag(tag: re.Match[str]) -> str:
-    return " " if re.match(r"</?(jats:)?(p|br|h\d|title|sec)\b", tag[0], re.I) else ""
+def _is_comparison(tag: re.Match[str]) -> bool:
+    """Whether a tag stands between two operands, as in `A<B>C` or `0.01<p>0.001`."""
+    before, after = tag.string[tag.start() - 1 : tag.start()], tag.string[tag.end() : tag.end() + 1]
+    return before.isalnum() and after.isalnum()
 
 
 def as_text(value: Any, separator: str = "; ") -> str:

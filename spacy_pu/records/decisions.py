@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
-from spacy_pu.io.records import as_text
 from spacy_pu.io.tables import column_key
+from spacy_pu.records.values import as_text
 
 LEADING_COLUMNS = ("decision", "rank", "score", "selected", "status", "duplicate_of")
 TRAILING_COLUMNS = ("screened_order", "search_number", "source_file")
