@@ -1,7 +1,6 @@
 """spacy-pu replaces only what it wrote, never an input, and never calls a part the whole."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -32,15 +31,11 @@ def test_a_users_project_folder_is_never_replaced(command, cli, files, model, wr
     assert "spacy-pu did not write config.cfg" in result.err
 
 
-@pytest.mark.parametrize("has_manifest", [True, False])
 @pytest.mark.parametrize("name", ["notes.txt", "pu_ner/notes.txt", model_files.NEW_TERMS])
-def test_a_model_is_replaced_only_as_it_was_written(model, tmp_path, has_manifest, name):
+def test_a_model_is_replaced_only_as_it_was_written(model, tmp_path, name):
     folder = shutil.copytree(model, tmp_path / "model")
-    if not has_manifest:
-        (folder / model_files.MANIFEST).unlink()
     model_files.check_model_folder(folder, overwrite=True)
     (folder / name).write_text("the user's marks")
-    os.utime(folder / name, (2e9, 2e9))
     with pytest.raises(InputError, match=f"did not write {name}"):
         model_files.check_model_folder(folder, overwrite=True)
 

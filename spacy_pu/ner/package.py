@@ -10,7 +10,6 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
-import srsly
 from packaging.version import InvalidVersion, Version
 from spacy.cli.package import package as write_source_package
 from wheel.wheelfile import WheelFile
@@ -19,10 +18,9 @@ from spacy_pu.about import __version__
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
 from spacy_pu.io.jsonl import read_object
-from spacy_pu.io.output import check_output_file, staged
-from spacy_pu.ner.model_files import NOT_PACKAGED
-from spacy_pu.ner.pipelines import loading_pipeline
+from spacy_pu.io.output import check_output_file, locked, staged
 from spacy_pu.ner.review.figures import as_markdown
+from spacy_pu.ner.sharing import save_for_sharing
 from spacy_pu.progress import say
 
 _WHEEL_TAG = "py3-none-any"
@@ -48,7 +46,7 @@ def package(
         raise InputError(cause, "Give a folder that spacy-pu train wrote.", model)
     meta = read_object(model / "meta.json")
     if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
-        remedy = "Use small letters, digits and single underscores, as in my_drugs."
+        remedy = "Use lowercase letters, digits and single underscores, as in my_drugs."
         raise InputError(f"{name!r} cannot be a package's name.", remedy)
     try:
         version = str(Version(version))
@@ -70,10 +68,11 @@ def package(
     if check := meta.get("spacy_pu", {}).get("check"):
         meta["notes"] = f"{meta.get('notes', '')}\n\n{as_markdown(check)}".strip()  # for the README
     wheel = output / f"{meta['lang']}_{meta['name']}-{meta['version']}-{_WHEEL_TAG}.whl"
-    check_output_file(wheel, [".whl"], overwrite=overwrite)
-    say(f"Building {wheel.name}...")
-    with staged(wheel) as draft:
-        _build_pipeline_wheel(model, meta, draft)
+    with locked(wheel):
+        check_output_file(wheel, [".whl"], overwrite=overwrite)
+        say(f"Building {wheel.name}...")
+        with staged(wheel) as draft:
+            _build_pipeline_wheel(model, meta, draft)
     own_wheel = output / f"spacy_pu-{__version__}-{_WHEEL_TAG}.whl"
     if overwrite or not own_wheel.exists():
         with staged(own_wheel) as draft:
@@ -83,14 +82,10 @@ def package(
 
 def _build_pipeline_wheel(model: Path, meta: dict[str, Any], wheel: Path) -> None:
     with tempfile.TemporaryDirectory(dir=wheel.parent) as scratch:
-        meta_path, sources = Path(scratch, "meta.json"), Path(scratch, "sources")
-        srsly.write_json(meta_path, meta)
+        copy, sources = Path(scratch, "pipeline"), Path(scratch, "sources")
+        save_for_sharing(model, copy, meta)
         sources.mkdir()
-        with loading_pipeline(model):
-            write_source_package(model, sources, meta_path, create_sdist=False, require_parent=True)
-        for name in NOT_PACKAGED:
-            for path in list(sources.rglob(name)):
-                path.unlink()
+        write_source_package(copy, sources, create_sdist=False, require_parent=True)
         # An isolated build would need a package index.
         command = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
         command += ["-C--build-option=--compression=stored"]  # weights hardly compress

@@ -1,10 +1,13 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
+import spacy
 
 import spacy_pu
 from tests import toy
@@ -33,3 +36,70 @@ def test_the_wheels_load_with_spacy_alone(model, tmp_path):
     assert f"spacy-pu>={spacy_pu.__version__}" in meta["requirements"]
     with pytest.raises(spacy_pu.InputError, match="exists"):
         spacy_pu.package(model, tmp_path / "dist", name="toy")
+
+
+PRIVATE = ["quillfeather", "xq7@ward.example", "oncology-unit", "merger plans"]
+TEXTS = [text for text, _ in toy.sentences(40, seed=5)] + ["Doctors gave vuxwezmycin to them ."]
+
+
+@pytest.fixture(scope="module")
+def private_model(tmp_path_factory, files, encoder):
+    folder = tmp_path_factory.mktemp("oncology-unit")
+    corpus, model = folder / "corpus.txt", folder / "model"
+    corpus.write_text(files.corpus.read_text() + "\nMail Quillfeather at xq7@ward.example ." * 5)
+    spacy_pu.train(corpus, files.terms, model, encoder=str(shutil.copytree(encoder, folder / "e")))
+    for name in ("notes.txt", "README.md", "pu_ner/.notes", "vocab/old/strings.json"):
+        (model / name).parent.mkdir(exist_ok=True)
+        (model / name).write_text("Merger plans")
+    (model / "LICENSE").write_text("For research only")
+    return model
+
+
+def assert_packaged_without_a_leak(model, tmp_path):
+    wheel, own_wheel = spacy_pu.package(model, tmp_path / "dist", name="toy")
+    paths = [
+        str(tmp_path.parent),
+        sys.prefix,
+        *(str(Path(m.__file__).parent) for m in (spacy, toy)),
+    ]
+    for archive in map(zipfile.ZipFile, (wheel, own_wheel)):
+        for name in archive.namelist():
+            content = name.encode() + archive.read(name).lower().replace(b"\\/", b"/")
+            assert not [text for text in PRIVATE + paths if text.lower().encode() in content], name
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    installed = tmp_path / "site" / "en_toy" / "en_toy-0.1.0"
+    outputs = [
+        [(doc.to_json(), [e._.pu_score for e in doc.ents]) for doc in spacy.load(one).pipe(TEXTS)]
+        for one in (model, installed)
+    ]
+    assert outputs[0] == outputs[1]
+    assert any(scores for _, scores in outputs[0])
+    return installed
+
+
+def test_a_wheel_holds_nothing_private_even_when_built_inside_the_folder(
+    private_model, tmp_path, monkeypatch
+):
+    assert "Quillfeather" in (private_model / "vocab" / "strings.json").read_text()
+    monkeypatch.chdir(folder := shutil.copytree(private_model, tmp_path / "model"))
+    installed = assert_packaged_without_a_leak(Path(), folder)
+    assert (installed / "LICENSE").read_text() == "For research only"
+
+
+def test_nor_does_that_of_an_exported_pipeline(private_model, tmp_path):
+    spacy_pu.export(private_model, tmp_path / "fast")
+    assert_packaged_without_a_leak(tmp_path / "fast", tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore:The seeds have little in common")
+def test_nor_that_of_spacy_train_with_other_components(private_model, tmp_path):
+    nlp = spacy.load(private_model, config={"paths.train": str(private_model / "train.spacy")})
+    tagger = nlp.add_pipe("tagger")
+    gold = spacy.training.Example.from_dict(nlp.make_doc("a b"), {"tags": ["ONE", "TWO"]})
+    tagger.initialize(lambda: [gold], nlp=nlp)
+    nlp.vocab.set_vector("heron", tagger.model.ops.asarray1f([1, 2]))
+    expander = nlp.add_pipe("doc_expander", config={"encoder": nlp.meta["spacy_pu"]["encoder"]})
+    expander.fit(TEXTS[:3], [*TEXTS, "Mail Quillfeather", "Ask Quillfeather"])
+    nlp.to_disk(tmp_path / "model")
+    vocab = spacy.load(assert_packaged_without_a_leak(tmp_path / "model", tmp_path)).vocab
+    assert [vocab.strings[key] for key in vocab.vectors] == ["heron"]

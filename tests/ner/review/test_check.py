@@ -1,8 +1,9 @@
+import zipfile
+
 import numpy
 import pytest
 import spacy
 from scipy.stats import binomtest
-from spacy.cli.package import generate_readme
 
 import spacy_pu
 from spacy_pu import ModelReview
@@ -49,9 +50,7 @@ def test_the_further_sentences_give_the_promised_margin():
     assert (margin, (found.high - found.low) / 2) == (0.05, pytest.approx(0.05, abs=0.002))
 
 
-def test_the_figures_are_those_of_evaluate_and_travel_with_the_pipeline(
-    own_model, tmp_path, monkeypatch
-):
+def test_the_figures_are_those_of_evaluate_and_travel_with_the_pipeline(own_model, tmp_path):
     with ModelReview(own_model) as review:
         review.next_term()
         for position, sentence in enumerate(review.sample[:40]):
@@ -75,9 +74,5 @@ def test_the_figures_are_those_of_evaluate_and_travel_with_the_pipeline(
     shown = f"{scores['ents_p']:.0%} ({check.model.precision.low:.0%} to"
     assert (own_model / "report.html").read_text(encoding="utf-8").count("How good is it?") == 1
     assert shown in (own_model / "report.html").read_text(encoding="utf-8")
-
-    def write_readme(model, meta, wheel):
-        wheel.write_text(generate_readme(meta))
-
-    monkeypatch.setattr("spacy_pu.ner.package._build_pipeline_wheel", write_readme)
-    assert shown in spacy_pu.package(own_model, tmp_path / "dist", name="toy")[0].read_text()
+    wheel = zipfile.ZipFile(spacy_pu.package(own_model, tmp_path / "dist", name="toy")[0])
+    assert shown in wheel.read("en_toy-0.1.0.dist-info/METADATA").decode()
