@@ -4,6 +4,7 @@ import codecs
 import io
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import chardet
@@ -16,6 +17,7 @@ _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # Among all of the library's code pages, a short file often fits a rare one best.
 _LEGACY = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5"]
 _HEAD_BYTES = 100_000
+_BLOCK_BYTES = 1024
 _SAVE_AGAIN = "Save it as UTF-8, and add it again."
 
 
@@ -70,15 +72,28 @@ def _codec_of(path: Path, given: str | None) -> str:
     except (LookupError, ValueError):
         remedy = "Give --encoding a name like cp1252, cp1250 or shift_jis."
         raise InputError(f"There is no text encoding {given!r}.", remedy) from None
-    with open_binary(path) as file:  # plain ASCII says nothing about the encoding
-        blocks = iter(partial(file.read, _HEAD_BYTES), b"")
-        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+    sample = _sample(path)
     found = chardet.detect(sample, include_encodings=_UNICODE + _LEGACY)["encoding"]
     if found is None:
         raise InputError("This is a binary file, not text.", "Save it as UTF-8 text.", path)
     if (codec := codecs.lookup(found).name) in _UNICODE:
         return codec
-    if not given and not sample.isascii():
-        message = f"Not UTF-8; read as {codec}. If letters look wrong,"
-        warn(message, path, remedy="give --encoding.", page_remedy="save it as UTF-8.")
-    return given or codec
+    if given or sample.isascii():
+        return given or "utf-8"
+    # In UTF-8 with a few damaged bytes, a code page would garble all the rest.
+    others = [letter for letter in sample.decode(errors="replace") if not letter.isascii()]
+    if 2 * others.count("\ufffd") <= len(others):
+        return "utf-8"
+    example = next(word for word in sample.split() if not word.isascii())[:40]
+    message = f"Not UTF-8; read as {codec}, as in {example.decode(codec, 'ignore')!r}."
+    remedy = "If letters look wrong, {}.".format
+    warn(message, path, remedy=remedy("give --encoding"), page_remedy=remedy("save it as UTF-8"))
+    return codec
+
+
+def _sample(path: Path) -> bytes:
+    """Return the first block, which has any signature, and the next that are not plain ASCII."""
+    with open_binary(path) as file:
+        blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
+        telling = (block for block in blocks if not block.isascii() or b"\0" in block)
+        return b"".join([next(blocks, b""), *islice(telling, _HEAD_BYTES // _BLOCK_BYTES)])

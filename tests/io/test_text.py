@@ -37,7 +37,8 @@ def test_unicode_is_read_whatever_encoding_is_given(write, text, encoding, given
         ("Blåbærsyltetøy på brød.", "cp1252"),
         ("name\nJosé\nNuño\n", "cp1252"),
         ("term,label\nMénière disease,D\nSjögren syndrome,D\n", "cp1252"),
-        ("“Naïve” patients – 5 cm³ at 37 °C – paid £5.", "cp1252"),
+        ("Pacjent z Łodzi przyjął lek.", "cp1250"),
+        ("Łodzi\nKraków", "cp1250"),
         ("Die Größe der Häuser in München überrascht.", "cp1252"),
     ],
 )
@@ -47,13 +48,18 @@ def test_a_guess_is_named_in_a_warning(write, text, encoding):
 
 
 @pytest.mark.parametrize(
-    "text", ["Pacjent z Łodzi przyjął lek.", "Łodzi\nKraków", ASCII + "Łodzi"], ids=len
+    ("text", "encoding", "shown"),
+    [
+        (ASCII + "Łodzi", "cp1250", "£odzi"),
+        ("“Naïve” patients – 5 cm³ at 37 °C – paid £5.", "cp1252", "“Naďve”"),
+    ],
+    ids=["one word", "one line"],
 )
-def test_an_ambiguous_file_needs_the_option(write, text):
-    path = write("a.txt", text, "cp1250")
-    with pytest.raises(InputError, match="a.txt: .*--encoding"):
+def test_a_wrong_guess_shows_in_the_warning_and_the_option_mends_it(write, text, encoding, shown):
+    path = write("a.txt", text, encoding)
+    with pytest.warns(InputWarning, match=f"a.txt: .*{shown}.*--encoding"):
         read(path)
-    assert read(path, encoding="cp1250") == text
+    assert read(path, encoding=encoding) == text
 
 
 @pytest.mark.filterwarnings("ignore::spacy_pu.InputWarning")
@@ -69,10 +75,7 @@ def test_an_ambiguous_file_needs_the_option(write, text):
     ],
 )
 def test_central_european_text_is_never_read_as_western(write, text):
-    try:
-        assert read(write("a.txt", text, "cp1250")) == text
-    except InputError as error:
-        assert "--encoding" in str(error)
+    assert read(write("a.txt", text, "cp1250")) == text
 
 
 def test_a_utf8_list_works_beside_a_legacy_one(write, tmp_path):
@@ -91,6 +94,18 @@ def test_a_bad_byte_far_into_utf8_is_placed(write):
     path = write("a.txt", f"é\n{ASCII}".encode() + b"ok\nbad \xff\n")
     with pytest.raises(InputError, match="line 30003: Some bytes are not valid UTF-8.*--encoding"):
         read(path)
+
+
+def test_a_damaged_byte_does_not_turn_utf8_into_a_code_page(write):
+    path = write("a.txt", b"caf\xe9\n" + POLISH.encode() * 3)
+    with pytest.raises(InputError, match="line 1: Some bytes are not valid UTF-8"):
+        read(path)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_stray_nul_does_not_hide_later_utf8(write):
+    text = f"{ASCII}\0{ASCII}{POLISH}"
+    assert read(write("a.txt", text)) == text
 
 
 def test_lines_stream(write):

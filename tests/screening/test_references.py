@@ -14,7 +14,7 @@ def texts(path):
 
 def test_a_windows_csv(write):
     path = write("a.csv", 'Title;Abstract\r\nCafé noise;"Loud; often"\r\n', "cp1252")
-    with pytest.warns(InputWarning, match="cp1252"):
+    with pytest.warns(InputWarning, match="Not UTF-8.*Café"):
         assert texts(path) == [("Café noise", "Loud; often")]
 
 
