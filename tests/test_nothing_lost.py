@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import openpyxl
@@ -10,7 +12,9 @@ import spacy
 
 import spacy_pu
 from spacy_pu import InputError, InputWarning
+from spacy_pu.io.output import locked
 from spacy_pu.ner import model_files, sharded
+from spacy_pu.scale.journal import Journal
 
 FORMAT_1 = Path(__file__).parent / "compatibility" / "format_1.zip"
 
@@ -62,12 +66,64 @@ def test_an_input_is_never_the_output(write, tmp_path, model):
         spacy_pu.train(corpus, terms, corpus.parent, overwrite=True)
 
 
-def test_a_second_run_does_not_read_the_first_ones_output(write, tmp_path):
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "results/out.jsonl"])
+def test_a_later_run_does_not_read_an_output_left_in_the_input_folder(write, tmp_path, name):
     folder, terms = write("d/a.txt", "a b").parent, write("X.txt", "a")
-    with pytest.warns(InputWarning, match="inside an input folder"):
-        assert spacy_pu.label(folder, terms, folder / "out.jsonl").documents == 1
-    with pytest.raises(InputError, match="also an input"):
-        spacy_pu.label(folder, terms, folder / "out.jsonl", overwrite=True)
+    assert spacy_pu.label(folder, terms, folder / name).documents == 1
+    for output in (folder / name, tmp_path / "elsewhere.jsonl"):
+        with pytest.warns(InputWarning, match=r"Skipped 1 file\(s\) that spacy-pu wrote"):
+            assert spacy_pu.label(folder, terms, output, overwrite=True).documents == 1
+
+
+def commands_writing(output, files, model, encoder, write):
+    records = write("r.csv", "title,label_included\nHerons,1\nHeron nests,1\nVoles,0")
+    return {
+        "convert-terms": lambda: spacy_pu.convert_terms(files.terms, output),
+        "audit": lambda: spacy_pu.audit(files.corpus, files.terms, output=output),
+        "label": lambda: spacy_pu.label(files.corpus, files.terms, output),
+        "teach": lambda: spacy_pu.teach(files.corpus, output, encoder=encoder),
+        "train": lambda: spacy_pu.train(files.corpus, files.terms, output, encoder=encoder),
+        "tag": lambda: spacy_pu.tag(model, files.corpus, output),
+        "new-terms": lambda: spacy_pu.new_terms(model, files.corpus, output),
+        "export": lambda: spacy_pu.export(model, output),
+        "expand": lambda: spacy_pu.expand(records, records, output, ranker="bm25"),
+        "simulate": lambda: spacy_pu.simulate(records, output, seeds=1, encoder=None),
+    }
+
+
+OUTPUT_NAMES = {"audit": "out.html", "teach": "out.spacy", "train": "out", "export": "out"}
+OUTPUT_NAMES |= dict.fromkeys(
+    ["convert-terms", "label", "tag", "new-terms", "expand", "simulate"], "out.csv"
+)
+
+
+@pytest.mark.parametrize(("command", "name"), OUTPUT_NAMES.items())
+def test_the_second_of_two_runs_with_one_output_is_refused(
+    command, name, files, model, encoder, write, tmp_path
+):
+    run = commands_writing(tmp_path / name, files, model, encoder, write)[command]
+    before = contents(tmp_path)
+    with locked(tmp_path / name), pytest.raises(InputError, match=f"{name}: Another run"):
+        run()
+    assert contents(tmp_path) == before
+
+
+def test_a_killed_run_does_not_keep_its_output_locked(files, tmp_path):
+    script = "import os, spacy_pu.io.output as o\nwith o.locked('out.jsonl'): os._exit(9)"
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9
+    assert spacy_pu.label(files.corpus, files.terms, tmp_path / "out.jsonl").documents
+    assert [path.name for path in tmp_path.iterdir()] == ["out.jsonl"]
+
+
+@pytest.mark.filterwarnings("ignore::spacy_pu.InputWarning")
+def test_shards_and_rejected_records_are_for_their_owner_alone(write, tmp_path, monkeypatch):
+    corpus, terms = write("c.jsonl", '{"text": "a"}\n{'), write("X.txt", "a")
+    corpus.chmod(0o600)
+    monkeypatch.setattr(Journal, "discard", lambda self: None)
+    spacy_pu.label(corpus, terms, tmp_path / "out.jsonl")
+    [shard] = (tmp_path / ".out.jsonl.shards").iterdir()
+    for path in (shard, tmp_path / "out.jsonl.rejected.jsonl"):
+        assert path.stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.filterwarnings("ignore::spacy_pu.InputWarning")
