@@ -77,11 +77,12 @@ def test_a_later_run_does_not_read_an_output_left_in_the_input_folder(write, tmp
 
 def commands_writing(output, files, model, encoder, write):
     records = write("r.csv", "title,label_included\nHerons,1\nHeron nests,1\nVoles,0")
+    partial = write("p.conll", "Herons B-BIRD\nnest O")
     return {
         "convert-terms": lambda: spacy_pu.convert_terms(files.terms, output),
-        "audit": lambda: spacy_pu.audit(files.corpus, files.terms, output=output),
+        "audit": lambda: spacy_pu.audit(files.corpus, files.terms, report=output),
         "label": lambda: spacy_pu.label(files.corpus, files.terms, output),
-        "teach": lambda: spacy_pu.teach(files.corpus, output, encoder=encoder),
+        "teach": lambda: spacy_pu.teach(partial, output, encoder=encoder),
         "train": lambda: spacy_pu.train(files.corpus, files.terms, output, encoder=encoder),
         "tag": lambda: spacy_pu.tag(model, files.corpus, output),
         "new-terms": lambda: spacy_pu.new_terms(model, files.corpus, output),
