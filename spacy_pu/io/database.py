@@ -173,7 +173,8 @@ class Database:
                     self._seen = now
                     return
         cause = f"This {self._format.noun} was replaced, moved or deleted while it was open."
-        raise InputError(cause, "Close it, and open it again.", self.path)
+        restart = "Stop spacy-pu with Ctrl-C in its terminal, and run the command again."
+        raise InputError(cause, "Close it, and open it again.", self.path, page_remedy=restart)
 
     def _of_another_kind(self) -> InputError:
         cause = f"This file is not a spacy-pu {self._format.noun}."

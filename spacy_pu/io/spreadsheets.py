@@ -39,6 +39,13 @@ def write_table(
         writer.writerows([_csv_cell(cell) for cell in row] for row in chain([header], rows))
 
 
+def check_row_count(path: Path, count: int) -> None:
+    """Refuse more rows than a workbook can hold, if `path` names one."""
+    if path.suffix.lower() == ".xlsx" and count > _MAX_XLSX_ROWS:
+        cause = f"A workbook holds only {_MAX_XLSX_ROWS:,} rows."
+        raise InputError(cause, "Write a .csv.", path.name)
+
+
 def _csv_cell(cell: Cell) -> Cell:
     if isinstance(cell, bool):
         return str(cell).lower()
@@ -57,9 +64,7 @@ def _write_xlsx(
 ) -> None:
     """Write a workbook. Text too long for a cell runs on in new columns."""
     rows = list(islice(rows, _MAX_XLSX_ROWS + 1))
-    if len(rows) > _MAX_XLSX_ROWS:
-        cause = f"A workbook holds only {_MAX_XLSX_ROWS:,} rows."
-        raise InputError(cause, "Write a .csv.", path.name)
+    check_row_count(path, len(rows))
     data = io.BytesIO()  # on a full disk, xlsxwriter would hide the cause and leave its own files
     with Workbook(data, {"nan_inf_to_errors": True, "in_memory": True}) as workbook:
         sheet, names, line = workbook.add_worksheet(), list(header), 0

@@ -1,7 +1,7 @@
 """Reading delimited text and workbooks as rows of strings under a header.
 
-The separator is the one that reveals a known header. clevercsv agrees on databases' exports, but
-splits one-column lists at their spaces and commas, and is misled by a title above the header.
+The separator is not guessed: it is the one that reveals a known header. A sniffer would split a
+one-column list at its commas, and be misled by a title above the header.
 """
 
 import csv

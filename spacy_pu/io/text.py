@@ -18,7 +18,7 @@ _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _LEGACY = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5"]
 _HEAD_BYTES = 100_000
 _BLOCK_BYTES = 1024
-_SAVE_AGAIN = "Save it as UTF-8, and add it again."
+_SAVE_AGAIN = "Save it as UTF-8, and try again."
 
 
 class TextFile:
@@ -70,8 +70,8 @@ def _codec_of(path: Path, given: str | None) -> str:
     try:
         "a".encode(given or "utf-8")
     except (LookupError, ValueError):
-        remedy = "Give --encoding a name like cp1252, cp1250 or shift_jis."
-        raise InputError(f"There is no text encoding {given!r}.", remedy) from None
+        cause, names = f"There is no text encoding {given!r}.", "a name like cp1252 or shift_jis."
+        raise InputError(cause, f"Give --encoding {names}", page_remedy=f"Give {names}") from None
     sample = _sample(path)
     found = chardet.detect(sample, include_encodings=_UNICODE + _LEGACY)["encoding"]
     if found is None:

@@ -1,7 +1,8 @@
 """Reading plain lists, and telling them from delimited lines that have no header."""
 
-import csv
 import re
+
+import clevercsv
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import suffix_of
@@ -18,12 +19,8 @@ NO_HEADER_REMEDY = (
 
 _HEADERS = ("term", "terms")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
-# The commas in `Fever, Marsh`, `1,2-diol` and `N,N-dimethyl` separate nothing.
-_SEPARATORS = {
-    ",": re.compile(r'(?<=[^\W\d_]{2}),\S|\S,("|[^\W\d_]{2})|",|[a-z], [A-Z_]{4,}$'),
-    ";": re.compile(r";(?![^()]*\))"),
-    "|": re.compile(r"\|"),
-}
+# The punctuation of `t(9;22)`, `N,N-dimethyl` and `Fever, Marsh`, but not of `oak, TREE`.
+_INSIDE_A_NAME = re.compile(r"\([^()]*\)|\b\w'?,(?=\w'?[-,])|, (?![A-Z_]{4,}$)")
 _BAR_DICTIONARY = re.compile(r"(\S+?)\|\|(.*)")
 
 
@@ -40,17 +37,16 @@ def separator_of(file: TextFile) -> str | None:
         return None
     if any("\t" in line for line in lines):
         return "\t"
-    # Few names of a list have a separator, and no line of a CSV has a comma by chance.
-    lines = ["" if _QUOTED.fullmatch(line) else line for line in lines]
-    is_csv, least = suffix_of(file.path) == ".csv", MIN_DELIMITED_SHARE * len(lines)
-    found = [
-        s for s, mark in _SEPARATORS.items() if sum(map(bool, map(mark.search, lines))) >= least
-    ]
-    if is_csv and not found:
-        found = [s for s in _SEPARATORS if any(s in line for line in lines)]
-    if len(found) > 1:  # the others are inside cells, and so give rows of uneven width
-        found.sort(key=lambda s: len({len(row) for row in csv.reader(lines, delimiter=s)}))
-    return found[0] if found else None
+    lines = ["name" if _QUOTED.fullmatch(line) else line[:300] for line in lines]
+    is_csv = suffix_of(file.path) == ".csv"  # which has no separator by chance
+    if not is_csv:
+        lines = [_INSIDE_A_NAME.sub("", line) for line in lines]
+    sample = "\n".join(lines).replace("\0", "")
+    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "|"])
+    if not dialect or not dialect.delimiter:
+        return None
+    share = sum(dialect.delimiter in line for line in lines) / len(lines)
+    return dialect.delimiter if share >= MIN_DELIMITED_SHARE or (is_csv and share) else None
 
 
 def read_list(file: TextFile) -> Numbered:
