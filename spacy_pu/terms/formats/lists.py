@@ -2,8 +2,6 @@
 
 import re
 
-import clevercsv
-
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import suffix_of
 from spacy_pu.io.text import TextFile
@@ -32,6 +30,8 @@ def unquoted(text: str) -> str:
 
 def separator_of(file: TextFile) -> str | None:
     """Return what divides the lines into columns, or None if each line is one name."""
+    import clevercsv  # slow to import, and this module loads with every spaCy pipeline
+
     lines = _opening_lines(file)
     if not lines or lines[0].lower() in _HEADERS:
         return None
