@@ -3,6 +3,7 @@
 import os
 import time
 from collections import deque
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 from unittest.mock import patch
@@ -20,7 +21,6 @@ from spacy_pu.defaults import DOCUMENT_ENCODER, NER_ENCODER
 from spacy_pu.models import acceleration
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.ner.formats.corpus import read_corpus
-from spacy_pu.ner.pipelines import MIN_CHARACTERS_FOR_INT8, fastest_tagging
 from spacy_pu.pipeline import distant_ruler, pu_ner
 
 _SENTENCES = 500
@@ -60,17 +60,15 @@ def tagging() -> None:
     nlp, peer = spacy.load(RESULTS / "conll"), max(found.values())
     with patch.dict(os.environ, SPACY_PU_PRECISION="float32"):
         found["pu_ner in float32"] = _words_per_second(nlp)
-    with fastest_tagging(nlp, MIN_CHARACTERS_FOR_INT8):
-        found["pu_ner as tag runs it"] = _words_per_second(nlp)
+    exported = spacy_pu.export(nlp, RESULTS / "conll-onnx", overwrite=True)
+    found["pu_ner after export"] = _words_per_second(exported)
     rows = ([name, f"{speed:,.0f}", speed / peer] for name, speed in found.items())
     print_markdown("Tagging CoNLL", ["", "Words a second", "Ratio"], rows)
 
-    def f1() -> str:
-        return f"{100 * spacy_pu.evaluate(nlp, SETTINGS['conll']().test)['ents_f']:.2f}"
-
-    fastest = f1()
     with patch.dict(os.environ, SPACY_PU_PRECISION="float32"):
-        print_markdown("Test F1", ["As tag runs it", "In float32"], [[fastest, f1()]])
+        scores = [spacy_pu.evaluate(one, SETTINGS["conll"]().test) for one in (nlp, exported)]
+    row = [f"{100 * one['ents_f']:.2f}" for one in scores]
+    print_markdown("Test F1", ["In float32", "After export"], [row])
 
 
 def distilled() -> None:
@@ -99,7 +97,7 @@ def linking() -> None:
         spent.append(time.process_time() - started)
         return result
 
-    with fastest_tagging(nlp, MIN_CHARACTERS_FOR_INT8) as stack:
+    with ExitStack() as stack:
         for module, name in steps:
             stack.enter_context(patch.object(module, name, partial(timed, getattr(module, name))))
         for name, pipe in nlp.pipeline:

@@ -1,4 +1,4 @@
-"""Choosing the fastest accurate back end for an encoder that is not being trained."""
+"""Choosing the fastest accurate back end for a frozen encoder."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -17,13 +17,10 @@ from spacy_pu.models.backends import (
     uses_bfloat16,
 )
 from spacy_pu.models.cache import cache_folder
-from spacy_pu.models.loading import fingerprint
 from spacy_pu.models.onnx_graphs import float_graph, quantised
-from spacy_pu.models.word_encoder import TorchWordEncoder
 from spacy_pu.progress import say
 
 _MIN_COSINE = 0.99
-_TUNED_GRAPHS_KEPT = 3
 # Model-written. A fixed probe makes the choice depend on the encoder alone.
 _PROBE = (
     "On 12 March, Dr Alvarez of the Lisbon clinic gave 40 mg of warfarin to patients with atrial "
@@ -32,13 +29,13 @@ _PROBE = (
 )
 
 
-def wants_int8(device: torch.device) -> bool:
+def _wants_int8(device: torch.device) -> bool:
     return allows_low_precision() and device.type == "cpu" and has_extra("onnx")
 
 
 def cache_suffix(device: torch.device) -> str:
     """Name the precision in a cache key, so that a result never depends on earlier runs."""
-    return "-int8" if wants_int8(device) else "-bf16" if uses_bfloat16(device) else ""
+    return "-int8" if _wants_int8(device) else "-bf16" if uses_bfloat16(device) else ""
 
 
 def fastest_backend(
@@ -48,7 +45,7 @@ def fastest_backend(
 
     The graph is cached under `namespace`. An empty file records that it did not agree.
     """
-    if not wants_int8(reference.device):
+    if not _wants_int8(reference.device):
         return reference
     path = cache_folder() / "graphs" / f"{namespace}.onnx"
     # Only a long input shows faults in local attention.
@@ -60,20 +57,6 @@ def fastest_backend(
         if _is_accurate(backend := OnnxBackend(graph, reference.width), reference, probe):
             return backend
     return _convert(reference, probe, path)
-
-
-def tuned_backend(encoder: TorchWordEncoder) -> Backend:
-    """The same for a fine-tuned encoder. As each training makes one, only the latest are cached."""
-    reference = TorchBackend(encoder.module.eval())
-    if not wants_int8(reference.device):
-        return reference
-    namespace = f"tuned-{fingerprint(encoder.tokenizer, encoder.module)}"
-    backend = fastest_backend(reference, encoder.tokenizer, namespace, encoder.window)
-    with suppress(OSError):
-        graphs = (cache_folder() / "graphs").glob("tuned-*.onnx")
-        for old in sorted(graphs, key=lambda path: -path.stat().st_mtime)[_TUNED_GRAPHS_KEPT:]:
-            old.unlink()
-    return backend
 
 
 def _convert(reference: TorchBackend, probe: torch.Tensor, path: Path) -> Backend:

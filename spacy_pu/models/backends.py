@@ -15,18 +15,22 @@ _MAX_GPU_PIECES = 16384
 
 
 def allows_low_precision() -> bool:
+    """Whether SPACY_PU_PRECISION allows int8 and bfloat16."""
     choice = os.environ.get("SPACY_PU_PRECISION") or "auto"
     if choice not in ("auto", "float32"):
         raise InputError(f"SPACY_PU_PRECISION is {choice!r}.", "Set it to auto or float32.")
     return choice == "auto"
 
 
-def uses_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware has bfloat16, which unlike float16 needs no loss scaling."""
+def uses_bfloat16(device: torch.device, training: bool = False) -> bool:
+    """Whether to compute in bfloat16, which unlike float16 needs no loss scaling.
+
+    A GPU predicts in float32: its batches are padded, and padding changes how bfloat16 rounds.
+    """
     if not allows_low_precision():
         return False
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return training and torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities: Any = getattr(torch.cpu, "get_capabilities", dict)()  # older torch lacks it
     return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
 
@@ -74,7 +78,7 @@ class TorchBackend:
         return batch_by_length(lengths, _MAX_CPU_PIECES)
 
     def precision(self) -> AbstractContextManager[Any]:
-        if uses_bfloat16(self.device):
+        if uses_bfloat16(self.device, torch.is_grad_enabled()):
             return torch.autocast(self.device.type, torch.bfloat16)
         return nullcontext()
 

@@ -1,8 +1,7 @@
 """Selecting the CPU or a GPU."""
 
 import torch
-from thinc import compat
-from thinc.api import get_current_ops, require_cpu, require_gpu, set_gpu_allocator
+from thinc.api import get_current_ops, has_cupy, require_cpu, require_gpu, set_gpu_allocator
 
 from spacy_pu.errors import InputError, first_line
 
@@ -15,8 +14,8 @@ def use_device(gpu_id: int) -> None:
         return
     try:
         # Thinc checks only CuPy, and torch would fail later with a bare assertion.
-        if compat.has_cupy_gpu and not torch.cuda.is_available():
-            raise ValueError("CuPy finds a GPU, but this build of torch does not")
+        if has_cupy and not torch.cuda.is_available():
+            raise ValueError("CuPy is installed, but this build of torch does not find a GPU")
         require_gpu(gpu_id)
         set_gpu_allocator("pytorch")
     except (ValueError, RuntimeError) as error:

@@ -128,7 +128,13 @@ def load_encoder(name: str) -> tuple[Any, Any]:
         tokenizer = _load_tokenizer(folder, config)
         is_t5 = config.model_type in T5_MODEL_TYPES
         auto_class = hf.AutoModelForTextEncoding if is_t5 else hf.AutoModel
-        module = auto_class.from_pretrained(folder, config=config, dtype="float32")
+        module, report = auto_class.from_pretrained(
+            folder, config=config, dtype="float32", output_loading_info=True
+        )
+    # transformers fills in missing weights at random. Only the pooler is never used.
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+        cause = f"This encoder's checkpoint lacks {len(missing)} of its weights, like {missing[0]}."
+        raise InputError(cause, "Download or save the whole model again, or give another.", name)
     module.config.name_or_path = name  # it is saved with a pipeline, where a cache path is no use
     return tokenizer, module.to(get_torch_default_device()).eval()
 
@@ -143,7 +149,8 @@ def _load_tokenizer(folder: Path, config: Any) -> Any:
         cause = "This encoder has no tokenizer files."
         raise InputError(cause, "Add them with the tokenizer's save_pretrained.", folder)
     # A bare vocab.txt is assumed to be uncased, even where it holds capitals, as BioBERT's does.
-    if not any(folder.glob("tokenizer*.json")) and any(map(str.istitle, tokenizer.get_vocab())):
+    is_cased = any(piece.isalpha() and piece != piece.lower() for piece in tokenizer.get_vocab())
+    if is_cased and not any(folder.glob("tokenizer*.json")):
         return AutoTokenizer.from_pretrained(folder, config=config, do_lower_case=False)
     return tokenizer
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import srsly
 import torch
+from safetensors.torch import load_file
 
 from spacy_pu.errors import InputError
 from spacy_pu.models.loading import model_files
@@ -66,6 +67,7 @@ class Pooling:
         return torch.cat([_MODES[mode][1](states[skipped:], positions) for mode in self.modes])
 
     def save(self, folder: Path) -> None:
+        """Write the configuration into an encoder's folder."""
         for name in _SETTINGS_FILES:  # those of an earlier encoder
             (folder / name).unlink(missing_ok=True)
         for name, data in self.files.items():
@@ -87,8 +89,6 @@ class _Normalize(torch.nn.Module):
 
 
 def _dense_layers(folder: Path) -> list[torch.nn.Module]:
-    from transformers.modeling_utils import load_state_dict
-
     config: Any = srsly.read_json(folder / "config.json")
     activation = config.get("activation_function", "torch.nn.Tanh")
     if config.get("use_residual") or not activation.startswith("torch.nn."):
@@ -96,7 +96,9 @@ def _dense_layers(folder: Path) -> list[torch.nn.Module]:
     linear = torch.nn.Linear(
         config["in_features"], config["out_features"], config.get("bias", True)
     )
-    weights = load_state_dict(str(min(folder.glob("*model.*"))))  # safetensors sort first
+    file = min(folder.glob("*model.*"))  # safetensors sort first
+    is_safetensors = file.suffix == ".safetensors"
+    weights = load_file(file) if is_safetensors else torch.load(file, "cpu", weights_only=True)
     linear.load_state_dict({name.removeprefix("linear."): w for name, w in weights.items()})
     return [linear, getattr(torch.nn, activation.rpartition(".")[2])()]
 

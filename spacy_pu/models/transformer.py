@@ -1,7 +1,6 @@
 """A tok2vec layer that owns its transformer."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,14 +13,11 @@ from thinc.types import Floats2d
 
 from spacy_pu.defaults import NER_ENCODER
 from spacy_pu.errors import InputError
-from spacy_pu.models.acceleration import tuned_backend
 from spacy_pu.models.loading import T5_MODEL_TYPES, load_encoder
-from spacy_pu.models.word_encoder import TorchWordEncoder, WordEncoder
+from spacy_pu.models.word_encoder import TorchWordEncoder
 
 WINDOW_PIECES = 128
 LAYER_NAME = "spacy_pu.transformer_encoder"
-
-_stand_ins: dict[int, WordEncoder] = {}  # by the layer's id
 
 
 @registry.architectures("spacy_pu.TransformerEncoder.v1")
@@ -57,19 +53,9 @@ def build_transformer_encoder(
 
 
 def word_encoder(model: Model) -> TorchWordEncoder:
+    """Return the tokenizer and torch module of an initialised TransformerEncoder layer."""
     store: Any = model.layers[0]
     return TorchWordEncoder(store.tokenizer, store.transformer, model.attrs["window"])
-
-
-@contextmanager
-def fastest_inference(model: Model) -> Iterator[None]:
-    """Within the block, the layer predicts on the fastest back end that keeps its vectors."""
-    encoder = word_encoder(model)
-    _stand_ins[model.id] = WordEncoder(encoder.tokenizer, tuned_backend(encoder), encoder.window)
-    try:
-        yield
-    finally:
-        _stand_ins.pop(model.id, None)
 
 
 def _no_spans(docs: list[Doc]) -> list:
@@ -113,9 +99,8 @@ def _forward(
     encoder.module.train(is_train and dropout)
     if is_train and frozen_share:
         _freeze_lower_layers(encoder.module, frozen_share)
-    encode = encoder if is_train else _stand_ins.get(model.id, encoder)
     with torch.set_grad_enabled(is_train):
-        vectors = encode([[token.text for token in doc] for doc in docs])
+        vectors = encoder([[token.text for token in doc] for doc in docs])
 
     def backprop(gradients: list[Floats2d]) -> list[Doc]:
         if vectors.requires_grad:

@@ -1,9 +1,10 @@
 """Checking a term list against a corpus, before any training."""
 
+from itertools import filterfalse
 from pathlib import Path
 
 from spacy_pu.io.files import PathLike, Paths, as_paths
-from spacy_pu.io.output import check_output_file, staged
+from spacy_pu.io.output import check_output_file, locked, staged
 from spacy_pu.io.pages import REPORT_SUFFIXES
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
@@ -26,29 +27,34 @@ def audit(
     suggest_block: PathLike | None = None,
     options: Options,
 ) -> Audit:
-    """`suggest_block` is a table to write the ordinary words in, for use as `block`."""
+    """Match the terms in the corpus, and report their hits, conflicts and near misses.
+
+    `suggest_block` is a table to write the ordinary words in, for use as `block`.
+    """
     inputs = [*as_paths(corpus), *term_files(terms), *as_paths(options.block)]
-    for path, suffixes in ((report, REPORT_SUFFIXES), (suggest_block, TABLE_SUFFIXES)):
-        if path is not None:
-            check_output_file(Path(path), suffixes, overwrite=options.overwrite, inputs=inputs)
+    with locked(report), locked(suggest_block):
+        for path, kinds in ((report, REPORT_SUFFIXES), (suggest_block, TABLE_SUFFIXES)):
+            if path is not None:
+                check_output_file(Path(path), kinds, overwrite=options.overwrite, inputs=inputs)
+        result = _audit(corpus, terms, options)
+        if report is not None:
+            write_audit_report(Path(report), result)
+        if suggest_block is not None:
+            rows = (
+                (u.term.text, u.term.label, u.hits, u.ordinary, str(u.contexts[0]))
+                for u in result.ordinary
+            )
+            with staged(Path(suggest_block)) as draft:
+                write_table(draft, ["term", "label", "hits", "reason", "example"], rows)
+    return result
+
+
+def _audit(corpus: Paths, terms: Paths, options: Options) -> Audit:
     ruler = add_ruler(blank_pipeline(options.lang), terms, options)
     adapt_ruler(ruler, read_corpus(corpus, options.encoding))
     say("Matching...")
-    texts = (
-        document.text
-        for document in read_corpus(corpus, options.encoding)
-        if not is_blank(document.text)
-    )
-    result = audit_terms(texts, ruler.matcher, OrdinaryWords(options.lang))
+    texts = (document.text for document in read_corpus(corpus, options.encoding))
+    result = audit_terms(filterfalse(is_blank, texts), ruler.matcher, OrdinaryWords(options.lang))
     if not result.documents:
         raise empty_corpus(corpus)
-    if report is not None:
-        write_audit_report(Path(report), result)
-    if suggest_block is not None:
-        rows = (
-            (u.term.text, u.term.label, u.hits, u.ordinary, str(u.contexts[0]))
-            for u in result.ordinary
-        )
-        with staged(Path(suggest_block)) as draft:
-            write_table(draft, ["term", "label", "hits", "reason", "example"], rows)
     return result

@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike
-from spacy_pu.io.output import check_output_file, staged
+from spacy_pu.io.output import check_output_file, locked, staged
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.document import Document, Mention, make_labelled_doc
 from spacy_pu.ner.formats.annotations import read_labelled
@@ -36,47 +36,52 @@ def evaluate(
     Where the gold has concept ids, the scores of `id_scores` are there too. `term_list` has the
     precision, recall and F1 of the same pipeline without its pu_ner, and its scores for ids.
     """
-    if output is not None:
-        check_output_file(Path(output), [".json"], overwrite=options.overwrite, inputs=[Path(gold)])
-    documents = read_labelled(gold, options.encoding)
+    with locked(output):
+        if output is not None:
+            inputs = [Path(gold)]
+            check_output_file(Path(output), [".json"], overwrite=options.overwrite, inputs=inputs)
+        documents = _read_gold(gold, options.encoding)
+        use_device(options.gpu_id)
+        nlp = load_pipeline(model)
+        known = {label for pipe_labels in nlp.pipe_labels.values() for label in pipe_labels}
+        if unknown := sorted({m.label for one in documents for m in one.mentions} - known):
+            warn(f"The model lacks the gold labels {unknown}; it has {sorted(known)}.", str(gold))
+        with threshold_set(nlp, threshold):
+            scores = _score(nlp, documents)
+        factories = {name: nlp.pipe_factories[name] for name in nlp.pipe_names}
+        if {"distant_ruler", "pu_ner"} <= set(factories.values()):
+            with nlp.select_pipes(enable=[n for n, f in factories.items() if f in WITHOUT_MODEL]):
+                listed = _score(nlp, documents)
+            scores["term_list"] = {key: listed[f"ents_{key}"] for key in "prf"}
+            scores["term_list"] |= {key: listed[key] for key in listed if key.startswith("ids_")}
+        if output is not None:
+            with staged(Path(output)) as draft:
+                srsly.write_json(draft, scores)
+    return scores
+
+
+def _read_gold(gold: PathLike, encoding: str | None) -> list[Document]:
+    documents = read_labelled(gold, encoding)
     if judged := next((one for one in documents if one.rejected and not one.complete), None):
         cause = "This file has rejected spans, so it judges some spans and is not complete gold."
         remedy = 'Give documents with every entity labelled, or mark them "complete": true.'
         raise InputError(cause, remedy, judged.path, judged.line)
-    labels = {mention.label for document in documents for mention in document.mentions}
-    if not labels:
+    if not any(document.mentions for document in documents):
         raise InputError("There are no entities to score against.", "Give gold labels.", str(gold))
-    use_device(options.gpu_id)
-    nlp = load_pipeline(model)
-    known = {label for pipe_labels in nlp.pipe_labels.values() for label in pipe_labels}
-    if unknown := sorted(labels - known):
-        warn(f"The model lacks the gold labels {unknown}; it has {sorted(known)}.", str(gold))
-    references = [make_labelled_doc(nlp, document) for document in documents]
+    return documents
 
-    def score() -> dict[str, Any]:
-        linked: list[_Linked] = []
 
-        def tagged() -> Iterator[Doc]:
-            for doc in tag_documents(nlp, documents):
-                linked.append(_predicted_ids(doc))
-                yield doc
+def _score(nlp: Language, documents: list[Document]) -> dict[str, Any]:
+    linked: list[_Linked] = []
 
-        found = entity_scores(zip(tagged(), references, strict=True))
-        has_ids = any(document.ids for document in documents)
-        return found | (id_scores(zip(linked, documents, strict=True)) if has_ids else {})
+    def pairs() -> Iterator[tuple[Doc, Doc]]:
+        for doc, document in zip(tag_documents(nlp, documents), documents, strict=True):
+            linked.append(_predicted_ids(doc))
+            yield doc, make_labelled_doc(nlp, document)
 
-    with threshold_set(nlp, threshold):
-        scores = score()
-    factories = {name: nlp.pipe_factories[name] for name in nlp.pipe_names}
-    if {"distant_ruler", "pu_ner"} <= set(factories.values()):
-        with nlp.select_pipes(enable=[n for n, f in factories.items() if f in WITHOUT_MODEL]):
-            listed = score()
-        scores["term_list"] = {key: listed[f"ents_{key}"] for key in "prf"}
-        scores["term_list"] |= {key: listed[key] for key in listed if key.startswith("ids_")}
-    if output is not None:
-        with staged(Path(output)) as draft:
-            srsly.write_json(draft, scores)
-    return scores
+    scores = entity_scores(pairs())
+    has_ids = any(document.ids for document in documents)
+    return scores | (id_scores(zip(linked, documents, strict=True)) if has_ids else {})
 
 
 def entity_scores(pairs: Iterable[tuple[Doc, Doc]]) -> dict[str, Any]:

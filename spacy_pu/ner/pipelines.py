@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import spacy
@@ -13,7 +13,6 @@ import spacy_pu.pipeline.factories  # noqa: F401 - a checkout has no entry point
 from spacy_pu.errors import InputError, first_line, warn
 from spacy_pu.io.files import PathLike, Paths, visible_files
 from spacy_pu.models.loading import fingerprint_files
-from spacy_pu.models.transformer import LAYER_NAME, fastest_inference
 from spacy_pu.ner.document import Document, make_doc
 from spacy_pu.options import COLUMNS, DEFAULTS, MATCHING, Options
 from spacy_pu.pipeline.distant_ruler import DistantRuler
@@ -23,10 +22,10 @@ from spacy_pu.terms.rules import check_case
 
 MAX_TERMS_SHOWN = 20
 WITHOUT_MODEL = ("distant_ruler", "term_linker")  # the factories that make up the list alone
-MIN_CHARACTERS_FOR_INT8 = 100_000  # less is tagged sooner than the encoder is converted
 
 
 def blank_pipeline(lang: str) -> Language:
+    """Return an empty pipeline for a language code."""
     try:
         return spacy.blank(lang)
     except ImportError as error:
@@ -36,6 +35,7 @@ def blank_pipeline(lang: str) -> Language:
 
 
 def load_pipeline(model: PathLike | Language) -> Language:
+    """Load a pipeline by its folder or name. A loaded one is returned as it is."""
     if isinstance(model, Language):
         return model
     with loading_pipeline(model):
@@ -44,6 +44,7 @@ def load_pipeline(model: PathLike | Language) -> Language:
 
 @contextmanager
 def loading_pipeline(model: PathLike) -> Iterator[None]:
+    """Report a failure to load the pipeline as one InputError."""
     try:
         yield
     except InputError:
@@ -85,6 +86,7 @@ def add_linker(nlp: Language, ruler: DistantRuler) -> None:
 
 
 def warn_of_distrusted(reasons: Mapping[str, Mapping[str, str]]) -> None:
+    """Warn of each label's distrusted terms, with the reasons."""
     for label, forms in reasons.items():
         shown = [f"{form} ({reason})" for form, reason in forms.items()][:MAX_TERMS_SHOWN]
         more = ", ..." * (len(forms) > len(shown))
@@ -94,23 +96,9 @@ def warn_of_distrusted(reasons: Mapping[str, Mapping[str, str]]) -> None:
         )
 
 
-def fastest_tagging(nlp: Language, characters: int) -> ExitStack:
-    """Put pu_ner on the fastest back end for this much text, until the result is closed.
-
-    A pipeline in format 1 stays as it is, so that its output does.
-    """
-    stack = ExitStack()
-    for _, pipe in nlp.pipeline if characters >= MIN_CHARACTERS_FOR_INT8 else ():
-        if isinstance(pipe, PuNer) and pipe.cfg["format_version"] > 1:
-            layers = (layer for layer in pipe.model.walk() if layer.name == LAYER_NAME)
-            for layer in layers:
-                stack.enter_context(fastest_inference(layer))
-    return stack
-
-
 def tag_documents(nlp: Language, documents: Sequence[Document]) -> Iterator[Doc]:
-    characters = sum(len(document.text) for document in documents)
-    with fastest_tagging(nlp, characters), task("Tagging", characters) as advance:
+    """Run the pipeline on the documents, with a progress bar."""
+    with task("Tagging", sum(len(document.text) for document in documents)) as advance:
         docs = nlp.pipe(make_doc(nlp, document) for document in documents)
         for doc, document in zip(docs, documents, strict=True):
             advance(len(document.text))

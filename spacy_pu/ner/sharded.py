@@ -4,7 +4,7 @@ import hashlib
 import random
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from spacy_pu.ner.formats.brat import BRAT_FOLDER
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES, encode_tagged, write_tagged
 from spacy_pu.ner.model_files import check_model_folder
-from spacy_pu.ner.pipelines import fastest_tagging
+from spacy_pu.options import Options
 from spacy_pu.pipeline.entities import ruler_group
 from spacy_pu.progress import say
 from spacy_pu.scale.journal import Journal, Outcome
@@ -54,22 +54,16 @@ class ShardedCorpus:
     """A corpus on disk, in shards. It is read at once, so that a late fault is found early."""
 
     def __init__(
-        self,
-        paths: list[Path],
-        output: Path,
-        inputs: list[Path],
-        *,
-        strict: bool,
-        encoding: str | None,
+        self, paths: list[Path], output: Path, inputs: list[Path], options: Options
     ) -> None:
-        self._output, self._aside = output, SetAside(output, inputs, strict=strict)
+        self._output, self._aside = output, SetAside(output, inputs, strict=options.strict)
         self._suffix = output_suffix(output, TAGGED_SUFFIXES)
         if self._suffix == BRAT_FOLDER:
             check_model_folder(output, overwrite=True, inputs=inputs)
-        documents = read_corpus(paths, encoding)
+        documents = read_corpus(paths, options.encoding)
         if self._suffix in TABLE_SUFFIXES:
             documents = map(_with_place, documents)
-        self.has_text, self._characters = False, 0
+        self.has_text = False
         say("Reading...")
         with self._aside.collecting():
             self._shards = spool(in_shards(documents, SHARD_CHARACTERS, self._size))
@@ -85,9 +79,7 @@ class ShardedCorpus:
         """Annotate and write the corpus. `job` must differ wherever the results would."""
         digest = hashlib.sha256(f"{__version__}{nlp.config.to_str()}{job}".encode()).hexdigest()
         journal = Journal(self._output, digest, self._shards)
-        annotator = _Annotator(nlp, self._suffix, workers.gpu_id, self._characters)
-        with annotator.backend:
-            journal.complete(annotator, workers, description)
+        journal.complete(_Annotator(nlp, self._suffix, workers.gpu_id), workers, description)
         counts = Counts(set_aside=self._aside.count)
 
         def parts() -> Iterator[bytes]:
@@ -104,7 +96,6 @@ class ShardedCorpus:
 
     def _size(self, document: Document) -> int:
         self.has_text = self.has_text or not is_blank(document.text)
-        self._characters += len(document.text)
         return len(document.text) + _DOCUMENT_OVERHEAD
 
 
@@ -115,20 +106,17 @@ def _with_place(document: Document) -> Document:
 
 
 class _Annotator:
-    def __init__(self, nlp: Language, suffix: str, gpu_id: int, characters: int) -> None:
-        self._nlp, self._suffix, self._gpu_id, self._characters = nlp, suffix, gpu_id, characters
-        self.backend = ExitStack()
+    def __init__(self, nlp: Language, suffix: str, gpu_id: int) -> None:
+        self._nlp, self._suffix, self._gpu_id = nlp, suffix, gpu_id
         self._is_warm = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as config and bytes, so that a worker builds the model on its own device."""
         state = self._nlp.config.to_str(), self._nlp.to_bytes(), self._nlp.disabled
-        return _rebuild, (*state, self._suffix, self._gpu_id, self._characters)
+        return _rebuild, (*state, self._suffix, self._gpu_id)
 
     def __call__(self, documents: list[Document]) -> Outcome:
         nlp = self._nlp
-        if not self._is_warm:
-            self.backend.enter_context(fastest_tagging(nlp, self._characters))
         # A memory zone forgets the shard's words afterwards. The tokenizer caches nothing inside
         # one, so the first shard fills its cache; other components may not expect to forget.
         forgets = self._is_warm and set(nlp.pipe_factories.values()) <= _OWN_FACTORIES
@@ -144,9 +132,7 @@ class _Annotator:
             return counts, encode_tagged(docs, self._suffix)
 
 
-def _rebuild(
-    config: str, data: bytes, disabled: list[str], suffix: str, gpu_id: int, characters: int
-) -> _Annotator:
+def _rebuild(config: str, data: bytes, disabled: list[str], suffix: str, gpu_id: int) -> _Annotator:
     use_device(gpu_id)
     nlp = load_model_from_config(load_config_from_str(config), disable=disabled)
-    return _Annotator(nlp.from_bytes(data), suffix, gpu_id, characters)
+    return _Annotator(nlp.from_bytes(data), suffix, gpu_id)

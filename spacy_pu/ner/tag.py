@@ -6,7 +6,7 @@ from spacy.language import Language
 
 from spacy_pu.errors import warn
 from spacy_pu.io.files import PathLike, Paths, as_paths
-from spacy_pu.io.output import check_output_file
+from spacy_pu.io.output import check_output_file, locked
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.formats.corpus import empty_corpus
 from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES
@@ -27,27 +27,22 @@ from spacy_pu.terms.read import term_files
 
 
 @takes_options(*LABEL)
-def label(
-    corpus: Paths,
-    terms: Paths,
-    output: PathLike,
-    *,
-    options: Options,
-) -> Counts:
+def label(corpus: Paths, terms: Paths, output: PathLike, *, options: Options) -> Counts:
     """Write the corpus with the terms as entities. In a .spacy file, other tokens are missing."""
     paths, output = as_paths(corpus), Path(output)
     inputs = [*paths, *term_files(terms), *as_paths(options.block)]
-    check_output_file(output, TAGGED_SUFFIXES, overwrite=options.overwrite, inputs=inputs)
-    nlp = blank_pipeline(options.lang)
-    ruler = add_ruler(nlp, terms, options)
-    shards = ShardedCorpus(paths, output, inputs, strict=options.strict, encoding=options.encoding)
-    if not shards.has_text:
-        raise empty_corpus(paths)
-    adapt_ruler(ruler, shards.documents())
-    warn_of_distrusted(ruler.distrusted)
-    add_linker(nlp, ruler)
-    with open_workers(options.n_process, options.ray_address) as workers:
-        counts = shards.run(nlp, pipeline_digest(nlp), workers, "Labelling")
+    with locked(output):
+        check_output_file(output, TAGGED_SUFFIXES, overwrite=options.overwrite, inputs=inputs)
+        nlp = blank_pipeline(options.lang)
+        ruler = add_ruler(nlp, terms, options)
+        shards = ShardedCorpus(paths, output, inputs, options)
+        if not shards.has_text:
+            raise empty_corpus(paths)
+        adapt_ruler(ruler, shards.documents())
+        warn_of_distrusted(ruler.distrusted)
+        add_linker(nlp, ruler)
+        with open_workers(options.n_process, options.ray_address) as workers:
+            counts = shards.run(nlp, pipeline_digest(nlp), workers, "Labelling")
     if missing := [name for name in ruler.labels if not counts.entities[name]]:
         counts.entities.update(dict.fromkeys(missing, 0))
         warn(
@@ -69,15 +64,14 @@ def tag(
     """Write the corpus with the model's entities."""
     paths, output = as_paths(corpus), Path(output)
     inputs = [*paths, *(() if isinstance(model, Language) else Path(model).glob("*/"))]
-    check_output_file(output, TAGGED_SUFFIXES, overwrite=options.overwrite, inputs=inputs)
-    use_device(-1 if options.ray_address else options.gpu_id)
-    nlp = load_pipeline(model)
-    with threshold_set(nlp, threshold):
-        job = f"{pipeline_digest(nlp, unchanged=nlp is not model)}{threshold}"
-        shards = ShardedCorpus(
-            paths, output, inputs, strict=options.strict, encoding=options.encoding
-        )
-        if not shards.has_text:
-            warn("The corpus has no text.")
-        with open_workers(options.n_process, options.ray_address, options.gpu_id) as workers:
-            return shards.run(nlp, job, workers, "Tagging")
+    with locked(output):
+        check_output_file(output, TAGGED_SUFFIXES, overwrite=options.overwrite, inputs=inputs)
+        use_device(-1 if options.ray_address else options.gpu_id)
+        nlp = load_pipeline(model)
+        with threshold_set(nlp, threshold):
+            job = f"{pipeline_digest(nlp, unchanged=nlp is not model)}{threshold}"
+            shards = ShardedCorpus(paths, output, inputs, options)
+            if not shards.has_text:
+                warn("The corpus has no text.")
+            with open_workers(options.n_process, options.ray_address, options.gpu_id) as workers:
+                return shards.run(nlp, job, workers, "Tagging")

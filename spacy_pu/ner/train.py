@@ -21,7 +21,6 @@ from spacy_pu.ner.pipelines import (
     add_linker,
     add_ruler,
     blank_pipeline,
-    fastest_tagging,
     warn_of_distrusted,
 )
 from spacy_pu.ner.reports import Curves, write_training_report
@@ -108,15 +107,14 @@ def train(
     sample = (
         [] if output is None else sample_passages(nlp, raw or annotated, int(size), options.seed)
     )
-    with fastest_tagging(nlp, sum(len(doc.text) for doc in sample)):
-        nlp.meta["spacy_pu"] = settings | self_check(
-            find_pu_ner(nlp),
-            run.teaching.tokens,
-            run.teaching.held_out,
-            run.teaching.priors,
-            options.seed,
-        )
-        sample = list(track(nlp.pipe(sample), "Looking for new terms", len(sample)))
+    nlp.meta["spacy_pu"] = settings | self_check(
+        find_pu_ner(nlp),
+        run.teaching.tokens,
+        run.teaching.held_out,
+        run.teaching.priors,
+        options.seed,
+    )
+    sample = list(track(nlp.pipe(sample), "Looking for new terms", len(sample)))
     if output is not None:
         with model_files.staged_model_folder(Path(output), overwrite=options.overwrite) as draft:
             nlp.to_disk(draft)

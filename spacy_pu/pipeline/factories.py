@@ -11,6 +11,7 @@ import spacy_pu.models.onnx_encoder  # noqa: F401 - registers its architecture
 import spacy_pu.models.optimizers  # noqa: F401 - registers its optimizer
 import spacy_pu.models.transformer  # noqa: F401 - registers its architecture
 from spacy_pu.defaults import DOCUMENT_ENCODER
+from spacy_pu.options import DEFAULTS
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.doc_expander import DocExpander
 from spacy_pu.pipeline.pu_ner import ExistingEnts, PuNer
@@ -84,8 +85,8 @@ def make_distant_ruler(
         "risk": {"@misc": "spacy_pu.cmpu_risk.v1", "positive_weight": 5.0},
         "priors": None,
         "threshold": 0.5,
-        "existing_ents": "keep",
-        "abbreviations": False,
+        "existing_ents": "extend",
+        "abbreviations": DEFAULTS.abbreviations,
         "boundary_weight": 0.1,
         "scorer": {"@scorers": "spacy.ner_scorer.v1"},
     },

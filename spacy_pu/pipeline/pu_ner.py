@@ -16,10 +16,12 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from spacy_pu.errors import InputError, warn
+from spacy_pu.migrations.tagger import migrate
 from spacy_pu.models.classifier import initial_bias
 from spacy_pu.models.decoding import decode
 from spacy_pu.models.listeners import check_listener_input
 from spacy_pu.models.priors import check_priors, choose_priors
+from spacy_pu.options import DEFAULTS
 from spacy_pu.pipeline.abbreviations import tag_abbreviations
 from spacy_pu.pipeline.entities import (
     Scored,
@@ -30,7 +32,7 @@ from spacy_pu.pipeline.entities import (
 )
 from spacy_pu.pipeline.negatives import rejected_places
 from spacy_pu.pipeline.prior_features import prior_features
-from spacy_pu.pipeline.saved import FORMAT_VERSION, check_format_version, reading_saved
+from spacy_pu.pipeline.saved import FORMAT_VERSION, reading_saved, upgraded
 from spacy_pu.pipeline.targets import (
     TEACHER_KEY,
     aligned_targets,
@@ -63,8 +65,8 @@ class PuNer(TrainablePipe):
         risk: Risk,
         priors: Mapping[str, float] | None = None,
         threshold: float = 0.5,
-        existing_ents: ExistingEnts = "keep",
-        abbreviations: bool = False,
+        existing_ents: ExistingEnts = "extend",
+        abbreviations: bool = DEFAULTS.abbreviations,
         boundary_weight: float = 0.1,
         scorer: Callable | None = score_entities,
     ) -> None:
@@ -74,25 +76,29 @@ class PuNer(TrainablePipe):
         self.name = name
         self.risk = risk
         self.scorer = scorer
-        self.abbreviations = abbreviations
         self.boundary_weight = boundary_weight
         self.existing_ents = existing_ents
         self.cfg: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "labels": [],
             "priors": dict(priors or {}),
+            "outside_logit_offset": 0.0,
+            "abbreviations": abbreviations,
+            "configured_abbreviations": abbreviations,
+            "configured_threshold": threshold,
         }
         self.threshold = threshold
         self._steps = 0
         self._given_priors = dict(priors or {})
-        self.cfg["configured_threshold"] = threshold
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The labels, in the order of the model's classes."""
         return tuple(self.cfg["labels"])
 
     @property
     def priors(self) -> dict[str, float]:
+        """Each label's share of all tokens."""
         return dict(self.cfg["priors"])
 
     @property
@@ -112,6 +118,7 @@ class PuNer(TrainablePipe):
         self.cfg["threshold"] = float(value)
 
     def add_label(self, label: str) -> int:
+        """Add a label before initialising. Return 1 if it is new, and otherwise 0."""
         if label in self.labels:
             return 0
         if self._is_initialized:
@@ -174,12 +181,13 @@ class PuNer(TrainablePipe):
         return [Doc(self.vocab, words=["A", "sample"])]
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        """Batches are bounded in tokens too, as a thousand long Docs would not fit in memory."""
+        """Tag a stream of Docs. Batches are bounded in tokens too, to bound memory."""
         least = _BATCH_TOKENS // batch_size
         for docs in in_shards(stream, _BATCH_TOKENS, lambda doc: max(len(doc), least)):
             yield from super().pipe(docs, batch_size=len(docs))
 
     def predict(self, docs: Iterable[Doc]) -> Floats2d:
+        """Return the logits, with a row for each token of the Docs."""
         docs = list(docs)
         if not self._is_initialized:
             cause = f"{self.name} has not been trained."
@@ -188,6 +196,7 @@ class PuNer(TrainablePipe):
         return self.model.predict(docs)
 
     def set_annotations(self, docs: Iterable[Doc], scores: Floats2d) -> None:
+        """Decode the logits into entities, and mark the other tokens O."""
         logits, offset = self.model.ops.to_numpy(scores), 0
         for doc in docs:
             scored = self._entities(doc, logits[offset : offset + len(doc)])
@@ -196,7 +205,7 @@ class PuNer(TrainablePipe):
                     s for s in scored if (s[0].start_char, s[0].end_char, s[0].label_) not in denied
                 ]
             add_entities(doc, scored, overwrite=self.existing_ents != "keep")
-            if self.abbreviations:
+            if self.cfg["abbreviations"]:
                 tag_abbreviations(doc)
             mark_rest_outside(doc)
             offset += len(doc)
@@ -206,7 +215,7 @@ class PuNer(TrainablePipe):
         positions = numpy.flatnonzero(visible).tolist()
         if ruler_group(doc) is not None:
             logits = logits.copy()
-            logits[:, 0] += self.cfg.get("outside_logit_offset", 0.0)
+            logits[:, 0] += self.cfg["outside_logit_offset"]
         probabilities, continues = softmax(logits[:, :-1]), sigmoid(logits[:, -1])
         for entity in doc.ents if self.existing_ents == "extend" else ():
             rows = slice(entity.start, entity.end)
@@ -220,14 +229,12 @@ class PuNer(TrainablePipe):
         entities = decode(
             probabilities[visible], continues[visible], breaks[positions], self.threshold
         )
-        return [
-            Scored(
-                Span(doc, positions[start], positions[end - 1] + 1, self.labels[label - 1]),
-                score,
-                "model",
-            )
-            for start, end, label, score in entities
-        ]
+        scored, existing = [], {(e.start, e.end, e.label_): e for e in doc.ents}
+        for start, end, number, score in entities:
+            place = positions[start], positions[end - 1] + 1, self.labels[number - 1]
+            # An entity that another component has set keeps its ids.
+            scored.append(Scored(existing.get(place) or Span(doc, *place), score, "model"))
+        return scored
 
     def get_loss(self, examples: Iterable[Example], scores: Floats2d) -> tuple[float, Floats2d]:
         """The risk of the whole batch. It does not decompose, so gradients must not accumulate."""
@@ -257,7 +264,8 @@ class PuNer(TrainablePipe):
         return loss, gradient
 
     def from_disk(self, path: Any, *, exclude: Iterable[str] = ()) -> Self:
-        configured, tok2vec = self.cfg["configured_threshold"], self.model.get_ref("tok2vec")
+        """Load the pipe from a folder."""
+        configured, tok2vec = dict(self.cfg), self.model.get_ref("tok2vec")
         window = tok2vec.attrs.get("window")
         for part in ("vocab", "cfg", "model"):
             with reading_saved(Path(path, part)):
@@ -267,15 +275,18 @@ class PuNer(TrainablePipe):
         return self._after_loading(configured)
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        configured = self.cfg["configured_threshold"]
+        """Load the pipe from the result of `to_bytes`."""
+        configured = dict(self.cfg)
         super().from_bytes(bytes_data, exclude=exclude)
         return self._after_loading(configured)
 
-    def _after_loading(self, configured: float) -> Self:
-        check_format_version(self.cfg, "pu_ner")
+    def _after_loading(self, configured: Mapping[str, Any]) -> Self:
+        self.cfg = upgraded(self.cfg, "pu_ner", migrate)
         # A config that has changed since saving, as through spacy.load(config=...), wins.
-        if not math.isclose(configured, self.cfg["configured_threshold"]):
-            self.threshold = self.cfg["configured_threshold"] = configured
+        for name in ("threshold", "abbreviations"):
+            key = f"configured_{name}"
+            if not math.isclose(configured[key], self.cfg[key]):
+                self.cfg[name] = self.cfg[key] = configured[key]
         return self
 
     @property
@@ -284,6 +295,7 @@ class PuNer(TrainablePipe):
 
 
 def find_pu_ner(nlp: Language) -> PuNer:
+    """Return the pipeline's one pu_ner."""
     taggers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, PuNer)]
     if len(taggers) != 1:
         cause = f"This pipeline has {len(taggers)} pu_ner components."

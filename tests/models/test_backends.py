@@ -21,7 +21,7 @@ def test_low_precision_is_close_to_float32(encoder, monkeypatch, precision):
             exact.tokenizer, fastest_backend(exact.backend, exact.tokenizer, "t"), 128
         )
     else:
-        monkeypatch.setattr(backends, "uses_bfloat16", lambda device: True)
+        monkeypatch.setattr(backends, "uses_bfloat16", lambda *_: True)
     vectors = fast(texts)
     assert not torch.allclose(vectors, expected, atol=1e-5)
     assert torch.cosine_similarity(vectors, expected).min() > 0.99

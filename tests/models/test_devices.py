@@ -15,7 +15,7 @@ SAMPLE = Path(__file__).parents[2] / "assets" / "sample"
 
 
 def test_cupy_with_a_cpu_build_of_torch(monkeypatch):
-    monkeypatch.setattr(devices.compat, "has_cupy_gpu", True)
+    monkeypatch.setattr(devices, "has_cupy", True)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.version, "cuda", None)
     with pytest.raises(spacy_pu.InputError, match="build of torch does not.*CUDA build of torch"):

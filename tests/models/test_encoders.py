@@ -11,9 +11,10 @@ import pytest
 import spacy
 import torch
 import transformers
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch.nn.functional import normalize
 
+import spacy_pu
 from spacy_pu import InputError, InputWarning
 from spacy_pu.models import acceleration
 from spacy_pu.models.backends import OnnxBackend, TorchBackend
@@ -121,6 +122,35 @@ def test_biobert_has_no_model_type_and_a_bare_cased_vocabulary(folder):
     reloaded = word_encoder(build_transformer_encoder("nowhere").from_bytes(data))
     assert reloaded.pieces([["dose", "Dose"]]) == [[[6], [7]]]
     assert reloaded([["dose"]]).shape == (1, 128)
+
+
+def test_a_bare_uncased_vocabulary_is_lowercased(folder):
+    for file in folder.glob("tokenizer*"):
+        file.unlink()
+    # ℝ is a capital with no lowercase form, and is in the vocabulary of Google's uncased BERTs.
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "dose", "ℝ", "<S>"]
+    (folder / "vocab.txt").write_text("\n".join(pieces), encoding="utf-8")
+    data = build_transformer_encoder(str(folder)).initialize().to_bytes()
+    reloaded = word_encoder(build_transformer_encoder("nowhere").from_bytes(data))
+    assert reloaded.pieces([["dose", "Dose"]]) == [[[6], [6]]]
+    lower, upper = SentenceEncoder(str(folder))(["a dose", "A Dose"])
+    assert lower == pytest.approx(upper, abs=1e-3)
+
+
+def test_a_checkpoint_that_lacks_weights_is_refused(folder, files):
+    weights = load_file(folder / "model.safetensors")
+    del weights["encoder.layer.1.output.dense.weight"]
+    save_file(weights, folder / "model.safetensors")
+    with pytest.raises(InputError, match=r"lacks 1 of its weights, like encoder\.layer\.1"):
+        SentenceEncoder(str(folder))(TEXTS)
+    with pytest.raises(InputError, match="lacks 1 of its weights"):
+        spacy_pu.train(files.corpus, files.terms, encoder=folder)
+
+
+def test_a_checkpoint_with_a_head_and_no_pooler_is_used(folder):
+    transformers.BertForMaskedLM.from_pretrained(folder).save_pretrained(folder)
+    assert not any("pooler" in name for name in load_file(folder / "model.safetensors"))
+    assert_embeds(folder, lambda states: states.mean(0))
 
 
 @pytest.fixture

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy
 import pytest
 import spacy
@@ -84,6 +87,35 @@ def test_existing_entities(trained, monkeypatch, mode, expected):
     doc = trained.make_doc("We flew to barburg .")
     doc.set_ents([Span(doc, 2, 4, "X")], default="missing")
     assert [(e.text, e.label_) for e in trained(doc).ents] == [expected]
+
+
+def test_an_entity_of_another_component_keeps_its_ids(trained):
+    doc = trained.make_doc("We flew to barburg .")
+    doc.ents = [Span(doc, 3, 4, "CITY", kb_id="Q1", span_id="C1")]
+    assert [(e.text, e.kb_id_, e.id_) for e in trained(doc).ents] == [("barburg", "Q1", "C1")]
+
+
+def test_add_pipe_tags_as_train_does(trained, model):
+    added, made = (nlp.config["components"]["pu_ner"] for nlp in (trained, spacy.load(model)))
+    for setting in ("existing_ents", "abbreviations", "threshold"):
+        assert added[setting] == made[setting]
+
+
+def test_a_format_1_pipeline_still_ignores_abbreviations(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "compatibility" / "format_1.zip", tmp_path)
+    name = toy.listed("DRUG")[5]
+    text = f"The patient took {name} ({name[:2].upper()}N) for a week ."
+
+    def entities(folder):
+        nlp = spacy.load(folder, exclude="doc_expander")
+        nlp.to_disk(tmp_path / "again")
+        return [entity.text for entity in nlp(text).ents]
+
+    assert entities(tmp_path / "transformer") == entities(tmp_path / "again") == [name]
+    (tmp_path / "transformer" / "pu_ner" / "cfg").write_text(
+        (tmp_path / "again" / "pu_ner" / "cfg").read_text().replace("false", "true")
+    )
+    assert len(entities(tmp_path / "transformer")) == 2
 
 
 def test_the_gradient_is_that_of_the_loss(trained):

@@ -8,6 +8,7 @@ from spacy.language import Language
 from spacy_pu.errors import InputError, warn
 from spacy_pu.extras import require_extra
 from spacy_pu.io.files import PathLike, Paths, as_paths
+from spacy_pu.io.output import locked
 from spacy_pu.ner import model_files
 from spacy_pu.ner.export.to_cnn import to_cnn
 from spacy_pu.ner.export.to_onnx import MIN_AGREEMENT, check_has_own_transformer, to_onnx
@@ -31,20 +32,27 @@ def export(
     corpus: Paths = (),
     options: Options,
 ) -> Language:
-    """Return the copy. Its `meta["spacy_pu"]["export"]` says how far it agrees with the original.
+    """Write a faster copy of a pipeline, and return it.
 
-    Without a corpus, the sample of the training text in the pipeline's folder is used.
+    Its `meta["spacy_pu"]["export"]` says how far it agrees with the original. Without a corpus,
+    the sample of the training text in the pipeline's folder is used.
     """
     if format not in _WORDS:
         raise InputError(f"There is no format {format!r}.", "Use onnx or cnn.")
     paths, output = as_paths(corpus), Path(output)
     inputs = [*paths, *([] if isinstance(model, Language) else [Path(model)])]
-    model_files.check_model_folder(output, overwrite=options.overwrite, inputs=inputs)
-    if format == "onnx":
-        require_extra("onnx")
-    nlp = load_pipeline(model)
+    with locked(output):
+        model_files.check_model_folder(output, overwrite=options.overwrite, inputs=inputs)
+        copy = _convert(load_pipeline(model), format, paths, options)
+        with model_files.staged_model_folder(output, overwrite=options.overwrite) as draft:
+            copy.to_disk(draft)
+    return copy
+
+
+def _convert(nlp: Language, format: str, paths: list[Path], options: Options) -> Language:
     find_pu_ner(nlp)
     if format == "onnx":
+        require_extra("onnx")
         check_has_own_transformer(nlp)
     paths = paths or [_stored_sample(nlp)]
     docs = sample_passages(nlp, read_corpus(paths, options.encoding), _WORDS[format], options.seed)
@@ -59,13 +67,7 @@ def export(
     if format == "onnx" and tried[kept] < MIN_AGREEMENT:
         warn("Even in float32 the copy differs from the original. Evaluate it before use.")
     copy.meta.setdefault("spacy_pu", {}).pop("check", None)  # it measured the original
-    copy.meta["spacy_pu"]["export"] = {
-        "kept": kept,
-        "agreement": tried,
-        "words": words,
-    }
-    with model_files.staged_model_folder(output, overwrite=options.overwrite) as draft:
-        copy.to_disk(draft)
+    copy.meta["spacy_pu"]["export"] = {"kept": kept, "agreement": tried, "words": words}
     return copy
 
 

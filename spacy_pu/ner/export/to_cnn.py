@@ -22,7 +22,7 @@ def to_cnn(nlp: Language, tagged: Sequence[Doc], seed: int) -> tuple[Language, d
     steps = int(numpy.clip(sum(map(len, docs)) // WORDS_PER_STEP, MIN_STEPS, MAX_STEPS))
     config = read_config(CONFIG, {"system.seed": seed, "training.max_steps": steps})
     original = find_pu_ner(nlp)
-    kept = {"existing_ents": original.existing_ents, "abbreviations": original.abbreviations}
+    kept = {"existing_ents": original.existing_ents, "abbreviations": original.cfg["abbreviations"]}
     copy = with_new_pu_ner(nlp, pu_ner_settings(config) | kept)
     for label in original.labels:
         find_pu_ner(copy).add_label(label)

@@ -22,6 +22,7 @@ _MODEL = {
 
 
 def check_has_own_transformer(nlp: Language) -> None:
+    """Refuse a pipeline whose pu_ner has no transformer of its own."""
     if find_pu_ner(nlp).model.get_ref("tok2vec").name != LAYER_NAME:
         cause = "Only a pu_ner with a spacy_pu.TransformerEncoder can be exported to ONNX."
         raise InputError(cause, "Give a pipeline that spacy-pu train wrote, or use --format cnn.")

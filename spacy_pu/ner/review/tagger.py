@@ -8,7 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_pu.ner.document import make_doc
-from spacy_pu.ner.pipelines import WITHOUT_MODEL, fastest_tagging
+from spacy_pu.ner.pipelines import WITHOUT_MODEL
 from spacy_pu.ner.review.pool import Entity, Passage, Sentence
 from spacy_pu.pipeline.pu_ner import find_pu_ner
 from spacy_pu.progress import task
@@ -43,7 +43,7 @@ class Tagger:
         """Tag many passages at once, which is faster."""
         new = [passage for passage in dict.fromkeys(passages) if passage not in self._tagged]
         characters = sum(len(passage.text) for passage in new)
-        with fastest_tagging(self.nlp, characters), task("Tagging", characters) as advance:
+        with task("Tagging", characters) as advance:
             for batch in in_shards(new, _BATCH_CHARACTERS, lambda passage: len(passage.text)):
                 self._tag(batch)
                 advance(sum(len(passage.text) for passage in batch))
