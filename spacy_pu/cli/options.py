@@ -89,7 +89,7 @@ _SHARED = {
     "gpu_id": _option(int, "The GPU to use, or -1 for the CPU."),
     "n_process": _option(int, "The number of worker processes, or -1 for every core."),
     "ray_address": _option(
-        str | None, "Run on this Ray cluster; local starts one on this machine."
+        str | None, "Run on this Ray cluster; local uses every core of this machine."
     ),
     "strict": _option(bool, "Stop at a bad record, instead of setting it aside.", "--strict"),
 }

@@ -1,12 +1,10 @@
 """An ordered map over Ray actors. Needs the ray extra."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import starmap
 from typing import Any
-from unittest.mock import patch
 
 from spacy_pu.errors import InputError, first_line
 from spacy_pu.extras import require_extra
@@ -14,8 +12,6 @@ from spacy_pu.scale.processes import Result, Shard, limit_threads, prefetch
 
 _MAX_RETRIES = 3  # of one shard, which may itself be what kills its worker
 _MAX_WAIT_SECONDS = 10  # for CPUs or GPUs that an earlier step is still releasing
-# Ray reads these on import. The first keeps it from swapping 127.0.0.1 for the network address.
-_EMBEDDED = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 
 
 class _Actor:
@@ -81,51 +77,17 @@ class RayActors:
 def open_cluster(address: str, count: int | None, on_gpus: bool) -> Iterator[RayActors]:
     """Connect to Ray. A connection that the caller has already made is used, and left open."""
     require_extra("ray")
-    if address == "local":
-        os.environ.update(_EMBEDDED)
     import ray
 
     is_ours = not ray.is_initialized()
     if is_ours:
-        _connect(address, count)
+        try:
+            ray.init(address, log_to_driver=False, logging_level="error")
+        except Exception as error:  # a timeout is a bare Exception
+            cause = f"Ray cannot be reached at {address} ({first_line(error)})."
+            raise InputError(cause, "Give its head node's address, or use --n-process.") from error
     try:
         yield RayActors(count, on_gpus=on_gpus)
     finally:
         if is_ours:
             ray.shutdown()
-
-
-def _connect(address: str, count: int | None) -> None:
-    import ray
-
-    options: dict[str, Any] = {"log_to_driver": False, "logging_level": "error"}
-    try:
-        if address == "local":
-            _start_embedded(options | {"num_cpus": count})
-        else:
-            ray.init(address, **options)
-    except InputError:
-        raise
-    except Exception as error:  # a start-up timeout is a bare Exception
-        if address == "local":
-            cause = f"Ray did not start ({first_line(error)})."
-            raise InputError(cause, "Try again, or use --n-process without Ray.") from error
-        cause = f"Ray cannot be reached at {address} ({first_line(error)})."
-        raise InputError(cause, "Give its head node's address, or local.") from error
-
-
-def _start_embedded(options: dict[str, Any]) -> None:
-    import ray
-    from ray._private import node, ray_constants
-
-    if ray_constants.ENABLE_RAY_CLUSTER:
-        cause = "Ray was imported too early to be kept off the network."
-        raise InputError(cause, "Call ray.init yourself first, or do not import ray before.")
-
-    # With the dashboard and the statistics off, Ray still starts this server, and all that it does
-    # is to ask the clouds' metadata addresses where it is running.
-    def no_api_server(self: Any, **settings: Any) -> None:
-        self._webui_url = ""
-
-    with patch.object(node.Node, "start_api_server", no_api_server):
-        ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **options)

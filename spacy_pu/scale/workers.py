@@ -26,9 +26,14 @@ class ThisProcess:
 
 @contextmanager
 def open_workers(n_process: int, ray_address: str | None, gpu_id: int = -1) -> Iterator[Workers]:
+    """Yield the workers that `--n-process` and `--ray-address` ask for."""
     if n_process < 1 and n_process != -1:
         raise InputError(f"--n-process is {n_process}.", "Give 1 or more, or -1 for every core.")
-    if ray_address:
+    # Ray is never started here: whatever its settings, it would query cloud metadata addresses.
+    if ray_address == "local":
+        count = n_process if n_process > 1 else 1 if gpu_id >= 0 else usable_cores()
+        yield LocalProcesses(count, gpu_id)
+    elif ray_address:
         with open_cluster(ray_address, n_process if n_process > 1 else None, gpu_id >= 0) as ray:
             yield ray
     elif n_process == 1:
