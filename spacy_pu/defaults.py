@@ -7,4 +7,5 @@ LARGER_MULTILINGUAL_NER_ENCODER = "google-bert/bert-base-multilingual-cased"
 TRAINING_MINUTES = 20.0
 LARGER_ENCODER_MINUTES = 45.0  # twice the layers need over twice the time to read as much
 DOCUMENT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+RANKER = "fused"
 STOPPING_RULE = "biased-urn"

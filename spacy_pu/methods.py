@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from spacy.util import registry
 
-import spacy_pu.rankers  # noqa: F401 - registers the rankers
 import spacy_pu.risks  # noqa: F401 - registers the risks
 from spacy_pu.errors import InputError
+from spacy_pu.rankers import Ranker  # which registers the rankers
 
 Kind = Literal["risk", "ranker"]
 
@@ -31,4 +31,17 @@ def method_config(kind: Kind, name: str) -> dict[str, Any]:
 
 
 def make_method(kind: Kind, name: str, **settings: Any) -> Any:
+    """Build a risk or a ranker from its short or registered name."""
     return registry.misc.get(method_config(kind, name)["@misc"])(**settings)
+
+
+def make_ranker(name: str, **settings: Any) -> Ranker:
+    """Build a ranker, and refuse a registered name that stands for something else."""
+    remedy = "Register a class with the methods fit and score, and a default for each setting."
+    try:
+        inspect.signature(registry.misc.get(method_config("ranker", name)["@misc"])).bind()
+    except TypeError:
+        raise InputError(f"{name!r} needs arguments.", remedy) from None
+    if not isinstance(ranker := make_method("ranker", name, **settings), Ranker):
+        raise InputError(f"{name!r} is not a ranker.", remedy)
+    return ranker

@@ -15,17 +15,19 @@ from benchmarks.tables import print_markdown
 from scripts.reviews import is_relevant, review_records
 from spacy_pu.cli import run
 from spacy_pu.defaults import DOCUMENT_ENCODER
-from spacy_pu.methods import make_method
+from spacy_pu.methods import make_ranker
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.rankers import Items
 
 app = typer.Typer(add_completion=False)
 _SHARES = {20: 1844 / 10012, 50: 2568 / 10027}  # by the number of seeds, for the slides' topic 1
 _MEASURES = ["Oracle F1", "AP", "P@10%", "P@20%", "R@10%", "R@20%"]
-_ON_VECTORS_ALONE = [
-    f"spacy_pu.{name}_ranker.v1" for name in ("nnpu", "vpu", "pude_kde", "pude_em")
-]
-_RANKERS = ["bm25", *_ON_VECTORS_ALONE, "nnpu", "vpu", "pude-kde", "pude-em", "fused"]
+_ON_VECTORS = ("nnpu", "vpu", "pude-kde", "pude-em")
+_RANKERS = {
+    "bm25": make_ranker("bm25"),
+    **{f"{name}, on vectors alone": make_ranker(name, topic_weight=0) for name in _ON_VECTORS},
+    **{name: make_ranker(name) for name in (*_ON_VECTORS, "fused")},
+}
 
 
 def run_draw(
@@ -37,8 +39,7 @@ def run_draw(
     items = Items([texts[at] for at in order], lambda _: vectors[order])
     labels, truth = (numpy.arange(len(order)) < seeds).astype(int), relevant[order[seeds:]]
     scores = {"At random": random.random(len(order))}
-    for name in _RANKERS:
-        ranker = make_method("ranker", name)
+    for name, ranker in _RANKERS.items():
         scores[name] = ranker.score(ranker.fit(items, labels, draw), items)
     return {name: ranking_scores(values[seeds:], truth, 1) for name, values in scores.items()}
 

@@ -7,7 +7,7 @@ from typer import Argument, Option, echo
 
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
-from spacy_pu.cli.screening import Columns, parse_columns
+from spacy_pu.cli.screening import RANKERS, Columns, Encoder, parse_columns
 from spacy_pu.defaults import DOCUMENT_ENCODER
 
 
@@ -23,9 +23,8 @@ def screen(
     reviewer: Annotated[
         str | None, Option(help="The name to decide under. By default, the one that you last used.")
     ] = None,
-    encoder: Annotated[
-        str, Option(help="A sentence encoder's name or folder, or none for words alone.")
-    ] = DOCUMENT_ENCODER,
+    ranker: Annotated[str | None, Option(help=f"{RANKERS} The review remembers it.")] = None,
+    encoder: Encoder = DOCUMENT_ENCODER,
     columns: Columns = None,
     **shared: Any,
 ) -> None:
@@ -37,9 +36,12 @@ def screen(
     is_new, names = not project.exists(), parse_columns(columns)
     with (
         Server(port) as server,
-        Review(project, reviewer=reviewer, encoder=encoder, background=True) as review,
+        Review(
+            project, reviewer=reviewer, ranker=ranker, encoder=encoder, background=True
+        ) as review,
     ):
         try:
+            review.configure(ranker=review.ranker)  # a remembered one may not be installed here
             sources = review.add(add, columns=names, **shared) if add else []
             sources += review.add_seeds(seeds, columns=names, **shared) if seeds else []
         except BaseException:

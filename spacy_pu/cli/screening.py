@@ -8,7 +8,7 @@ from typer import Argument, Option, echo
 import spacy_pu
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
-from spacy_pu.defaults import DOCUMENT_ENCODER
+from spacy_pu.defaults import DOCUMENT_ENCODER, RANKER
 from spacy_pu.errors import InputError
 from spacy_pu.options import TAG
 
@@ -24,6 +24,12 @@ _STATUSES = {
     "unscored": "have no text and are listed last",
 }
 
+RANKERS = "fused, pude-kde, pude-em, nnpu, vpu, bm25, lexical, or the registered name of your own."
+Ranker = Annotated[str, Option(help=RANKERS)]
+Encoder = Annotated[
+    str, Option(help="A sentence encoder's name or folder, or none for words alone.")
+]
+StoppingRule = Annotated[str, Option(help="biased-urn or hypergeometric.")]
 Columns = Annotated[
     list[str] | None,
     Option(
@@ -60,10 +66,8 @@ def expand(
     output: Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .ris or .jsonl.")],
     report: options.Report = None,
     columns: Columns = None,
-    ranker: Annotated[
-        str, Option(help="fused, pude-kde, pude-em, nnpu, vpu, bm25 or lexical.")
-    ] = "fused",
-    encoder: Annotated[str, Option(help="A sentence encoder's name or folder.")] = DOCUMENT_ENCODER,
+    ranker: Ranker = RANKER,
+    encoder: Encoder = DOCUMENT_ENCODER,
     **shared: Any,
 ) -> None:
     """Rank a collection from a few relevant documents."""

@@ -7,8 +7,8 @@ from typer import Argument, Option, echo
 
 import spacy_pu
 from spacy_pu.cli import options
-from spacy_pu.cli.screening import Columns, parse_columns
-from spacy_pu.defaults import DOCUMENT_ENCODER, STOPPING_RULE
+from spacy_pu.cli.screening import Columns, Encoder, Ranker, StoppingRule, parse_columns
+from spacy_pu.defaults import DOCUMENT_ENCODER, RANKER, STOPPING_RULE
 from spacy_pu.options import FILES
 
 
@@ -24,10 +24,9 @@ def simulate(
     question: Annotated[str, Option(help="A written review question to start from.")] = "",
     recall: Annotated[float, Option(help="The stopping test's target.")] = 0.95,
     confidence: Annotated[float, Option(help="The stopping test's confidence.")] = 0.95,
-    stopping_rule: Annotated[str, Option(help="biased-urn or hypergeometric.")] = STOPPING_RULE,
-    encoder: Annotated[
-        str, Option(help="A sentence encoder's name or folder, or none for words alone.")
-    ] = DOCUMENT_ENCODER,
+    stopping_rule: StoppingRule = STOPPING_RULE,
+    ranker: Ranker = RANKER,
+    encoder: Encoder = DOCUMENT_ENCODER,
     columns: Columns = None,
     **shared: Any,
 ) -> None:
@@ -42,6 +41,7 @@ def simulate(
         recall=recall,
         confidence=confidence,
         stopping_rule=stopping_rule,
+        ranker=ranker,
         encoder=encoder,
         columns=parse_columns(columns),
         **shared,

@@ -10,6 +10,7 @@ import numpy
 import torch
 from thinc.api import get_torch_default_device
 
+from spacy_pu.io.files import PathLike
 from spacy_pu.models.acceleration import cache_suffix, fastest_backend
 from spacy_pu.models.backends import TorchBackend
 from spacy_pu.models.cache import cached_vectors, fill_cache
@@ -70,6 +71,7 @@ class SentenceEncoder:
         return self
 
     def copy_to(self, folder: Path) -> None:
+        """Save the model, its tokenizer and its pooling in a folder."""
         with quiet_transformers():
             for part in self._loaded:
                 part.save_pretrained(folder)
@@ -77,6 +79,7 @@ class SentenceEncoder:
 
     @cached_property
     def cache_namespace(self) -> str:
+        """The name of the cache for these weights at this precision."""
         digest = fingerprint_files(model_files(self._folder))
         return f"texts-v2-{digest}{cache_suffix(get_torch_default_device())}"
 
@@ -121,6 +124,11 @@ class SentenceEncoder:
             for row, output in zip(map(rows.__getitem__, batch), states, strict=True):
                 windows[row.targets[-1]].append(pooling(output[: len(row.ids)], skipped))
         return torch.stack([torch.stack(vectors).float().mean(0) for vectors in windows])
+
+
+def sentence_encoder(name: PathLike | None) -> SentenceEncoder | None:
+    """Return the encoder of this name or folder. None and "none" ask for no encoder."""
+    return None if str(name).lower() == "none" else SentenceEncoder(str(name))
 
 
 def _encode_in_worker(encoder: SentenceEncoder, gpu_id: int, texts: Sequence[str]) -> numpy.ndarray:

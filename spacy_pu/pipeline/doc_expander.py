@@ -20,10 +20,11 @@ import spacy_pu.pipeline.extensions  # noqa: F401
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
-from spacy_pu.methods import make_method
-from spacy_pu.models.sentences import SentenceEncoder
-from spacy_pu.pipeline.saved import FORMAT_VERSION, check_format_version, reading_saved
-from spacy_pu.rankers.base import Items, Ranker, State
+from spacy_pu.methods import make_ranker
+from spacy_pu.migrations.expander import migrate_expander
+from spacy_pu.models.sentences import SentenceEncoder, sentence_encoder
+from spacy_pu.pipeline.saved import FORMAT_VERSION, reading_saved, upgraded
+from spacy_pu.rankers.base import Items, Ranker, State, no_vectors
 from spacy_pu.rankers.expansion import Expansion, fit_expansion
 from spacy_pu.risks.base import sigmoid
 from spacy_pu.scale.shards import LazyList
@@ -44,28 +45,30 @@ class DocExpander(Pipe):
         name: str = "doc_expander",
         *,
         ranker: str | Ranker = "fused",
-        encoder: str = DOCUMENT_ENCODER,
+        encoder: PathLike | None = DOCUMENT_ENCODER,
         label: str = "RELEVANT",
         seed: int = 0,
     ) -> None:
         self.name = name
-        self.ranker: Ranker = make_method("ranker", ranker) if isinstance(ranker, str) else ranker
+        self.ranker: Ranker = make_ranker(ranker) if isinstance(ranker, str) else ranker
         self.seed = seed
         self.cfg: dict[str, Any] = {"format_version": FORMAT_VERSION, "label": label}
-        self._encoder = SentenceEncoder(encoder)
+        self._encoder = sentence_encoder(encoder)
         self._state: State = {}
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The one key that the pipe sets in `doc.cats`."""
         return (self.cfg["label"],)
 
     @property
     def uses_encoder(self) -> bool:
+        """Whether the fitted ranker reads sentence vectors."""
         return self.cfg.get("uses_encoder", False)
 
-    def embed(self, texts: Sequence[str]) -> numpy.ndarray:
-        """Return one unit vector for each text."""
-        return self._encoder(texts)
+    def embed(self, texts: Sequence[str]) -> numpy.ndarray | None:
+        """Return one unit vector for each text, or None if the ranker reads only words."""
+        return self._encoder(texts) if self._encoder and self.uses_encoder else None
 
     def fit(
         self,
@@ -86,7 +89,8 @@ class DocExpander(Pipe):
             count + len(seed_texts), lambda at: texts[at] if at < count else seed_texts[at - count]
         )
         # The seeds join the workers' share only on a GPU, whose precision may not be ours.
-        embed = self._encoder.for_collection(every_text if workers.gpu_id >= 0 else texts, workers)
+        shared = every_text if workers.gpu_id >= 0 else texts
+        embed = self._encoder.for_collection(shared, workers) if self._encoder else no_vectors
         self._state, self.cfg["uses_encoder"], expansion = fit_expansion(
             self.ranker,
             seed_texts,
@@ -114,13 +118,15 @@ class DocExpander(Pipe):
         return next(self.pipe([doc]))
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        """Score the Docs in batches."""
         if not self._state:
             cause = f"{self.name} has not been fitted."
             raise InputError(cause, "Call its fit(seeds, collection) first.")
+        embed = self._encoder.encode if self._encoder else no_vectors
         for batch in minibatch(stream, batch_size):
             # A blank Doc keeps a pu_score of None.
             docs = [doc for doc in batch if not is_blank(doc.text)]
-            items = Items([doc.text for doc in docs], self._encoder.encode)
+            items = Items([doc.text for doc in docs], embed)
             for doc in batch:
                 doc.cats[self.cfg["label"]] = 0.0
             for doc, score in zip(
@@ -132,27 +138,30 @@ class DocExpander(Pipe):
             yield from batch
 
     def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
+        """Save the fit, with the encoder if the ranker reads it."""
         path = Path(path)
         path.mkdir(parents=True, exist_ok=True)
         # With sort_keys, srsly writes floats in full. write_json would round the threshold.
         (path / "cfg").write_text(srsly.json_dumps(self.cfg, indent=2, sort_keys=True))
         numpy.savez(path / "state.npz", allow_pickle=False, **self._state)
-        if self.uses_encoder:
+        if self._encoder and self.uses_encoder:
             self._encoder.copy_to(path / "encoder")
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
+        """Load what `to_disk` saved, in this format or an earlier one."""
         path = Path(path)
         with reading_saved(path / "cfg"):
             cfg = json.loads((path / "cfg").read_bytes())  # srsly's parser rounds floats
-            check_format_version(cfg, "doc_expander")
-        self.cfg = cfg
         with reading_saved(state := path / "state.npz"), numpy.load(state) as arrays:
             self._state = dict(arrays)
+        with reading_saved(path / "cfg"):
+            self.cfg = upgraded(cfg, "doc_expander", migrate_expander, self._state, self.ranker)
         if self.uses_encoder:
             self._encoder = SentenceEncoder(str(path / "encoder")).load()
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        """Return the files of `to_disk` as a ZIP archive."""
         buffer = io.BytesIO()
         with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(buffer, "w") as archive:
             self.to_disk(folder)
@@ -161,6 +170,7 @@ class DocExpander(Pipe):
         return buffer.getvalue()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        """Load what `to_bytes` returned."""
         with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(io.BytesIO(data)) as archive:
             archive.extractall(folder)
             return self.from_disk(folder)

@@ -21,6 +21,7 @@ class Bm25Ranker:
     b: float = 0.75
 
     def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
+        """Weight each of the seeds' words by its count and its IDF."""
         query = items.words[labels == RELEVANT].sum(axis=0)
         features = numpy.flatnonzero(query)
         frequencies = document_frequencies(items.words)[features]
@@ -32,6 +33,7 @@ class Bm25Ranker:
         }
 
     def score(self, state: State, items: Items) -> numpy.ndarray:
+        """Return each item's BM25 score."""
         counts = items.words.copy()
         damping = self.k1 * (1 - self.b + self.b * counts.sum(axis=1) / state["mean_length"])
         counts.data /= counts.data + numpy.repeat(damping, numpy.diff(counts.indptr))

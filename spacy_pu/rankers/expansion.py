@@ -1,6 +1,6 @@
 """Fitting a ranker, scoring a collection of any size, and choosing the cut-off."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +9,16 @@ import numpy
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.progress import say, track
-from spacy_pu.rankers.base import EXCLUDED, RELEVANT, UNLABELLED, Items, Ranker, State
+from spacy_pu.rankers.base import (
+    EXCLUDED,
+    RELEVANT,
+    UNLABELLED,
+    Embed,
+    Items,
+    Ranker,
+    State,
+    no_vectors,
+)
 from spacy_pu.rankers.cutoff import (
     Estimate,
     best_depth,
@@ -20,7 +29,6 @@ from spacy_pu.rankers.cutoff import (
 from spacy_pu.scale.workers import Workers
 from spacy_pu.text import is_blank
 
-Embed = Callable[[Sequence[str]], numpy.ndarray]
 _Shard = tuple[Sequence[str], numpy.ndarray | None]
 
 MAX_UNLABELLED_FITTED = 30_000  # they only describe the collection, and more adds nothing
@@ -51,6 +59,8 @@ class Expansion:
 
 
 class Fit(NamedTuple):
+    """What a ranker learned, whether it read sentence vectors, and the ranking."""
+
     state: State
     uses_vectors: bool
     expansion: Expansion
@@ -75,7 +85,7 @@ def fit_expansion(
     state = ranker.fit(items, labels[sample], seed)
     seed_scores, scores = numpy.split(ranker.score(state, items).astype(float), [seeds])
     if len(scores) < size:
-        needed = embed if items.has_vectors else None
+        needed = embed if items.has_vectors else no_vectors
         scores = score_in_shards(ranker, state, collection, needed, workers).astype(float)
 
     ranks, remaining = numpy.zeros(0, dtype=int), None
@@ -109,14 +119,15 @@ def fitting_sample(labels: numpy.ndarray, seed: int) -> numpy.ndarray:
 
 
 def score_in_shards(
-    ranker: Ranker, state: State, texts: Sequence[str], embed: Embed | None, workers: Workers
+    ranker: Ranker, state: State, texts: Sequence[str], embed: Embed, workers: Workers
 ) -> numpy.ndarray:
+    """Have the workers score the texts, a few thousand at a time."""
     starts = range(0, len(texts), _SHARD_RECORDS)
 
     def shards() -> Iterator[_Shard]:
         for start in starts:
             part = texts[start : start + _SHARD_RECORDS]
-            yield part, None if embed is None else embed(part)
+            yield part, embed(part)
 
     scores = workers.map(partial(_score, ranker, state), shards())
     return numpy.concatenate(list(track(scores, "Scoring", len(starts))))
@@ -124,7 +135,7 @@ def score_in_shards(
 
 def _score(ranker: Ranker, state: State, shard: _Shard) -> numpy.ndarray:
     texts, vectors = shard
-    return ranker.score(state, Items(texts, lambda _: numpy.asarray(vectors)))
+    return ranker.score(state, Items(texts, lambda _: vectors))
 
 
 def _labels(seed_texts: Sequence[str], size: int, decisions: Mapping[int, bool]) -> numpy.ndarray:

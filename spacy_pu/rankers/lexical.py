@@ -1,7 +1,6 @@
 """A linear SVM on TF-IDF, with the collection standing in for negatives."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy
 from spacy.util import registry
@@ -21,19 +20,17 @@ class LexicalRanker:
     exclusion_weight: float = 0.3
 
     def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
-        features, idf, matrix = items.tf_idf
-        return {"features": features, "idf": idf, "weights": self.weights(matrix, labels, seed)}
-
-    def weights(self, matrix: Any, labels: numpy.ndarray, seed: int) -> numpy.ndarray:
-        """Fit on the rows of a TF-IDF matrix, and return a weight for each column."""
+        """Fit the SVM, and return the vocabulary with a weight for each feature."""
         from sklearn.svm import LinearSVC
 
+        features, idf, matrix = items.tf_idf
         relevant = labels == RELEVANT
         weights = numpy.where(relevant, 1 / relevant.sum(), 1 / (~relevant).sum())
         weights[labels == EXCLUDED] += self.exclusion_weight / relevant.sum()
         model = LinearSVC(C=self.cost, dual=True, tol=1e-2, random_state=seed)
         model.fit(matrix, relevant, sample_weight=weights)
-        return model.coef_[0].astype("float32")
+        return {"features": features, "idf": idf, "weights": model.coef_[0].astype("float32")}
 
     def score(self, state: State, items: Items) -> numpy.ndarray:
+        """Return the SVM's decision values, less the intercept."""
         return items.weighted_by(state["features"], state["idf"]) @ state["weights"]

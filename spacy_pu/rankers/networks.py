@@ -1,6 +1,6 @@
 """The small torch networks that the neural rankers share."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ import numpy
 import torch
 from torch import nn
 
-from spacy_pu.rankers.base import RELEVANT, Items, State, nested, part
+from spacy_pu.rankers.base import State, nested, part
+from spacy_pu.rankers.vectors import VectorRanker, scaled, scaling
 
 HIDDEN_WIDTHS = (512, 256, 128, 64)
 _ROWS_PER_BLOCK = 8192
@@ -24,6 +25,7 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 def perceptron(widths: Sequence[int]) -> nn.Sequential:
+    """Build a multilayer perceptron with these widths, the input's first."""
     layers: list[nn.Module] = []
     for inputs, outputs in zip(widths, widths[1:], strict=False):
         layers += [nn.Linear(inputs, outputs), nn.SiLU()]
@@ -36,36 +38,31 @@ def scorer(width: int) -> nn.Sequential:
 
 
 def weights_of(network: nn.Sequential) -> State:
+    """Return a network's weights as arrays."""
     return {name: tensor.numpy() for name, tensor in network.state_dict().items()}
 
 
-def run_perceptron(weights: State, inputs: torch.Tensor) -> numpy.ndarray:
+def run_perceptron(weights: State, inputs: numpy.ndarray) -> numpy.ndarray:
+    """Rebuild a perceptron from its weights, and apply it."""
     shapes = [weights[f"{2 * layer}.weight"].shape for layer in range(len(weights) // 2)]
     with torch.device("meta"):
         network = perceptron([shapes[0][1], *(outputs for outputs, _ in shapes)])
     network.load_state_dict({name: torch.tensor(a) for name, a in weights.items()}, assign=True)
     with torch.no_grad():
-        return torch.cat([network(block) for block in inputs.split(_ROWS_PER_BLOCK)]).numpy()
-
-
-def scaling(items: Items) -> State:
-    """Return the mean and scale that centre the vectors and give them unit mean variance."""
-    mean = items.vectors.mean(axis=0)
-    return {"mean": mean, "scale": numpy.array(numpy.sqrt(items.vectors.var(axis=0).mean()) + 1e-8)}
-
-
-def scaled(state: State, items: Items) -> torch.Tensor:
-    return torch.as_tensor((items.vectors - state["mean"]) / state["scale"], dtype=torch.float32)
+        blocks = torch.as_tensor(inputs).split(_ROWS_PER_BLOCK)
+        return torch.cat([network(block) for block in blocks]).numpy()
 
 
 def seeds_and_collection(
-    inputs: torch.Tensor, labels: numpy.ndarray
+    scale: State, vectors: numpy.ndarray, relevant: numpy.ndarray
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    relevant = torch.as_tensor(labels == RELEVANT)
-    return inputs[relevant], inputs[~relevant]
+    """Scale the vectors, and split them into the relevant ones and the rest."""
+    inputs = scaled(scale, vectors)
+    return torch.as_tensor(inputs[relevant]), torch.as_tensor(inputs[~relevant])
 
 
 def draw(rows: torch.Tensor, count: int) -> torch.Tensor:
+    """Sample rows with replacement."""
     return rows[torch.randint(len(rows), (count,))]
 
 
@@ -85,7 +82,7 @@ def minimise(
 
 
 @dataclass
-class NetworkRanker(ABC):
+class NetworkRanker(VectorRanker):
     """One network, trained on batches of seeds and of the collection with a subclass's loss."""
 
     steps: int = 60
@@ -94,11 +91,13 @@ class NetworkRanker(ABC):
     @abstractmethod
     def loss(
         self, network: torch.nn.Module, seeds: torch.Tensor, collection: torch.Tensor
-    ) -> torch.Tensor: ...
+    ) -> torch.Tensor:
+        """Return the loss on one batch."""
 
-    def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
-        state = scaling(items)
-        seeds, collection = seeds_and_collection(scaled(state, items), labels)
+    def fit_vectors(self, vectors: numpy.ndarray, relevant: numpy.ndarray, seed: int) -> State:
+        """Train the network."""
+        state = scaling(vectors)
+        seeds, collection = seeds_and_collection(state, vectors, relevant)
         with seeded(seed):
             network = scorer(seeds.shape[1])
 
@@ -108,5 +107,6 @@ class NetworkRanker(ABC):
             minimise(network.parameters(), loss, self.steps, self.learning_rate)
         return state | nested("network", weights_of(network))
 
-    def score(self, state: State, items: Items) -> numpy.ndarray:
-        return run_perceptron(part("network", state), scaled(state, items))[:, 0]
+    def score_vectors(self, state: State, vectors: numpy.ndarray) -> numpy.ndarray:
+        """Return the network's logits."""
+        return run_perceptron(part("network", state), scaled(state, vectors))[:, 0]

@@ -27,12 +27,15 @@ _BLOCK_LENGTHS = numpy.array([1, 0.4, 1], dtype="float32")
 
 
 class TfIdf(NamedTuple):
+    """The hashes in the vocabulary, their IDF, and a sparse row for each text."""
+
     features: numpy.ndarray
     idf: numpy.ndarray
     matrix: Any
 
 
 def count_words(texts: Sequence[str]) -> Any:
+    """Count each text's hashed words."""
     return _matrix(texts, lambda chunk: _hashes(chunk, None))
 
 
@@ -41,27 +44,19 @@ def count_stems(texts: Sequence[str]) -> Any:
     return _matrix(texts, _stem_cells)
 
 
-def fit_tf_idf(counts: Any) -> TfIdf:
-    features, idf = _vocabulary(document_frequencies(counts), counts.shape[0])
-    return TfIdf(features, idf, apply_tf_idf(features, idf, counts))
-
-
-def fit_tf_idf_in_chunks(texts: Sequence[str]) -> TfIdf:
-    """The same as `fit_tf_idf(count_stems(texts))`, in a third of the memory."""
+def fit_tf_idf(texts: Sequence[str]) -> TfIdf:
+    """Fit TF-IDF on the texts' stems. Working in chunks takes a third of the memory."""
     from scipy.sparse import vstack
 
     starts = range(0, len(texts), _TEXTS_PER_CHUNK)
     chunks = [count_stems(texts[start : start + _TEXTS_PER_CHUNK]) for start in starts]
-    features, idf = _vocabulary(sum(map(document_frequencies, chunks)), len(texts))
+    frequencies: Any = sum(map(document_frequencies, chunks))
+    # What occurs once says nothing about any other record, and is most of the features.
+    features = numpy.union1d(numpy.flatnonzero(frequencies > 1), [0])
+    idf = numpy.log((1 + len(texts)) / (1 + frequencies[features])).astype("float32") + 1
     for at, counts in enumerate(chunks):
         chunks[at] = apply_tf_idf(features, idf, counts)
     return TfIdf(features, idf, vstack(chunks, format="csr"))
-
-
-def _vocabulary(frequencies: Any, size: int) -> tuple[numpy.ndarray, numpy.ndarray]:
-    # What occurs once says nothing about any other record, and is most of the features.
-    features = numpy.union1d(numpy.flatnonzero(frequencies > 1), [0])
-    return features, numpy.log((1 + size) / (1 + frequencies[features])).astype("float32") + 1
 
 
 def stem_features(text: str) -> list[tuple[re.Match[str], int]]:
@@ -89,6 +84,7 @@ def apply_tf_idf(features: numpy.ndarray, idf: numpy.ndarray, counts: Any) -> An
 
 
 def document_frequencies(counts: Any) -> numpy.ndarray:
+    """Return the number of texts that each hash occurs in."""
     return numpy.bincount(counts.indices, minlength=FEATURES)
 
 

@@ -16,7 +16,7 @@ def nnpu_loss(positive: torch.Tensor, unlabelled: torch.Tensor, prior: float) ->
     return prior * (-positive).sigmoid().mean() + negative_risk
 
 
-@registry.misc("spacy_pu.nnpu_ranker.v1")
+@registry.misc("spacy_pu.nnpu_ranker.v2")
 @dataclass
 class NnpuRanker(NetworkRanker):
     """A network trained on the nnPU risk. `prior` is the assumed share of relevant records."""
@@ -26,4 +26,5 @@ class NnpuRanker(NetworkRanker):
     def loss(
         self, network: torch.nn.Module, seeds: torch.Tensor, collection: torch.Tensor
     ) -> torch.Tensor:
+        """Return the nnPU risk of one batch."""
         return nnpu_loss(network(seeds), network(collection), self.prior)

@@ -7,8 +7,9 @@ import torch
 from spacy.util import registry
 
 from spacy_pu.rankers import networks
-from spacy_pu.rankers.base import Items, State, nested, part
+from spacy_pu.rankers.base import State, nested, part
 from spacy_pu.rankers.nnpu import nnpu_loss
+from spacy_pu.rankers.vectors import VectorRanker, scaled, scaling
 
 _BATCH = 32
 _CHAINS = 128
@@ -16,9 +17,9 @@ _ENERGY_PENALTY = 0.1
 _ASSUMED_PRIOR = 0.5
 
 
-@registry.misc("spacy_pu.pude_em_ranker.v1")
+@registry.misc("spacy_pu.pude_em_ranker.v2")
 @dataclass
-class PudeEmRanker:
+class PudeEmRanker(VectorRanker):
     """The score is E_q − E_p: the log of the seeds' density over the collection's, plus a constant.
 
     Both energies are trained by maximum likelihood with Langevin samples, along with a PU risk
@@ -31,9 +32,10 @@ class PudeEmRanker:
     langevin_step_size: float = 0.3
     pu_weight: float = 10.0
 
-    def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
-        state = networks.scaling(items)
-        seeds, collection = networks.seeds_and_collection(networks.scaled(state, items), labels)
+    def fit_vectors(self, vectors: numpy.ndarray, relevant: numpy.ndarray, seed: int) -> State:
+        """Train both energy networks."""
+        state = scaling(vectors)
+        seeds, collection = networks.seeds_and_collection(state, vectors, relevant)
         with networks.seeded(seed):
             p, q = (_EnergyModel(seeds.shape[1], self) for _ in range(2))
 
@@ -52,8 +54,9 @@ class PudeEmRanker:
             state |= nested(name, networks.weights_of(model.network))
         return state
 
-    def score(self, state: State, items: Items) -> numpy.ndarray:
-        inputs = networks.scaled(state, items)
+    def score_vectors(self, state: State, vectors: numpy.ndarray) -> numpy.ndarray:
+        """Return the difference of the energies."""
+        inputs = scaled(state, vectors)
         p, q = (networks.run_perceptron(part(name, state), inputs)[:, 0] for name in "pq")
         return q - p
 
@@ -71,6 +74,7 @@ class _EnergyModel:
         return self.network(points)[:, 0]
 
     def likelihood_loss(self, data_energy: torch.Tensor) -> torch.Tensor:
+        """Return the contrastive divergence, with a penalty that anchors the energies."""
         sample_energy = self(self._sample())
         contrast = data_energy.mean() - sample_energy.mean()
         penalty = (data_energy.mean() + sample_energy.mean()).square()

@@ -8,7 +8,8 @@ import torch
 from spacy.util import registry
 
 from spacy_pu.rankers import networks
-from spacy_pu.rankers.base import RELEVANT, Items, State, nested, part
+from spacy_pu.rankers.base import State, nested, part
+from spacy_pu.rankers.vectors import VectorRanker, scaled, scaling
 
 _MAX_SAMPLES = 3000  # of the collection, which keeps the time linear in its size
 _MAX_BLOCK_CELLS = 4_000_000
@@ -19,9 +20,9 @@ _VAE_BATCH = 96
 _VAE_KL_WEIGHT = 0.5
 
 
-@registry.misc("spacy_pu.pude_kde_ranker.v1")
+@registry.misc("spacy_pu.pude_kde_ranker.v2")
 @dataclass
-class PudeKdeRanker:
+class PudeKdeRanker(VectorRanker):
     """Scores by the log ratio of the seeds' density to the collection's, on compressed vectors.
 
     With `normalise`, the codes have unit length, so the kernel is exp(cosine / bandwidth²).
@@ -32,20 +33,22 @@ class PudeKdeRanker:
     bandwidth: float = 0.52
     normalise: bool = True
 
-    def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
-        state = {"vae": fit_vae, "pca": fit_pca}[self.compressor](items, self.width, seed)
-        codes = self.codes(state, items)
+    def fit_vectors(self, vectors: numpy.ndarray, relevant: numpy.ndarray, seed: int) -> State:
+        """Fit the compressor, and keep the codes that the densities are estimated from."""
+        state = {"vae": fit_vae, "pca": fit_pca}[self.compressor](vectors, self.width, seed)
+        codes = self.codes(state, vectors)
         sample = numpy.random.default_rng(seed).permutation(len(codes))[:_MAX_SAMPLES]
-        return state | {"seeds": codes[labels == RELEVANT], "collection": codes[sample]}
+        return state | {"seeds": codes[relevant], "collection": codes[sample]}
 
-    def score(self, state: State, items: Items) -> numpy.ndarray:
-        codes = self.codes(state, items)
+    def score_vectors(self, state: State, vectors: numpy.ndarray) -> numpy.ndarray:
+        """Return the log ratio of the two densities."""
+        codes = self.codes(state, vectors)
         p, q = (log_density(codes, state[name], self.bandwidth) for name in ("seeds", "collection"))
         return p - q
 
-    def codes(self, state: State, items: Items) -> numpy.ndarray:
-        """The compressed vectors, on which the densities are estimated."""
-        codes = compress(state, items)
+    def codes(self, state: State, vectors: numpy.ndarray) -> numpy.ndarray:
+        """Return the compressed vectors, on which the densities are estimated."""
+        codes = compress(state, vectors)
         if self.normalise:
             return codes / (numpy.linalg.norm(codes, axis=1, keepdims=True) + 1e-8)
         return codes
@@ -64,9 +67,10 @@ def log_density(points: numpy.ndarray, samples: numpy.ndarray, bandwidth: float)
     return torch.cat(blocks).numpy() - numpy.log(len(centres))
 
 
-def fit_vae(items: Items, width: int, seed: int) -> State:
-    state = networks.scaling(items)
-    inputs = networks.scaled(state, items)
+def fit_vae(vectors: numpy.ndarray, width: int, seed: int) -> State:
+    """Train a variational autoencoder, and return its encoder."""
+    state = scaling(vectors)
+    inputs = torch.as_tensor(scaled(state, vectors))
     with networks.seeded(seed):
         encoder = networks.perceptron([inputs.shape[1], _VAE_HIDDEN, 2 * width])
         decoder = networks.perceptron([width, _VAE_HIDDEN, inputs.shape[1]])
@@ -83,11 +87,12 @@ def fit_vae(items: Items, width: int, seed: int) -> State:
     return state | nested("encoder", networks.weights_of(encoder))
 
 
-def fit_pca(items: Items, width: int, seed: int) -> State:
+def fit_pca(vectors: numpy.ndarray, width: int, seed: int) -> State:
+    """Return the leading principal components."""
     from sklearn.decomposition import PCA
 
-    state = networks.scaling(items)
-    inputs = networks.scaled(state, items).numpy()
+    state = scaling(vectors)
+    inputs = scaled(state, vectors)
     with numpy.errstate(invalid="ignore"):  # identical vectors have no variance to explain
         pca = PCA(min(width, *inputs.shape), svd_solver="covariance_eigh").fit(inputs)
     # Directions with no variance are set by rounding alone, yet a new text would project on them.
@@ -95,9 +100,10 @@ def fit_pca(items: Items, width: int, seed: int) -> State:
     return state | {"directions": pca.components_[kept].T}
 
 
-def compress(state: State, items: Items) -> numpy.ndarray:
-    inputs = networks.scaled(state, items)
+def compress(state: State, vectors: numpy.ndarray) -> numpy.ndarray:
+    """Apply what `fit_vae` or `fit_pca` returned."""
+    inputs = scaled(state, vectors)
     if "directions" in state:
-        return (inputs @ torch.tensor(state["directions"])).numpy()
+        return inputs @ state["directions"]
     means_and_variances = networks.run_perceptron(part("encoder", state), inputs)
     return means_and_variances[:, : means_and_variances.shape[1] // 2]

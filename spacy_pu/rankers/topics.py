@@ -10,16 +10,20 @@ _MIN_RELATIVE_STRENGTH = 1e-3
 
 
 class Topics(NamedTuple):
+    """The TF-IDF columns that are used, their projection on the topics, and its mean."""
+
     columns: numpy.ndarray
     directions: numpy.ndarray
     centre: numpy.ndarray
 
     def of(self, matrix: Any) -> numpy.ndarray:
+        """Return a unit vector of topics for each TF-IDF row."""
         codes = matrix[:, self.columns] @ self.directions - self.centre
         return codes / (numpy.linalg.norm(codes, axis=1, keepdims=True) + 1e-6)
 
 
 def fit_topics(matrix: Any) -> Topics:
+    """Fit a truncated SVD on a sample of the rows and the commonest columns."""
     from sklearn.utils.extmath import randomized_svd
 
     sample = matrix[numpy.random.default_rng(0).permutation(matrix.shape[0])[:_MAX_ROWS]]

@@ -10,7 +10,7 @@ from torch.nn.functional import logsigmoid
 from spacy_pu.rankers.networks import NetworkRanker, draw
 
 
-@registry.misc("spacy_pu.vpu_ranker.v1")
+@registry.misc("spacy_pu.vpu_ranker.v2")
 @dataclass
 class VpuRanker(NetworkRanker):
     """log E_U[Φ] − E_P[log Φ], plus a MixUp term that keeps Φ smooth between P and U."""
@@ -21,6 +21,7 @@ class VpuRanker(NetworkRanker):
     def loss(
         self, network: torch.nn.Module, seeds: torch.Tensor, collection: torch.Tensor
     ) -> torch.Tensor:
+        """Return the variational loss of one batch, with its MixUp term."""
         log_unlabelled = logsigmoid(network(collection))
         log_mean = log_unlabelled.logsumexp(dim=0) - math.log(len(collection))
         variational = log_mean.sum() - logsigmoid(network(seeds)).mean()

@@ -9,7 +9,8 @@ import numpy
 
 from spacy_pu.io.charts import histogram
 from spacy_pu.io.pages import ROWS_SHOWN, write_page
-from spacy_pu.rankers.expansion import Embed, Expansion
+from spacy_pu.rankers.base import Embed
+from spacy_pu.rankers.expansion import Expansion
 from spacy_pu.records.ranking import RankedReference
 from spacy_pu.records.reference import Reference
 from spacy_pu.screening.duplicates import DoubtfulPair

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy
 
-from spacy_pu.defaults import DOCUMENT_ENCODER, STOPPING_RULE
+from spacy_pu.defaults import DOCUMENT_ENCODER, RANKER, STOPPING_RULE
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
-from spacy_pu.io.output import check_output_file
+from spacy_pu.io.output import check_output_file, locked
 from spacy_pu.io.tables import column_key
+from spacy_pu.options import FILES, Options, takes_options
 from spacy_pu.progress import task
 from spacy_pu.records.decisions import split_decision
 from spacy_pu.records.fields import Columns
@@ -33,6 +34,7 @@ class SimulatedReference(RankedReference):
     stop: bool = False
 
     def own_fields(self) -> dict[str, Any]:
+        """Return a ranking's columns, and `stop`."""
         return super().own_fields() | {"stop": self.stop}
 
 
@@ -55,6 +57,7 @@ class Simulation:
     found_at_stop: int
 
 
+@takes_options("seed", *FILES)
 def simulate(
     labelled: Records,
     output: PathLike | None = None,
@@ -62,15 +65,14 @@ def simulate(
     label_column: str = "label_included",
     seeds: int = 3,
     batch: int = 10,
-    seed: int = 0,
     question: str = "",
     recall: float = 0.95,
     confidence: float = 0.95,
     stopping_rule: str = STOPPING_RULE,
+    ranker: str = RANKER,
     encoder: PathLike | None = DOCUMENT_ENCODER,
     columns: Columns | None = None,
-    encoding: str | None = None,
-    overwrite: bool = False,
+    options: Options,
 ) -> Simulation:
     """Draw `seeds` relevant records, and screen the rest to the end as their labels say.
 
@@ -79,15 +81,20 @@ def simulate(
     """
     inputs = split_inputs(labelled)
     paths = [path for path, _ in inputs if path]
-    if output is not None:
-        check_output_file(Path(output), RANKING_SUFFIXES, overwrite=overwrite, inputs=paths)
-    place = ", ".join(map(str, paths)) or None
-    with Review(None, reviewer="simulation", encoder=encoder, batch=batch, seed=seed) as review:
+    place, seed = ", ".join(map(str, paths)) or None, options.seed
+    with (
+        locked(output),
+        Review(None, ranker=ranker, encoder=encoder, batch=batch, seed=seed) as review,
+    ):
+        if output is not None:
+            check_output_file(
+                Path(output), RANKING_SUFFIXES, overwrite=options.overwrite, inputs=paths
+            )
         review.configure(
             question=question, recall=recall, confidence=confidence, stopping_rule=stopping_rule
         )
         read = (
-            as_references(path or rows, columns, decisions=False, encoding=encoding)
+            as_references(path or rows, columns, decisions=False, encoding=options.encoding)
             for path, rows in inputs
         )
         references = spool(reference for part in read for reference in part)
@@ -103,16 +110,14 @@ def simulate(
         for publication in drawn:
             review.set_seed(publication)
         order, stop = _screen(review, set(relevant))
-
-    finds = numpy.isin(order, relevant)
-    ordered = [groups[publication] for publication in drawn + order]
-    records = _in_reading_order(references, ordered, [True] * seeds + finds.tolist(), seeds, stop)
-    if output is not None:
-        write_ranking(Path(output), records)
-    total = int(finds.sum())
-    to_target = int(numpy.flatnonzero(finds)[math.ceil(recall * total - 1e-9) - 1]) + 1
-    found = int(finds[:stop].sum())
-    return Simulation(records, finds.tolist(), len(order), total, to_target, stop, found)
+        is_relevant = numpy.isin(order, relevant).tolist()
+        ordered = [groups[publication] for publication in drawn + order]
+        records = _in_reading_order(references, ordered, [True] * seeds + is_relevant, seeds, stop)
+        if output is not None:
+            write_ranking(Path(output), records)
+    total, found = sum(is_relevant), sum(is_relevant[:stop])
+    to_target = int(numpy.flatnonzero(is_relevant)[math.ceil(recall * total - 1e-9) - 1]) + 1
+    return Simulation(records, is_relevant, len(order), total, to_target, stop, found)
 
 
 def _screen(review: Review, relevant: set[int]) -> tuple[list[int], int]:

@@ -1,5 +1,6 @@
 import multiprocessing
 import shutil
+from pathlib import Path
 
 import pytest
 import spacy
@@ -64,6 +65,23 @@ def test_an_odd_seed_is_named(encoder):
     _, expander = pipeline(encoder)
     with pytest.warns(InputWarning, match="'We flew to Mars in the spring .' is unlike"):
         expander.fit([*SEEDS, "We flew to Mars in the spring ."], COLLECTION)
+
+
+@pytest.mark.parametrize("ranker", ["fused", "pude-kde"])
+def test_without_an_encoder_it_ranks_on_words(ranker, tmp_path):
+    nlp, expander = pipeline("none", ranker=ranker)
+    expander.fit(SEEDS, COLLECTION)
+    nlp.to_disk(tmp_path)
+    nlp = spacy.load(tmp_path)
+    assert nlp(ON_TOPIC[-1])._.pu_score > nlp("We flew home")._.pu_score
+
+
+def test_a_stored_config_may_have_a_block_for_a_retired_ranker(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "compatibility" / "reviewed_2.zip", tmp_path)
+    block = {"@misc": "spacy_pu.pude_kde_ranker.v1", "bandwidth": 0.52}
+    config = {"components": {"doc_expander": {"ranker": block}}}
+    named, with_block = (spacy.load(tmp_path / "expander-3", config=c) for c in ({}, config))
+    assert with_block(SEEDS[0])._.pu_score == named(SEEDS[0])._.pu_score
 
 
 def test_unfitted(encoder):

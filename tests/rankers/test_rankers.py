@@ -12,16 +12,10 @@ from sklearn.neighbors import KernelDensity
 
 from spacy_pu.methods import built_in, make_method
 from spacy_pu.rankers import Items
-from spacy_pu.rankers.active import ActiveRanker, Pool
-from spacy_pu.rankers.ensemble import costs, ridge_weights
+from spacy_pu.rankers.fused import costs, ridge_weights
 from spacy_pu.rankers.pude_kde import PudeKdeRanker, log_density
 
-FIRST_VERSIONS = {
-    name: registered.replace(".v2", ".v1")
-    for name, registered in built_in("ranker").items()
-    if registered.endswith(".v2")
-}
-RANKERS = [*built_in("ranker"), *FIRST_VERSIONS.values()]
+RANKERS = list(built_in("ranker"))
 
 
 def items_of(vectors, texts=None):
@@ -102,7 +96,7 @@ def test_bm25_equals_bm25s(topics):
 def test_a_fit_on_fewer_items_than_components_does_not_amplify_rounding():
     random = numpy.random.default_rng(0)
     vectors, labels = random.normal(size=(100, 128)), (numpy.arange(20) < 5).astype(int)
-    ranker = PudeKdeRanker(compressor="pca")
+    ranker = PudeKdeRanker(compressor="pca", topic_weight=0)
     scores = [
         ranker.score(ranker.fit(items_of(fitted), labels, 0), items_of(vectors))
         for fitted in (vectors[:20], vectors[:20] + 1e-6 * random.normal(size=(20, 128)))
@@ -110,16 +104,12 @@ def test_a_fit_on_fewer_items_than_components_does_not_amplify_rounding():
     assert scores[0] == pytest.approx(scores[1], abs=1e-4)
 
 
-def test_the_page_and_expand_rank_alike(topics):
-    vectors, texts, _ = topics
-    labels, items, pool = (
-        numpy.repeat([1, 0, -1], [15, 265, 20]),
-        items_of(vectors, texts),
-        Pool(texts),
-    )
-    pool.vectors, ranker = items.vectors, make_method("ranker", "fused")
-    expected = ranker.score(ranker.fit(items, labels, 0), items)
-    assert ActiveRanker().rank(pool, labels, None, 0).scores == pytest.approx(expected, abs=1e-3)
+@pytest.mark.parametrize("name", RANKERS)
+def test_every_ranker_works_without_an_encoder(name, topics):
+    _, texts, on_topic = topics
+    ranker, labels = make_method("ranker", name), numpy.repeat([1, 0], [15, 285])
+    scores = ranker.score(ranker.fit(Items(texts), labels, 0), Items(texts))
+    assert roc_auc_score(on_topic[15:], scores[15:]) > 0.9
 
 
 @pytest.mark.parametrize("name", ["nnpu", "vpu", "pude-kde", "pude-em"])
@@ -131,11 +121,14 @@ def test_topics_find_what_the_sentence_vectors_do_not_show(name, topics):
     assert roc_auc_score(on_topic[15:], scores[15:]) > 0.9
 
 
-@pytest.mark.parametrize("name", FIRST_VERSIONS)
-def test_a_ranker_scores_a_state_of_its_first_version_as_that_did(name, topics):
-    items, first = items_of(*topics[:2]), make_method("ranker", FIRST_VERSIONS[name])
-    state = first.fit(items, numpy.repeat([1, 0], [15, 285]), 0)
-    assert (make_method("ranker", name).score(state, items) == first.score(state, items)).all()
+@pytest.mark.parametrize("name", ["nnpu", "pude-kde"])
+def test_with_no_weight_on_topics_the_texts_do_not_count(name, topics):
+    vectors, texts, _ = topics
+    ranker = make_method("ranker", name, topic_weight=0)
+    state = ranker.fit(items_of(vectors, texts), numpy.repeat([1, 0], [15, 285]), 0)
+    assert (
+        ranker.score(state, items_of(vectors)) == ranker.score(state, items_of(vectors, texts))
+    ).all()
 
 
 def test_unlabelled_records_fade_as_negatives_once_there_are_real_ones():

@@ -2,18 +2,23 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from spacy_pu.records.merging import merge_references
 from spacy_pu.records.reference import Reference
+from spacy_pu.scale.shards import LazyList
 from spacy_pu.screening.project.results import Record
 from spacy_pu.screening.project.state import REGROUPING_ACTIONS, State, as_decision
 from spacy_pu.screening.project.store import Store
 from spacy_pu.text import UNSPACED
+
+Item = TypeVar("Item")
 
 _RECORDS_PER_QUERY = 500
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -115,6 +120,17 @@ class Publications(Sequence[Reference]):
         records = [record for group in groups for record in group]
         references = iter(self._catalogue.load(records, with_fields=self._with_fields))
         return [_merged([next(references) for _ in group]) for group in groups]
+
+
+def concatenated(*parts: Sequence[Item]) -> Sequence[Item]:
+    """Join sequences without reading them."""
+    starts = [0, *accumulate(map(len, parts))]
+
+    def item_at(position: int) -> Item:
+        part = bisect_right(starts, position) - 1
+        return parts[part][position - starts[part]]
+
+    return LazyList(starts[-1], item_at)
 
 
 def _merged(references: list[Reference]) -> Reference:

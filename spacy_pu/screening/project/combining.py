@@ -84,7 +84,7 @@ def merge_project(catalogue: Catalogue, path: Path, name: str | None, reviewer: 
         covered, count = covered_searches(state, found), 0
         for entry in new:
             is_first_question = entry.action == "question" and not state.settings["question"]
-            if is_first_question or entry.action == "ranker":
+            if is_first_question or entry.action == "ranked":
                 store.append(entry)
             if entry.record not in ids or entry.action not in _OWN_ACTIONS + _SHARED_ACTIONS:
                 continue

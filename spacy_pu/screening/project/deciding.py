@@ -9,18 +9,18 @@ from typing import Any
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.database import new_key
-from spacy_pu.rankers import active
 from spacy_pu.screening.project.catalogue import Catalogue
-from spacy_pu.screening.project.ordering import Ordering
+from spacy_pu.screening.project.ordering import Model, Ordering, review_ranker
 from spacy_pu.screening.project.results import CHOICES
 from spacy_pu.screening.project.state import State
-from spacy_pu.screening.project.store import Entry
+from spacy_pu.screening.project.store import Entry, Store
 from spacy_pu.screening.stopping import RULES
 
 _MIN_SHARE, _MAX_SHARE = 0.5, 0.999
 
 
 def login() -> str:
+    """Return the user's login name."""
     with suppress(OSError, KeyError, ImportError):
         return getpass.getuser()
     return "reviewer"
@@ -45,6 +45,7 @@ def reasons(state: State, reviewer: str) -> list[str]:
 def entry(
     reviewer: str, action: str, record: int, choice: str, reason: str, note: str, key: str | None
 ) -> Entry:
+    """Check a decision, and return its row for the log."""
     if choice not in CHOICES:
         raise InputError(f"{choice!r} is not a decision.", f"Use one of {', '.join(CHOICES)}.")
     reason, note = " ".join(reason.split()), re.sub(r"\r\n?", "\n", note).strip()
@@ -52,6 +53,7 @@ def entry(
 
 
 def decide(catalogue: Catalogue, ordering: Ordering, entry: Entry, only_if_undecided: bool) -> None:
+    """Log a decision, and whether the ranking offered its record."""
     store, reviewer = catalogue.store, entry.reviewer
     with catalogue.writing() as state:
         publication = state.publication(entry.record or 0)
@@ -65,12 +67,18 @@ def decide(catalogue: Catalogue, ordering: Ordering, entry: Entry, only_if_undec
         if state.names.get(login()) != reviewer:
             store.append(Entry(reviewer, "sign", value=login()))
         in_order = publication in ordering.offered(state, reviewer)
-        basis = ordering.basis(state, reviewer) if in_order else ""
-        basis = Path(basis).name if Path(basis).is_absolute() else basis
-        if basis and (active.VERSION, basis) not in state.rankers:
-            store.append(Entry(reviewer, "ranker", value=basis, note=active.VERSION))
+        if in_order and (model := ordering.model(state, reviewer)):
+            _log_model(store, state, reviewer, model)
         reason = entry.reason and _as_known(entry.reason, reasons(state, reviewer))
         store.append(replace(entry, record=publication, reason=reason, in_order=in_order))
+
+
+def _log_model(store: Store, state: State, reviewer: str, model: Model) -> None:
+    """Log each ranker and encoder when it is first used, for the methods paragraph."""
+    folder = Path(model.encoder)
+    basis = folder.name if folder.is_absolute() else model.encoder or "words"
+    if (model.ranker, basis) not in state.rankers:
+        store.append(Entry(reviewer, "ranked", value=basis, note=model.ranker))
 
 
 def undo(catalogue: Catalogue, ordering: Ordering, reviewer: str, key: str | None) -> int | None:
@@ -89,6 +97,7 @@ def undo(catalogue: Catalogue, ordering: Ordering, reviewer: str, key: str | Non
 
 
 def resolve(catalogue: Catalogue, entry: Entry) -> None:
+    """Log the resolution of a conflict."""
     with catalogue.writing() as state:
         publication = state.publication(entry.record or 0)
         if len({e.value for r in state.decisions if (e := state.latest(r, publication))}) < 2:
@@ -107,6 +116,8 @@ def configure(catalogue: Catalogue, reviewer: str, **settings: Any) -> None:
         given[name] = round(given[name], 6)
     if (rule := given.get("stopping_rule")) is not None and rule not in RULES:
         raise InputError(f"There is no stopping rule {rule!r}.", f"Use {' or '.join(RULES)}.")
+    if "ranker" in given:
+        review_ranker(given["ranker"])
     with catalogue.writing() as state:
         for name, value in given.items():
             if state.settings[name] != (text := str(value).strip()):

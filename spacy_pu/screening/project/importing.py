@@ -79,8 +79,8 @@ def add_batches(catalogue: Catalogue, batches: Sequence[Batch], reviewer: str) -
                 new.append(batch)
         if not new:
             return []
-        if not state.imported_at and not state.settings["stopping_rule"]:
-            store.append(Entry(reviewer, "stopping_rule", value=state.stopping_rule))
+        if not state.imported_at:  # so that a later default does not change this review's rule
+            store.append(Entry(reviewer, "stopping_rule", value=state.settings["stopping_rule"]))
         first = store.next_id("records")
         publications = _group(catalogue, state, new, first)
         searches, sources = _search_numbers(state, new), []

@@ -4,33 +4,64 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice
 
 import numpy
 
+from spacy_pu.defaults import RANKER
 from spacy_pu.errors import first_line
-from spacy_pu.rankers.active import ActiveRanker, Span, supporting_words
-from spacy_pu.rankers.base import EXCLUDED, RELEVANT, UNLABELLED
+from spacy_pu.methods import make_ranker, method_config
+from spacy_pu.models.sentences import SentenceEncoder
+from spacy_pu.rankers.base import EXCLUDED, RELEVANT, UNLABELLED, Items, NoVectorsError, Ranker
+from spacy_pu.rankers.explain import Span, centroid_weights, supporting_words
+from spacy_pu.rankers.fused import FusedRanker
+from spacy_pu.rankers.ngrams import TfIdf
 from spacy_pu.records.reference import Reference
 from spacy_pu.screening.project.catalogue import Catalogue
-from spacy_pu.screening.project.features import Encoder, Features
+from spacy_pu.screening.project.features import Features
 from spacy_pu.screening.project.progress import passed_searches
 from spacy_pu.screening.project.state import State
 
 _LABELS = {"include": RELEVANT, "exclude": EXCLUDED, "maybe": UNLABELLED}
+_MAX_UNLABELLED = 500  # so that the time of a refit hardly depends on the size of the review
 _CLOSING_SECONDS = 10  # a thread that is still downloading the encoder is left behind
 
 
 @dataclass(frozen=True)
+class Model:
+    """A fitted ranker, with the weights that its records' words are marked by.
+
+    ranker: its registered name.
+    encoder: the name of the one that it read, if any.
+    """
+
+    ranker: str
+    encoder: str
+    tf_idf: TfIdf
+    word_weights: numpy.ndarray
+
+
+@dataclass(frozen=True)
 class Order:
-    """One fit: the publications, best first, and what it was fitted on."""
+    """The unread publications, best first, and the state that they were ranked in.
+
+    model: None for a random order.
+    """
 
     ids: numpy.ndarray
+    model: Model | None
     features: Features
-    weights: numpy.ndarray | None
-    has_vectors: bool
+    features_version: int
     reranked_at: int
     changes: int
+
+
+def review_ranker(name: str) -> tuple[str, Ranker]:
+    """Return a ranker's registered name, and the ranker as it is set for frequent refits."""
+    config = method_config("ranker", name)
+    settings = {"max_unlabelled": _MAX_UNLABELLED} if "max_unlabelled" in config else {}
+    return config["@misc"], make_ranker(name, **settings)
 
 
 class Ordering:
@@ -41,13 +72,18 @@ class Ordering:
     """
 
     def __init__(
-        self, catalogue: Catalogue, encoder: str | None, *, background: bool, batch: int, seed: int
+        self,
+        catalogue: Catalogue,
+        encoder: SentenceEncoder | None,
+        *,
+        background: bool,
+        batch: int,
+        seed: int,
     ) -> None:
-        self.ranker = ActiveRanker()
-        self._catalogue, self._background = catalogue, background
+        self._catalogue, self._encoder, self._background = catalogue, encoder, background
         self._batch, self._seed = batch, seed
-        self._encoder = Encoder(encoder) if encoder else None
         self._features: Features | None = None
+        self._ranker = cache(review_ranker)
         self._orders: dict[str, Order] = {}
         self._offered: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
         self._changed = threading.Condition(catalogue.store.lock)
@@ -98,35 +134,35 @@ class Ordering:
 
     def marks(self, state: State, reviewer: str, reference: Reference) -> list[list[Span]]:
         """The spans in the title and in the abstract of the words that speak for a record."""
-        order = self._order(state, reviewer)
-        if not order or order.weights is None:
+        if not (model := self.model(state, reviewer)):
             return [[], []]
         texts = reference.title, reference.abstract
-        return supporting_words(texts, order.features.pool.tf_idf, order.weights)
+        return supporting_words(texts, model.tf_idf, model.word_weights)
 
-    def basis(self, state: State, reviewer: str) -> str:
-        """What the order rests on: the encoder's name, "words", or nothing."""
-        order = self._order(state, reviewer)
-        if not order or order.weights is None:
-            return ""
-        return self._encoder.name if self._encoder and order.has_vectors else "words"
+    def model(self, state: State, reviewer: str) -> Model | None:
+        """The model behind the reviewer's order, if there is one."""
+        return order.model if (order := self._order(state, reviewer)) else None
 
     @property
     def embedded(self) -> float:
+        """The share of the publications that have a vector."""
         return self._features.embedded if self._features else 0.0
 
     def description(self, state: State, reviewer: str) -> str:
-        if not self._order(state, reviewer):
+        """Say in a sentence or two what the reviewer's order rests on."""
+        if not (order := self._order(state, reviewer)):
             return "The records are not ranked yet."
-        if not (basis := self.basis(state, reviewer)):
+        if not (model := order.model):
             return "In random order, until you include a record or give a seed or a question."
-        if basis != "words":
-            return "Ranked by words and meaning."
+        is_default = model.ranker == self._ranker(RANKER)[0]
+        ranked = "Ranked" if is_default else f"Ranked with {state.settings['ranker']},"
+        if model.encoder:
+            return f"{ranked} by words and meaning."
         if self._encoder_problem:
-            return f"Ranked by words alone, as the encoder failed. {self._encoder_problem}"
-        if self._encoder:
-            return f"Ranked by words for now. The vectors are {self.embedded:.0%} done."
-        return "Ranked by words alone."
+            return f"{ranked} by words alone, as the encoder failed. {self._encoder_problem}"
+        if order.features.is_started and not order.features_version:
+            return f"{ranked} by words for now. The vectors are {self.embedded:.0%} done."
+        return f"{ranked} by words alone."
 
     def close(self) -> None:
         """Stop the threads. The caller must not hold the lock."""
@@ -147,54 +183,67 @@ class Ordering:
             not order
             or abs(state.changes[reviewer] - order.changes) >= self._batch
             or not order.features.covers(state)
-            or order.has_vectors != (order.features.pool.vectors is not None)
+            or order.features_version != order.features.version
         )
 
     def _refit(self, reviewer: str) -> None:
         """Take the labels under the lock, and fit without it if this is the thread."""
         with self._catalogue.reading() as state:
             choices = state.choices(reviewer) | dict.fromkeys(state.seeds, "include")
-            question, version = state.settings["question"], state.reranked_at
-            changes = state.changes[reviewer]
-            self._orders = {r: o for r, o in self._orders.items() if o.reranked_at == version}
+            question, ranker = state.settings["question"], state.settings["ranker"]
+            reranked_at, changes = state.reranked_at, state.changes[reviewer]
+            self._orders = {r: o for r, o in self._orders.items() if o.reranked_at == reranked_at}
             if self._features and not self._features.covers(state):
                 self._features = None
         if not state.search_of:
             return
-        features = self._features or self._new_features(state)
-        rows = features.ids.searchsorted(list(choices))
-        labels = numpy.full(len(features.ids), UNLABELLED)
+        start = self._embed_on_thread if self._background else None
+        features = self._features or Features(self._catalogue, state, self._encoder, start)
+        self._features, version = features, features.version
+        items, rows = features.items(question, ranker), features.ids.searchsorted(list(choices))
+        labels = numpy.repeat([UNLABELLED, RELEVANT], [len(features.ids), items.has_question])
         labels[rows] = [_LABELS[choice] for choice in choices.values()]
-        has_vectors = features.pool.vectors is not None
-        scores, weights = self.ranker.rank(
-            features.pool, labels, features.query(question), self._seed
-        )
         # Ties go at random, as some files list their relevant records together.
-        unread = numpy.random.default_rng(self._seed).permutation(len(labels))
-        unread = unread[~numpy.isin(unread, rows)]
+        shuffled = numpy.random.default_rng(self._seed).permutation(len(features.ids))
+        scores, model = shuffled, None
+        if RELEVANT in labels and (labels != RELEVANT).any():
+            scores, model = self._fit(ranker, items, labels)
+        elif self._background and ranker == RANKER:
+            _ = items.topic_vectors, items.optional_vectors  # to be ready for the first seed
+        unread = shuffled[~numpy.isin(shuffled, rows)]
         ids = features.ids[unread[numpy.argsort(-scores[unread], kind="stable")]]
         with self._changed:
-            self._orders[reviewer] = Order(ids, features, weights, has_vectors, version, changes)
+            self._orders[reviewer] = Order(ids, model, features, version, reranked_at, changes)
 
-    def _new_features(self, state: State) -> Features:
-        features = Features(self._catalogue, state, self._encoder)
-        if not self._background:
-            features.embed()
-        self._features = features
-        if self._background and self._encoder:
-            self._start(lambda: self._embed(features))
-        return features
+    def _fit(self, name: str, items: Items, labels: numpy.ndarray) -> tuple[numpy.ndarray, Model]:
+        registered, ranker = self._ranker(name)
+        try:
+            learned = ranker.fit(items, labels, self._seed)
+            scores = numpy.asarray(ranker.score(learned, items), dtype=float)
+        except NoVectorsError:
+            if not self._encoder:
+                raise
+            return self._fit(RANKER, items, labels)  # until the thread has the vectors
+        encoder = self._encoder.name if self._encoder and items.has_vectors else ""
+        if isinstance(ranker, FusedRanker):
+            return scores, Model(registered, encoder, items.tf_idf, learned["word_weights"])
+        weights = centroid_weights(items.tf_idf, labels == RELEVANT)
+        return scores, Model(registered, encoder, items.tf_idf, weights)
 
     def _start(self, work: Callable[[], None]) -> None:
         (thread := threading.Thread(target=work, daemon=True)).start()
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
 
-    def _embed(self, features: Features) -> None:
-        try:
-            self._encoder_problem = ""
-            features.embed(lambda: self._features is features and not self._is_closed)
-        except Exception as error:  # whatever it is, screening goes on without vectors
-            self._encoder_problem = f"{first_line(error)}."
+    def _embed_on_thread(self, features: Features) -> None:
+        def embed() -> None:
+            try:
+                features.embed(lambda: self._features is features and not self._is_closed)
+                features.version += 1
+            except Exception as error:  # whatever it is, screening goes on without vectors
+                self._encoder_problem = f"{first_line(error)}."
+
+        self._encoder_problem = ""
+        self._start(embed)
 
     def _refit_when_wanted(self) -> None:
         while True:

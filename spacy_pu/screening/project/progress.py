@@ -58,7 +58,7 @@ def readings(state: State, reviewer: str) -> dict[int, Reading]:
 def stopping(state: State, reviewer: str) -> Stopping:
     recall, confidence = _target(state)
     tests = [
-        _test(search, reading, state.stopping_rule, recall, confidence)
+        _test(search, reading, state.settings["stopping_rule"], recall, confidence)
         for search, reading in readings(state, reviewer).items()
     ]
     failed = [test for test in tests if not test.may_stop]
@@ -71,7 +71,7 @@ def stopping(state: State, reviewer: str) -> Stopping:
         message = failed[0].message
     else:
         message = " ".join(f"Search {test.search}: {test.message}" for test in failed)
-    return Stopping(may_stop, message, recall, confidence, tests, state.stopping_rule)
+    return Stopping(may_stop, message, recall, confidence, tests, state.settings["stopping_rule"])
 
 
 def passed_searches(state: State, reviewer: str) -> set[int]:

@@ -12,14 +12,11 @@ from spacy_pu.screening.project.sources import list_sources
 from spacy_pu.screening.project.state import State
 from spacy_pu.screening.stopping import RULES
 
-_RANKERS = {  # what each version does with words, and with vectors
-    "1": ("a linear support vector machine on TF-IDF features", "a density ratio (puDE)"),
-    "2": (
-        "a linear support vector machine on TF-IDF features, and ridge regression and a kernel "
-        "density estimate on their latent topics",
-        "a kernel density estimate",
-    ),
-}
+_DESCRIBED_RANKER = "spacy_pu.fused_ranker.v2"
+_ON_WORDS = (
+    "a linear support vector machine on TF-IDF features, and ridge regression and a kernel density "
+    "estimate on their latent topics"
+)
 
 
 def prisma(catalogue: Catalogue, state: State) -> Prisma:
@@ -103,13 +100,15 @@ def _screening(state: State) -> Iterator[str]:
 
 def _ranking(state: State) -> str:
     models = []
-    for version in sorted({version for version, _ in state.rankers}):
-        bases = {basis for used, basis in state.rankers if used == version}
-        on_words, on_vectors = _RANKERS[version]
+    for ranker in dict.fromkeys(ranker for ranker, _ in state.rankers):
+        bases = {basis for used, basis in state.rankers if used == ranker}
+        model, joined = f"the ranker {ranker}", ", using"
+        if ranker == _DESCRIBED_RANKER:
+            model, joined = _ON_WORDS, ", combined with a kernel density estimate on"
         if encoders := sorted(bases - {"words"}):
             when = ", once these were computed" if "words" in bases else ""
-            on_words += f", combined with {on_vectors} on {_listed(encoders)} embeddings{when}"
-        models.append(on_words)
+            model += f"{joined} {_listed(encoders)} embeddings{when}"
+        models.append(model)
     model = ", and later with ".join(models)
     given = [f"{_n(len(state.seeds), 'record')} known to be relevant"] if state.seeds else []
     given += ["the written review question"] if state.settings["question"] else []
@@ -131,7 +130,7 @@ def _stopping(counts: Prisma, state: State) -> Iterator[str]:
         p_value = max(test.p_value or 0 for test in _passed_tests(state).values())
         shown = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
         each = ", applied to each search separately," if len(state.search_sizes) > 1 else ""
-        rule = RULES[state.stopping_rule].name + each
+        rule = RULES[state.settings["stopping_rule"]].name + each
         yield (
             f"Screening was stopped after {rule} had rejected a recall below "
             f"{percent(recall)} with {percent(confidence)} confidence ({shown}), which left "

@@ -11,6 +11,7 @@ from typing import Self
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
+from spacy_pu.models.sentences import sentence_encoder
 from spacy_pu.records.fields import Columns
 from spacy_pu.records.references import Records
 from spacy_pu.screening.project import (
@@ -26,7 +27,7 @@ from spacy_pu.screening.project import (
 )
 from spacy_pu.screening.project.catalogue import Catalogue
 from spacy_pu.screening.project.importing import read_batches
-from spacy_pu.screening.project.ordering import Ordering
+from spacy_pu.screening.project.ordering import Ordering, review_ranker
 from spacy_pu.screening.project.results import Pair, Record, Source
 
 
@@ -38,6 +39,7 @@ class Review:
 
     path: the project, which is created if need be. None keeps it in memory.
     reviewer: by default, the name last used here under this login, or else the login.
+    ranker: a ranker's short or registered name, which the project remembers.
     encoder: a sentence encoder's name or folder. None or "none" ranks on words alone.
     background: refit and embed on threads, so that `next` does not wait. The order then depends
         on timing.
@@ -49,6 +51,7 @@ class Review:
         path: PathLike | None,
         *,
         reviewer: str | None = None,
+        ranker: str | None = None,
         encoder: PathLike | None = DOCUMENT_ENCODER,
         background: bool = False,
         batch: int = 1,
@@ -56,14 +59,21 @@ class Review:
     ) -> None:
         if batch < 1 or seed < 0:
             raise InputError("The batch is below 1, or the seed below 0.", "Give a larger one.")
+        if ranker is not None:
+            review_ranker(ranker)  # a mistyped name leaves no project behind
         self.path = Path(":memory:" if path is None else path)
         self._catalogue = Catalogue(None if path is None else self.path)
         self._reading = self._catalogue.reading
         with self._reading() as state:
             self.reviewer = deciding.reviewer_name(state, reviewer)
-        name = None if str(encoder).lower() == "none" else str(encoder)
+        if ranker is not None:
+            self.configure(ranker=ranker)
         self._ordering = Ordering(
-            self._catalogue, name, background=background, batch=batch, seed=seed
+            self._catalogue,
+            sentence_encoder(encoder),
+            background=background,
+            batch=batch,
+            seed=seed,
         )
 
     def __enter__(self) -> Self:
@@ -73,6 +83,7 @@ class Review:
         self.close()
 
     def close(self) -> None:
+        """Stop the threads and close the file."""
         self._ordering.close()
 
     def backup(self, path: PathLike, *, overwrite: bool = False) -> None:
@@ -106,9 +117,11 @@ class Review:
         return sources.seed_by_identifier(self._catalogue, identifiers, self.reviewer)
 
     def set_seed(self, record: int, is_seed: bool = True) -> None:
+        """Make a record's publication a seed, or stop it being one."""
         sources.set_seed(self._catalogue, record, is_seed, self.reviewer)
 
     def sources(self) -> list[Source]:
+        """List the imported files, with their counts."""
         return sources.list_sources(self._catalogue)
 
     def remove_source(self, source: int) -> None:
@@ -130,24 +143,36 @@ class Review:
         confidence: float | None = None,
         full_text: str | None = None,
         stopping_rule: str | None = None,
+        ranker: str | None = None,
     ) -> None:
-        """Set the question, the stopping test's target, or a free text on the full-text stage.
+        """Change the settings that are given, for every reviewer.
 
+        recall, confidence: the stopping test's target.
+        full_text: a free text on the full-text stage.
         stopping_rule: biased-urn or hypergeometric.
+        ranker: a ranker's short or registered name.
         """
         target = {"recall": recall, "confidence": confidence, "stopping_rule": stopping_rule}
-        texts = {"question": question, "full_text": full_text}
+        texts = {"question": question, "full_text": full_text, "ranker": ranker}
         deciding.configure(self._catalogue, self.reviewer, **target, **texts)
 
     @property
     def question(self) -> str:
+        """The written review question, or an empty string."""
         with self._reading() as state:
             return state.settings["question"]
 
     @property
     def full_text(self) -> str:
+        """The free text on the full-text stage, or an empty string."""
         with self._reading() as state:
             return state.settings["full_text"]
+
+    @property
+    def ranker(self) -> str:
+        """The name of the ranker that orders the records."""
+        with self._reading() as state:
+            return state.settings["ranker"]
 
     def doubtful_duplicates(self, offset: int = 0, limit: int | None = None) -> list[Pair]:
         """Pairs that may be one publication. They stay apart until they are judged."""
@@ -158,9 +183,11 @@ class Review:
         return combining.pairs(self._catalogue, self.reviewer, offset, limit, merged=True)
 
     def judge_duplicates(self, first: int, second: int, same: bool) -> None:
+        """Merge two records into one publication, or keep them apart."""
         combining.judge_duplicates(self._catalogue, first, second, same, self.reviewer)
 
     def status(self) -> results.Status:
+        """Return this reviewer's counts, and the state of the ranking."""
         with self._reading() as state:
             counts = Counter(state.choices(self.reviewer).values())
             unread = state.search_sizes.total() - counts.total()
@@ -187,6 +214,7 @@ class Review:
             return self.record(publication, marks=marks) if publication else None
 
     def record(self, record: int, *, marks: bool = True) -> Record:
+        """Return a record's publication. `marks` adds the spans of the words that speak for it."""
         with self._reading() as state:
             members = state.members(state.publication(record))
             found = self._catalogue.record(state, members, self.reviewer)
@@ -243,10 +271,12 @@ class Review:
             return results.Matches(self._catalogue.records(state, page, self.reviewer), len(ids))
 
     def stopping(self) -> results.Stopping:
+        """Run the stopping test on this reviewer's decisions."""
         with self._reading() as state:
             return progress.stopping(state, self.reviewer)
 
     def forecast(self) -> results.Forecast:
+        """Estimate how much more this reviewer must read before the stopping test passes."""
         with self._reading() as state:
             return progress.forecast(state, self.reviewer)
 
@@ -276,6 +306,7 @@ class Review:
         return len(ids)
 
     def prisma(self) -> results.Prisma:
+        """Return the counts for a PRISMA 2020 flow diagram, from all reviewers' decisions."""
         with self._reading() as state:
             return reporting.prisma(self._catalogue, state)
 
@@ -285,10 +316,12 @@ class Review:
             return reporting.methods(self._catalogue, state)
 
     def reviewers(self) -> list[str]:
+        """List the reviewers who have made a decision."""
         with self._reading() as state:
             return agreement.reviewers(state)
 
     def agreement(self) -> list[results.Agreement]:
+        """Return the agreement of each pair of reviewers who decided the same records."""
         with self._reading() as state:
             return agreement.agreement(state)
 

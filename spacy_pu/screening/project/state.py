@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import cast
 
-from spacy_pu.defaults import STOPPING_RULE
+from spacy_pu.defaults import RANKER, STOPPING_RULE
 from spacy_pu.errors import InputError
 from spacy_pu.screening.project.results import Choice, Decision
 from spacy_pu.screening.project.store import Entry, Store
@@ -11,7 +11,7 @@ from spacy_pu.screening.stopping import CONFIDENCE, TARGET_RECALL
 
 REGROUPING_ACTIONS = ("add", "remove", "same", "different")
 # After these, the old order is not worth showing while the new one is fitted.
-_RERANKING_ACTIONS = ("add", "remove", "seed", "unseed", "question", "import")
+_RERANKING_ACTIONS = ("add", "remove", "seed", "unseed", "question", "import", "ranker")
 
 
 class State:
@@ -48,8 +48,9 @@ class State:
         self.resolutions: dict[int, Entry] = {}
         self.changes: Counter[str] = Counter()
         self.names: dict[str, str] = {}
-        self.rankers: set[tuple[str, str]] = set()  # the version, and what it rested on
-        self.settings = {"question": "", "full_text": "", "stopping_rule": ""}
+        self.rankers: list[tuple[str, str]] = []  # the registered name, and "words" or encoder
+        self.settings = {"question": "", "full_text": "", "ranker": RANKER}
+        self.settings |= {"stopping_rule": STOPPING_RULE}
         self.settings |= {"recall": str(TARGET_RECALL), "confidence": str(CONFIDENCE)}
         self.position = self.imported_at = self.reranked_at = 0
         self._distinct: set[frozenset[int | None]] = set()
@@ -57,6 +58,7 @@ class State:
         self.doubtful = self._unjudged(store.rows("SELECT * FROM doubtful ORDER BY rowid"))
 
     def apply(self, entries: list[tuple[int, Entry]]) -> None:
+        """Replay further rows of the log."""
         for position, entry in entries:
             self.position = position
             if entry.action in _RERANKING_ACTIONS:
@@ -65,8 +67,8 @@ class State:
                 self.imported_at = position
             elif entry.action == "sign":
                 self.names[entry.value] = entry.reviewer
-            elif entry.action == "ranker":
-                self.rankers.add((entry.note or "1", entry.value))
+            elif entry.action == "ranked":
+                self.rankers.append((entry.note, entry.value))
             elif entry.action in self.settings:
                 self.settings[entry.action] = entry.value
             elif publication := self.publication_of.get(entry.record or 0):
@@ -108,22 +110,18 @@ class State:
                 left.append((self.publication_of[first], self.publication_of[second], reason))
         return left
 
-    @property
-    def stopping_rule(self) -> str:
-        """It is logged with the first records. A project that logged none began with one rule."""
-        return self.settings["stopping_rule"] or (
-            "hypergeometric" if self.imported_at else STOPPING_RULE
-        )
-
     def publication(self, record: int) -> int:
+        """Return the id of a record's publication."""
         if record not in self.publication_of:
             raise InputError(f"There is no record {record!r}.", "Use an id from this project.")
         return self.publication_of[record]
 
     def members(self, publication: int) -> list[int]:
+        """Return the ids of a publication's records."""
         return [publication, *self.duplicates.get(publication, ())]
 
     def latest(self, reviewer: str, publication: int) -> Entry | None:
+        """Return the reviewer's standing decision on a publication, if there is one."""
         stack = self.decisions.get(reviewer, {}).get(publication)
         return stack[-1] if stack else None
 
@@ -153,4 +151,5 @@ class State:
 
 
 def as_decision(entry: Entry) -> Decision:
+    """Return a row of the log as the Decision that callers see."""
     return Decision(cast(Choice, entry.value), entry.reason, entry.note, entry.reviewer, entry.time)

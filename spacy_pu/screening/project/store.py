@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spacy_pu.io.database import Database, Format, new_key, now
+from spacy_pu.migrations.projects import migrate_project
 
 # Ids are never used twice, so the log and the word index may safely name a removed record.
 _SCHEMA = (
@@ -30,8 +31,9 @@ FORMAT = Format(
     noun="project",
     remedy="Name a project, or a new file such as birds.review. Exports are added to a project.",
     application_id=0x73505552,  # "sPUR"
-    version=1,
+    version=2,
     schema=_SCHEMA,
+    migrations={1: migrate_project},
 )
 
 
@@ -41,10 +43,10 @@ class Entry:
 
     decide, import, resolve: the choice.      undo: the key of the entry that is taken back.
     same, different: the other record's id.   add, remove: the source's name.
-    question, recall, confidence, stopping_rule, full_text: the setting.
+    question, recall, confidence, stopping_rule, ranker, full_text: the setting.
     seed, unseed: nothing.
-    ranker: "words", or the encoder that the order also rested on from here on. The note is the
-        ranker's version, and empty for the first.
+    ranked: "words", or the encoder that an order also rested on. The note is the ranker's
+        registered name.
     sign: the login under which this reviewer works, so that the name is remembered.
 
     in_order: whether the ranking chose the record, which the stopping test relies on.
@@ -63,20 +65,26 @@ class Entry:
 
 
 class Store(Database):
+    """A project's database."""
+
     def __init__(self, path: Path | None, *, create: bool = True) -> None:
         super().__init__(path, FORMAT, create=create)
 
     def next_id(self, table: str) -> int:
+        """Return the id that a table's next row will get."""
         used = self.rows("SELECT seq FROM sqlite_sequence WHERE name = ?", table)
         return used[0][0] + 1 if used else 1
 
     def append(self, *entries: Entry) -> None:
+        """Add rows to the log."""
         rows = ([getattr(entry, name) for name in Entry.__slots__] for entry in entries)
         self.many("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def entries_after(self, position: int) -> list[tuple[int, Entry]]:
+        """Return the log's rows after a position, each with its own."""
         rows = self.rows("SELECT * FROM log WHERE id > ? ORDER BY id", position)
         return [(row[0], Entry(*row[1:])) for row in rows]
 
     def has_key(self, key: str | None) -> bool:
+        """Whether the log has a row with this key."""
         return bool(key and self.rows("SELECT 1 FROM log WHERE key = ?", key))

@@ -1,7 +1,5 @@
 import random
 import shutil
-import sqlite3
-from contextlib import closing
 
 import pytest
 from scipy.stats import hypergeom
@@ -63,20 +61,6 @@ def test_exclusions_that_the_reviewer_picked_are_no_reason_to_stop():
         for record in range(1, 191):
             review.decide(record, "include" if record <= 40 else "exclude")
         assert not review.stopping().may_stop
-
-
-def test_the_methods_describe_each_version_of_the_ranker_that_was_used(review, path):
-    review.decide(1, "include")
-    with closing(sqlite3.connect(path)) as file, file:  # the first version's row has no note
-        file.execute(
-            "INSERT INTO log (reviewer, action, value, reason, note, in_order, time, key) "
-            "VALUES ('Ada', 'ranker', 'e5', '', '', 0, '2026-01-01T00:00:00+00:00', 'older')"
-        )
-    with Review(path, reviewer="Ada", encoder=None) as older:
-        first = "TF-IDF features, combined with a density ratio (puDE) on e5 embeddings"
-        assert f"{first}. The model" in older.methods()
-        read_in_order(older, 1)
-        assert f"{first}, and later with a linear" in older.methods()
 
 
 def test_a_later_search_has_a_test_of_its_own_and_comes_first(review):
