@@ -22,7 +22,7 @@ from scripts.reviews import REVIEWS, review_records
 from spacy_pu import Review
 from spacy_pu.cli import run
 from spacy_pu.io.jsonl import write_jsonl
-from spacy_pu.web.screening.routes import make_site
+from spacy_pu.web.screening.site import make_site
 from spacy_pu.web.server import Server
 
 app = typer.Typer(add_completion=False)

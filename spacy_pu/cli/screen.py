@@ -30,7 +30,7 @@ def screen(
 ) -> None:
     """Screen a systematic review in your browser, from the exports to the PRISMA counts."""
     from spacy_pu.screening.project.review import Review
-    from spacy_pu.web.screening.routes import make_site
+    from spacy_pu.web.screening.site import make_site
     from spacy_pu.web.server import Server
 
     is_new, names = not project.exists(), parse_columns(columns)

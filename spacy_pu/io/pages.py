@@ -1,4 +1,4 @@
-"""Filling in a template. Jinja escapes every value, so users' text stays text."""
+"""Rendering the templates of pages and reports. Jinja escapes values, so users' text stays text."""
 
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,29 @@ REPORT_SUFFIXES = (".html", ".htm")
 ROWS_SHOWN = 50
 
 
-def render(template: str, **values: Any) -> str:
-    environment = Environment(
-        loader=PackageLoader("spacy_pu"), autoescape=True, undefined=StrictUndefined
-    )
-    environment.filters["number"] = "{:,}".format
-    return environment.get_template(template).render(values, version=__version__, rows=ROWS_SHOWN)
+def count(number: int, noun: str, plural: str = "") -> str:
+    """Return, for example, "1 record" or "1,200 records"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+templates = Environment(
+    loader=PackageLoader("spacy_pu"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.filters.update(number="{:,}".format, count=count)
+
+
+def render(template: str, /, **values: Any) -> str:
+    """Fill in one of the package's templates."""
+    defaults = {"version": __version__, "rows": ROWS_SHOWN}
+    return templates.get_template(template).render(defaults | values)
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
+    """Fill in a template, and write it to a file atomically."""
     page = render(template, **values)
     with staged(path) as draft:
         draft.write_text(page, encoding="utf-8")

@@ -11,6 +11,7 @@ from spacy_pu.io.files import file_digest
 from spacy_pu.io.output import check_writable, exclude_from_inputs, is_scratch, staged
 
 REPORT = "report.html"
+REPORT_DATA = "report.json"
 NEW_TERMS = "new_terms.xlsx"  # in a CSV file, spreadsheets turn names like SEPT2 into dates
 SAMPLE = "sample.jsonl"
 MANIFEST = ".spacy-pu.json"  # the hash of each file as it was written

@@ -1,1 +1,1 @@
-"""Local pages: a guarded server, a way to declare pages and actions, and one shared style."""
+"""Local pages: a guarded server, what its two FastAPI apps share, and one style."""

@@ -9,11 +9,12 @@ import webbrowser
 from contextlib import suppress
 
 import uvicorn
+from fastapi import FastAPI
 from starlette.routing import Mount, Router
 
 from spacy_pu.errors import InputError
+from spacy_pu.web.app import warnings_in_replies
 from spacy_pu.web.guard import HOST, Guard
-from spacy_pu.web.site import Site, warnings_in_replies
 
 _SHUTDOWN_SECONDS = 3
 
@@ -43,9 +44,9 @@ class Server:
     def __exit__(self, *details: object) -> None:
         self._socket.close()
 
-    def run(self, site: Site, *, open_browser: bool = False) -> None:
+    def run(self, site: FastAPI, *, open_browser: bool = False) -> None:
         """Serve until Ctrl-C or `stop`."""
-        app = Guard(Router([Mount(f"/{self._token}", site.app())]), self._token, self.port)
+        app = Guard(Router([Mount(f"/{self._token}", site)]), self._token, self.port)
         config = uvicorn.Config(
             app,
             ws="none",

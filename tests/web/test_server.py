@@ -2,44 +2,64 @@
 
 import psutil
 import pytest
+from fastapi import Request
 from jinja2 import ChoiceLoader, DictLoader
 from playwright.sync_api import expect
 
 from spacy_pu.errors import InputError, warn
+from spacy_pu.io.pages import templates
+from spacy_pu.web.app import download, make_app, page, reply
+from spacy_pu.web.forms import FormText, Index, Uploads
 from spacy_pu.web.server import Server
-from spacy_pu.web.site import Reply, Site, View
 
 PAGE = """{% extends "base.html" %}{% block content %}
 <p id="items">{{ items|join(",") }}</p>
 <form method="post" action="add">
 <input name="item" aria-label="Item" value="x" data-key="n"><button data-key="a">Add</button>
-</form>{% endblock %}"""
+</form>
+<form method="post" action="download"><button>Download</button></form>{% endblock %}"""
 
 
 def make_site(items):
-    def add(fields):
-        item = fields.text("item")
+    site = make_app("List", {"": "First", "second": "Second"})
+
+    @site.get("/")
+    @site.get("/second")
+    def show(request: Request):
+        return page(request, "list.html", items=items)
+
+    @site.get("/number")
+    def number(request: Request, number: Index):
+        return page(request, "list.html", items=[number])
+
+    @site.post("/add")
+    def add(item: FormText):
         if item == "bad":
-            raise InputError("<b>This</b> is bad.", "Mend it.")
+            raise InputError("<b>This</b> is bad.", "Pass --mend.", page_remedy="Mend it.")
         if item == "bug":
             raise OSError("disk I/O error")
         items.append(item)
-        return Reply(f"Added {item}.")
+        return reply(f"Added {item}.")
 
-    def upload(fields):
-        for path in fields.files("files"):
+    @site.post("/upload")
+    def upload(files: Uploads):
+        for path in files:
             items.append((path, path.read_text()))
-            warn("This is short.", path, 1)
-        return Reply()
+            warn("This is short.", path, 1, remedy="Pass --pad.", page_remedy="Pad it.")
+        return reply()
 
-    site = Site("List", [("", "First"), ("second", "Second")])
-    site.templates.loader = ChoiceLoader([DictLoader({"list.html": PAGE}), site.templates.loader])
-    for path in ("", "second"):
-        site.page(path, lambda fields: View("list.html", {"items": items}))
-    site.page("number", lambda fields: View("list.html", {"items": [fields.integer("page")]}))
-    site.action("add", add)
-    site.action("upload", upload)
+    @site.post("/download")
+    def save():
+        warn("A cell was cut.")
+        return download("list.txt", lambda path: path.write_text(",".join(items)))
+
     return site
+
+
+@pytest.fixture(autouse=True)
+def _list_template(monkeypatch):
+    loader = ChoiceLoader([DictLoader({"list.html": PAGE}), templates.loader])
+    monkeypatch.setattr(templates, "loader", loader)
 
 
 @pytest.fixture
@@ -98,16 +118,36 @@ def test_a_get_changes_nothing_and_reads_no_other_files(client, items):
 
 def test_a_bad_number_gets_a_page_that_says_so(client):
     for text in ["x", "nan", "1.5", "-1", "1e99", ""]:
-        response = client.get(f"number?page={text}")
-        assert response.status == 400 and "The page must be a" in response.text
+        response = client.get(f"number?number={text}")
+        assert response.status == 400 and "The field “number” cannot be" in response.text
+    assert client.post("add").json == {
+        "error": "The field “item” is empty. Fill it in, and try again."
+    }
+
+
+def test_fastapis_own_pages_are_off(client):
+    for path in ["docs", "redoc", "openapi.json"]:
+        assert client.get(path).status == 404
+
+
+def test_oversized_forms_are_refused(client, items):
+    assert client.upload("upload", *[("a.ris", b"")] * 1001).status == 400
+    assert client.post("add", item="x" * (2**20 + 1)).status == 400
+    assert items == []
+
+
+def test_a_download_shows_its_warnings(tab, client):
+    tab.goto(client.address)
+    tab.get_by_role("button", name="Download").click()
+    expect(tab.locator("#problem")).to_contain_text("A cell was cut.")
 
 
 def test_uploads_keep_their_names_and_are_removed(client, items):
     files = [("../../a.ris", b"one"), ("a.ris", b"two"), ("..", b""), ("é" * 300 + ".csv", b"")]
-    reply = client.upload("upload", *files).json
+    notes = client.upload("upload", *files).json["warnings"]
     assert [(path.name, text) for path, text in items[:2]] == [("a.ris", "one"), ("a.ris", "two")]
     assert items[3][0].suffix == ".csv"
-    assert reply["warnings"][0] == "a.ris, line 1: This is short."
+    assert notes[0] == "a.ris, line 1: This is short. Pad it."
     assert not any(path.parent.exists() for path, _ in items)
     assert "No file was chosen" in client.upload("upload", ("", b"")).json["error"]
 
@@ -117,9 +157,9 @@ def test_two_servers_in_one_browser_stay_apart(tab, client, serve, items):
     other, other_tab = serve(make_site(other_items)), tab.context.new_page()
     tab.goto(client.address)
     other_tab.goto(other.address)
-    for page in (tab, other_tab):
-        page.keyboard.press("a")
-        expect(page.locator("#items")).to_have_text("x")
+    for one in (tab, other_tab):
+        one.keyboard.press("a")
+        expect(one.locator("#items")).to_have_text("x")
     assert items == other_items == ["x"]
     assert other.get(client.root).status == 403 and tab.context.cookies() == []
 

@@ -11,7 +11,7 @@ from spacy_pu.errors import InputError
 from spacy_pu.io.files import file_digest
 from spacy_pu.ner import model_files
 from spacy_pu.ner.pipelines import load_pipeline
-from spacy_pu.ner.review.figures import in_report
+from spacy_pu.ner.reports import report_with_check
 from spacy_pu.ner.review.tagger import Tagger
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.term_linker import TermLinker
@@ -54,10 +54,7 @@ class SavedModel:
         own["check"] = figures
         if not figures:
             del own["check"]
-        files, report = {"meta.json": _json(self.nlp.meta)}, self.folder / model_files.REPORT
-        if report.is_file():
-            files[report.name] = in_report(report.read_text(encoding="utf-8"), figures).encode()
-        self._write(files)
+        self._write({"meta.json": _json(self.nlp.meta)} | report_with_check(self.folder, figures))
 
     def save_weights(self) -> None:
         self.set_check(None)  # it measured the earlier weights

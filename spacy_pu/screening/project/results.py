@@ -134,6 +134,13 @@ class Stopping:
     searches: list[SearchTest]
     rule: str = "hypergeometric"
 
+    @property
+    def p_values(self) -> dict[str, float]:
+        """The searches' largest p-value under each rule; empty if one cannot be estimated yet."""
+        tests = [search.p_values for search in self.searches]
+        rules = tests[0] if tests and all(tests) else ()
+        return {rule: max(test[rule] for test in tests) for rule in rules}
+
 
 @dataclass(frozen=True)
 class Forecast:

@@ -6,14 +6,16 @@ from copy import copy
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
+from spacy_pu.io.output import check_output_file, staged
 from spacy_pu.models.sentences import sentence_encoder
 from spacy_pu.records.fields import Columns
 from spacy_pu.records.references import Records
+from spacy_pu.screening.prisma import FullTextCounts, flow_diagram
 from spacy_pu.screening.project import (
     agreement,
     combining,
@@ -309,6 +311,23 @@ class Review:
         """Return the counts for a PRISMA 2020 flow diagram, from all reviewers' decisions."""
         with self._reading() as state:
             return reporting.prisma(self._catalogue, state)
+
+    def prisma_diagram(self, path: PathLike | None = None, *, overwrite: bool = False) -> str:
+        """Return the PRISMA 2020 flow diagram as SVG, and write it to `path` if that is given."""
+        svg = flow_diagram(self.prisma(), self.full_text_counts())
+        if path is not None:
+            check_output_file(Path(path), [".svg"], overwrite=overwrite, inputs=[self.path])
+            with staged(Path(path)) as draft:
+                draft.write_text(svg, encoding="utf-8")
+        return svg
+
+    def full_text_counts(self) -> FullTextCounts:
+        """Return the diagram's counts for the full-text stage."""
+        return FullTextCounts.from_json(self.full_text)
+
+    def set_full_text_counts(self, **counts: Any) -> None:
+        """Set `unretrieved`, `excluded`, `studies` and `reports`. Any left out become blank."""
+        self.configure(full_text=FullTextCounts(**counts).to_json(self.prisma()))
 
     def methods(self) -> str:
         """A paragraph for a methods section."""

@@ -1,87 +1,121 @@
 """The Terms, Sentences and Check steps."""
 
 from hashlib import sha256
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from spacy_pu.errors import InputError, warn
+from fastapi import APIRouter, Form, Query, Response
+from pydantic import Json
+
+from spacy_pu.errors import warn
 from spacy_pu.ner.review.model_review import Kind, ModelReview
 from spacy_pu.ner.review.pool import Entity, Sentence
 from spacy_pu.ner.review.term_queue import Occurrence, TermQuestion
-from spacy_pu.web.fields import Fields
-from spacy_pu.web.review.spans import posted_entities
-from spacy_pu.web.site import Reply, View
+from spacy_pu.web.app import reply
+from spacy_pu.web.forms import FormIndex, FormText, RequestId, Trimmed
+from spacy_pu.web.review.session import IdleReview, Page
 
-KINDS: tuple[Kind, ...] = ("term", "sentence", "check")
+router = APIRouter()
+
+Entities = Annotated[Json[list[Entity]], Form()]
 _EXAMPLES = 5
 _DONE = {"accept": "Accepted", "reject": "Rejected", "skip": "Skipped"}
 
 
-def terms(review: ModelReview, fields: Fields) -> View:
-    values: dict[str, Any] = {"question": (question := review.next_term())}
-    if question:
-        values["examples"] = [
-            (one.sentence.text, [Entity(one.start, one.end, question.label, question.id)])
-            for one in _examples(question)
-        ]
-        values["token"] = _token(question.text, question.label)
-    return View("review/terms.html", values)
+@router.get("/terms")
+def terms(review: IdleReview, page: Page) -> Response:
+    """Ask about the next term."""
+    if not (question := review.next_term()):
+        return page("review/terms.html", question=None)
+    examples = [
+        (one.sentence.text, [Entity(one.start, one.end, question.label, question.id)])
+        for one in _examples(question)
+    ]
+    token = _token(question.text, question.label)
+    return page("review/terms.html", question=question, examples=examples, token=token)
 
 
-def decide_term(review: ModelReview, fields: Fields) -> Reply:
+@router.post("/decide-term")
+def decide_term(
+    review: IdleReview,
+    token: FormText,
+    choice: Annotated[Literal["accept", "reject", "skip"], Form()],
+    entities: Entities,
+    request_id: RequestId = None,
+) -> Response:
+    """Save a decision on the term that was asked about, as it is now marked."""
     question = review.next_term()
-    if not question or fields.text("token") != _token(question.text, question.label):
+    if not question or token != _token(question.text, question.label):
         return _stale()
-    choice: Any = fields.choice("choice", _DONE)
     first, changes = _examples(question)[0], dict[str, Any]()
-    for start, end, label, concept in posted_entities(fields)[:1] if choice == "accept" else ():
+    for start, end, label, concept in entities[:1] if choice == "accept" else ():
         is_moved = (start, end) != (first.start, first.end)
         changes = {"new_label": label, "id": concept or ""}
         changes["new_text"] = first.sentence.text[start:end] if is_moved else None
-    review.decide_term(question.text, question.label, choice, **changes, **_request(fields))
-    return Reply(f"{_DONE[choice]}: {changes.get('new_text') or question.text}")
+    review.decide_term(question.text, question.label, choice, **changes, request_id=request_id)
+    return reply(f"{_DONE[choice]}: {changes.get('new_text') or question.text}")
 
 
-def sentences(review: ModelReview, fields: Fields) -> View:
-    return View("review/sentences.html", _to_edit(review, review.next_sentence()))
+@router.get("/sentences")
+def sentences(review: IdleReview, page: Page) -> Response:
+    """Show the next sentence to correct."""
+    return page("review/sentences.html", **_editor_values(review, review.next_sentence()))
 
 
-def correct(review: ModelReview, fields: Fields) -> Reply:
-    sentence, is_skipped = review.next_sentence(), fields.text("choice") == "skip"
-    if not sentence or fields.text("token") != _token(sentence.text):
+@router.post("/correct")
+def correct(
+    review: IdleReview,
+    token: FormText,
+    entities: Entities,
+    choice: FormText = "save",
+    request_id: RequestId = None,
+) -> Response:
+    """Save a sentence's entities, or skip it."""
+    sentence, is_skipped = review.next_sentence(), choice == "skip"
+    if not sentence or token != _token(sentence.text):
         return _stale()
-    entities = None if is_skipped else posted_entities(fields)
-    review.correct_sentence(sentence, entities, **_request(fields))
-    return Reply("Skipped." if is_skipped else "Saved.")
+    review.correct_sentence(sentence, None if is_skipped else entities, request_id=request_id)
+    return reply("Skipped." if is_skipped else "Saved.")
 
 
-def check(review: ModelReview, fields: Fields) -> View:
+@router.get("/check")
+def check(review: IdleReview, page: Page) -> Response:
+    """Show the next random sentence, and the scores so far."""
     position = review.next_to_check()
-    values = _to_edit(review, None if position is None else review.sample[position])
-    return View("review/check.html", values | {"check": review.check(), "position": position})
+    values = _editor_values(review, None if position is None else review.sample[position])
+    return page("review/check.html", check=review.check(), position=position, **values)
 
 
-def judge(review: ModelReview, fields: Fields) -> Reply:
-    if (position := fields.integer("position")) != review.next_to_check():
+@router.post("/judge")
+def judge(
+    review: IdleReview, position: FormIndex, entities: Entities, request_id: RequestId = None
+) -> Response:
+    """Save the right entities of a random sentence."""
+    if position != review.next_to_check():
         return _stale()
-    review.judge(position, posted_entities(fields), **_request(fields))
-    return Reply("Saved.")
+    review.judge(position, entities, request_id=request_id)
+    return reply("Saved.")
 
 
-def undo(review: ModelReview, fields: Fields) -> Reply:
-    kind: Any = fields.choice("kind", KINDS)
-    return Reply(
-        "Undone." if review.undo(kind, **_request(fields)) else "There is nothing to undo."
-    )
+@router.post("/undo")
+def undo(
+    review: IdleReview, kind: Annotated[Kind, Form()], request_id: RequestId = None
+) -> Response:
+    """Take back the last decision of one kind."""
+    is_undone = review.undo(kind, request_id=request_id)
+    return reply("Undone." if is_undone else "There is nothing to undo.")
 
 
-def concepts(review: ModelReview, fields: Fields) -> View:
-    if len(text := fields.text("text")) > 1000:
-        raise InputError("This is too long to be a name.")
-    found = review.concepts(fields.text("id"), "") if fields.text("id") else {}
-    own = {concept: name for concept, name in found.items() if concept == fields.text("id")}
-    return View(
-        "review/concepts.html", {"concepts": own | review.concepts(text, fields.text("label"))}
-    )
+@router.get("/concepts")
+def concepts(
+    review: IdleReview,
+    page: Page,
+    text: Annotated[Trimmed, Query(max_length=1000)] = "",
+    label: str = "",
+    id: str = "",
+) -> Response:
+    """List the concepts that fit a name, after the one that is already chosen."""
+    chosen = {concept: name for concept, name in review.concepts(id, "").items() if concept == id}
+    return page("review/concepts.html", concepts=chosen | review.concepts(text, label))
 
 
 def _examples(question: TermQuestion) -> list[Occurrence]:
@@ -93,7 +127,7 @@ def _examples(question: TermQuestion) -> list[Occurrence]:
     return list(distinct.values())[:_EXAMPLES]
 
 
-def _to_edit(review: ModelReview, sentence: Sentence | None) -> dict[str, Any]:
+def _editor_values(review: ModelReview, sentence: Sentence | None) -> dict[str, Any]:
     if sentence is None:
         return {"sentence": None}
     entities = review.entities(sentence)
@@ -101,14 +135,10 @@ def _to_edit(review: ModelReview, sentence: Sentence | None) -> dict[str, Any]:
 
 
 def _token(*parts: str) -> str:
-    """Tells whether a form is about what is now being asked."""
+    """Hash a question, to tell whether a form is about what is now being asked."""
     return sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
-def _request(fields: Fields) -> dict[str, Any]:
-    return {"request_id": fields.text("request") or None}
-
-
-def _stale() -> Reply:
+def _stale() -> Response:
     warn("The review has moved on in another tab, so this was not saved. Here is the next one.")
-    return Reply()
+    return reply()

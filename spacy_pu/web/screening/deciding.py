@@ -1,116 +1,115 @@
 """The Screen and Look back steps."""
 
-from typing import Any
-from urllib.parse import urlencode
+from typing import Annotated, Any, Literal
 
-from spacy_pu.errors import warn
-from spacy_pu.screening.project.results import CHOICES, Matches, Record
-from spacy_pu.screening.project.review import Review
-from spacy_pu.web.fields import Fields
+from fastapi import APIRouter, Depends, Form, Response
+
+from spacy_pu.errors import InputError, warn
+from spacy_pu.screening.project.results import Choice, Record
+from spacy_pu.web.app import reply
+from spacy_pu.web.forms import FormIndex, FormText, Index, RequestId, Trimmed
 from spacy_pu.web.screening.filters import label, shortened
-from spacy_pu.web.site import Reply, View
+from spacy_pu.web.screening.session import OwnReview, Page, link
+
+router = APIRouter()
 
 PAGE_SIZE = 25
-SELECTIONS = {
-    "decided": "All decisions",
-    "include": "Included",
-    "exclude": "Excluded",
-    "maybe": "Maybe",
-    "unread": "Unread",
-    "seed": "Seeds",
-    "all": "All records",
-}
+Selection = Literal["decided", "include", "exclude", "maybe", "conflict", "unread", "seed", "all"]
 _DONE = {"include": "Included", "exclude": "Excluded", "maybe": "Marked maybe"}
 
 
-def screen(review: Review, fields: Fields) -> View:
+async def _search(
+    query: Trimmed = "", show: Selection = "decided", with_reason: str = "", page: Index = 0
+) -> dict[str, Any]:
+    return {"query": query, "show": show, "with_reason": with_reason, "page": page}
+
+
+async def _decision(
+    record: FormIndex,
+    choice: Annotated[Choice | None, Form()] = None,
+    reason: FormText = "",
+    note: FormText = "",
+    exclude_for: FormText = "",
+    request_id: RequestId = None,
+) -> dict[str, Any]:
+    if not (choice or exclude_for):
+        raise InputError("No decision was chosen.", "Include, exclude or mark the record as maybe.")
+    values = {"record": record, "choice": choice or "exclude", "reason": exclude_for or reason}
+    return values | {"note": note, "request_id": request_id}
+
+
+Search = Annotated[dict[str, Any], Depends(_search)]
+PostedDecision = Annotated[dict[str, Any], Depends(_decision)]  # the arguments of `decide`
+
+
+@router.get("/screen")
+def screen(review: OwnReview, page: Page) -> Response:
+    """Show the next record."""
     status = review.status()
-    values = {
-        "status": status,
-        "record": review.next() if status.ready else None,
-        "stopping": review.stopping(),
-    }
-    return View("screening/screen.html", values)
+    record = review.next() if status.ready else None
+    return page("screening/screen.html", status=status, record=record, stopping=review.stopping())
 
 
-def ranking(review: Review, fields: Fields) -> View:
-    return View("screening/ranking.html", {"status": review.status()})
+@router.get("/ranking")
+def ranking(review: OwnReview, page: Page) -> Response:
+    """Say what the order rests on. The Screen page asks every second."""
+    return page("screening/ranking.html", status=review.status())
 
 
-def record(review: Review, fields: Fields) -> View:
-    values = {"record": review.record(fields.integer("record")), "search": _search(fields)}
-    return View("screening/record.html", values)
+@router.post("/decide")
+def decide(review: OwnReview, decision: PostedDecision) -> Response:
+    """Save a first decision on a record."""
+    return reply(_outcome(review.decide(**decision, only_if_undecided=True), decision))
 
 
-def look_back(review: Review, fields: Fields) -> View:
-    search = _search(fields)
-    query, show, reason, page = search.values()
-
-    def find(page: int) -> Matches:
-        offset = page * PAGE_SIZE
-        return review.search(
-            query, show=show, reason=reason or None, offset=offset, limit=PAGE_SIZE
-        )
-
-    matches = find(page)
-    if page and not matches.records:  # a change has emptied the last page
-        search["page"] = max(0, matches.total - 1) // PAGE_SIZE
-        matches = find(search["page"])
-    values = {"matches": matches, "search": search, "selections": SELECTIONS, "size": PAGE_SIZE}
-    return View("screening/look_back.html", values)
-
-
-def decide(review: Review, fields: Fields) -> Reply:
-    return Reply(_save(review, fields, only_if_undecided=True))
-
-
-def change(review: Review, fields: Fields) -> Reply:
-    back = f"look-back?{urlencode(_search(fields))}"
-    return Reply(_save(review, fields, only_if_undecided=False), back)
-
-
-def undo(review: Review, fields: Fields) -> Reply:
-    undone = review.undo(request_id=fields.text("request") or None)
-    if undone is None:
-        return Reply("There is nothing to undo.")
+@router.post("/undo")
+def undo(review: OwnReview, request_id: RequestId = None) -> Response:
+    """Take back the reviewer's last decision."""
+    if (undone := review.undo(request_id=request_id)) is None:
+        return reply("There is nothing to undo.")
     now = f"It is back to {undone.decision.choice}" if undone.decision else "It is unread again"
-    return Reply(f"Undone. {now}: {_title(undone)}")
+    return reply(f"Undone. {now}: {_title(undone)}")
 
 
-def _save(review: Review, fields: Fields, *, only_if_undecided: bool) -> str:
-    listed_reason = fields.text("exclude-for")
-    choice = "exclude" if listed_reason else fields.choice("choice", CHOICES)
-    reason, note = listed_reason or fields.text("reason"), fields.text("note")
-    record = fields.integer("record")
-    earlier = None if only_if_undecided else review.record(record).decision
-    if earlier and (earlier.choice, earlier.reason) == ("exclude", reason) and choice != "exclude":
-        reason = ""  # the box still held the reason for the exclusion that is taken back
-    saved = review.decide(
-        record,
-        choice,
-        reason=reason,
-        note=note,
-        request_id=fields.text("request") or None,
-        only_if_undecided=only_if_undecided,
-    )
+@router.get("/look-back")
+def look_back(review: OwnReview, page: Page, search: Search) -> Response:
+    """List one page of the records that a search finds."""
+    query, show, reason, number = search.values()
+    options = {"show": show, "reason": reason or None, "limit": PAGE_SIZE}
+    matches = review.search(query, offset=number * PAGE_SIZE, **options)
+    if number and not matches.records:  # a change has emptied the last page
+        search["page"] = max(0, matches.total - 1) // PAGE_SIZE
+        matches = review.search(query, offset=search["page"] * PAGE_SIZE, **options)
+    return page("screening/look_back.html", matches=matches, search=search, size=PAGE_SIZE)
+
+
+@router.get("/record")
+def show_record(review: OwnReview, page: Page, record: Index, search: Search) -> Response:
+    """Show one record of a search, with its decision."""
+    return page("screening/record.html", record=review.record(record), search=search)
+
+
+@router.post("/change")
+def change(review: OwnReview, decision: PostedDecision, search: Search) -> Response:
+    """Replace a decision, and go back to the search."""
+    earlier = review.record(decision["record"], marks=False).decision
+    was_excluded = earlier and (earlier.choice, earlier.reason) == ("exclude", decision["reason"])
+    if was_excluded and decision["choice"] != "exclude":
+        decision["reason"] = ""  # the box still held the reason for the exclusion
+    return reply(_outcome(review.decide(**decision), decision), link(review, "look-back", **search))
+
+
+def _outcome(saved: Record, asked: dict[str, Any]) -> str:
     stands = saved.decision
-    if not stands or stands.choice != choice or (note and not stands.note):
+    if not stands or stands.choice != asked["choice"] or (asked["note"] and not stands.note):
         warn(
             f"“{_title(saved)}” was already dealt with in another tab, and that stands"
             f"{f' ({stands.choice})' if stands else ''}. You can change it in Look back."
         )
         return ""
-    return f"{_DONE[choice]}{f' ({stands.reason})' if stands.reason else ''}: {_title(saved)}"
+    reason = f" ({stands.reason})" if stands.reason else ""
+    return f"{_DONE[stands.choice]}{reason}: {_title(saved)}"
 
 
 def _title(record: Record) -> str:
     return shortened(label(record.reference))
-
-
-def _search(fields: Fields) -> dict[str, Any]:
-    return {
-        "query": fields.text("query"),
-        "show": fields.choice("show", SELECTIONS, "decided"),
-        "with-reason": fields.text("with-reason"),
-        "page": fields.integer("page", 0),
-    }

@@ -31,6 +31,7 @@ def words_not_in(text: str, other: str) -> list[Span]:
 
 
 def byline(reference: Reference, max_authors: int = 6) -> str:
+    """Return the authors, the journal and the year, on one line."""
     authors = "; ".join(reference.authors[:max_authors])
     authors += " et al." if len(reference.authors) > max_authors else ""
     return " · ".join(filter(None, [authors, reference.journal, reference.year]))
@@ -50,11 +51,13 @@ def links(reference: Reference) -> list[tuple[str, str]]:
 
 
 def local_time(time: str, with_clock: bool = True) -> str:
+    """Format an ISO 8601 time in this computer's time zone."""
     moment = datetime.fromisoformat(time).astimezone()
     return f"{moment.day} {moment:%b %Y}" + (f", {moment:%H:%M}" if with_clock else "")
 
 
 def shortened(text: str, length: int = 70) -> str:
+    """Cut a text to a length, with an ellipsis."""
     return text if len(text) <= length else f"{text[: length - 1].rstrip()}…"
 
 

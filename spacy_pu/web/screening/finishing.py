@@ -1,96 +1,93 @@
 """The When to stop and Finish steps."""
 
-import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Response
 
 from spacy_pu.errors import InputError
-from spacy_pu.screening.project.review import Review
+from spacy_pu.io.charts import count_curve
 from spacy_pu.screening.stopping import RULES
-from spacy_pu.web.fields import Fields
-from spacy_pu.web.screening.curve import draw_curve
-from spacy_pu.web.screening.deciding import SELECTIONS
-from spacy_pu.web.screening.flow import FullText, draw_flow
-from spacy_pu.web.site import Download, Reply, View
+from spacy_pu.web.app import download, reply
+from spacy_pu.web.forms import FormText, Index
+from spacy_pu.web.screening.deciding import Selection
+from spacy_pu.web.screening.session import OwnReview, Page
 
-FORMATS = ("ris", "csv", "xlsx")
-EXPORTS = {
-    "include": "Included, with the seeds",
-    "maybe": "Maybe",
-    "exclude": "Excluded",
-    "conflict": "In conflict",
-    "unread": "Unread",
-    "all": "All records",
-}
+router = APIRouter()
+
+Percentage = Annotated[float, Form(gt=0, lt=100)]
+OptionalCount = Annotated[Index | None, Form()]
 
 
-def progress(review: Review, fields: Fields) -> View:
-    status, stopping, forecast = review.status(), review.stopping(), review.forecast()
-    tests = [test.p_values for test in stopping.searches]
-    is_known = tests and all(tests)
-    values = {
-        "status": status,
-        "stopping": stopping,
-        "rules": RULES,
-        "p_values": {rule: max(test[rule] for test in tests) for rule in RULES if is_known},
-        "forecast": forecast,
-        "curve": draw_curve(review.recall_curve(), status.unread, forecast),
-    }
-    return View("screening/progress.html", values)
-
-
-def set_target(review: Review, fields: Fields) -> Reply:
-    shares = {name: fields.number(name) / 100 for name in ("recall", "confidence")}
-    rule = fields.choice("rule", RULES, review.stopping().rule)
-    review.configure(recall=shares["recall"], confidence=shares["confidence"], stopping_rule=rule)
-    return Reply("Saved the target.")
-
-
-def finish(review: Review, fields: Fields) -> View:
-    prisma, full_text = review.prisma(), _full_text(review)
-    values = {
-        "prisma": prisma,
-        "flow": draw_flow(prisma, full_text),
-        "full_text": full_text,
-        "reports_left": full_text.reports_left(prisma),
-        "methods": review.methods(),
-        "exports": EXPORTS,
-    }
-    return View("screening/finish.html", values)
-
-
-def set_full_text(review: Review, fields: Fields) -> Reply:
-    def number(name: str) -> int | None:
-        return fields.integer(name) if fields.text(name) else None
-
-    reasons = [line.strip() for line in fields.text("excluded").splitlines() if line.strip()]
-    counts = FullText(number("unretrieved"), reasons, number("studies"), number("reports"))
-    if (counts.unretrieved or 0) > (sought := review.prisma().included):
-        raise InputError(f"More reports are not retrieved than the {sought:,} that were sought.")
-    review.configure(full_text=json.dumps(counts._asdict()))
-    return Reply("Saved the full-text counts.")
-
-
-def flow_diagram(review: Review, fields: Fields) -> Download:
-    flow = draw_flow(review.prisma(), _full_text(review))
-    return Download(f"{review.path.stem}-prisma.svg", flow.encode(), "image/svg+xml")
-
-
-def export(review: Review, fields: Fields) -> Download:
-    show = fields.choice("show", EXPORTS | SELECTIONS, "include")
-    path = fields.scratch_path(f"{review.path.stem}-{show}.{fields.choice('format', FORMATS)}")
-    written = review.export(
-        path,
-        show,
-        query=fields.text("query"),
-        reason=fields.text("with-reason") or None,
-        own=bool(fields.text("own")),
+@router.get("/progress")
+def progress(review: OwnReview, page: Page) -> Response:
+    """Show the recall curve, the stopping test and the forecast."""
+    status = review.status()
+    return page(
+        "screening/progress.html",
+        status=status,
+        stopping=review.stopping(),
+        rules=RULES,
+        forecast=review.forecast(),
+        curve=count_curve(review.recall_curve(), status.unread),
     )
-    if not written:
-        raise InputError("This selection has no records.")
-    return Download(path.name, path.read_bytes())
 
 
-def _full_text(review: Review) -> FullText:
-    try:
-        return FullText(**json.loads(review.full_text))
-    except (ValueError, TypeError):  # not set, or set to other text from Python
-        return FullText()
+@router.post("/set-target")
+def set_target(
+    review: OwnReview, recall: Percentage, confidence: Percentage, rule: FormText = ""
+) -> Response:
+    """Set the stopping test's target and rule."""
+    review.configure(recall=recall / 100, confidence=confidence / 100, stopping_rule=rule or None)
+    return reply("Saved the target.")
+
+
+@router.get("/finish")
+def finish(review: OwnReview, page: Page) -> Response:
+    """Show the counts, the methods paragraph and the flow diagram."""
+    return page("screening/finish.html", prisma=review.prisma())
+
+
+@router.post("/set-full-text")
+def set_full_text(
+    review: OwnReview,
+    unretrieved: OptionalCount = None,
+    excluded: FormText = "",
+    studies: OptionalCount = None,
+    reports: OptionalCount = None,
+) -> Response:
+    """Save the counts of the full-text stage."""
+    review.set_full_text_counts(
+        unretrieved=unretrieved, excluded=excluded, studies=studies, reports=reports
+    )
+    return reply("Saved the full-text counts.")
+
+
+@router.post("/flow-diagram")
+def flow_diagram(review: OwnReview) -> Response:
+    """Download the flow diagram."""
+    return download(f"{review.path.stem}-prisma.svg", review.prisma_diagram)
+
+
+@router.post("/export")
+def export(
+    review: OwnReview,
+    format: Annotated[Literal["ris", "csv", "xlsx"], Form()],
+    show: Annotated[Selection, Form()] = "include",
+    query: FormText = "",
+    with_reason: FormText = "",
+    own: Annotated[bool, Form()] = False,
+) -> Response:
+    """Download a selection of the records."""
+
+    def write(path: Path) -> None:
+        if not review.export(path, show, query=query, reason=with_reason or None, own=own):
+            raise InputError("This selection has no records.", "Choose another.")
+
+    return download(f"{review.path.stem}-{show}.{format}", write)
+
+
+@router.post("/backup")
+def backup(review: OwnReview) -> Response:
+    """Download a whole copy of the project."""
+    return download(f"{review.path.stem}-backup{review.path.suffix}", review.backup)

@@ -1,43 +1,57 @@
-"""The Reviewers step: a second reviewer's file, agreement and conflicts."""
+"""The Reviewers step: a second reviewer's name and file, agreement and conflicts."""
 
-from spacy_pu.screening.project.results import CHOICES
-from spacy_pu.screening.project.review import Review
-from spacy_pu.web.fields import Fields
-from spacy_pu.web.site import Reply, View, count
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Response
+
+from spacy_pu.io.pages import count
+from spacy_pu.web.app import reply
+from spacy_pu.web.forms import FormText, Index, Uploads
+from spacy_pu.web.screening.deciding import PostedDecision
+from spacy_pu.web.screening.session import OwnReview, Page, link
+
+router = APIRouter()
 
 
-def overview(review: Review, fields: Fields) -> View:
+@router.get("/reviewers")
+def overview(
+    review: OwnReview, page: Page, show: Literal["", "open", "resolved"] = "", position: Index = 0
+) -> Response:
+    """Show the agreement. Another reviewer's decisions appear only once `show` asks for them."""
     conflicts = review.conflicts()
     lists = {
         "open": [conflict for conflict in conflicts if not conflict.resolution],
         "resolved": [conflict for conflict in conflicts if conflict.resolution],
     }
-    # Nothing of another reviewer's is shown until it is asked for.
-    show = fields.choice("show", ["", *lists])
     listed = lists.get(show, [])
-    values = {
-        "names": review.reviewers(),
-        "agreements": review.agreement(),
-        "totals": {name: len(found) for name, found in lists.items()},
-        "show": show,
-        "conflicts": listed,
-        "position": max(0, min(fields.integer("position", 0), len(listed) - 1)),
-    }
-    return View(f"screening/{'conflicts' if show else 'reviewers'}.html", values)
-
-
-def merge(review: Review, fields: Fields) -> Reply:
-    added = review.merge(fields.files("files")[0], reviewer=fields.text("name") or None)
-    return Reply(f"Merged {count(added, 'new decision')}.")
-
-
-def resolve(review: Review, fields: Fields) -> Reply:
-    choice = fields.choice("choice", CHOICES)
-    review.resolve(
-        fields.integer("record"),
-        choice,
-        reason=fields.text("reason"),
-        note=fields.text("note"),
-        request_id=fields.text("request") or None,
+    return page(
+        "screening/conflicts.html" if show else "screening/reviewers.html",
+        names=review.reviewers(),
+        agreements=review.agreement(),
+        totals={name: len(found) for name, found in lists.items()},
+        show=show,
+        conflicts=listed,
+        position=max(0, min(position, len(listed) - 1)),
     )
-    return Reply(f"Resolved as {choice}.")
+
+
+@router.post("/choose-reviewer")
+def choose_reviewer(
+    review: OwnReview, name: FormText, page: Annotated[Literal["", "reviewers"], Form()] = ""
+) -> Response:
+    """Go on under another name, in this tab."""
+    chosen = review.as_reviewer(name)
+    return reply(f"You are deciding as {chosen.reviewer}.", link(chosen, page))
+
+
+@router.post("/merge")
+def merge(review: OwnReview, files: Uploads, name: FormText = "") -> Response:
+    """Merge another reviewer's project file."""
+    return reply(f"Merged {count(review.merge(files[0], reviewer=name or None), 'new decision')}.")
+
+
+@router.post("/resolve")
+def resolve(review: OwnReview, decision: PostedDecision) -> Response:
+    """Settle a conflict."""
+    review.resolve(**decision)
+    return reply(f"Resolved as {decision['choice']}.")

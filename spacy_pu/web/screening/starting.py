@@ -1,111 +1,132 @@
 """The Start and Update steps: exports, duplicates, seeds and earlier decisions."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from typing import Annotated, Any, Literal
 
-from spacy_pu.errors import InputError, warn
-from spacy_pu.records.references import COLUMN_ROLES, UnknownColumnsError
-from spacy_pu.screening.project.review import Review
-from spacy_pu.web.fields import Fields
-from spacy_pu.web.site import Reply, View, count
+from fastapi import APIRouter, Depends, Form, Request, Response
 
-T = TypeVar("T")
+from spacy_pu.errors import warn
+from spacy_pu.io.pages import count
+from spacy_pu.records.references import COLUMN_ROLES
+from spacy_pu.web.app import reply
+from spacy_pu.web.forms import FormIndex, FormText, Index, Trimmed, Uploads
+from spacy_pu.web.screening.session import OwnReview, Page, link
+
+router = APIRouter()
 
 _MATCHES_SHOWN = 10
 _SEEDS_SHOWN = 100
 
 
-def step_reached(review: Review) -> str:
-    status = review.status()
-    has_begun = status.seeds or review.question or status.unread < status.publications
-    return "screen" if has_begun and status.publications > status.seeds else "start"
+async def _read_options(request: Request, encoding: FormText = "") -> dict[str, Any]:
+    form = await request.form()
+    names = {role: str(form.get(f"column-{role}", "")).strip() for role in COLUMN_ROLES}
+    columns = {role: name for role, name in names.items() if name}
+    return {"columns": columns or None, "encoding": encoding or None}
 
 
-def start(review: Review, fields: Fields) -> View:
-    query = fields.text("query")
-    values = {
-        "status": review.status(),
-        "sources": review.sources(),
-        "seeds": review.search(show="seed", limit=_SEEDS_SHOWN),
-        "query": query,
-        "matches": review.search(query, limit=_MATCHES_SHOWN) if query else None,
-        "columns": COLUMN_ROLES,
-    }
-    return View("screening/start.html", values)
+ReadOptions = Annotated[dict[str, Any], Depends(_read_options)]
 
 
-def update(review: Review, fields: Fields) -> View:
-    values = {"status": review.status(), "sources": review.sources(), "columns": COLUMN_ROLES}
-    return View("screening/update.html", values)
+@router.get("/start")
+def start(review: OwnReview, page: Page, query: Trimmed = "") -> Response:
+    """Show the sources and the seeds, and what a search for more seeds finds."""
+    return page(
+        "screening/start.html",
+        status=review.status(),
+        sources=review.sources(),
+        seeds=review.search(show="seed", limit=_SEEDS_SHOWN),
+        query=query,
+        matches=review.search(query, limit=_MATCHES_SHOWN) if query else None,
+        columns=COLUMN_ROLES,
+    )
 
 
-def duplicates(review: Review, fields: Fields) -> View:
+@router.get("/update")
+def update(review: OwnReview, page: Page) -> Response:
+    """Show the forms for a later search and for earlier decisions."""
+    status, sources = review.status(), review.sources()
+    return page("screening/update.html", status=status, sources=sources, columns=COLUMN_ROLES)
+
+
+@router.get("/duplicates")
+def duplicates(
+    review: OwnReview,
+    page: Page,
+    show: Literal["doubtful", "merged"] = "doubtful",
+    position: Index = 0,
+) -> Response:
+    """Show one pair of records side by side."""
     status = review.status()
     totals = {"doubtful": status.doubtful, "merged": status.records - status.publications}
-    show = fields.choice("show", totals, "doubtful")
-    position = max(0, min(fields.integer("position", 0), totals[show] - 1))
+    position = max(0, min(position, totals[show] - 1))
     find = review.doubtful_duplicates if show == "doubtful" else review.merged_duplicates
     pair = next(iter(find(position, 1)), None)
-    values = {"pair": pair, "show": show, "position": position, "totals": totals}
-    return View("screening/duplicates.html", values)
+    return page("screening/duplicates.html", pair=pair, show=show, position=position, totals=totals)
 
 
-def judge_duplicates(review: Review, fields: Fields) -> Reply:
-    same = fields.choice("same", ["yes", "no"]) == "yes"
-    review.judge_duplicates(fields.integer("first"), fields.integer("second"), same)
-    return Reply("Merged as one publication." if same else "Kept as two publications.")
+@router.post("/judge-duplicates")
+def judge_duplicates(
+    review: OwnReview, first: FormIndex, second: FormIndex, same: Annotated[bool, Form()]
+) -> Response:
+    """Merge two records, or keep them apart."""
+    review.judge_duplicates(first, second, same)
+    return reply("Merged as one publication." if same else "Kept as two publications.")
 
 
-def add(review: Review, fields: Fields) -> Reply:
-    sources = _read_uploads(review.add, fields)
+@router.post("/add")
+def add(review: OwnReview, files: Uploads, options: ReadOptions) -> Response:
+    """Add database exports."""
+    sources = review.add(files, **options)
     message = (
         f"Added {count(sum(source.records for source in sources), 'record')}, "
         f"with {count(sum(source.duplicates for source in sources), 'duplicate')}"
     )
     decisions = sum(source.decisions for source in sources)
-    return Reply(message + (f" and {count(decisions, 'earlier decision')}." if decisions else "."))
+    return reply(message + (f" and {count(decisions, 'earlier decision')}." if decisions else "."))
 
 
-def remove_source(review: Review, fields: Fields) -> Reply:
-    review.remove_source(fields.integer("source"))
-    return Reply("Removed its records from the review. The file itself is untouched.")
+@router.post("/remove-source")
+def remove_source(review: OwnReview, source: FormIndex) -> Response:
+    """Remove the records of one file."""
+    review.remove_source(source)
+    return reply("Removed its records from the review. The file itself is untouched.")
 
 
-def add_seeds(review: Review, fields: Fields) -> Reply:
-    sources = _read_uploads(review.add_seeds, fields)
-    return Reply(f"Added {count(sum(source.records for source in sources), 'seed')}.")
+@router.post("/add-seeds")
+def add_seeds(review: OwnReview, files: Uploads, options: ReadOptions) -> Response:
+    """Add files of seeds."""
+    sources = review.add_seeds(files, **options)
+    return reply(f"Added {count(sum(source.records for source in sources), 'seed')}.")
 
 
-def add_identifiers(review: Review, fields: Fields) -> Reply:
+@router.post("/add-identifiers")
+def add_identifiers(review: OwnReview, identifiers: FormText) -> Response:
+    """Make seeds of the records with these DOIs or PMIDs."""
     before = review.status().seeds
-    if missing := review.add_seeds_by_identifier(fields.text("identifiers")):
+    if missing := review.add_seeds_by_identifier(identifiers):
         warn(f"No record in your exports has: {', '.join(missing)}. Give those in a file instead.")
-    return Reply(f"Added {count(review.status().seeds - before, 'seed')}.")
+    return reply(f"Added {count(review.status().seeds - before, 'seed')}.")
 
 
-def set_seed(review: Review, fields: Fields) -> Reply:
-    is_seed = fields.choice("seed", ["yes", "no"]) == "yes"
-    review.set_seed(fields.integer("record"), is_seed)
-    return Reply("Added as a seed." if is_seed else "No longer a seed.")
+@router.post("/set-seed")
+def set_seed(review: OwnReview, record: FormIndex, seed: Annotated[bool, Form()]) -> Response:
+    """Make one record a seed, or an ordinary record again."""
+    review.set_seed(record, seed)
+    return reply("Added as a seed." if seed else "No longer a seed.")
 
 
-def set_question(review: Review, fields: Fields) -> Reply:
-    if (question := fields.text("question")) != review.question:
-        review.configure(question=question)
-    return Reply(go="screen") if fields.text("then") else Reply("Saved.", "start")
+@router.post("/set-question")
+def set_question(
+    review: OwnReview, question: FormText = "", name: FormText = "", then: FormText = ""
+) -> Response:
+    """Save the question, and go on under the name given."""
+    own = review.as_reviewer(name or review.reviewer)
+    if question != own.question:
+        own.configure(question=question)
+    return reply(go=link(own, "screen")) if then else reply("Saved.", link(own, "start"))
 
 
-def import_decisions(review: Review, fields: Fields) -> Reply:
-    return Reply(f"Imported {count(_read_uploads(review.import_decisions, fields), 'decision')}.")
-
-
-def _read_uploads(read: Callable[..., T], fields: Fields) -> T:
-    columns = {role: name for role in COLUMN_ROLES if (name := fields.text(f"column-{role}"))}
-    try:
-        return read(
-            fields.files("files"), columns=columns or None, encoding=fields.text("encoding") or None
-        )
-    except UnknownColumnsError as error:
-        cause = f"None of its columns is known to hold titles: {', '.join(error.header)}."
-        remedy = "Open “Name the columns”, say which one does, and try again."
-        raise InputError(cause, remedy, error.path) from None
+@router.post("/import-decisions")
+def import_decisions(review: OwnReview, files: Uploads, options: ReadOptions) -> Response:
+    """Import earlier decisions on the records that are here."""
+    return reply(f"Imported {count(review.import_decisions(files, **options), 'decision')}.")

@@ -10,6 +10,7 @@ const GONE =
   "Run the command again, and open the address that it prints.";
 let busy = false;
 let loads = 0;
+let pollError = "";
 
 class Unreachable extends Error {}
 
@@ -85,8 +86,7 @@ export function post(url, body, { waiting, failure = "Not saved." } = {}) {
     const response = await request(url, { method: "POST", body });
     if (response.headers.has("Content-Disposition")) return save(response);
     const reply = await response.json();
-    clearReport();
-    if (reply.warnings.length) report("Please note.", reply.warnings, "warning");
+    showWarnings(reply.warnings);
     await load(reply.go ?? location.href).catch((error) => {
       throw Object.assign(error, { heading: "Saved, but the page could not be refreshed." });
     });
@@ -95,13 +95,18 @@ export function post(url, body, { waiting, failure = "Not saved." } = {}) {
   return attempt(work, failure, waiting);
 }
 
+function showWarnings(warnings) {
+  clearReport();
+  if (warnings.length) report("Please note.", warnings, "warning");
+}
+
 async function save(response) {
   const link = element("a");
   link.download = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
   link.href = URL.createObjectURL(await response.blob());
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  clearReport();
+  showWarnings(JSON.parse(response.headers.get("X-Warnings")));
   return `Downloaded ${link.download}.`;
 }
 
@@ -116,8 +121,10 @@ export async function poll() {
       if (document.querySelector("[data-reload]")) await load();
       const html = await (await request(box?.dataset.poll ?? "alive")).text();
       if (box && box.shown !== html) box.innerHTML = box.shown = html;
+      pollError = "";
     } catch (error) {
-      if (!(error instanceof Unreachable)) console.warn(error);
+      const isNew = !(error instanceof Unreachable) && error.message !== pollError;
+      if (isNew) report("This page is out of date.", [(pollError = error.message)]);
     }
   }
   setTimeout(poll, POLL_MS);

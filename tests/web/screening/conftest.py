@@ -1,7 +1,7 @@
 import pytest
 
 from spacy_pu.screening.project.review import Review
-from spacy_pu.web.screening.routes import make_site
+from spacy_pu.web.screening.site import make_site
 from tests.screening.made_up import as_csv, records
 from tests.web.person import Person
 

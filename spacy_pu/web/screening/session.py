@@ -1,0 +1,35 @@
+"""The review as the reviewer of one tab sees it.
+
+The reviewer's name is in the address of every link and form. So a tab always saves under the name
+that it shows, even if another tab has another reviewer.
+"""
+
+from functools import partial
+from typing import Annotated
+from urllib.parse import urlencode
+
+from fastapi import Depends, Request
+
+from spacy_pu.screening.project.review import Review
+from spacy_pu.web.app import Render, page
+
+
+def link(review: Review, path: str, /, **query: object) -> str:
+    """Return the address of a page or an action, for this review's reviewer."""
+    filled = {name: value for name, value in query.items() if value != ""}
+    return f"{path}?{urlencode(filled | {'reviewer': review.reviewer})}"
+
+
+def _own_review(request: Request, reviewer: str = "") -> Review:
+    review = request.app.state.review
+    return review.as_reviewer(reviewer or review.reviewer)
+
+
+OwnReview = Annotated[Review, Depends(_own_review)]
+
+
+async def _page(request: Request, review: OwnReview) -> Render:
+    return partial(page, request, review=review, link=partial(link, review))
+
+
+Page = Annotated[Render, Depends(_page)]
