@@ -37,10 +37,10 @@ def _temporary_root() -> str:
     return str(Path(tempfile.gettempdir()).resolve())
 
 
-def _save_uploads(files: list[UploadFile]) -> Iterator[list[Path]]:
+def _save_uploads(files: list[UploadFile] | None = None) -> Iterator[list[Path]]:
     with temporary_folder() as folder:
         paths = []
-        for number, upload in enumerate(files):
+        for number, upload in enumerate(files or ()):
             if upload.filename:
                 # A folder for each, as two uploads may have one name.
                 paths.append(path := Path(folder, str(number), _safe_name(upload.filename)))
