@@ -70,6 +70,10 @@ class ModelReview:
     def __exit__(self, *error: object) -> None:
         self._decisions.close()
 
+    def backup(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a whole copy of the file of decisions."""
+        self._decisions.backup(path, overwrite=overwrite)
+
     @property
     def nlp(self) -> Language:
         return self._model.nlp

@@ -131,3 +131,17 @@ def test_pasted_text_is_tagged_and_every_page_fits_a_tablet(visit, tab):
         person.open(path)
         assert tab.evaluate("document.documentElement.scrollWidth") <= 768
         assert tab.locator("main img").count() == 0
+
+
+def test_a_backup_is_whole_and_putting_it_back_while_open_is_noticed(visit, tab, review):
+    person = visit("check")
+    person.press("y", "Saved")
+    person.open("model")
+    name, backup = person.download("Download a backup")
+    assert name == "model-backup.decisions"
+    person.open("check")
+    person.press("y", "Saved")
+    review.path.write_bytes(backup)
+    keys(tab, "u")
+    expect(person.problem).to_contain_text("was replaced")
+    assert len(on_disk(review, "check")) == 1

@@ -135,3 +135,21 @@ def test_a_bad_upload_is_explained_and_changes_nothing(visit, review):
         name = list(files)[-1].replace("_", ".")
         expect(ada.problem.locator(".error p")).to_contain_text(re.compile(f"^{name}[:,]"))
     assert review.path.read_bytes() == before
+
+
+def test_a_backup_is_whole_and_putting_it_back_while_open_is_noticed(visit, tab, review, write):
+    ada = visit("screen")
+    first = ada.decide("i")
+    ada.open("finish")
+    name, backup = ada.download("Download a backup")
+    assert name == "birds-backup.review"
+    assert list(saved(write(name, backup))) == [first]
+    ada.open("screen")
+    ada.decide("e")
+    review.path.write_bytes(backup)
+    expect(ada.problem).to_contain_text("was replaced")  # before anything is pressed
+    tab.keyboard.press("m")
+    expect(ada.problem).to_contain_text(re.compile("not saved.*was replaced"))
+    ada.open("look-back")
+    expect(tab.locator("main")).to_contain_text("was replaced")
+    assert review.path.read_bytes() == backup

@@ -66,7 +66,7 @@ def test_unknown_columns_can_be_named_and_a_source_removed(visit, tab, empty):
     ada.choose_files("Export files", odd_csv="Kopf,Rumpf\nOwls by roads,They hunt less.\nBats,No.")
     ada.click("Add exports")
     expect(ada.problem).to_contain_text("odd.csv")
-    expect(ada.problem).to_contain_text("Kopf, Rumpf")
+    expect(ada.problem).to_contain_text("'Kopf', 'Rumpf'")
     form = tab.locator("form#add")
     form.get_by_text("Name the columns").click()
     form.get_by_label("Title column").fill("Kopf")
