@@ -23,7 +23,7 @@ def abbreviated_hits(
     places, added = [hit[:2] for hit in hits], set()
     for start, end, definition in find_uses(text, definitions):
         listed = by_place[start, end].terms if (start, end) in by_place else ()
-        if listed and (not overrule or any(term.suggested for term in listed)):
+        if listed and (not overrule or any(term.confirmed for term in listed)):
             continue
         if (at := naming_span(definition, places)) is None:
             by_place.pop((start, end), None)

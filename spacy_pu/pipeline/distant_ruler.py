@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, fields, replace
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +18,7 @@ from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.io.jsonl import read_objects, write_jsonl
 from spacy_pu.io.text import TextFile
 from spacy_pu.migrations.ruler import migrate
+from spacy_pu.options import DEFAULTS, Case
 from spacy_pu.pipeline.abbreviations import abbreviated_hits
 from spacy_pu.pipeline.docs import split_tokens_at, text_of
 from spacy_pu.pipeline.entities import (
@@ -34,16 +37,18 @@ from spacy_pu.pipeline.saved import (
     upgraded,
 )
 from spacy_pu.pipeline.targets import TEACHER_KEY
-from spacy_pu.terms.conventions import adapt_rules, describe
+from spacy_pu.terms.conventions import Conventions, describe
 from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.read import TermColumns, read_terms
-from spacy_pu.terms.reviewed import ReviewedTerms
-from spacy_pu.terms.rules import Case, MatchRules
+from spacy_pu.terms.rejections import hashed
+from spacy_pu.terms.rules import MatchRules
+from spacy_pu.terms.store import TermStore
 from spacy_pu.terms.term import Term
 
 _CONFLICTS_SHOWN = 5
+_PLACEHOLDER = ["x", "y", "z"]
 _SAVED_ATTRIBUTES = ("abbreviations", "trust_hits", "overwrite_ents", "split_tokens", "spans_key")
 
 
@@ -59,11 +64,11 @@ class DistantRuler(Pipe):
         name: str = "distant_ruler",
         *,
         lang: str = "en",
-        case: Case = "smart",
-        plurals: bool | None = False,
-        variants: bool = False,
-        abbreviations: bool = False,
-        trust_hits: bool = True,
+        case: Case = DEFAULTS.case,
+        plurals: bool | None = DEFAULTS.plurals,
+        variants: bool = DEFAULTS.variants,
+        abbreviations: bool = DEFAULTS.abbreviations,
+        trust_hits: bool = DEFAULTS.trust_hits,
         overwrite_ents: bool = False,
         split_tokens: bool = True,
         spans_key: str = "distant_ruler",
@@ -76,33 +81,44 @@ class DistantRuler(Pipe):
         self.split_tokens = split_tokens
         self.spans_key = spans_key
         self.scorer = score_entities
-        self.reviewed = ReviewedTerms()
         self._reset(MatchRules(case, plurals, variants))
 
     def __len__(self) -> int:
-        return len(self.matcher.terms)
+        return len(self.store.terms)
 
     def __contains__(self, label: str) -> bool:
         return label in self.labels
 
     @property
+    def matcher(self) -> TermMatcher:
+        """The matcher of the listed terms, before any decision overrules them."""
+        return self.store.listed
+
+    @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(
-            sorted({term.label for term in (*self.matcher.terms, *self.reviewed.accepted.terms)})
-        )
+        """The labels of the terms that are tagged."""
+        return tuple(sorted({term.label for term in self.store.terms}))
 
     @property
     def ent_ids(self) -> tuple[str, ...]:
-        return tuple(sorted({term.id for term in self.matcher.terms if term.id}))
+        """The ids of the terms that are tagged."""
+        return tuple(sorted({term.id for term in self.store.terms if term.id}))
 
     @property
     def patterns(self) -> list[dict[str, Any]]:
-        return [term_to_pattern(term) for term in self.matcher.terms]
+        """The terms that are tagged: with those that a review accepted, and no rejected ones."""
+        return list(map(term_to_pattern, self.store.terms))
+
+    @property
+    def rejected(self) -> list[dict[str, Any]]:
+        """The rejected terms, in the form that `add_patterns` takes."""
+        return list(map(term_to_pattern, self.store.rejected))
 
     @property
     def conflicts(self) -> dict[str, list[str]]:
-        """The terms that have several labels, with those labels."""
-        return self.matcher.conflicts()
+        """The terms that have several labels, with those labels, unless a review chose one."""
+        found = self.matcher.conflicts().items()
+        return {text: labels for text, labels in found if not self.store.accepted_as(text)}
 
     @property
     def distrusted(self) -> dict[str, dict[str, str]]:
@@ -110,6 +126,7 @@ class DistantRuler(Pipe):
         return {label: dict(forms) for label, forms in self.matcher.rules.distrusted.items()}
 
     def add_patterns(self, patterns: Iterable[Mapping[str, Any]]) -> None:
+        """Add entity_ruler's phrase patterns, or token patterns that only spell out words."""
         self._add([term_from_pattern(pattern) for pattern in patterns])
 
     def add_terms(
@@ -128,25 +145,31 @@ class DistantRuler(Pipe):
         self._add(read_terms(source, block, columns, lang=self.lang, encoding=encoding))
 
     def remove(self, ent_id: str) -> None:
+        """Remove the listed and the accepted terms that have this id."""
         if ent_id not in self.ent_ids:
             raise InputError(f"No pattern has the id {ent_id!r}.", "See ent_ids.")
-        kept = [term for term in self.matcher.terms if term.id != ent_id]
-        self._reset(self.matcher.rules, self._rejected.terms)
-        self.matcher.add(kept)
+        listed = [term for term in self.matcher.terms if term.id != ent_id]
+        reviewed = [term for term in self.store.reviewed if term.rejected or term.id != ent_id]
+        self._reset(self.matcher.rules, [*listed, *self.store.marked], reviewed)
 
     def clear(self) -> None:
+        """Remove all terms and decisions, and forget what `adapt` decided."""
         rules = self.matcher.rules
         self._reset(MatchRules(rules.case, rules.plurals, rules.variants))
-        self.reviewed = ReviewedTerms()
+
+    def hash_rejections(self) -> None:
+        """Replace the text of each rejected term by a digest, which blocks the same mentions."""
+        self.store.marked = list(map(hashed, self.store.marked))
+        self.store.review(map(hashed, self.store.reviewed))
 
     def adapt(self, texts: Iterable[str]) -> list[str]:
         """Decide from the list and a sample of the text what the settings leave open.
 
-        Returns the decisions, a sentence each. They are saved with the ruler.
+        Returns the decisions, a sentence each. They are saved with the ruler. Until this is
+        called, the ruler decides for each Doc, from the list and that Doc.
         """
-        rules = self.matcher.rules
-        if rules.case == "auto" or rules.plurals is None or rules.variants or not self.trust_hits:
-            adapt_rules(self.matcher, texts, OrdinaryWords(self.lang), trust_hits=self.trust_hits)
+        if self._conventions:
+            self._set_rules(self._conventions.rules_for(texts))
         return describe(self.matcher.rules, self.matcher.terms)
 
     def initialize(
@@ -162,7 +185,9 @@ class DistantRuler(Pipe):
         if terms:
             self.add_terms(terms)
         docs = [example.reference for example in get_examples()]
-        self.adapt(doc.text for doc in docs)
+        # Given no examples, spaCy passes a placeholder, which says nothing about the text.
+        if any(doc.text.split() != _PLACEHOLDER for doc in docs):
+            self.adapt(doc.text for doc in docs)
         for doc in docs:
             self.distrust(doc.user_data.get(TEACHER_KEY, {}).get("distrusted", {}))
 
@@ -172,14 +197,15 @@ class DistantRuler(Pipe):
             merged = {label: dict(forms) for label, forms in reasons.items()}
             for label, forms in self.matcher.rules.distrusted.items():
                 merged[label] = merged.get(label, {}) | dict(forms)
-            self.matcher.rules = replace(self.matcher.rules, distrusted=merged)
+            self._set_rules(replace(self.matcher.rules, distrusted=merged))
 
     def __call__(self, doc: Doc) -> Doc:
+        """Label the terms in a Doc."""
         text = text_of(doc)
-        candidates = self.matcher.candidates(text)
-        if self._rejected.terms or self.reviewed.terms:
-            rejected = self._rejected.candidates(text)
-            candidates, rejected = self.reviewed.overrule(text, candidates, rejected)
+        undecided = None if self.matcher.rules.adapted else self._conventions
+        candidates = (undecided or self.matcher).candidates(text)
+        if self.store.has_decisions:
+            candidates, rejected = self.store.overrule(text, candidates)
             add_rejected(doc, _spans(doc, rejected))
         short_forms: set[tuple[int, int]] = set()
         if self.abbreviations:
@@ -197,7 +223,7 @@ class DistantRuler(Pipe):
         if len(spans) > len(hits):
             counts["ambiguous"] = sum(hit.is_ambiguous for hit in hits)
             spans = _spans(doc, [hit for hit in hits if not hit.is_ambiguous])
-        if confirmed := [hit for hit in hits if hit.terms[0].suggested]:
+        if confirmed := [hit for hit in hits if hit.terms[0].confirmed]:
             doc.spans[CONFIRMED_KEY] = _spans(doc, confirmed)
         if counts:
             group.attrs.update(counts)
@@ -221,28 +247,43 @@ class DistantRuler(Pipe):
         aligned = [hit for hit in candidates if doc.char_span(hit.start, hit.end) is not None]
         return leftmost_longest(aligned), {"skipped": len(set(hits).difference(aligned))}
 
+    @cached_property
+    def _conventions(self) -> Conventions | None:
+        """None if the settings leave nothing to decide."""
+        rules = self.matcher.rules
+        if rules.case == "auto" or rules.plurals is None or rules.variants or not self.trust_hits:
+            return Conventions(self.matcher, OrdinaryWords(self.lang), trust_hits=self.trust_hits)
+        return None
+
     def _add(self, terms: list[Term]) -> None:
-        self._rejected.add(term for term in terms if term.rejected)
-        if conflicts := self.matcher.add(term for term in terms if not term.rejected):
+        vars(self).pop("_conventions", None)
+        if conflicts := self.store.add(terms):
             shown = [f"{term} ({'/'.join(labels)})" for term, labels in conflicts.items()]
             warn(
                 f"{len(conflicts)} term(s) have several labels, so their hits do not train: "
                 f"{', '.join(shown[:_CONFLICTS_SHOWN])}."
             )
 
-    def _reset(self, rules: MatchRules, rejected: Iterable[Term] = ()) -> None:
-        self.matcher = TermMatcher(rules)
-        self._rejected = TermMatcher(case=rules.case)
-        self._rejected.add(rejected)
+    def _set_rules(self, rules: MatchRules) -> None:
+        vars(self).pop("_conventions", None)
+        self.store.listed = self.matcher.with_rules(rules)
 
-    def _settings(self) -> dict[str, Any]:
+    def _reset(
+        self, rules: MatchRules, terms: Iterable[Term] = (), reviewed: Iterable[Term] = ()
+    ) -> None:
+        vars(self).pop("_conventions", None)
+        self.store = TermStore(rules, terms, reviewed)
+
+    @property
+    def cfg(self) -> dict[str, Any]:
+        """What is saved beside the listed terms: the settings, the rules and the decisions."""
         return {
             "format_version": FORMAT_VERSION,
-            "pattern_count": len({term[:4] for term in self.matcher.terms}),
+            "pattern_count": len(self.matcher.terms),
             **{name: getattr(self, name) for name in _SAVED_ATTRIBUTES},
             **asdict(self.matcher.rules),
-            "rejected": [term_to_pattern(term) for term in self._rejected.terms],
-            **self.reviewed.settings(),
+            "rejected": list(map(term_to_pattern, self.store.marked)),
+            "reviewed": list(map(term_to_pattern, self.store.reviewed)),
         }
 
     def _restore(self, cfg: dict[str, Any], patterns: Iterable[Mapping[str, Any]]) -> Self:
@@ -250,38 +291,43 @@ class DistantRuler(Pipe):
             setattr(self, name, cfg[name])
         if self.trust_hits:
             cfg["distrusted"] = {}
-        rules = MatchRules(**{f.name: cfg[f.name] for f in fields(MatchRules) if f.name in cfg})
-        self._reset(rules, map(term_from_pattern, cfg["rejected"]))
-        self.matcher.add(map(term_from_pattern, patterns), check=False)
-        self.reviewed = ReviewedTerms.from_settings(cfg, rules)
+        rules = MatchRules(**{field.name: cfg[field.name] for field in fields(MatchRules)})
+        terms = map(term_from_pattern, chain(patterns, cfg["rejected"]))
+        self._reset(rules, terms, map(term_from_pattern, cfg["reviewed"]))
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return srsly.json_dumps({"cfg": self._settings(), "patterns": self.patterns}).encode()
+        """Serialise the settings, the terms and the decisions as JSON."""
+        patterns = list(map(term_to_pattern, self.matcher.terms))
+        return srsly.json_dumps({"cfg": self.cfg, "patterns": patterns}).encode()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        """Load what `to_bytes` gave."""
         state = srsly.json_loads(data)
         return self._restore(upgraded(state["cfg"], "distant_ruler", migrate), state["patterns"])
 
     def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
-        """Write a folder or, like entity_ruler, the patterns alone to a .jsonl name."""
-        path = Path(path)
-        if path.suffix != ".jsonl":
+        """Write a folder or, to a .jsonl name, just `patterns` and `rejected`."""
+        path, terms = Path(path), self.matcher.terms
+        if path.suffix == ".jsonl":
+            terms = [*self.store.terms, *self.store.rejected]
+        else:
             path.mkdir(parents=True, exist_ok=True)
-            srsly.write_json(path / "cfg", self._settings())
+            srsly.write_json(path / "cfg", self.cfg)
             path = path / "patterns.jsonl"
-        write_jsonl(path, map(term_to_pattern, self.matcher.terms))
+        write_jsonl(path, map(term_to_pattern, terms))
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
-        path, cfg = Path(path), self._settings() | {"pattern_count": 0}
+        """Load a folder or a .jsonl file, in place of the present terms and decisions."""
+        path, cfg = Path(path), self.cfg | {"pattern_count": 0, "rejected": [], "reviewed": []}
         if path.suffix != ".jsonl":
             with reading_saved(path / "cfg"):
                 saved = upgraded(srsly.read_json(path / "cfg"), "distant_ruler", migrate)
                 cfg = saved | overridden_settings(path, cfg, exclude)
             path = path / "patterns.jsonl"
         self._restore(cfg, (pattern for _, pattern in read_objects(TextFile(path))))
-        if len(self) < cfg.get("pattern_count", 0):
-            raise damaged_file(path, f"it holds {len(self):,} of {cfg['pattern_count']:,} terms")
+        if (count := len(self.matcher.terms)) < cfg["pattern_count"]:
+            raise damaged_file(path, f"it holds {count:,} of {cfg['pattern_count']:,} terms")
         return self
 
 

@@ -11,12 +11,11 @@ import spacy_pu.models.onnx_encoder  # noqa: F401 - registers its architecture
 import spacy_pu.models.optimizers  # noqa: F401 - registers its optimizer
 import spacy_pu.models.transformer  # noqa: F401 - registers its architecture
 from spacy_pu.defaults import DOCUMENT_ENCODER
-from spacy_pu.options import DEFAULTS
+from spacy_pu.options import DEFAULTS, MATCHING, Case
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.doc_expander import DocExpander
 from spacy_pu.pipeline.pu_ner import ExistingEnts, PuNer
 from spacy_pu.pipeline.term_linker import TermLinker
-from spacy_pu.terms.rules import Case
 
 # As in spaCy's own components, the default is small and needs no download.
 _DEFAULT_MODEL = {
@@ -40,11 +39,7 @@ _ENTITY_ATTRIBUTES = ["doc.ents", "token.ent_iob", "token.ent_type"]
     assigns=[*_ENTITY_ATTRIBUTES, "doc.spans"],
     retokenizes=True,
     default_config={
-        "case": "smart",
-        "plurals": False,
-        "variants": False,
-        "abbreviations": False,
-        "trust_hits": True,
+        **DEFAULTS.select(*MATCHING),
         "overwrite_ents": False,
         "split_tokens": True,
         "spans_key": "distant_ruler",
@@ -141,4 +136,4 @@ def make_doc_expander(
     default_config={"threshold": None},
 )
 def make_term_linker(nlp: Language, name: str, threshold: float | None) -> TermLinker:
-    return TermLinker(name, threshold=threshold)
+    return TermLinker(name, threshold=threshold, nlp=nlp)

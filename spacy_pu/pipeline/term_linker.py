@@ -2,6 +2,7 @@
 
 import json
 from bisect import bisect_left
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
@@ -26,12 +27,13 @@ from spacy_pu.pipeline.saved import (
 )
 from spacy_pu.terms.formats.patterns import term_from_pattern
 from spacy_pu.terms.linking.concepts import Candidate, Concepts
-from spacy_pu.terms.linking.document import Link, Mention, link_mentions
+from spacy_pu.terms.linking.document import Link, Query, link_mentions
 from spacy_pu.terms.linking.names import Names
 from spacy_pu.terms.linking.search import Search
 from spacy_pu.terms.linking.trigrams import TrigramIndex
 from spacy_pu.terms.linking.words import WordModel
 from spacy_pu.terms.read import read_terms
+from spacy_pu.terms.store import TermStore
 from spacy_pu.terms.term import Term
 
 
@@ -39,29 +41,39 @@ class TermLinker(Pipe):
     """Sets `kb_id_`, `id_` and the `concept_*` extensions of the entities in `doc.ents`.
 
     threshold: the least similarity that gives an id. None estimates it from the terminology.
+    nlp: the pipeline, whose distant_ruler holds the decisions on terms.
     """
 
-    def __init__(self, name: str = "term_linker", *, threshold: float | None = None) -> None:
+    def __init__(
+        self,
+        name: str = "term_linker",
+        *,
+        threshold: float | None = None,
+        nlp: Language | None = None,
+    ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
             raise InputError(f"The threshold {threshold} is no similarity.", "Give 0 to 1.")
         self.name = name
         self.threshold = threshold
+        self.nlp = nlp
         self._concepts = Concepts(Names())
 
     def __len__(self) -> int:
         return len(self._concepts.names.texts)
 
     def add(self, terms: Iterable[Term]) -> None:
+        """Add the terms that have an id."""
         names = self._concepts.names.plus(terms)
         if len(names.texts) > len(self):
             self._concepts = Concepts(names)
 
     def add_patterns(self, patterns: Iterable[Mapping[str, Any]]) -> None:
+        """Add patterns in the ruler's form."""
         self.add(map(term_from_pattern, patterns))
 
     def add_terms(self, source: Paths, *, block: PathLike | None = None) -> None:
         """Add term lists of any format, apart from the terms in the file `block`."""
-        self.add(read_terms(source, block))
+        self.add(read_terms(source, block, lang=self.nlp.lang if self.nlp else None))
 
     def initialize(
         self,
@@ -76,31 +88,43 @@ class TermLinker(Pipe):
             self.add_patterns(patterns)
         if terms:
             self.add_terms(terms)
-        if nlp and patterns is None and not terms and not len(self):
-            rulers = (pipe for _, pipe in nlp.components if isinstance(pipe, DistantRuler))
-            self.add_patterns(pattern for ruler in rulers for pattern in ruler.patterns)
+        if patterns is None and not terms and not len(self):
+            self.add(term for store in _stores(nlp) for term in store.terms)
 
     def __call__(self, doc: Doc) -> Doc:
+        """Link the entities of a Doc."""
         if len(self) and (entities := doc.ents):
-            hits = sorted(map(_mention, ruler_hits(doc)))
-            mentions = [_with_hit(entity, hits) for entity in entities]
-            links = link_mentions(text_of(doc), mentions, self._concepts, self.threshold)
+            hits = sorted(map(_query, ruler_hits(doc)))
+            queries = [_with_hit(entity, hits) for entity in entities]
+            links = link_mentions(text_of(doc), queries, self._concepts, self.threshold)
             # A concept that the user chose stands, even if others share the name.
-            confirmed = (_mention(span) for span in doc.spans.get(CONFIRMED_KEY, ()))
+            confirmed = (_query(span) for span in doc.spans.get(CONFIRMED_KEY, ()))
             chosen = {one[:3]: [Candidate(one.id, 1.0)] for one in confirmed if one.id}
-            for entity, mention, link in zip(entities, mentions, links, strict=True):
-                best = chosen.get(mention[:3])
-                self._annotate(entity, link.with_best(best) if best else link)
+            stores = [store for store in _stores(self.nlp) if store.has_decisions]
+            names = self._preferred_names(stores)
+            for entity, query, link in zip(entities, queries, links, strict=True):
+                best = chosen.get(query[:3]) or _decided(entity, stores)
+                self._annotate(entity, link if best is None else link.with_best(best), names)
         return doc
 
     def candidates(self, text: str, label: str) -> dict[str, str]:
         """The ids and preferred names of the concepts that fit a name or an id, best first."""
-        concepts, names = self._concepts, self._concepts.names.preferred
+        concepts, stores = self._concepts, _stores(self.nlp)
+        names = self._preferred_names(stores)
+        accepted = (t.id for store in stores for t in store.accepted_as(text) if t.label == label)
         found = (one.id for one in concepts.listed(text, label) + concepts.nearest(text, label))
-        return {concept: names[concept] for concept in (text, *found) if concept in names}
+        return {
+            concept: names[concept] for concept in (text, *accepted, *found) if concept in names
+        }
 
-    def _annotate(self, entity: Span, link: Link) -> None:
-        names, extensions = self._concepts.names.preferred, entity._
+    def _preferred_names(self, stores: list[TermStore]) -> Mapping[str, str]:
+        """A concept that a review added is named by its first accepted term."""
+        reviewed = [term for store in stores for term in store.reviewed]
+        added = {term.id: term.text for term in reversed(reviewed) if term.id and not term.rejected}
+        return ChainMap(self._concepts.names.preferred, added)
+
+    def _annotate(self, entity: Span, link: Link, names: Mapping[str, str]) -> None:
+        extensions = entity._
         concept, similarity = link.best[0] if len(link.best) == 1 else ("", None)
         # Entities take their ids from their tokens, so doc.ents need not be set again.
         for token in entity:
@@ -118,6 +142,7 @@ class TermLinker(Pipe):
         return _json({"cfg": self._settings(), "names": _fields(self._concepts.names)})
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        """Load what `to_bytes` gave."""
         with reading_saved(Path(self.name)):
             state = json.loads(data)
             self.threshold = upgraded(state["cfg"], "term_linker")["threshold"]
@@ -140,6 +165,7 @@ class TermLinker(Pipe):
         numpy.savez(path / "index.npz", allow_pickle=False, **arrays)
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
+        """Load the folder that `to_disk` wrote."""
         path = Path(path)
         with reading_saved(file := path / "cfg"):
             cfg = upgraded(json.loads(file.read_bytes()), "term_linker")
@@ -159,13 +185,29 @@ class TermLinker(Pipe):
         return self
 
 
-def _mention(span: Span) -> Mention:
-    return Mention(span.start_char, span.end_char, span.label_, span.kb_id_ or span.id_)
+def _stores(nlp: Language | None) -> list[TermStore]:
+    components = nlp.components if nlp else ()
+    return [pipe.store for _, pipe in components if isinstance(pipe, DistantRuler)]
 
 
-def _with_hit(entity: Span, hits: list[Mention]) -> Mention:
+def _decided(entity: Span, stores: list[TermStore]) -> list[Candidate] | None:
+    """No concept for a rejected name, the chosen one for an accepted name, and otherwise None."""
+    for store in stores:
+        if store.is_rejected(entity.text, entity.label_):
+            return []
+        for term in store.accepted_as(entity.text):
+            if term.id and term.label == entity.label_:
+                return [Candidate(term.id, 1.0)]
+    return None
+
+
+def _query(span: Span) -> Query:
+    return Query(span.start_char, span.end_char, span.label_, span.kb_id_ or span.id_)
+
+
+def _with_hit(entity: Span, hits: list[Query]) -> Query:
     """An entity's mention, with the longest hit of its label that lies inside it."""
-    mention = _mention(entity)
+    mention = _query(entity)
     first, last = (bisect_left(hits, (at,)) for at in mention[:2])
     inside = [
         hit

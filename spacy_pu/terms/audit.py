@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from copy import copy
 from dataclasses import dataclass, field, replace
 
 from spacy_pu.terms.contexts import Context, context_at
@@ -130,8 +129,7 @@ class _DistrustedCounter:
     def __init__(self, matcher: TermMatcher) -> None:
         self.uses: dict[tuple[str, str], TermUse] = {}
         self._reasons = matcher.rules.distrusted
-        self._trusting = copy(matcher)
-        self._trusting.rules = replace(matcher.rules, distrusted={})
+        self._trusting = matcher.with_rules(replace(matcher.rules, distrusted={}))
 
     def read(self, text: str) -> list[Hit]:
         found = []
@@ -139,7 +137,7 @@ class _DistrustedCounter:
             written = text[hit.start : hit.end]
             form = usual_form(spelling(written))
             for term in hit.terms:
-                if not term.suggested and (reason := self._reasons.get(term.label, {}).get(form)):
+                if not term.confirmed and (reason := self._reasons.get(term.label, {}).get(form)):
                     # A junk variant goes by its own text, so that blocking it spares its term.
                     is_listed = spelling(term.text).lower() == form.lower()
                     use = TermUse(term if is_listed else term._replace(text=written))

@@ -4,8 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
-from spacy_pu.terms.matcher import TermMatcher, leftmost_longest
+from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.rules import MatchRules, usual_form
 from spacy_pu.terms.term import Term
@@ -14,41 +15,99 @@ from spacy_pu.text import spelling
 
 SAMPLE_CHARACTERS = 2_000_000
 MIN_CAPITALISED_SHARE = 0.9  # of a label's names, for their capitals to be a convention
-EVERYDAY_VOTE = 0.5  # `turkey` in small letters says less of the list than `hypotension` does
+EVERYDAY_VOTE = 0.5  # a lowercase `turkey` says less of the list than `hypotension` does
+SENTENCE_CASE_VOTES = 3  # what names like `Short stature` count for, beside a single document
 MAX_VARIANT_FREQUENCY_RATIO = 10  # `fall` is too common a word to be the singular of `Falls`
 MIN_ZIPF_OF_ANOTHER_WORD = 5
 _LONG_CHARACTERS = 12  # a name of this length is not checked for junk unless it is in the text
 
 
-def adapt_rules(
-    matcher: TermMatcher, texts: Iterable[str], words: OrdinaryWords, *, trust_hits: bool
-) -> None:
-    """Settle the matcher's rules on capitals and number for each label, and distrust junk."""
-    rules, by_label = matcher.rules, defaultdict(list)
-    for term in matcher.terms:
-        by_label[term.label].append(term.text)
-    matcher.rules = replace(rules, case="fold", common_nouns=tuple(by_label), distrusted={})
-    written = _written_forms(matcher, texts)
-    styles = {label: _capital_style(names) for label, names in by_label.items()}
-    in_small_letters = _labels_in_small_letters(written, by_label, styles, words)
-    matcher.rules = replace(
-        rules,
-        ignored_capitals={
-            label: styles[label]
-            for label in by_label
-            if rules.case == "auto"
-            and styles[label]
-            and (label in in_small_letters or styles[label] == "all")
-        },
-        common_nouns=tuple(in_small_letters) if words.lang == "en" else (),
-        distrusted={},
-    )
-    if not trust_hits:
-        matcher.rules = replace(matcher.rules, distrusted=_junk(matcher, written, words))
+class Conventions:
+    """Decides for each label whether capitals and number matter, and which forms are junk."""
+
+    def __init__(self, matcher: TermMatcher, words: OrdinaryWords, *, trust_hits: bool) -> None:
+        self._matcher, self._words, self._trust_hits = matcher, words, trust_hits
+        self._names: defaultdict[str, list[str]] = defaultdict(list)
+        for term in matcher.terms:
+            self._names[term.label].append(term.text)
+        self._styles = {label: _capital_style(names) for label, names in self._names.items()}
+        self._listed_lowercase = {
+            label
+            for label, names in self._names.items()
+            if sum(name[0].islower() for name in names) > len(names) / 2
+        }
+        loose = replace(matcher.rules, case="fold", common_nouns=tuple(self._names), distrusted={})
+        self._loose = matcher.with_rules(loose)
+        self._matchers: dict[tuple[str, ...], TermMatcher] = {}
+
+    def rules_for(self, texts: Iterable[str]) -> MatchRules:
+        """Decide once for a corpus, from a sample of it."""
+        written = _written_forms(self._loose, texts)
+        rules = replace(self._rules(self._lowercase_labels(written)), distrusted={}, adapted=True)
+        if self._trust_hits:
+            return rules
+        junk = _junk(self._matcher.with_rules(rules), written, self._words)
+        return replace(rules, distrusted=junk)
+
+    def candidates(self, text: str) -> list[Hit]:
+        """Every hit in a text, under rules that are decided from the list and that text alone."""
+        is_open = len(self._listed_lowercase) < len(self._names)
+        written = _written_forms(self._loose, [text] * is_open)
+        labels = self._lowercase_labels(written, self._list_votes)
+        if labels not in self._matchers:
+            self._matchers[labels] = self._matcher.with_rules(self._rules(labels))
+        hits = (
+            Hit(start, end, tuple(term for term in terms if self._trusts(term, text[start:end])))
+            for start, end, terms in self._matchers[labels].candidates(text)
+        )
+        return [hit for hit in hits if hit.terms]
+
+    def _trusts(self, term: Term, written: str) -> bool:
+        if self._trust_hits or term.confirmed:
+            return True
+        reason = _junk_reason(term, spelling(written), self._words)
+        return not reason or all(map(self._words.junk_reason, self._names[term.label]))
+
+    @cached_property
+    def _list_votes(self) -> dict[str, float]:
+        return {
+            label: SENTENCE_CASE_VOTES * _is_sentence_case(n) for label, n in self._names.items()
+        }
+
+    def _rules(self, lowercase: tuple[str, ...]) -> MatchRules:
+        rules = self._matcher.rules
+        ignored = {
+            label: style
+            for label, style in self._styles.items()
+            if rules.case == "auto" and style and (label in lowercase or style == "all")
+        }
+        common_nouns = lowercase if self._words.lang == "en" else ()
+        return replace(rules, ignored_capitals=ignored, common_nouns=common_nouns)
+
+    def _lowercase_labels(
+        self, written: dict[Term, Counter[str]], prior: dict[str, float] | None = None
+    ) -> tuple[str, ...]:
+        """The labels whose names the list or the text writes in lowercase. Each term has a vote."""
+        lower, upper = defaultdict(float, prior or {}), Counter[str]()
+        for term, forms in written.items():
+            [(form, times)] = forms.most_common(1)
+            is_acronym = term.text.isupper() and self._styles[term.label] != "all"
+            if times and not is_acronym and form[0].islower():
+                lower[term.label] += EVERYDAY_VOTE if self._words.is_familiar(form) else 1
+            elif times and form[0].isupper() and not form.isupper():
+                upper[term.label] += 1
+
+        def is_lowercase(label: str) -> bool:
+            if lower[label] >= 1 or upper[label]:
+                return lower[label] > upper[label]
+            # With nothing of its own to go by, a label follows the rest of its list.
+            return (total := sum(lower.values())) >= 1 and total > 2 * upper.total()
+
+        return tuple(sorted(self._listed_lowercase.union(filter(is_lowercase, self._names))))
 
 
 def describe(rules: MatchRules, terms: Sequence[Term]) -> list[str]:
-    """The decisions, a sentence each."""
+    """Describe the matching rules, a sentence each."""
     lines = []
     for style, capitals in (("initial", "Initial capitals"), ("all", "Capitals")):
         if labels := [name for name, its in rules.ignored_capitals.items() if its == style]:
@@ -89,37 +148,24 @@ def _capital_style(names: list[str]) -> str:
     return "initial" * (sum(name[0].isupper() for name in cased) >= least)
 
 
-def _labels_in_small_letters(
-    written: dict[Term, Counter[str]],
-    by_label: dict[str, list[str]],
-    styles: dict[str, str],
-    words: OrdinaryWords,
-) -> list[str]:
-    """The labels whose names the list or the text writes in small letters. Each term has a vote."""
-    small: Counter[str] = Counter()
-    capital: Counter[str] = Counter()
-    for term, forms in written.items():
-        [(form, times)] = forms.most_common(1)
-        is_acronym = term.text.isupper() and styles[term.label] != "all"
-        if times and not is_acronym and form[0].islower():
-            small[term.label] += EVERYDAY_VOTE if words.is_familiar(form) else 1  # type: ignore[assignment]
-        elif times and form[0].isupper() and not form.isupper():
-            capital[term.label] += 1
-
-    def is_small(label: str) -> bool:
-        names = by_label[label]
-        if sum(name[0].islower() for name in names) > len(names) / 2:
-            return True
-        if small[label] >= 1 or capital[label]:
-            return small[label] > capital[label]
-        # With nothing of its own to go by, a label follows the rest of its list.
-        return small.total() >= 1 and small.total() > 2 * capital.total()
-
-    return sorted(filter(is_small, by_label))
+def _is_sentence_case(names: list[str]) -> bool:
+    """Whether most names of several words end in a lowercase one, as proper names do not."""
+    phrases = [name.split() for name in names if " " in name]
+    return sum(words[-1].islower() for words in phrases) > max(len(phrases) / 2, len(names) / 4)
 
 
 def _is_long_in_every_form(name: str) -> bool:
     return len(name) >= _LONG_CHARACTERS and not ("(" in name or "[" in name or "," in name)
+
+
+def _junk_reason(term: Term, form: str, words: OrdinaryWords) -> str:
+    """Why this `spelling` of a term is no hit; empty if it is one."""
+    if (reason := words.junk_reason(form)) or not words.frequency(form):
+        return reason
+    listed = max(words.frequency(name.lower()) for name in name_forms(term.text))
+    is_commoner = words.frequency(form) > MAX_VARIANT_FREQUENCY_RATIO * listed
+    is_another_word = is_commoner and words.zipf(form) >= MIN_ZIPF_OF_ANOTHER_WORD
+    return f"a commoner word than {term.text}" if is_another_word else ""
 
 
 def _junk(
@@ -132,22 +178,12 @@ def _junk(
         if term.label in sound and term not in written and _is_long_in_every_form(term.text):
             continue
         forms = {spelling(form) for form in name_forms(term.text) if len(form) < _LONG_CHARACTERS}
-        reasons = {form: words.junk_reason(form) for form in forms | set(written.get(term, ()))}
-        listed = (
-            max(words.frequency(form.lower()) for form in name_forms(term.text))
-            if term in written
-            else 0
-        )
-        for form in written.get(term, ()):
-            if (
-                words.zipf(form) >= MIN_ZIPF_OF_ANOTHER_WORD
-                and words.frequency(form) > MAX_VARIANT_FREQUENCY_RATIO * listed
-            ):
-                reasons[form] = reasons[form] or f"a commoner word than {term.text}"
+        forms.update(written.get(term, ()))
+        reasons = {form: _junk_reason(term, form, words) for form in forms}
         if not reasons or not all(reasons.values()):
             sound.add(term.label)
         for form, reason in reasons.items():
-            if reason and not term.suggested and term in matcher.terms_matching(form):
+            if reason and not term.confirmed and term in matcher.terms_matching(form):
                 junk[term.label][usual_form(form)] = reason
     # A label that has nothing else, such as a list of numbers, is meant as it is.
     return {label: dict(sorted(forms.items())) for label, forms in junk.items() if label in sound}

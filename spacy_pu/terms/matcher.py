@@ -5,13 +5,14 @@ every hit on word boundaries, and makes a position in the scan a unit's number t
 text that may be a term, and the matching rules then decide whether it is.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from copy import copy
 from itertools import accumulate, compress, count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import ahocorasick
 
-from spacy_pu.terms.rules import Case, MatchRules, check_case, usual_form  # noqa: F401
+from spacy_pu.terms.rules import MatchRules
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.variants import name_forms, plural, variant_stem
 from spacy_pu.text import folded_units, gaps_and_folded_units, spelling
@@ -30,6 +31,7 @@ class Hit(NamedTuple):
 
     @property
     def is_ambiguous(self) -> bool:
+        """Whether the text fits several labels."""
         return len(self.terms) > 1
 
 
@@ -54,39 +56,31 @@ class _Codes(dict[str, str]):
 
 
 class TermMatcher:
+    """Finds terms in text. It takes the rules, or else their settings, like `case="fold"`."""
+
     def __init__(self, rules: MatchRules | None = None, **settings: Any) -> None:
-        """Takes the rules, or else their settings, like `case="fold"`."""
-        self._rules = rules or MatchRules(**settings)
+        self.rules = rules or MatchRules(**settings)
         self.terms: list[Term] = []
         self._stems = {"": ""}
-        self._by_key: dict[str, tuple[Term, ...]] = {}
+        self._by_key: dict[str, Collection[Term]] = {}
         self._has_edge_hyphens = False
         self._automaton: Any = None
         self._forget()
 
-    @property
-    def rules(self) -> MatchRules:
-        return self._rules
-
-    @rules.setter
-    def rules(self, rules: MatchRules) -> None:
-        if (rules.plurals, rules.variants) != (self._rules.plurals, self._rules.variants):
-            terms = self.terms
-            self.__init__(rules)  # type: ignore[misc]
-            self.add(terms, check=False)
-        self._rules = rules
-        self._forget()
+    def with_rules(self, rules: MatchRules) -> Self:
+        """Return a matcher that shares this index, so `plurals` and `variants` must not differ."""
+        self._build()
+        other = copy(self)
+        other.rules = rules
+        other._forget()
+        return other
 
     def add(self, terms: Iterable[Term], *, check: bool = True) -> dict[str, list[str]]:
         """Add terms and, with `check`, return the conflicts that they are part of."""
         self._automaton = None
         self._forget()
-        variants, plurals, by_key, shared = (
-            self.rules.variants,
-            self.rules.plurals,
-            self._by_key,
-            set(),
-        )
+        variants, plurals = self.rules.variants, self.rules.plurals
+        by_key, shared = self._by_key, set()
         code = _Codes(self._stems, variants=variants, learns=True).__getitem__
         for term in terms:
             forms = name_forms(term.text) if variants else [term.text]
@@ -100,7 +94,10 @@ class TermMatcher:
                     if number:
                         continue
                     break
-                by_key[key] = (*known, term)
+                if isinstance(known, dict):
+                    known[term] = None
+                else:  # a tuple is smaller, and a dict is quicker if many concepts share a name
+                    by_key[key] = dict.fromkeys([*known, term]) if known else (term,)
                 if not number:
                     self.terms.append(term)
                     if known:
@@ -113,7 +110,7 @@ class TermMatcher:
         """The terms that can match the same text under several labels, with those labels."""
         return self._conflicts(terms for terms in self._by_key.values() if len(terms) > 1)
 
-    def _conflicts(self, groups: Iterable[tuple[Term, ...]]) -> dict[str, list[str]]:
+    def _conflicts(self, groups: Iterable[Collection[Term]]) -> dict[str, list[str]]:
         found = {}
         for group in groups:
             texts = {term.text for term in group} if len({t.label for t in group}) > 1 else ()
@@ -138,8 +135,7 @@ class TermMatcher:
     def _places(self, text: str) -> Iterator[tuple[int, int]]:
         if not self.terms:
             return
-        if self._automaton is None:
-            self._automaton = _automaton(self._by_key)
+        self._build()
         parts, units = gaps_and_folded_units(text)
         codes = list(map(self._text_codes.__getitem__, units))
         # iter_long() misses hits that lie inside a longer term's failed prefix.
@@ -157,13 +153,14 @@ class TermMatcher:
                 wider = {(first - left, last), (first, last + right), (first - left, last + right)}
                 yield from ((edges[2 * a], edges[2 * b + 1]) for a, b in wider - {(first, last)})
 
+    def similar(self, text: str) -> Collection[Term]:
+        """The terms that could match all of `text`, before the rules are applied."""
+        return self._by_key.get("".join(map(self._text_codes.__getitem__, folded_units(text))), ())
+
     def terms_matching(self, text: str) -> tuple[Term, ...]:
         """The closest term of each label that matches all of `text`."""
-        key, written = (
-            "".join(map(self._text_codes.__getitem__, folded_units(text))),
-            spelling(text),
-        )
-        rated = ((self.rules.distance(term, written), term) for term in self._by_key.get(key, ()))
+        written = spelling(text)
+        rated = ((self.rules.distance(term, written), term) for term in self.similar(text))
         found = [(distance, term) for distance, term in rated if distance is not None]
         closest = min((distance for distance, _ in found), default=0)
         by_label: dict[str, Term] = {}
@@ -173,7 +170,7 @@ class TermMatcher:
             key=lambda t: (
                 written not in (s := spelling(t.text), plural(s)),
                 not t.id,
-                not t.suggested,
+                not t.confirmed,
                 t,
             ),
         ):
@@ -182,19 +179,20 @@ class TermMatcher:
 
     def _forget(self) -> None:
         self._terms_by_hit: dict[str, tuple[Term, ...]] = {}
-        self._text_codes = _Codes(self._stems, variants=self._rules.variants, learns=False)
+        self._text_codes = _Codes(self._stems, variants=self.rules.variants, learns=False)
 
-
-def _automaton(keys: Iterable[str]) -> Any:
-    automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
-    automaton.add_word("\0")  # matches nothing, but an empty automaton cannot be searched
-    for key in keys:
-        automaton.add_word(key)
-    automaton.make_automaton()
-    return automaton
+    def _build(self) -> None:
+        if self._automaton is None:
+            automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
+            automaton.add_word("\0")  # matches nothing, but an empty automaton cannot be searched
+            for key in self._by_key:
+                automaton.add_word(key)
+            automaton.make_automaton()
+            self._automaton = automaton
 
 
 def leftmost_longest(hits: list[Hit]) -> list[Hit]:
+    """Resolve overlaps: the leftmost hit wins, and then the longest."""
     if len(hits) < 2:
         return hits
     chosen: list[Hit] = []

@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 from spacy_pu.errors import InputError
+from spacy_pu.options import Case
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.variants import american, differ_in_number, name_forms, plural
 from spacy_pu.text import folded_units, spelling
-
-Case = Literal["auto", "smart", "exact", "fold"]
 
 MAX_SYMBOL_LETTERS = 2  # `As` and `In` keep their capitals
 MAX_ACRONYM_LETTERS = 4
@@ -18,7 +17,8 @@ MAX_ACRONYM_LETTERS = 4
 
 @dataclass(frozen=True)
 class MatchRules:
-    """
+    """How terms are matched. With the defaults, they match only as they are listed.
+
     case: the case rule. `auto` is `smart`, apart from the labels in `ignored_capitals`.
     plurals: whether the last word's regular English plural matches. None leaves that to
         `common_nouns`.
@@ -27,6 +27,7 @@ class MatchRules:
         "initial" or "all" for the capitals that therefore mean nothing.
     common_nouns: the labels of English common nouns, which vary in number and spelling.
     distrusted: for each label, the `usual_form`s that are not hits, each with the reason.
+    adapted: whether the last three were decided from a corpus.
     """
 
     case: Case = "smart"
@@ -35,13 +36,14 @@ class MatchRules:
     ignored_capitals: Mapping[str, str] = field(default_factory=dict)
     common_nouns: Sequence[str] = ()
     distrusted: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    adapted: bool = False
 
     def __post_init__(self) -> None:
         check_case(self.case)
 
     def distance(self, term: Term, written: str) -> int | None:
         """0 if a `spelling` is the term as listed, 1 for its plural, 2 or 3 for another variant."""
-        if not term.suggested and usual_form(written) in self.distrusted.get(term.label, ()):
+        if not term.confirmed and usual_form(written) in self.distrusted.get(term.label, ()):
             return None
         case = term.case or self.case
         case = self.ignored_capitals.get(term.label, "smart") if case == "auto" else case
@@ -62,13 +64,14 @@ class MatchRules:
 
 
 def check_case(case: str, path: Path | None = None, line: int | None = None) -> None:
+    """Refuse an unknown case rule."""
     if case not in get_args(Case):
         remedy = "Use auto, smart, exact or fold."
         raise InputError(f"{case!r} is not a case rule.", remedy, path, line)
 
 
 def usual_form(written: str) -> str:
-    """A `spelling` in small letters, unless it is all capitals: `WAS` is not `was`."""
+    """Lowercase a `spelling`, unless it is all capitals: `WAS` is not `was`."""
     return written if written.isupper() else written.lower()
 
 

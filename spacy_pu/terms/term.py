@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 
 class Term(NamedTuple):
+    """A name with its label and its concept's id."""
+
     text: str
     label: str
     id: str = ""
     case: str = ""  # overrides the matcher's case rule for this term
     rejected: bool = False  # the user says that this text is not a name of this label
-    suggested: bool = False  # a model found it, and the user accepted it
+    confirmed: bool = False  # the user says that it is one

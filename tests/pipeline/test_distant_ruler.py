@@ -1,9 +1,12 @@
+import json
 import pickle
+import re
 
 import pytest
 import spacy
 from spacy.tokens import Doc, DocBin, Span
 
+import spacy_pu
 from spacy_pu import InputError, InputWarning
 from spacy_pu.pipeline.docs import text_of
 
@@ -123,3 +126,77 @@ def test_splitting_keeps_a_parse_and_needs_no_retokenizer():
     ]
     assert [sentence.text for sentence in doc.sents] == ["Rats Q. ran", "Yes"]
     assert (doc.cats, doc.user_data["note"]) == ({"A": 1.0}, 7)
+
+
+SENTENCE_CASE = ["Microcephaly", "Short stature", "Seizure", "Hearing loss, severe", "WAS", "1"]
+TEXTS = [
+    "She had microcephaly, seizures and short-stature.",
+    "In 1 case there was severe hearing loss (SHL). SHL is not WAS.",
+    "A seizure followed.",
+]
+
+
+def labelled(texts, terms, write):
+    corpus = write("corpus.jsonl", "\n".join(json.dumps({"text": text}) for text in texts))
+    spacy_pu.label(corpus, terms, output := corpus.with_name("out.jsonl"), overwrite=True)
+    rows = map(json.loads, output.read_text(encoding="utf-8").splitlines())
+    return [[(s["text"], s["label"], s.get("id", "")) for s in row["spans"]] for row in rows]
+
+
+def added(terms):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("distant_ruler").add_terms(terms)
+    nlp.add_pipe("term_linker")
+    return nlp
+
+
+def tagged(docs):
+    return [[(e.text, e.label_, e.id_) for e in doc.ents] for doc in docs]
+
+
+@pytest.mark.filterwarnings("ignore:.*distrusted")
+@pytest.mark.parametrize("preparation", ["none", "initialize", "adapt", "reload"])
+def test_add_pipe_finds_what_label_finds(preparation, write, tmp_path):
+    rows = (f"{name};D;C{number}" for number, name in enumerate(SENTENCE_CASE))
+    nlp = added(terms := write("terms.csv", "\n".join(["term;label;id", *rows])))
+    if preparation == "initialize":
+        nlp.initialize()
+    elif preparation == "adapt":
+        nlp.get_pipe("distant_ruler").adapt(TEXTS)
+    elif preparation == "reload":
+        nlp.to_disk(tmp_path / "saved")
+        nlp = spacy.load(tmp_path / "saved")
+    expected = labelled(TEXTS, terms, write)
+    assert tagged(nlp.pipe(TEXTS)) == tagged(map(nlp, TEXTS)) == expected
+    assert [text for row in expected for text, _, _ in row] == [
+        *("microcephaly", "seizures", "short-stature"),
+        *("severe hearing loss", "SHL", "SHL", "WAS", "seizure"),
+    ]
+
+
+def test_until_it_is_adapted_a_ruler_takes_each_doc_as_label_would(write):
+    terms = write("X.txt", "Hypotension\nMarsh Fever\nTurkey\nFrance")
+    texts = ["It was hypotension.", "We ate turkey in France."]
+    found = tagged(added(terms).pipe(texts))
+    assert found == [labelled([text], terms, write)[0] for text in texts]
+    assert found == [[("hypotension", "X", "")], [("France", "X", "")]]
+
+
+@pytest.mark.parametrize("case", ["auto", "exact", "fold"])
+def test_hashed_rejections_block_the_same_text(case, write, tmp_path):
+    rows = ["no,Jane Doe,X", "no,WAS,X", "no,Straße 7,X", "no,5-FU,X", "no,İzmir,X"]
+    nlp = pipeline(("5-fu", "X"), ("doe", "X"), case=case)
+    ruler = nlp.get_pipe("distant_ruler")
+    ruler.add_terms(write("marked.csv", "\n".join(["decision,term,label", *rows])))
+    text = "Jane  Doe, jane doe, Jane; WAS was; Straße 7; 5 - FU 5-fu; İzmir"
+    before = nlp(text)
+    ruler.hash_rejections()
+    ruler.hash_rejections()
+    nlp.to_disk(tmp_path / "saved")
+    stored = (tmp_path / "saved" / "distant_ruler" / "cfg").read_text(encoding="utf-8")
+    assert not re.search("Jane|WAS|Stra|FU|zmir", stored + ruler.to_bytes().decode())
+    expected = ["Jane  Doe", "WAS", "Straße 7", "5 - FU", "İzmir"]
+    expected += {"auto": ["jane doe"], "exact": [], "fold": ["jane doe", "was", "5-fu"]}[case]
+    for doc in (before, spacy.load(tmp_path / "saved")(text)):
+        assert sorted(span.text for span in doc.spans["incorrect_spans"]) == sorted(expected)
+        assert found(doc) == found(before)

@@ -107,7 +107,7 @@ def test_a_plain_list_is_labelled_by_its_name_or_by_the_user(write):
 
 def test_decisions_survive_converting(write, tmp_path):
     path = write("new.csv", "decision,term,label\nYes,'-ine,X\nno,b,X\n,c,X")
-    expected = [Term("-ine", "X", suggested=True), Term("b", "X", rejected=True)]
+    expected = [Term("-ine", "X", confirmed=True), Term("b", "X", rejected=True)]
     assert read_terms(path) == expected
     spacy_pu.convert_terms([path, write("X.txt", "d")], tmp_path / "all.csv")
     assert read_terms(tmp_path / "all.csv") == [*expected, Term("d", "X")]

@@ -53,7 +53,7 @@ class ModelReview:
             raise empty_corpus(self._inputs)
         check_writable(self.folder / "meta.json")
         self._model = SavedModel(self.folder)
-        if self._model.reviewed.terms and not self.path.exists():
+        if self._model.reviewed and not self.path.exists():
             cause = "This pipeline holds decisions on terms, but their file is not here."
             raise InputError(cause, "Put it back, or name it with --decisions.", self.path)
         self._decisions = Decisions(self.path)
@@ -127,7 +127,7 @@ class ModelReview:
 
         The old form is then rejected, unless the new one only lengthens it.
         """
-        new = Term(" ".join((new_text or text).split()), new_label or label, id, suggested=True)
+        new = Term(" ".join((new_text or text).split()), new_label or label, id, confirmed=True)
         self._check_label(new.label)
         if choice not in ("accept", "reject", "skip") or not could_be_a_term(new.text):
             raise InputError("This is no decision on a term.", "Accept, reject or skip some words.")
@@ -141,7 +141,7 @@ class ModelReview:
         """Take the yes and no of a table such as new_terms.xlsx. Return how many are new."""
         known = set(self.terms())
         marked = (
-            term._replace(suggested=not term.rejected)
+            term._replace(confirmed=not term.rejected)
             for term in read_terms(terms, encoding=encoding)
         )
         new = [term for term in marked if term not in known]
@@ -233,12 +233,12 @@ class ModelReview:
     def retrain(self, *, seed: int = 0) -> None:
         """Update the model from the terms and the corrected sentences, and save it."""
         corrected, model = list(self._decisions.sentences()), self._model
-        if not corrected and not model.reviewed.terms:
+        if not corrected and not model.reviewed:
             raise InputError("There are no decisions to learn from.", "Review the pipeline first.")
         self._sentence_queue = None
         vars(self).pop("term_questions", None)
         try:
-            update_model(model.tagger, self._pool, model.reviewed, corrected, seed)
+            update_model(model.tagger, self._pool, model.store_of(model.reviewed), corrected, seed)
             model.save_weights()
         except Exception:
             self._model = SavedModel(self.folder)  # the weights in memory may be half trained
@@ -256,7 +256,7 @@ class ModelReview:
         return exporting.write_sentences(Path(path), sentences, inputs, overwrite)
 
     def _apply_terms(self) -> None:
-        if (terms := self.terms()) != self._model.reviewed.terms:
+        if (terms := self.terms()) != self._model.reviewed:
             self._model.set_terms(terms)
             self._sentence_queue = None
         self._save_check()

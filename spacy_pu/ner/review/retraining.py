@@ -15,7 +15,7 @@ from spacy_pu.ner.review.tagger import Tagger
 from spacy_pu.ner.training.loop import read_config, run_training
 from spacy_pu.pipeline.docs import entity_array, untagged_copy, with_entities
 from spacy_pu.pipeline.negatives import rejected_spans
-from spacy_pu.terms.reviewed import ReviewedTerms
+from spacy_pu.terms.store import TermStore
 
 REPLAY_WORDS = 5000
 CORRECTION_WORDS = 7000  # a few corrections are read up to MAX_PASSES times, and many twice
@@ -30,7 +30,7 @@ _OUTSIDE, _MISSING = (2, 0), (0, 0)
 def update_model(
     tagger: Tagger,
     pool: Sequence[Sentence],
-    terms: ReviewedTerms,
+    terms: TermStore,
     corrected: Sequence[tuple[Passage, list[Entity]]],
     seed: int,
 ) -> None:
@@ -61,12 +61,12 @@ def update_model(
     run_training(nlp, docs, config, initialize=False)
 
 
-def _replay(pool: list[Sentence], terms: ReviewedTerms, seed: int) -> Iterator[Passage]:
+def _replay(pool: list[Sentence], terms: TermStore, seed: int) -> Iterator[Passage]:
     random.Random(seed).shuffle(pool)
     seen: Counter[object] = Counter()
 
     def shows_a_term(sentence: Sentence) -> bool:
-        found = {hit.terms for hits in terms.overrule(sentence.text, [], []) for hit in hits}
+        found = {hit.terms for hits in terms.overrule(sentence.text) for hit in hits}
         seen.update(found)
         return any(seen[one] <= SENTENCES_PER_TERM for one in found)
 

@@ -1,11 +1,9 @@
 """A pipeline in its folder, of which a review rewrites single files."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-
-import srsly
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import file_digest
@@ -15,7 +13,9 @@ from spacy_pu.ner.reports import report_with_check
 from spacy_pu.ner.review.tagger import Tagger
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.term_linker import TermLinker
-from spacy_pu.terms.reviewed import ReviewedTerms
+from spacy_pu.terms.formats.patterns import term_to_pattern
+from spacy_pu.terms.rules import MatchRules
+from spacy_pu.terms.store import TermStore
 from spacy_pu.terms.term import Term
 
 
@@ -31,21 +31,25 @@ class SavedModel:
         self.digest = file_digest(folder / self._weights)
 
     @property
-    def reviewed(self) -> ReviewedTerms:
-        return self.ruler.reviewed if self.ruler is not None else ReviewedTerms()
+    def reviewed(self) -> list[Term]:
+        """The terms that the pipeline holds as accepted or rejected."""
+        return self.ruler.store.reviewed if self.ruler is not None else []
+
+    def store_of(self, decisions: Iterable[Term]) -> TermStore:
+        """Return a store that finds just these decisions, by the pipeline's matching rules."""
+        rules = self.ruler.matcher.rules if self.ruler is not None else MatchRules()
+        return TermStore(rules, reviewed=decisions)
 
     def set_terms(self, terms: Sequence[Term]) -> None:
         """Make these the pipeline's reviewed terms, in memory and on disk."""
-        if not (changed := set(terms) ^ set(self.reviewed.terms)):
+        if not (changed := set(terms) ^ set(self.reviewed)):
             return
         if self.ruler is None:
             self.ruler = self._add_ruler()
-        rules, name = self.ruler.matcher.rules, f"{self.ruler.name}/cfg"
-        reviewed = ReviewedTerms(terms, rules)
-        settings = self.ruler._settings() | reviewed.settings()
-        self._write({name: _json(settings)})
-        self.ruler.reviewed = reviewed
-        self.tagger.forget(ReviewedTerms(changed, rules))
+        cfg = self.ruler.cfg | {"reviewed": list(map(term_to_pattern, terms))}
+        self._write({f"{self.ruler.name}/cfg": _json(cfg)})
+        self.ruler.store.review(terms)
+        self.tagger.forget(self.store_of(changed))
 
     def set_check(self, figures: Mapping[str, Any] | None) -> None:
         own = self.nlp.meta.setdefault("spacy_pu", {})
@@ -66,8 +70,7 @@ class SavedModel:
         """A pipeline that learned from annotations alone has none."""
         ruler = self.nlp.add_pipe("distant_ruler", before=self.tagger.ner.name)
         assert isinstance(ruler, DistantRuler)
-        settings = _json(srsly.json_loads(ruler.to_bytes())["cfg"])
-        files = {"distant_ruler/cfg": settings, "distant_ruler/patterns.jsonl": b""}
+        files = {"distant_ruler/cfg": _json(ruler.cfg), "distant_ruler/patterns.jsonl": b""}
         files |= {"config.cfg": self.nlp.config.to_bytes(), "meta.json": _json(self.nlp.meta)}
         self._write(files)
         return ruler

@@ -14,7 +14,7 @@ from spacy_pu.pipeline.pu_ner import find_pu_ner
 from spacy_pu.progress import task
 from spacy_pu.risks.base import sigmoid, softmax
 from spacy_pu.scale.shards import in_shards
-from spacy_pu.terms.reviewed import ReviewedTerms
+from spacy_pu.terms.store import TermStore
 
 _BATCH_CHARACTERS = 20_000
 
@@ -48,10 +48,10 @@ class Tagger:
                 self._tag(batch)
                 advance(sum(len(passage.text) for passage in batch))
 
-    def forget(self, changed: ReviewedTerms) -> None:
+    def forget(self, changed: TermStore) -> None:
         """Have the passages that hold these terms tagged again."""
         for passage in {*self._tagged, *self._listed}:
-            if any(changed.overrule(passage.text, [], [])):
+            if any(changed.overrule(passage.text)):
                 self._tagged.pop(passage, None)
                 self._listed.pop(passage, None)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from spacy_pu.errors import InputError
 from spacy_pu.io import limits
-from spacy_pu.terms.matcher import check_case
+from spacy_pu.terms.rules import check_case
 from spacy_pu.terms.term import Term
 from spacy_pu.text import is_blank
 
@@ -18,6 +18,8 @@ def term_from_pattern(
 ) -> Term:
     """Convert a phrase pattern, or a token pattern that only spells out words."""
     label, pattern, case = entry.get("label"), entry.get("pattern"), entry.get("case", "")
+    if is_rejected := pattern == "" and "rejected" in entry:
+        pattern = entry["rejected"]
     if isinstance(pattern, list):
         tokens = [item for token in pattern if isinstance(token, dict) for item in token.items()]
         cases = {_CASE_OF_ATTRIBUTE.get(attribute.upper(), "") for attribute, _ in tokens}
@@ -37,19 +39,13 @@ def term_from_pattern(
         raise limits.over_limit("term", limits.MAX_TERM_CHARACTERS, path, line)
     if case:
         check_case(case, path, line)
-    identifier = entry.get("id")
-    return Term(
-        pattern,
-        label,
-        "" if identifier is None else str(identifier),
-        case,
-        False,
-        entry.get("confirmed") is True,
-    )
+    concept = "" if entry.get("id") is None else str(entry["id"])
+    return Term(pattern, label, concept, case, is_rejected, entry.get("confirmed") is True)
 
 
 def term_to_pattern(term: Term) -> dict[str, Any]:
-    pattern = {"label": term.label, "pattern": term.text, "id": term.id, "case": term.case}
-    return {key: value for key, value in pattern.items() if value} | (
-        {"confirmed": True} if term.suggested else {}
-    )
+    """Convert a term. A rejected one gets an empty pattern, which entity_ruler never matches."""
+    pattern = {"label": term.label, "pattern": "" if term.rejected else term.text}
+    optional = {"id": term.id, "case": term.case, "confirmed": term.confirmed}
+    optional["rejected"] = term.rejected and term.text
+    return pattern | {key: value for key, value in optional.items() if value}

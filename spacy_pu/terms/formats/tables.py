@@ -70,7 +70,7 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
 
 
 def decision_on(term: Term) -> str:
-    return "no" if term.rejected else "yes" if term.suggested else _LISTED
+    return "no" if term.rejected else "yes" if term.confirmed else _LISTED
 
 
 def _synonym_separator(

@@ -17,12 +17,14 @@ _OPENING = re.compile(r" ?[(\[] ?")
 _CLOSING = re.compile(r" ?[)\],;]")
 
 
-class Mention(NamedTuple):
+class Query(NamedTuple):
+    """A mention to link, in characters, with what a ruler knows of it."""
+
     start: int
     end: int
     label: str
     id: str = ""  # given by a ruler
-    hit: "Mention | None" = None  # the listed name that this mention extends
+    hit: "Query | None" = None  # the listed name that this mention extends
 
 
 class Link(NamedTuple):
@@ -41,7 +43,7 @@ class Link(NamedTuple):
 
 
 def link_mentions(
-    text: str, mentions: Sequence[Mention], concepts: Concepts, threshold: float | None
+    text: str, mentions: Sequence[Query], concepts: Concepts, threshold: float | None
 ) -> list[Link]:
     """Link ordered, disjoint mentions. A threshold of None is the terminology's own."""
     document = _Document(text, mentions, concepts, threshold)
@@ -52,14 +54,14 @@ def link_mentions(
 
 class _Document:
     def __init__(
-        self, text: str, mentions: Sequence[Mention], concepts: Concepts, threshold: float | None
+        self, text: str, mentions: Sequence[Query], concepts: Concepts, threshold: float | None
     ) -> None:
         self.text, self.mentions = text, mentions
         self.concepts, self.threshold = concepts, threshold
         self.spans = [(mention.start, mention.end) for mention in mentions]
         self.uses = list(find_uses(text, find_definitions(text)))
 
-    def link(self, mention: Mention) -> Link:
+    def link(self, mention: Query) -> Link:
         written, (long_form, naming) = self._written(mention), self._expanded(mention)
         forms = [long_form, *([self._written(naming)] if naming else [])]
         if mention.id:
@@ -81,7 +83,7 @@ class _Document:
         known, best = dict(link.candidates), self.link(whole.hit).best
         return link.with_best([Candidate(c.id, known.get(c.id, share)) for c in best])
 
-    def _given(self, mention: Mention, forms: list[str]) -> Link:
+    def _given(self, mention: Query, forms: list[str]) -> Link:
         """A ruler's id stands, unless it is only one of several that share the name."""
         given = Candidate(mention.id, 1.0)
         lists = (self._listed([form], mention.label) for form in forms)
@@ -94,7 +96,7 @@ class _Document:
         )
         return link.narrowed({candidate.id for candidate in meant})
 
-    def _written(self, mention: Mention) -> str:
+    def _written(self, mention: Query) -> str:
         return self.text[mention.start : mention.end]
 
     def _listed(self, names: list[str], label: str) -> list[Candidate]:
@@ -109,7 +111,7 @@ class _Document:
         best = [c for c in candidates if c.similarity == candidates[0].similarity]
         return Link(candidates, best if best and self._fits(best[0].similarity) else [])
 
-    def _expanded(self, mention: Mention) -> tuple[str, Mention | None]:
+    def _expanded(self, mention: Query) -> tuple[str, Query | None]:
         """The text with short forms written out, and the mention that defines it if it is one."""
         first, last = (bisect_left(self.uses, (at,)) for at in (mention.start, mention.end))
         text, naming, at = "", None, mention.start

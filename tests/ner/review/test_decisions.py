@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 import spacy
+from spacy.tokens import Span
 
 import spacy_pu
 from spacy_pu import InputError, ModelReview
@@ -161,3 +162,41 @@ def test_a_failed_retraining_keeps_the_model(cli, own_model, write, monkeypatch)
     assert cli("retrain", own_model, "--terms", marked).code == 1
     assert (own_model / "pu_ner" / "model").read_bytes() == before
     assert tagged(own_model) == [(UNLISTED, "DRUG")]
+
+
+def test_the_ruler_and_the_linker_see_the_decisions(own_model, tmp_path):
+    nlp, other = spacy.load(own_model), toy.names("DRUG")[-2]
+    nlp.add_pipe("term_linker").add_patterns([{"label": "DRUG", "pattern": LISTED, "id": "OLD"}])
+    nlp.to_disk(own_model)
+    listed, relabelled = len(nlp.get_pipe("distant_ruler")), toy.names("DRUG")[1]
+    with ModelReview(own_model) as review:
+        review.decide_term(LISTED, "DRUG", "reject")
+        review.decide_term(other, "DRUG", "reject")
+        review.decide_term(UNLISTED, "DRUG", "accept", id="NEW")
+        review.decide_term("week", "CITY", "accept")
+        review.decide_term(relabelled, "DRUG", "accept", new_label="CITY")
+        assert review.concepts(UNLISTED, "DRUG")["NEW"] == UNLISTED
+    nlp = spacy.load(own_model)
+    ruler, text = nlp.get_pipe("distant_ruler"), f"{TEXT} {relabelled} , {other}"
+    expected = [(UNLISTED, "DRUG"), ("week", "CITY"), (relabelled, "CITY")]
+    patterns = {(pattern["pattern"], pattern["label"]) for pattern in ruler.patterns}
+    assert {pair for pair in patterns if pair[0] in text.split()} == set(expected)
+    assert (len(ruler), ruler.ent_ids) == (listed + 1, ("NEW",))
+
+    doc = nlp.make_doc(f"{UNLISTED} {LISTED}")
+    doc.ents = [Span(doc, at, at + 1, "DRUG") for at in (0, 1)]
+    links = [(e.kb_id_, e._.concept_name) for e in nlp.get_pipe("term_linker")(doc).ents]
+    assert links == [("NEW", UNLISTED), ("", None)]
+
+    ruler.to_disk(file := tmp_path / "x.jsonl")
+    for factory in ("entity_ruler", "distant_ruler"):
+        fresh = spacy.blank("en")
+        fresh.add_pipe(factory).from_disk(file)
+        assert [(e.text, e.label_) for e in fresh(text).ents] == expected
+    doc = fresh(text)
+    assert {span.text for span in doc.spans["incorrect_spans"]} >= {LISTED, other}
+    assert {t.text for t in read_terms(file) if t.rejected} == {LISTED, other, relabelled}
+
+    ruler.remove("NEW")
+    hits = [span.text for span in nlp(text).spans["distant_ruler"]]
+    assert (hits, len(ruler)) == (["week", relabelled], listed)
