@@ -10,7 +10,9 @@ ROOT = Path(spacy_pu.__file__).parent
 LOWEST_FIRST = [
     {"about", "defaults", "errors", "extras", "progress", "text"},
     {"io"},
-    {"migrations", "options", "records", "risks", "scale"},
+    {"options", "risks", "scale"},
+    {"records"},
+    {"migrations"},
     {"rankers"},
     {"methods", "models"},
     {"terms"},

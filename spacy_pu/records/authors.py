@@ -24,6 +24,7 @@ def split_authors(value: Any) -> tuple[str, ...]:
 
 
 def split_keywords(value: Any) -> tuple[str, ...]:
+    """Return the items of a list, or of a cell that separates them by semicolons or bars."""
     return tuple(_items(value))
 
 

@@ -3,6 +3,7 @@
 import logging
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -12,51 +13,81 @@ from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.set_aside import reject
 from spacy_pu.io.text import TextFile
 
-_ENTRY = re.compile(r"^[ \t]*@[a-zA-Z]+\s*\{[^\s,]*,\s*[\w-]+\s*=", re.M)
-_LOOKED_AT_CHARACTERS = 1000
+_OPENING = re.compile(
+    r"(\s*(%|@(?i:string|comment|preamble)|Scopus|EXPORT DATE).*)*+\s*@[a-zA-Z]+\s*\{.*,\s*[\w -]+="
+)
+_BLOCK = re.compile(r"\s*@([a-zA-Z]+)\s*[{(]")
+# Scopus puts spaces and commas in its keys, and other exporters write none.
+_KEY = re.compile(r"\A(\s*@[a-zA-Z]+\s*\{)([^=\n]*),(?=\s*[\w :+-]+=)")
 _VERBATIM = ("doi", "url", "file", "eprint")
+_PEOPLE = ("author", "editor")
+# Exports leave these unescaped, and mean them as text. Mathematics is told as Pandoc tells it.
+_LITERAL = re.compile(r"\\.|\$(?=\S)[^$]*(?<=\S)\$(?!\d)|([%&#$]|(?<![\w.,])~)")
+_ESCAPES = {mark: f"\\{mark}" for mark in "%&#$"} | {"~": r"{\textasciitilde}"}
 
 
 def is_bibtex(file: TextFile) -> bool:
+    """Whether the file is named as BibTeX, or opens with an entry."""
     suffix = suffix_of(file.path)
-    opens_with_entry = _ENTRY.search(file.head[:_LOOKED_AT_CHARACTERS])
-    return suffix in (".bib", ".bibtex") or (
-        suffix not in (".csv", ".tsv") and bool(opens_with_entry)
-    )
+    is_table = suffix in (".csv", ".tsv")
+    return suffix in (".bib", ".bibtex") or (not is_table and bool(_OPENING.match(file.head)))
 
 
 def read_bibtex(file: TextFile) -> Objects:
     """Yield each entry's first line and its fields, with LaTeX turned into plain text."""
     import bibtexparser
-    from bibtexparser.model import Entry, ParsingFailedBlock
+    from bibtexparser.model import Entry, ParsingFailedBlock, String
 
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)  # failures are reported below
-    text = "\n".join(line for _, line in file.lines())
-    blocks = bibtexparser.parse_string(text).blocks
-    if text.strip() and not any(isinstance(b, Entry | ParsingFailedBlock) for b in blocks):
-        raise InputError("This file has no BibTeX entry.", "Export it again.", file.path)
-    for block in blocks:
-        line, entry = (block.start_line or 0) + 1, block
-        if isinstance(block, ParsingFailedBlock):  # databases repeat keys, which does no harm here
-            entry = block.ignore_error_block or block
-        if isinstance(entry, Entry):
-            yield line, _fields(entry, is_enclosed=entry is not block)
-        elif isinstance(entry, ParsingFailedBlock):
-            remedy = "Check its braces and commas, or export the file again."
-            reject(
-                InputError("This BibTeX entry is malformed.", remedy, file.path, line), block.raw
-            )
+    strings: dict[str, str] = {}
+    has_entries = False
+    for line, text in _blocks(file):
+        key = _KEY.match(text)
+        text = _KEY.sub(r"\1key,", text)
+        for block in bibtexparser.parse_string(text, parse_stack=[]).blocks:
+            # A repeated key or field does no harm here.
+            entry = getattr(block, "ignore_error_block", None) or block
+            has_entries |= isinstance(entry, Entry | ParsingFailedBlock)
+            if isinstance(entry, String):
+                strings[entry.key.lower()] = _value(entry.value, strings)
+            elif isinstance(entry, Entry):
+                name = key[2].strip() if key and entry.key == "key" else entry.key
+                yield line, _fields(entry, name, strings)
+            elif isinstance(entry, ParsingFailedBlock):
+                cause = "This BibTeX entry is malformed."
+                remedy = "Check its braces and commas, or export the file again."
+                reject(InputError(cause, remedy, file.path, line), block.raw)
+    if not has_entries:
+        cause = "This is no export: it has no BibTeX entry."
+        raise InputError(cause, "Export the records again.", file.path)
 
 
-def _fields(entry: Any, *, is_enclosed: bool) -> dict[str, Any]:
+def _blocks(file: TextFile) -> Iterator[tuple[int, str]]:
+    """Yield the text of one entry at a time, so that a large file is never held whole."""
+    start = 1
+    lines: list[str] = []
+    for number, line in file.lines():
+        if _BLOCK.match(line):
+            yield start, "\n".join(lines)
+            start, lines = number, []
+        lines.append(line)
+    yield start, "\n".join(lines)
+
+
+def _value(raw: str, strings: dict[str, str]) -> str:
+    """Remove a value's braces or quotation marks, or look up its abbreviation."""
+    value = " ".join(raw.split())
+    is_enclosed = value[:1] + value[-1:] in ("{}", '""')
+    return value[1:-1].strip() if is_enclosed else strings.get(value.lower(), value)
+
+
+def _fields(entry: Any, key: str, strings: dict[str, str]) -> dict[str, Any]:
     from bibtexparser.middlewares.names import split_multiple_persons_names
 
-    fields: dict[str, Any] = {"entrytype": entry.entry_type, "citation key": entry.key}
+    fields: dict[str, Any] = {"entrytype": entry.entry_type, "citation key": key}
     for field in entry.fields:
-        name, value = field.key.lower(), " ".join(str(field.value).split())
-        if is_enclosed and value[:1] + value[-1:] in ("{}", '""'):
-            value = value[1:-1]
-        if name == "author":
+        name, value = field.key.lower(), _value(str(field.value), strings)
+        if name in _PEOPLE:
             fields[name] = [_plain(person) for person in split_multiple_persons_names(value)]
         elif name in _VERBATIM:
             fields[name] = re.sub(r"[\\{}]", "", value)
@@ -71,8 +102,8 @@ def _fields(entry: Any, *, is_enclosed: bool) -> dict[str, Any]:
 def _plain(latex: str) -> str:
     if "\\" not in latex:
         return latex.replace("{", "").replace("}", "")
-    # Exports leave % and & unescaped, and mean them as text.
-    text = _converter().latex_to_text(re.sub(r"(?<!\\)([%&#])", r"\\\1", latex))
+    escaped = _LITERAL.sub(lambda match: _ESCAPES.get(match[1], match[0]), latex)
+    text = _converter().latex_to_text(escaped)
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
@@ -82,6 +113,7 @@ def _converter() -> Any:
 
     context = get_default_latex_context_db()
     symbols = {"textless": "<", "textgreater": ">", "textbar": "|", "textasciitilde": "~"}
+    symbols |= {"textquotedbl": '"', "textasciicircum": "^", "textbeta": "β", "textalpha": "α"}
     macros = [MacroTextSpec(name, text) for name, text in symbols.items()]
     context.add_context_category("zotero", macros=macros, prepend=True)
     return LatexNodes2Text(context)

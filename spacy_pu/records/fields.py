@@ -10,8 +10,7 @@ from urllib.parse import unquote
 from spacy_pu.io.tables import column_key
 from spacy_pu.records.authors import split_authors, split_keywords
 from spacy_pu.records.names import COLUMNS, KINDS, TAGS
-from spacy_pu.records.reference import Reference
-from spacy_pu.records.values import as_text, title_and_abstract
+from spacy_pu.records.values import as_text, strip_markup
 
 FIELD_NAMES = (
     *("title", "abstract", "authors", "year", "journal", "volume", "issue", "pages"),
@@ -23,43 +22,54 @@ _DOI = re.compile(r"10\.\d{4,9}/\S+")
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d")
 _PMID = re.compile(r"(?:PMID:? ?)?([1-9]\d{0,8})(?:\.0)?", re.I)
 _PMID_IN_TEXT = re.compile(r"(?:\bPMID:? ?|\bPUBMED |/pubmed/|pubmed\.ncbi\.nlm\.nih\.gov/)(\d+)")
-_CITATION = re.compile(r"\d{4}[^;.]{0,20};(\w+)(?: [^(:.]*)?(?:\(([^)]*)\))?(?::([\w-]+))?")
+_CITATIONS = [
+    re.compile(pattern)
+    for pattern in (
+        # PubMed: 2014 Mar;3(2):152-60
+        r"\d{4}[^;.]{0,20};(?P<volume>\w+)(?: [^(:.]*)?(?:\((?P<issue>[^)]*)\))?"
+        r"(?::(?P<pages>[\w-]+))?",
+        # Embase: Marsh Research (2014) 3:2 (152-160)
+        r"^(?P<journal>.+?) \((?P<year>\d{4})\)(?: (?P<volume>\w+)(?::(?P<issue>[^(]+?))?)?"
+        r"(?: \((?P<pages>[\w-]+)\))?(?:\.|$| Article)",
+        # Ovid: Fen Studies. 12(1):101-9, 2021, or 12(1) (pp 101-109), 2021
+        r"^(?P<journal>.+?)\. (?P<volume>\d+\w*) ?(?:\((?P<issue>[^)]*)\))?"
+        r"(?:(?::| \(pp )(?P<pages>[\w-]+)\)?)?, (?P<year>\d{4})",
+    )
+]
+_MAX_CITATION_CHARACTERS = 500
+_NO_ABSTRACT = re.compile(r"\W*(no abstract( is)?( available)?|n/?a|nan|null|none)\W*", re.I)
+_RETRACTED = re.compile(r"\s*(retracted( publication| article)?|true|yes|1(\.0)?)\s*", re.I)
 _MISSING = {"na", "n/a", "nan", "null", "none", "-"}
 
 
-def to_reference(fields: dict[str, Any], dialect: str, columns: Columns | None = None) -> Reference:
-    """Build a record from a file's fields. `columns` overrides their usual names."""
-    record = _Record(fields, dialect, columns or {})
-    texts = {name: record.first(name) for name in ("title", "abstract")}
-    title, abstract = title_and_abstract(texts)
-    cited = _CITATION.search(record.first("citation"))  # PubMed's CSV has no other numbers
-    volume, issue, pages = cited.groups("") if cited else ("", "", "")
+def shared_values(fields: Mapping[str, Any], dialect: str, columns: Columns) -> dict[str, Any]:
+    """Return `FIELD_NAMES` and the kind, from a file's fields. `columns` overrides usual names."""
+    record = Fields(fields, dialect, columns)
+    title, abstract = record.title_and_abstract()
+    cited = _cited(record.first("citation"))  # some tables have no other journal or numbers
     keywords = (word for value in record.values("keywords") for word in split_keywords(value))
-    return Reference(
-        title,
-        abstract,
-        doi=normal_doi(record.find("doi", _DOI) or _doi_in_link(record.first("url"))),
-        year=record.find("year", _YEAR),
-        fields=fields,
-        dialect=dialect,
-        authors=split_authors(next(record.values("authors"), None)),
-        journal=record.first("journal"),
-        volume=record.first("volume").removesuffix(".0") or volume,
-        issue=record.first("issue").removesuffix(".0") or issue,
-        pages=_pages(record) or pages,
-        pmid=_pmid(record),
-        keywords=tuple(dict.fromkeys(keywords)),
-        url=record.first("url").partition(" ")[0].rstrip(";"),
-        kind=_kind(record.first("kind")),
-    )
-
-
-def names_for(field: str, fields: Mapping[str, Any], dialect: str) -> list[str]:
-    """Return the names of the filled fields that stand for `field`, best first."""
-    return list(_Record(fields, dialect, {}).names(field))
+    journal, pages = record.first("journal"), _pages(record)
+    if cited.get("journal") and journal == record.first("citation"):
+        journal = ""
+    return {
+        "title": title,
+        "abstract": abstract,
+        "doi": normal_doi(record.find("doi", _DOI) or _doi_in_link(record.first("url"))),
+        "year": record.find("year", _YEAR) or cited.get("year", ""),
+        "authors": split_authors(next(record.values("authors"), None)),
+        "journal": journal or cited.get("journal", ""),
+        "volume": record.first("volume").removesuffix(".0") or cited.get("volume", ""),
+        "issue": record.first("issue").removesuffix(".0") or cited.get("issue", ""),
+        "pages": pages or cited.get("pages", ""),
+        "pmid": _pmid(record),
+        "keywords": tuple(dict.fromkeys(keywords)),
+        "url": record.first("url").partition(" ")[0].rstrip(";"),
+        "kind": _kind(record.first("kind")),
+    }
 
 
 def has_text_column(keys: set[str]) -> bool:
+    """Whether any of these column keys is a usual one for a title, an abstract or a text."""
     return any(keys.intersection(COLUMNS[name] + TAGS[""][name]) for name in ("title", "abstract"))
 
 
@@ -71,14 +81,14 @@ def normal_doi(text: str) -> str:
 
 def tag_dialect(fields: Mapping[str, Any]) -> str:
     """Tell whose tags a table's row has. A ranking may mix rows from several formats."""
-    if fields.get("TY"):
+    if fields.get("TY") or "record_type" in fields:  # an export has RIS tags only
         return "ris"
     if fields.get("PMID") and any(map(fields.get, ("TI", "BTI", "OWN"))):
         return "nbib"
     return "wos" if any(map(fields.get, ("PT", "UT"))) and fields.get("TI") else ""
 
 
-class _Record:
+class Fields:
     """A file's fields, looked up by what they mean."""
 
     def __init__(self, fields: Mapping[str, Any], dialect: str, columns: Columns) -> None:
@@ -86,6 +96,7 @@ class _Record:
         self._names = _match(tuple(fields), dialect or tag_dialect(fields), tuple(columns.items()))
 
     def names(self, field: str) -> Iterator[str]:
+        """Yield the names of the filled fields that stand for `field`, best first."""
         for name in self._names[field]:
             value = self.fields[name]
             if isinstance(value, str):
@@ -96,19 +107,32 @@ class _Record:
                 yield name
 
     def values(self, field: str) -> Iterator[Any]:
+        """Yield the values that stand for `field`, best first."""
         return map(self.fields.__getitem__, self.names(field))
 
     def first(self, field: str) -> str:
+        """Return the best value for `field` as text, or an empty string."""
         for value in self.values(field):
             text = as_text(value, " ")
             return text if field in ("title", "abstract") else " ".join(text.split())
         return ""
 
     def find(self, field: str, pattern: re.Pattern[str]) -> str:
+        """Return the first match of a pattern in the values for `field`."""
         for value in self.values(field):
             if match := pattern.search(unquote(as_text(value, " "))):
                 return match[match.lastindex or 0]
         return ""
+
+    def title_and_abstract(self) -> tuple[str, str]:
+        """Return both without markup. A placeholder like "No abstract" is no abstract."""
+        title, abstract = strip_markup(self.first("title")), strip_markup(self.first("abstract"))
+        return title, "" if _NO_ABSTRACT.fullmatch(abstract) else abstract
+
+    def is_retracted(self) -> bool:
+        """Whether a publication type or a column says that the publication was retracted."""
+        marks = (mark for value in self.values("retracted") for mark in split_keywords(value))
+        return any(map(_RETRACTED.fullmatch, marks))
 
 
 @lru_cache(maxsize=4096)
@@ -126,19 +150,27 @@ def _match(
         # A named column that this file lacks may be meant for another file.
         chosen = [given[field]] if given.get(field) in by_key else usual
         found[field] = [name for key in chosen for name in by_key.get(key, [])]
-    # These two names mean other things outside a citation.
+    # These names mean other things outside a citation.
     if found["authors"] and not found["journal"]:
         found["journal"] = by_key.get("source", [])
     if found["volume"]:
         found["issue"] += by_key.get("number", [])
+        found["kind"] += by_key.get("type", []) if "biblio volume" in by_key else []  # OpenAlex
     return found
+
+
+def _cited(citation: str) -> dict[str, str]:
+    """Return the parts of a citation that a database wrote in one cell."""
+    matches = (pattern.search(citation[:_MAX_CITATION_CHARACTERS]) for pattern in _CITATIONS)
+    match = next(filter(None, matches), None) if citation else None
+    return match.groupdict("") if match else {}
 
 
 def _doi_in_link(url: str) -> str:
     return url if re.match(r"https?://(dx\.)?doi\.org/", url) else ""
 
 
-def _pages(record: _Record) -> str:
+def _pages(record: Fields) -> str:
     first = re.sub(r" ?[-‐–—]+ ?", "-", record.first("pages").removesuffix(".0")).strip("-")
     last = record.first("last page").removesuffix(".0")
     if first and last and "-" not in first and last != first:
@@ -146,7 +178,7 @@ def _pages(record: _Record) -> str:
     return first or record.first("article number")
 
 
-def _pmid(record: _Record) -> str:
+def _pmid(record: Fields) -> str:
     # A spreadsheet may have grouped its digits.
     candidates = [re.sub(r"(?<=\d)[,.\s'](?=\d{3}\b)", "", normalize("NFKC", record.first("pmid")))]
     database = " ".join(as_text(value) for value in record.values("database")).lower()
@@ -167,7 +199,9 @@ def _pmid(record: _Record) -> str:
     # Elsewhere in a note, a PMID is that of a comment or an erratum.
     notes = (note for value in record.values("notes") for note in split_keywords(value))
     leading = next(filter(None, map(_PMID_IN_TEXT.match, notes)), None)
-    return leading[1] if leading else record.find("url", _PMID_IN_TEXT)
+    if leading:
+        return leading[1]
+    return record.find("pmid", _PMID_IN_TEXT) or record.find("url", _PMID_IN_TEXT)
 
 
 def _kind(name: str) -> str:

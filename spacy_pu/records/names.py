@@ -1,23 +1,26 @@
 """What databases and reference managers call each field, as column keys, best first."""
 
-from spacy_pu.records.values import NAMES
-
 
 def _keys(names: str) -> tuple[str, ...]:
     return tuple(name.strip() for name in names.split(",") if name.strip())
 
 
+def _pairs(text: str) -> dict[str, str]:
+    return {name.strip(): tag for name, _, tag in (p.rpartition(" ") for p in text.split(", "))}
+
+
 COLUMNS = {
     "title": _keys(
         "title, article title, document title, primary title, title primary, item title, "
-        "study title, paper title, brief title, official title, scientific title, public title"
+        "study title, paper title, brief title, official title, scientific title, public title, "
+        "display name"
     ),
     "abstract": _keys(
         "abstract, abstract note, notes abstract, abstract text, brief summary, summary, text"
     ),
     "authors": _keys(
         "authors, author, author names, author s, authors primary, author full names, "
-        "contributors, first authors"
+        "contributors, first authors, authorships author display name, authorships raw author name"
     ),
     "year": _keys(
         "year, publication year, published year, pub year, year of publication, "
@@ -26,15 +29,17 @@ COLUMNS = {
     "journal": _keys(
         "journal, source title, publication title, journal book, journal name, journal title, "
         "journaltitle, periodical full, periodical, secondary title, container title, pubtitle, "
-        "booktitle, periodical abbrev, journal abbreviation"
+        "booktitle, periodical abbrev, journal abbreviation, primary location source display name"
     ),
-    "volume": _keys("volume, journal volume, vol"),
-    "issue": _keys("issue, journal issue"),
-    "pages": _keys("pages, page, pagination, start page, first page, page start, startpage"),
-    "last page": _keys("end page, last page, page end, other pages, endpage"),
+    "volume": _keys("volume, journal volume, vol, biblio volume"),
+    "issue": _keys("issue, journal issue, biblio issue"),
+    "pages": _keys(
+        "pages, page, pagination, start page, first page, page start, startpage, biblio first page"
+    ),
+    "last page": _keys("end page, last page, page end, other pages, endpage, biblio last page"),
     "article number": _keys("article number, art no"),
     "doi": _keys("doi, item doi, doi link, digitalobjectidentifier, electronic resource num"),
-    "pmid": _keys("pmid, pubmedid, pubmed id, medline pmid"),
+    "pmid": _keys("pmid, pubmedid, pubmed id, medline pmid, ids pmid"),
     "accession": _keys("accession number, accession num"),
     "database": _keys("database, name of database, remote database name, remote database provider"),
     "keywords": _keys(
@@ -47,11 +52,14 @@ COLUMNS = {
         "publication type, content type"
     ),
     "notes": _keys("notes, note, extra, annote"),
-    "citation": _keys("citation"),
+    "citation": _keys("citation, source"),
+    "retracted": _keys(
+        "retracted, is retracted, publication type, publication types, document type, pt, dt, m3"
+    ),
 }
 
 _SHARED_TAGS = {
-    "title": tuple(key for key in NAMES["TI"] if len(key) <= 3),
+    "title": ("ti", "t1", "bti"),
     "abstract": ("ab", "n2"),
     "authors": ("fau", "af", "au", "a1"),
     "year": ("py", "y1"),
@@ -74,6 +82,7 @@ _RIS_TAGS = _SHARED_TAGS | {
     "url": ("ur",),
     "kind": ("ty",),
     "notes": ("n1", "c3", "m2", "u1"),
+    "citation": ("so",),
 }
 # The same tag means different things: IS is PubMed's ISSN, and PG is Web of Science's page count.
 TAGS = {
@@ -109,6 +118,7 @@ TAGS = {
 KINDS = {
     "article": "JOUR",
     "journal": "JOUR",
+    "case report": "JOUR",
     "abstract": "ABST",
     "conference": "CPAPER",
     "proceedings": "CPAPER",
@@ -124,4 +134,31 @@ KINDS = {
     "preprint": "UNPB",
     "unpublished": "UNPB",
     "web": "ELEC",
+}
+
+# Other tagged formats are read under the RIS tags that mean the same.
+ENDNOTE_TAGS = _pairs(
+    "%0 TY, %T TI, %X AB, %A AU, %E A2, %Y A3, %? A4, %D PY, %8 DA, %J T2, %B T2, %S T3, %V VL, "
+    "%N IS, %P SP, %K KW, %R DO, %U UR, %M AN, %Z N1, %< RN, %I PB, %C CY, %@ SN, %G LA, %7 ET, "
+    "%+ AD, %~ DB, %W DP, %9 M3, %! ST, %F LB, %L CN, %> L1, %1 C1, %2 C2, %3 C3, %4 C4, %Q TT"
+)
+REFWORKS_TAGS = _pairs(
+    "RT TY, YR PY, FD DA, VO VL, OP EP, K1 KW, UL UR, LK L2, NO N1, PP CY, ED ET, PMID PM, DS DP"
+)
+OVID_TAGS = _pairs(
+    "UI AN, FA AU, AU A1, YR PY, JN T2, VO VL, IP IS, PG SP, IS SN, MH KW, SH KW, IN AD, LG LA, "
+    "NT N1, PT M3, ST status, DP DA, EP epub, ED entered"
+)
+
+# The RIS tag for a field that is not among the shared ones: by its tag, or by its column key.
+RIS_TAG_OF = {
+    "nbib": _pairs("AD AD, IS SN, ISBN SN, LA LA, PL CY, PB PB, TA J2, PT M3, FED A2, GN N1"),
+    "wos": _pairs("C1 AD, SN SN, EI SN, BN SN, LA LA, PU PB, PI CY, JI J2, DT M3, BE A2, UT AN"),
+    "": _pairs(
+        "notes N1, note N1, annote N1, extra N1, research notes RN, url UR, link UR, links UR, "
+        "editor A2, editors A2, publisher PB, book publisher PB, place CY, address CY, "
+        "pub location CY, issn SN, isbn SN, language LA, accession number AN, accession num AN, "
+        "database DB, edition ET, series T3, affiliations AD, author addresses AD, "
+        "auth address AD, pdf urls L1, file L1, file attachments L1, rec number ID, citation key ID"
+    ),
 }

@@ -1,9 +1,18 @@
 """One bibliographic record, with the same fields whatever its source."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import inf
 from typing import Any
+
+from spacy_pu.records.fields import Fields
+
+# How databases mark a title. "Retraction: ..." is the notice, which is another publication.
+RETRACTED_TITLE = re.compile(
+    r"^\W*(?:RETRACTED(?: ARTICLE)?\b|(?i:retracted(?: article)?)(?= ?[:\])]))\W*"
+    r"|[(\[](?i:retracted(?: article\b.*| in\b.*|[)\]]\W*$)|retraction in\b.*)"
+)
 
 
 @dataclass(frozen=True)
@@ -23,9 +32,10 @@ class Reference:
     fields: all that the file had for it, under the file's own names.
     dialect: the format whose tags those names are (ris, nbib or wos), if any.
     decision: whether it is included, if its `earlier_decisions` agree on include or exclude.
-    screened_order, earlier_rank, search: set only in a ranking that comes back. A screened_order
-        of 0 says that the decision was not made in the ranking's order.
+    screened_order, earlier_rank, earlier_status, search: set only in a ranking that comes back.
+        A screened_order of 0 says that the decision was not made in the ranking's order.
     kind: the RIS type, such as JOUR or CHAP.
+    copies: the records that this one was merged from, each with its own fields.
     """
 
     title: str
@@ -49,9 +59,20 @@ class Reference:
     kind: str = ""
     earlier_decisions: tuple[EarlierDecision, ...] = ()
     search: int | None = None
+    earlier_status: str = ""
+    copies: tuple["Reference", ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def retracted(self) -> bool:
+        """Whether the title or a field of any copy marks the publication as retracted."""
+        if self.copies:
+            return any(copy.retracted for copy in self.copies)
+        is_marked = bool(RETRACTED_TITLE.search(self.title))
+        return is_marked or Fields(self.fields, self.dialect, {}).is_retracted()
 
     @property
     def text(self) -> str:
+        """The title and the abstract, on two lines."""
         return "\n".join(part for part in (self.title, self.abstract) if part)
 
     @property
@@ -64,6 +85,7 @@ class Reference:
     def to_dict(self) -> dict[str, Any]:
         """Return the filled attributes as values that JSON can hold."""
         values = vars(self) | {
+            "copies": None,
             "authors": list(self.authors),
             "keywords": list(self.keywords),
             "earlier_decisions": [dict(vars(decision)) for decision in self.earlier_decisions],

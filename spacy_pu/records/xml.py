@@ -11,7 +11,7 @@ from spacy_pu.io.files import suffix_of
 from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.text import TextFile
 
-_OPENING = re.compile(r"\s*<(\?xml|xml>|records>|!DOCTYPE Pubmed|PubmedArticle)")
+_OPENING = re.compile(r"\s*(<[?!][^<>]*>\s*)*<(xml>\s*<records|records>|PubmedArticle)")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # EndNote leaves them in; XML forbids them
 _CHUNK_CHARACTERS = 1 << 16  # an export may be one line
 _REMEDY = "Export it again as EndNote XML, PubMed XML or RIS."
@@ -22,6 +22,7 @@ _ENDNOTE_NAMES = {
     "abbr-1": "journal abbreviation",
     "electronic-resource-num": "doi",
     "author": "authors",
+    "secondary-authors": "editors",
     "keyword": "keywords",
 }
 _ENDNOTE_GROUPS = {
@@ -41,14 +42,35 @@ _PUBMED_PATHS = {
     "issue": ".//JournalIssue/Issue",
     "issn": ".//Journal/ISSN",
     "pages": ".//Pagination/MedlinePgn",
-    "language": ".//Language",
+    "publisher": ".//PublisherName",
+    "isbn": ".//Isbn",
+    "copyright": ".//CopyrightInformation",
+    "conflicts of interest": ".//CoiStatement",
+    "pmcid": "*/ArticleIdList/ArticleId[@IdType='pmc']",
     # Not at any depth: the reference list has DOIs too.
     "doi": "*/ArticleIdList/ArticleId[@IdType='doi']",
+}
+_PUBMED_LISTS = {
+    "publication type": ".//PublicationType",
+    "language": ".//Language",
+    "affiliations": ".//Affiliation",
+    "mesh qualifiers": ".//QualifierName",
+    "substances": ".//NameOfSubstance",
+    "grants": ".//GrantID",
+    "accession numbers": ".//AccessionNumber",
+    "other abstracts": ".//OtherAbstract/AbstractText",
+    "comments and corrections": ".//CommentsCorrections/RefSource",
 }
 
 
 def is_xml(file: TextFile) -> bool:
-    return suffix_of(file.path) == ".xml" or bool(_OPENING.match(file.head))
+    """Whether the file is named as XML, or opens as EndNote's or PubMed's."""
+    return suffix_of(file.path) == ".xml" or opens_as_export(file)
+
+
+def opens_as_export(file: TextFile) -> bool:
+    """Whether the file opens as EndNote's or PubMed's XML."""
+    return bool(_OPENING.match(file.head))
 
 
 def read_xml(file: TextFile) -> Objects:
@@ -67,7 +89,7 @@ def read_xml(file: TextFile) -> Objects:
             count += 1
             element.clear()
     if not count and root not in ("xml", "records", "PubmedArticleSet"):
-        cause = f"This XML is neither EndNote's nor PubMed's: it starts with <{root}>."
+        cause = f"This is no export: XML with the root <{root}> is neither EndNote's nor PubMed's."
         raise InputError(cause, _REMEDY, file.path)
 
 
@@ -98,9 +120,8 @@ def _endnote_fields(record: Element) -> dict[str, Any]:
         elif element.tag == "ref-type":
             values["ref-type"] = [element.get("name", "")]
         elif element.tag not in ("database", "source-app", "foreign-keys"):  # about the library
-            parts = [
-                text for part in element.findall("author") or [element] if (text := _text(part))
-            ]
+            inner = element.findall("author") or element.findall("url") or [element]
+            parts = list(filter(None, map(_text, inner)))
             values.setdefault(_ENDNOTE_NAMES.get(element.tag, element.tag), []).extend(parts)
     return {n: v if n in ("authors", "keywords") else "; ".join(v) for n, v in values.items()}
 
@@ -113,17 +134,18 @@ def _pubmed_fields(article: Element) -> dict[str, Any]:
     fields["abstract"] = " ".join(
         ": ".join(filter(None, (section.get("Label"), _text(section)))) for section in sections
     )
-    lists = [one for one in article.iter("AuthorList") if one.get("Type") != "editors"]
-    parts = ("LastName", "ForeName", "CollectiveName")
-    fields["authors"] = [
-        ", ".join(filter(None, (_text(author.find(part)) for part in parts)))
-        for authors in lists
-        for author in authors
-    ]
+    for people in article.iter("AuthorList"):
+        parts = ("LastName", "ForeName", "CollectiveName")
+        names = [", ".join(filter(None, (_text(one.find(p)) for p in parts))) for one in people]
+        fields.setdefault(people.get("Type", "authors"), []).extend(names)
     fields["keywords"] = [
         _text(e) for tag in ("DescriptorName", "Keyword") for e in article.iter(tag)
     ]
-    fields["publication type"] = [_text(element) for element in article.iter("PublicationType")]
+    for name, at in _PUBMED_LISTS.items():
+        fields[name] = list(dict.fromkeys(map(_text, article.findall(at))))
+    # A publication type like "Case Reports" says what an article is about, not where it stands.
+    book = "Book Section" if fields.get("booktitle") else "Book"
+    fields["reference type"] = "Journal Article" if article.tag == "PubmedArticle" else book
     return fields
 
 

@@ -30,6 +30,7 @@ class Verdict(NamedTuple):
 
 
 def compare(one: Profile, other: Profile) -> Verdict:
+    """Judge a pair: sure, doubtful, different, or none of these."""
     pair = _Pair(one, other)
     same, differ = pair.same, pair.differ
     if pair.is_same_row() or pair.has_identifier() or pair.has_citation() or pair.has_title():
@@ -65,6 +66,7 @@ class _Pair:
 
     @property
     def has_same_text(self) -> bool:
+        """Whether the abstracts share nearly all their words."""
         return "abstracts" in self.same and bool(share_words(self.one, self.other, _SAME_ABSTRACT))
 
     @property
@@ -79,7 +81,7 @@ class _Pair:
         return bool(is_same_place) and a.text == b.text and not self.differ
 
     def has_identifier(self) -> bool:
-        """Whether a PMID or a DOI joins them. Chapters or a meeting's abstracts may share a DOI."""
+        """Match on PMID or DOI. Chapters or a meeting's abstracts may share a DOI."""
         same, differ = self.same, self.differ
         if "PMIDs" in same:
             return self.title != "unlike" or not differ & {"DOIs", "authors", "years"}
@@ -95,7 +97,7 @@ class _Pair:
         return is_like or self.has_same_text
 
     def has_citation(self) -> bool:
-        """Whether they start on one page of one volume, and are not two short items there."""
+        """Match on volume and first page, unless they are two short items on that page."""
         same, differ = self.same, self.differ
         if not {"pages", "volumes"} <= same or "PMIDs" in differ or self.years_apart > 1:
             return False
@@ -115,11 +117,11 @@ class _Pair:
         return (is_like or are_errata) and not differ & {"journals", "abstracts"}
 
     def has_title(self) -> bool:
-        """Whether the titles join them, and nothing but a slip speaks against it."""
+        """Match on title, allowing one minor field mismatch."""
         same = self.same
         if self.title in ("unlike", "related") or self.is_notice:
             return False
-        if self.differ and not (len(self.differ) == 1 and self._is_slip(*self.differ)):
+        if self.differ and not (len(self.differ) == 1 and self._is_minor_mismatch(*self.differ)):
             return False
         if self.title == "same":
             return self.is_distinctive or "abstracts" in same or {"authors", "pages"} <= same
@@ -128,11 +130,13 @@ class _Pair:
         if self.title == "missing" and self.one.abstract == self.other.abstract:
             return self.has_same_text  # plain texts have no titles
         ends_alike = "volumes" in same and equal(self.one.last_page, self.other.last_page)
+        # The parts of a series, or a study and its protocol, may share an abstract.
+        is_apart = "pages" not in same and similarity.is_companion(self.one, self.other)
         return "authors" in same and (
-            self.has_same_text or bool(ends_alike and self.is_distinctive)
+            (self.has_same_text and not is_apart) or bool(ends_alike and self.is_distinctive)
         )
 
-    def _is_slip(self, field: str) -> bool:
+    def _is_minor_mismatch(self, field: str) -> bool:
         """Whether the other fields agree so well that this one must be a database's variant."""
         one, other, same = self.one, self.other, self.same
         if field == "years":  # online in one year, and in print the next
@@ -179,6 +183,7 @@ class _Pair:
         return self.is_distinctive or "authors" in same or "abstracts" in same
 
     def doubt(self) -> str:
+        """Say what speaks against a merge, as a sentence."""
         if self.is_notice:
             return "One may be an erratum or a reply to the other."
         names = ["titles"] * (self.title not in ("same", "missing"))

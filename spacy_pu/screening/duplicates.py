@@ -82,13 +82,8 @@ def find_duplicates(references: Sequence[Reference], *, start: int = 0) -> Dupli
     return Duplicates(found, list(doubtful.values()))
 
 
-def group_duplicates(references: Sequence[Reference]) -> Iterator[list[int]]:
-    """Yield the positions of each publication's records, in order of first appearance."""
-    return find_duplicates(references).publications(len(references))
-
-
 def _keys(profile: Profile) -> list[object]:
-    """Return values of which a duplicate shares at least one, whichever field has a slip."""
+    """Return values of which a duplicate shares at least one, whichever field has a typo."""
     reference, title, author = profile.reference, profile.title, profile.first_author
     return [
         reference.doi,

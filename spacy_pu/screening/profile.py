@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cached_property
 
-from spacy_pu.records.reference import Reference
+from spacy_pu.records.reference import RETRACTED_TITLE, Reference
 
 _MAX_TITLE_CHARACTERS = 1000
 _MAX_AUTHORS = 30
@@ -35,7 +35,8 @@ class Profile:
 
     def __init__(self, reference: Reference) -> None:
         self.reference = reference
-        self.words = _words(_ADDITION.sub("", reference.title[:_MAX_TITLE_CHARACTERS]))
+        title = RETRACTED_TITLE.sub("", reference.title[:_MAX_TITLE_CHARACTERS])
+        self.words = _words(_ADDITION.sub("", title))
         self.title = "".join(self.words)
         self.year = int(reference.year) if reference.year.isdecimal() else 0
         self.volume, self.issue = _number(reference.volume), _number(reference.issue)
@@ -52,20 +53,30 @@ class Profile:
 
     @property
     def is_in_supplement(self) -> bool:
+        """Whether its volume, issue or pages are those of a supplement."""
         place = f"{self.reference.volume} {self.reference.issue}".lower()
         return "sup" in place or bool(re.match(r"[SAP] ?\d|\d+[SAP]\b", self.reference.pages))
 
     @cached_property
     def authors(self) -> set[str]:
+        """The words of the authors' surnames."""
         return set(_surnames(self.reference.authors[:_MAX_AUTHORS]))
 
     @cached_property
+    def given_names(self) -> set[str]:
+        """The words after each author's comma."""
+        names = (name.partition(",")[2] for name in self.reference.authors[:_MAX_AUTHORS])
+        return set(_surnames(tuple(names)))
+
+    @cached_property
     def journal(self) -> list[str]:
+        """The words of the journal's name, without its subtitle or place."""
         name = re.split(r"[:=(\[]| / |\. Conference", self.reference.journal)[0]
         return [word for word in _words(name) if word not in _NOT_JOURNAL]
 
     @cached_property
     def abstract(self) -> set[str]:
+        """The words of the abstract."""
         return set(_words(self.reference.abstract))
 
     @cached_property

@@ -8,12 +8,17 @@ from rapidfuzz.distance import OSA, Indel, Levenshtein
 from spacy_pu.screening.profile import Profile
 
 _RELATED_TITLE = 75
-_MIN_SLIP_LETTERS = 7  # in a shorter word, one letter makes another word
+_MIN_TYPO_LETTERS = 7  # in a shorter word, one letter makes another word
 _SMALL_WORDS = {"a", "an", "the", "and", "of"}
 _NUMERAL = re.compile(r"\d+|\b(?:i{1,3}|iv|vi{0,3}|ix)\b")
+_COMPANION = re.compile(
+    rf"{_NUMERAL.pattern}|\b(?:part \w+|protocol|rationale|design|pilot|feasibility|baseline"
+    r"|follow ?up|updated?|revisited|extension|interim|preliminary|secondary|post hoc|results)\b"
+)
 
 
 def equal(one: object, other: object) -> bool | None:
+    """Whether two values are equal."""
     return one == other if one and other else None
 
 
@@ -33,6 +38,12 @@ def compare_titles(one: Profile, other: Profile) -> str:
     return "related" if is_similar else "unlike"
 
 
+def is_companion(one: Profile, other: Profile) -> bool:
+    """Whether just one title has a number or a word that tells a study's publications apart."""
+    marks = [_COMPANION.findall(" ".join(profile.words)) for profile in (one, other)]
+    return marks[0] != marks[1]
+
+
 def _differ_in_spelling(one: list[str], other: list[str]) -> bool:
     if _NUMERAL.findall(" ".join(one)) != _NUMERAL.findall(" ".join(other)):
         return False
@@ -42,15 +53,18 @@ def _differ_in_spelling(one: list[str], other: list[str]) -> bool:
         gaps = one[at : block.a], other[other_at : block.b]
         at, other_at = block.a + block.size, block.b + block.size
         a, b = sorted(("".join(w for w in gap if w not in _SMALL_WORDS) for gap in gaps), key=len)
-        slips = min(len(a) // _MIN_SLIP_LETTERS, *map(len, gaps))
-        if OSA.distance(a, b) > slips and not (len(a) > 2 and b == a + "s"):
+        typos = min(len(a) // _MIN_TYPO_LETTERS, *map(len, gaps))
+        if OSA.distance(a, b) > typos and not (len(a) > 2 and b == a + "s"):
             return False
     return True
 
 
 def compare_authors(one: Profile, other: Profile) -> bool | None:
+    """Whether most surnames agree. A database may have swapped them with the given names."""
     if not (one.authors and other.authors):
         return None
+    if one.authors <= other.given_names or other.authors <= one.given_names:
+        return True
     few, many = sorted((one.authors, other.authors), key=len)
     # Databases drop or transliterate accented letters.
     shared = sum(
@@ -88,7 +102,7 @@ def share_words(one: Profile, other: Profile, share: float) -> bool | None:
 
 
 def compare_pages(one: Profile, other: Profile) -> bool | None:
-    """Whether the first pages agree. Ranges that end on one page differ by a slip."""
+    """Whether the first pages agree. Ranges that end on one page differ by a typo."""
     if one.page != other.page and one.page != one.last_page == other.last_page != other.page:
         return None
     return equal(one.page, other.page)

@@ -116,3 +116,28 @@ def test_a_text_under_another_name_is_not_passed_over_in_silence(write):
         assert texts(write("a.csv", "title,body\nReeds,Voles eat them.")) == ["Reeds"]
     with pytest.raises(InputError, match='no "text" string'):
         texts(write("a.jsonl", '{"pmid": 1, "body": "Voles eat them."}'))
+
+
+@pytest.mark.parametrize("unit", ["!.", "!...", "'s", "?"])
+def test_a_run_of_punctuation_that_is_slow_to_tokenise_is_refused(write, unit):
+    with pytest.raises(InputError, match="line 2: Over 1,000 punctuation marks"):
+        texts(write("a.txt", f"Fine.\nWow{unit * 4000}"))
+
+
+@pytest.mark.parametrize("text", ["." * 8000, "-" * 8000, ".-" * 4000, "a!" * 4000, "!. " * 4000])
+def test_a_run_that_is_quick_to_tokenise_is_read(write, text):
+    assert texts(write("a.txt", text)) == [text]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Title, abstract and year were read.\nText, too.",
+        "How to cite this:\n@article{a,\n title = {Reeds}}",
+        "```\nprint(1)\n```",
+        "<?xml version='1.0'?> opens a file.\n<html> opens a page.",
+        "RT Journal prices are up\nPT is short for part",
+    ],
+)
+def test_prose_that_speaks_of_exports_is_prose(write, content):
+    assert texts(write("a.txt", content)) == content.split("\n")

@@ -18,8 +18,9 @@ from spacy_pu.ner.document import Document, Mention
 from spacy_pu.ner.evaluate import id_scores
 from spacy_pu.ner.formats.annotations import read_labelled
 from spacy_pu.ner.formats.corpus import read_corpus
-from spacy_pu.ner.formats.records import Record
+from spacy_pu.ner.formats.mention_table import write_mention_table
 from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES, encode_tagged, write_tagged
+from spacy_pu.ner.formats.tagged_text import TaggedText
 
 PUBTATOR = (
     "7|t|Ague in voles\n7|a|Tea helped. So did rest.\n"
@@ -84,13 +85,13 @@ def test_the_linkers_values_are_written(tmp_path):
     ],
 )
 def test_sentences_by_rule(nlp, text, sentence):
-    [span] = Record.from_doc(nlp(text)).spans
+    [span] = TaggedText.from_doc(nlp(text)).spans
     assert (span["sentence"], span["sentence_start"]) == (sentence, text.index(sentence))
 
 
 def test_a_docs_own_sentences_win():
     doc = Doc(Vocab(), ["a", "b", "c"], sent_starts=[True, True, False], ents=["O", "O", "B-X"])
-    assert Record.from_doc(doc).spans[0]["sentence"] == "b c"
+    assert TaggedText.from_doc(doc).spans[0]["sentence"] == "b c"
 
 
 def test_the_table_grows_linearly_with_a_document_that_has_no_full_stop(nlp, write, tmp_path):
@@ -193,3 +194,24 @@ def test_evaluate_refuses_spans_that_were_only_judged(nlp, write):
     records = [{"text": "Tea", "spans": [span], "answer": one} for one in ("accept", "reject")]
     with pytest.raises(InputError, match="line 2: .*not complete gold"):
         spacy_pu.evaluate(nlp, write("gold.jsonl", "\n".join(map(json.dumps, records))))
+
+
+SPAN = {"start": 0, "end": 1, "text": "a", "label": "X"}
+
+
+def test_documents_with_different_keys_make_a_narrow_table(tmp_path):
+    documents = (TaggedText("a", [SPAN], {f"key{at}": at}) for at in range(2000))
+    write_mention_table(tmp_path / "out.csv", documents)
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        *_, last = csv.DictReader(file)
+    assert len(last) < 600
+    assert last["other_fields"] == '{"key1999": 1999}'
+
+
+def test_a_workbook_is_refused_as_soon_as_it_has_too_many_mentions(tmp_path):
+    def documents():
+        yield TaggedText("a", [SPAN] * 1_048_576, {})
+        pytest.fail("The next document was read.")
+
+    with pytest.raises(InputError, match="holds only 1,048,575 rows"):
+        write_mention_table(tmp_path / "out.xlsx", documents())

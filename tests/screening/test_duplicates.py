@@ -8,7 +8,7 @@ import spacy_pu
 from spacy_pu.records.merging import merge_references
 from spacy_pu.records.reference import Reference
 from spacy_pu.records.references import read_references
-from spacy_pu.screening.duplicates import find_duplicates, group_duplicates
+from spacy_pu.screening.duplicates import find_duplicates
 
 CASES = Path(__file__).with_name("cases")
 TITLE = "Traffic noise and the song of the wren"
@@ -33,7 +33,7 @@ def record(title="", abstract="", doi="", year=""):
 )
 def test_pairs(one, other, same):
     for pair in ([one, other], [other, one]):
-        assert list(group_duplicates(pair)) == ([[0, 1]] if same else [[0], [1]])
+        assert find_duplicates(pair).groups == ([[0, 1]] if same else [])
 
 
 ARTICLE = Reference(
@@ -81,10 +81,24 @@ def test_citations(changes, verdict):
         ("title_suffixes.csv", [[0, 1], [2, 3]]),
         ("same_doi_near_title.csv", [[0, 1], [2, 3]]),
         ("doi_in_l3.ris", [[0, 1]]),
+        ("part_one_two_sparse.csv", []),
+        ("study_and_protocol.csv", []),
+        ("swapped_names.csv", [[0, 1]]),
     ],
 )
 def test_exports(name, groups):
     assert find_duplicates(list(read_references(CASES / name))).groups == groups
+
+
+@pytest.mark.parametrize(
+    ("subtitle", "groups"),
+    [("a field study", [[0, 1]]), ("5-year follow-up", []), ("rationale and design", [])],
+)
+def test_a_lost_subtitle_is_no_difference_unless_it_names_a_companion_paper(subtitle, groups):
+    full = replace(ARTICLE, abstract="Wrens sang louder beside the roads of three towns.")
+    other = replace(full, title=f"{full.title}: {subtitle}", **UNPLACED)
+    found = find_duplicates([full, other])
+    assert (found.groups, len(found.doubtful)) == (groups, 0 if groups else 1)
 
 
 def test_a_thin_record_does_not_tie_two_publications_together():

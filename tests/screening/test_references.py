@@ -5,7 +5,7 @@ import pytest
 
 from spacy_pu import InputError, InputWarning
 from spacy_pu.records.references import read_references
-from spacy_pu.screening.duplicates import group_duplicates
+from spacy_pu.screening.duplicates import find_duplicates
 
 
 def texts(path):
@@ -86,7 +86,7 @@ def test_repeated_and_nameless_columns_are_kept(write):
     [
         ("a.csv", "id,year\n1,2020", "No column is called title"),
         ("a.jsonl", '{"id": 1}', "No field is called title"),
-        ("a.pdf", b"%PDF\x00\x01", "binary"),
+        ("a.pdf", b"%PDF\x00\x01", "no export, but a PDF"),
         ("a.csv", "decision,rank,selected,title\nperhaps,1,true,T", "line 2: 'perhaps' is not"),
     ],
 )
@@ -116,8 +116,8 @@ def test_real_exports():
         ["wos_plaintext.txt", "wos_tabbed.txt"],
         ["embase.csv", "embase.ris", "embase.xlsx", "endnote.ris", "rayyan.ris", "zotero.csv"],
     ):
-        groups = group_duplicates([record for name in names for record in read[name]])
-        assert {len(group) for group in groups} == {len(names)}
+        groups = find_duplicates([record for name in names for record in read[name]]).groups
+        assert [len(group) for group in groups] == [len(names)] * len(read[names[0]])
     marks = [mark.value for record in read["rayyan.ris"] for mark in record.earlier_decisions]
     assert sorted(marks) == sorted(["include", "maybe", "exclude"] * 2)
 

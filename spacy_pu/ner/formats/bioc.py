@@ -19,7 +19,7 @@ from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.tables import column_key
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.formats.offsets import DISCONTINUOUS, SpanChecker, split_ids
-from spacy_pu.ner.formats.records import Record, printable
+from spacy_pu.ner.formats.tagged_text import TaggedText, printable
 from spacy_pu.records.values import as_text
 
 Node = dict[str, Any]  # a document, passage, sentence or annotation, as BioC JSON has it
@@ -138,7 +138,7 @@ def _as_span(
     return {"start": piece.start + first, "end": piece.start + last, "label": label, "id": ids}
 
 
-def write_bioc_json(path: Path, records: Iterable[Record]) -> None:
+def write_bioc_json(path: Path, records: Iterable[TaggedText]) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write('{\n"source": "spacy-pu", "date": "", "key": "", "infons": {}, "documents": [')
         for number, record in enumerate(records, start=1):
@@ -147,7 +147,7 @@ def write_bioc_json(path: Path, records: Iterable[Record]) -> None:
         file.write("\n]}\n")
 
 
-def write_bioc_xml(path: Path, records: Iterable[Record]) -> None:
+def write_bioc_xml(path: Path, records: Iterable[TaggedText]) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
         file.write('<!DOCTYPE collection SYSTEM "BioC.dtd">\n')
@@ -159,7 +159,7 @@ def write_bioc_xml(path: Path, records: Iterable[Record]) -> None:
         file.write("</collection>\n")
 
 
-def _as_document(record: Record, number: int) -> Node:
+def _as_document(record: TaggedText, number: int) -> Node:
     """Return a document of one passage, with its keys in the order that BioC's DTD asks for."""
     annotations = [
         {

@@ -11,7 +11,7 @@ from spacy_pu.io import limits
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document, Mention
 from spacy_pu.ner.formats.offsets import DISCONTINUOUS, SpanChecker, warn_of_repairs
-from spacy_pu.ner.formats.records import Record, one_line, printable
+from spacy_pu.ner.formats.tagged_text import TaggedText, one_line, printable
 
 BRAT_FOLDER = ".brat/"
 
@@ -62,7 +62,7 @@ def read_brat(path: Path, encoding: str | None) -> Iterator[Document]:
     yield document
 
 
-def write_brat(folder: Path, records: Iterable[Record]) -> None:
+def write_brat(folder: Path, records: Iterable[TaggedText]) -> None:
     """Write a pair of files for each document, and the labels in annotation.conf."""
     folder.mkdir()
     labels: set[str] = set()
@@ -79,7 +79,7 @@ def write_brat(folder: Path, records: Iterable[Record]) -> None:
     (folder / "annotation.conf").write_bytes("\n".join(lines).encode())
 
 
-def _annotation_lines(record: Record, text: str) -> Iterator[str]:
+def _annotation_lines(record: TaggedText, text: str) -> Iterator[str]:
     for number, span in enumerate(record.spans, start=1):
         # brat cuts a span into fragments at its line ends.
         parts = list(re.compile(r"[^\r\n]+").finditer(text, span["start"], span["end"]))

@@ -8,7 +8,7 @@ from typing import Any
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io import limits
 from spacy_pu.io.files import Paths, as_paths, files_with_suffixes, read_bytes, suffix_of
-from spacy_pu.io.jsonl import Objects, is_json
+from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.set_aside import reject
 from spacy_pu.io.tables import column_key, is_workbook
 from spacy_pu.io.text import TextFile
@@ -20,21 +20,31 @@ from spacy_pu.ner.formats.containers import unpack
 from spacy_pu.ner.formats.docbin import read_docbin
 from spacy_pu.ner.formats.pubtator import PUBTATOR_SUFFIX, is_pubtator, read_pubtator
 from spacy_pu.records.decisions import parse_mark, split_ranking_columns
-from spacy_pu.records.tagged import detect_dialect
-from spacy_pu.records.values import NAMES, TEXT_NAMES, as_text, read_records, title_and_abstract
+from spacy_pu.records.fields import Fields, has_text_column
+from spacy_pu.records.files import (
+    READ_SUFFIXES,
+    TEXT_SUFFIXES,
+    is_export,
+    read_fields,
+    refuse_other_kinds,
+)
+from spacy_pu.records.values import as_text
+from spacy_pu.records.xml import opens_as_export
 
-_RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".ris", ".nbib")
-_SUFFIXES = (".txt", ".md", ".spacy", ".xml", PUBTATOR_SUFFIX, *_RECORD_SUFFIXES, *CONLL_SUFFIXES)
-_MARK = r"(?:[^\w\s.-]|_)"  # spaCy splits these off one at a time
-_LONG_RUN = re.compile(rf"(?<!{_MARK}){_MARK}{{{limits.MAX_PUNCTUATION_RUN + 1}}}")
+_SUFFIXES = (".spacy", PUBTATOR_SUFFIX, *TEXT_SUFFIXES, *READ_SUFFIXES, *CONLL_SUFFIXES)
+# spaCy's tokenizer splits these off a word one at a time, and searches the rest again each time.
+_AFFIX = re.compile(r"['’][sS]|[^\w\s.-]|_|\.+")
+_AFFIXES = re.compile(f"(?:{_AFFIX.pattern})++")
+_LONG_WORD = re.compile(rf"(?<!\S)\S{{{limits.MAX_PUNCTUATION_RUN + 1},}}")
 _BRAT_SUFFIXES = (".ann", ".conf")
 _FORMS = (
-    "Use .txt, .jsonl, .csv, .xlsx, .ris, .nbib, .conll, .spacy, PubTator, BioC or brat files, "
+    "Use .txt, .jsonl, a table, a database's export, .conll, .spacy, PubTator, BioC or brat files, "
     "or a folder of them."
 )
 
 
 def read_corpus(paths: Paths, encoding: str | None = None) -> Iterator[Document]:
+    """Yield the documents of files and folders, without any labels that they hold."""
     for path, in_folder in corpus_files(paths):
         yield from within_limit(_read_file(path, encoding, whole=in_folder))
 
@@ -58,8 +68,10 @@ def _folder_files(folder: Path) -> Iterator[Path]:
     for file in files_with_suffixes(folder, (*_SUFFIXES, *_BRAT_SUFFIXES), _FORMS):
         if file.suffix == ".ann":
             text_file_of(file)  # it is read with that file, which must exist
-        elif suffix_of(file) == ".xml" and not is_bioc_xml(file):
-            warn("Skipped this XML file, which is not BioC.", file)
+        elif suffix_of(file) == ".xml" and not (
+            is_bioc_xml(file) or opens_as_export(TextFile(file))
+        ):
+            warn("Skipped this XML file, which is not BioC or an export.", file)
         elif suffix_of(file) not in _BRAT_SUFFIXES:
             yield file
 
@@ -70,14 +82,21 @@ def within_limit(documents: Iterable[Document]) -> Iterator[Document]:
         text, place = document.text, (document.path, document.line)
         if len(text) > limits.MAX_DOCUMENT_CHARACTERS:
             reject(limits.over_limit("document", limits.MAX_DOCUMENT_CHARACTERS, *place), text)
-        elif len(text) > limits.MAX_PUNCTUATION_RUN and (run := _LONG_RUN.search(text)):
+        elif run := _long_run(text):
             cause = f"Over {limits.MAX_PUNCTUATION_RUN:,} punctuation marks stand in a row."
-            reject(InputError(cause, f"Shorten the run of {run[0][:8]!r}.", *place), text)
+            reject(InputError(cause, f"Shorten the run of {run[:8]!r}.", *place), text)
         else:
             yield document
 
 
+def _long_run(text: str) -> str:
+    """Return a run of punctuation that would take quadratic time to tokenise, if there is one."""
+    runs = (run for word in _LONG_WORD.findall(text) for run in _AFFIXES.findall(word))
+    return next((r for r in runs if len(_AFFIX.findall(r)) > limits.MAX_PUNCTUATION_RUN), "")
+
+
 def empty_corpus(paths: Paths) -> InputError:
+    """Return the error for a corpus with no text."""
     place = ", ".join(map(str, as_paths(paths)))
     return InputError("The corpus is empty.", "Give files that contain text.", place)
 
@@ -86,21 +105,22 @@ def _read_file(path: Path, encoding: str | None, *, whole: bool) -> Iterator[Doc
     suffix = suffix_of(path)
     if suffix == ".spacy":
         return read_docbin(path, labelled=False)
+    refuse_other_kinds(path)
     if suffix not in (*_SUFFIXES, ""):
         raise InputError("This kind of file is not read as a corpus.", _FORMS, path)
     if is_workbook(path):
-        return _from_records(*read_records(path), path)
+        return _from_records(*read_fields(path, None), path)
     file = TextFile(path, encoding)
     if is_brat(path):
         return _read_prose(file, whole=True)
-    if suffix == ".xml":
+    if suffix == ".xml" and is_bioc_xml(path):
         return _from_records("", read_xml_documents(file), path)
     if is_pubtator(file):
         return read_pubtator(file, labelled=False)
-    if suffix not in _RECORD_SUFFIXES and is_conll(file):
+    if suffix not in READ_SUFFIXES and is_conll(file):
         return read_conll(file, labelled=False)
-    if suffix in _RECORD_SUFFIXES or detect_dialect(file) or is_json(file):
-        return _from_records(*read_records(path, file), path)
+    if suffix in READ_SUFFIXES or is_export(file, {}):
+        return _from_records(*read_fields(file, None), path)
     return _read_prose(file, whole=whole)
 
 
@@ -121,8 +141,11 @@ def _from_records(dialect: str, records: Objects, path: Path) -> Iterator[Docume
     has_titles_only = None
     for line, fields in unpack(records, path):
         keys = {column_key(name): name for name in fields}
-        has_titles_only = has_titles_only is not False and keys.keys().isdisjoint(NAMES["AB"])
-        text = _take_text(fields, keys, is_reference=bool(dialect))
+        if has_titles_only is not False:
+            has_titles_only = not Fields(dict.fromkeys(fields, "filled"), dialect, {}).first(
+                "abstract"
+            )
+        text = _take_text(fields, keys, dialect)
         if text is None:
             cause = f'There is no "text" string among the fields {list(fields)}.'
             reject(InputError(cause, 'Write each line as {"text": "..."}.', path, line), fields)
@@ -135,14 +158,14 @@ def _from_records(dialect: str, records: Objects, path: Path) -> Iterator[Docume
         warn("No field is called text or abstract, so only the titles are read.", path)
 
 
-def _take_text(fields: dict[str, Any], keys: dict[str, str], *, is_reference: bool) -> str | None:
+def _take_text(fields: dict[str, Any], keys: dict[str, str], dialect: str) -> str | None:
     """Remove and return the `text` field, or else return the title and the abstract."""
     name = "text" if "text" in fields else keys.get("text", "text")
     text = fields.get(name)
-    is_reference = is_reference or not keys.keys().isdisjoint(TEXT_NAMES - {"text"})
+    is_reference = dialect or has_text_column(keys.keys() - {"text"})
     if is_reference and not text:
         fields.pop(name, None)
-        return "\n".join(filter(None, title_and_abstract(fields)))
+        return "\n".join(filter(None, Fields(fields, dialect, {}).title_and_abstract()))
     return fields.pop(name) if isinstance(text, str) else None
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
-from spacy_pu.io.spreadsheets import Cell, without_formula_guard, write_table
+from spacy_pu.io.spreadsheets import Cell, check_row_count, without_formula_guard, write_table
 from spacy_pu.io.tables import Table, column_key
 from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats.offsets import SpanChecker, warn_of_repairs
-from spacy_pu.ner.formats.records import Record
-from spacy_pu.records.values import as_text
+from spacy_pu.ner.formats.tagged_text import TaggedText
+from spacy_pu.records.columns import TableColumns
 from spacy_pu.scale.shards import spool
 
 COLUMNS = (
@@ -21,27 +21,30 @@ COLUMNS = (
 MAX_REPEATED_CHARACTERS = 10_000  # a longer field stands in its document's first row only
 
 
-def write_mention_table(path: Path, records: Iterable[Record]) -> None:
+def write_mention_table(path: Path, records: Iterable[TaggedText]) -> None:
     """Write the document's number and fields, and then `COLUMNS`, for each mention."""
-    fields: dict[str, None] = {}
+    columns, count = TableColumns(), 0
 
-    def with_mentions() -> Iterator[tuple[int, Record]]:
+    def with_mentions() -> Iterator[tuple[int, TaggedText]]:
+        nonlocal count
         for number, record in enumerate(records, start=1):
-            fields.update(dict.fromkeys(record.fields))
+            cells = columns.add(record.fields)
+            check_row_count(path, count := count + len(record.spans))
             if record.spans:
-                yield number, record._replace(text="")
+                yield number, record._replace(text="", fields=cells)
 
     stored = spool(with_mentions())  # the header needs the fields of the last document too
+    fields = columns.names
 
     def rows() -> Iterator[list[Cell]]:
         for number, record in stored:
-            cells = [_cell(record.fields.get(name)) for name in fields]
+            cells = list(map(record.fields.get, fields))
             short = [None if len(str(cell)) > MAX_REPEATED_CHARACTERS else cell for cell in cells]
             for at, span in enumerate(record.spans):
                 span["other_candidates"] = _other_candidates(span)
                 yield [number, *(short if at else cells), *map(span.get, COLUMNS)]
 
-    write_table(path, ["document", *_field_columns(list(fields)), *COLUMNS], rows())
+    write_table(path, ["document", *_field_columns(fields), *COLUMNS], rows())
 
 
 def _field_columns(names: list[str]) -> Iterator[str]:
@@ -56,16 +59,13 @@ def _field_columns(names: list[str]) -> Iterator[str]:
         yield name
 
 
-def _cell(value: Any) -> Cell:
-    return value if isinstance(value, int | float) else as_text(value)
-
-
 def _other_candidates(span: dict[str, Any]) -> str:
     others = (one for one in span.get("candidates", ()) if one["id"] != span.get("id"))
     return " | ".join(f"{one['id']} {one['name']} ({one['similarity']})" for one in others)
 
 
 def is_mention_header(keys: set[str]) -> bool:
+    """Whether these column keys are those of a mention table."""
     return keys >= {"start", "end", "label", "sentence", "sentence start"}
 
 

@@ -12,7 +12,7 @@ from spacy_pu.io.set_aside import reject
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats.offsets import SpanChecker, split_ids, warn_of_repairs
-from spacy_pu.ner.formats.records import Record, one_line
+from spacy_pu.ner.formats.tagged_text import TaggedText, one_line
 
 PUBTATOR_SUFFIX = ".pubtator"
 
@@ -86,7 +86,7 @@ def _add_mentions(document: Document, lines: _Lines, check: SpanChecker) -> None
         document.add(mention, split_ids(cells[5] if len(cells) > 5 else ""))
 
 
-def write_pubtator(path: Path, records: Iterable[Record]) -> None:
+def write_pubtator(path: Path, records: Iterable[TaggedText]) -> None:
     """Write each document as a title and an abstract. Line ends and tabs become spaces."""
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for number, record in enumerate(records, start=1):
@@ -98,7 +98,7 @@ def write_pubtator(path: Path, records: Iterable[Record]) -> None:
             file.write("\n")
 
 
-def _title_length(record: Record) -> int:
+def _title_length(record: TaggedText) -> int:
     """Return the length of the title field if the text opens with it, or of the first line."""
     title = record.fields.get("title")
     if not (isinstance(title, str) and record.text.startswith(f"{title} ")):

@@ -14,10 +14,10 @@ from spacy_pu.ner.formats.bioc import write_bioc_json, write_bioc_xml
 from spacy_pu.ner.formats.brat import BRAT_FOLDER, write_brat
 from spacy_pu.ner.formats.mention_table import write_mention_table
 from spacy_pu.ner.formats.pubtator import PUBTATOR_SUFFIX, write_pubtator
-from spacy_pu.ner.formats.records import Record
+from spacy_pu.ner.formats.tagged_text import TaggedText
 from spacy_pu.ner.model_files import staged_model_folder
 
-_WRITERS: dict[str, Callable[[Path, Iterable[Record]], None]] = {
+_WRITERS: dict[str, Callable[[Path, Iterable[TaggedText]], None]] = {
     **dict.fromkeys(TABLE_SUFFIXES, write_mention_table),
     PUBTATOR_SUFFIX: write_pubtator,
     f"{PUBTATOR_SUFFIX}.txt": write_pubtator,
@@ -32,7 +32,7 @@ def encode_tagged(docs: Iterable[Doc], suffix: str) -> bytes:
     """Return one shard's part of the output, for `write_tagged`."""
     if suffix == ".spacy":
         return _as_docbin(docs)
-    records = map(Record.from_doc, docs)
+    records = map(TaggedText.from_doc, docs)
     if suffix == ".jsonl":
         lines = (json_line({"text": r.text, "spans": r.spans} | r.fields) for r in records)
         return "".join(lines).encode()
@@ -45,7 +45,9 @@ def write_tagged(path: Path, parts: Iterable[bytes]) -> None:
     stage = staged_model_folder(path, overwrite=True) if suffix == BRAT_FOLDER else staged(path)
     with stage as draft:
         if suffix in _WRITERS:
-            _WRITERS[suffix](draft, (Record(*one) for part in parts for one in json.loads(part)))
+            _WRITERS[suffix](
+                draft, (TaggedText(*one) for part in parts for one in json.loads(part))
+            )
         elif suffix == ".spacy":
             whole = DocBin(store_user_data=True)
             for part in parts:

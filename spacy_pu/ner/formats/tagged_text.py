@@ -15,7 +15,7 @@ _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff]")
 _NAME_FIELDS = ("id", "pmid", "doc_id", "document_id")
 
 
-class Record(NamedTuple):
+class TaggedText(NamedTuple):
     """A text, its entities as the spans of the JSONL output, and the document's own fields."""
 
     text: str
@@ -23,7 +23,7 @@ class Record(NamedTuple):
     fields: dict[str, Any]
 
     @classmethod
-    def from_doc(cls, doc: Doc) -> "Record":
+    def from_doc(cls, doc: Doc) -> "TaggedText":
         text, spans = text_of(doc), []
         if entities := doc.ents:
             sentences = Sentences(doc, text)

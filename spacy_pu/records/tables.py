@@ -1,0 +1,146 @@
+"""Reading records from the rows of a table or a workbook."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import islice
+from pathlib import Path
+
+from spacy_pu.errors import InputError, warn
+from spacy_pu.io.files import suffix_of
+from spacy_pu.io.jsonl import Objects
+from spacy_pu.io.spreadsheets import without_formula_guard
+from spacy_pu.io.tables import IsHeader, Table, column_key, read_delimited, read_workbook
+from spacy_pu.io.text import TextFile
+from spacy_pu.records.decisions import is_ranking
+from spacy_pu.records.fields import Columns, Fields, has_text_column
+
+FORMATS = "RIS, nbib, Web of Science, BibTeX, EndNote or PubMed XML, a table or JSONL"
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
+
+_NAMES_SHOWN = 12
+_MAX_LABEL_CHARACTERS = 100
+_TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum(me)?|count|gesamt)\b[\W\d]*", re.I)
+
+
+class UnknownColumnsError(InputError):
+    """No column is known to hold the title or the abstract. `header` has those to choose from."""
+
+    header: list[str]
+    path: Path | str
+
+
+def header_tests(columns: Columns) -> list[IsHeader]:
+    """Return the tests for a header: one with the named columns, or else with the usual ones."""
+    named = {column_key(columns[role]) for role in ("title", "abstract") if role in columns}
+    return [lambda keys: bool(keys & named), has_text_column]
+
+
+def is_table(file: TextFile, columns: Columns) -> bool:
+    """Whether text that could be prose has a header: one with tabs, or with two known names."""
+    tests = header_tests(columns)
+    for number, line in enumerate(file.head.lstrip().splitlines()[:30]):
+        names = [name.strip('" ') for name in re.split(r"[\t,;|]", line[:10_000])]
+        if len(names) > 1 and any(test(set(map(column_key, names))) for test in tests):
+            if not number and "\t" in line:
+                return True
+            known = Fields(dict.fromkeys(names, "known"), "", columns)
+            roles = ("title", "abstract", "authors", "year", "doi", "pmid", "journal")
+            if sum(bool(known.first(role)) for role in roles) > 1 + bool(number):
+                return True
+    return False
+
+
+def may_be_table(file: TextFile, columns: Columns) -> bool:
+    """Whether a file that was given as an export is named as a table, or is shaped like one."""
+    first, second, *_ = [*filter(str.strip, file.head.splitlines()), "", ""]
+    is_list = column_key(first) in ("title", "text", *map(column_key, columns.values()))
+    is_aligned = any(0 < first.count(mark) <= second.count(mark) for mark in "\t,;|")
+    is_named = suffix_of(file.path) in TABLE_SUFFIXES
+    return is_named or is_list or is_aligned or is_table(file, columns)
+
+
+def read_rows(
+    source: Path | TextFile, named: Columns | None, last_line: Callable[[], str] = str
+) -> Objects:
+    """Yield each row that is a record. `last_line` gives the end of a text file once it is read."""
+
+    def read(*tests: IsHeader) -> Table | None:
+        if isinstance(source, Path):
+            return read_workbook(source, *tests)
+        return read_delimited(source, *tests)
+
+    path = source if isinstance(source, Path) else source.path
+    columns = named or {}
+    if not (table := read(*header_tests(columns))):
+        table = read(lambda keys: len(keys - {""}) > 2, lambda keys: len(keys - {""}) > 1, any)
+        raise unknown_columns("column", table.header if table else [], named, path, 1)
+    if [column_key(name) for name in table.header] == ["summary"] and table.above:
+        raise InputError("This is no export, but prose under headings.", f"Give {FORMATS}.", path)
+    if named is not None:
+        _warn_of_missing_columns(table.header, named, path)
+    keys = set(map(column_key, table.header))
+    is_guarded = path is not source and (is_ranking(keys) or "record_type" in table.header)
+    line, skipped = 0, []
+    fields: dict[str, str] = {}
+    for line, fields in table.records():
+        if is_guarded:
+            fields = {without_formula_guard(k): without_formula_guard(v) for k, v in fields.items()}
+        if len(keys) > 2 and _is_remark(fields, columns):
+            skipped.append(line)
+        else:
+            yield line, fields
+    if skipped:
+        warn(f"Skipped {len(skipped)} row(s) with a total or a remark.", path, skipped[0])
+    if line and not fields.get(table.header[-1], "filled") and _is_unfinished(last_line()):
+        warn("The last row lacks some of its cells, so the file may be cut off.", path, line)
+
+
+def _warn_of_missing_columns(header: list[str], columns: Columns, path: Path) -> None:
+    """Named columns that a table wholly lacks are taken to be meant for another file."""
+    keys = set(map(column_key, header)) - {""}
+    missing = [name for name in columns.values() if column_key(name) not in keys]
+    if 0 < len(missing) < len(columns):
+        warn(f"There is no column {missing[0]!r}. Check its spelling.", path)
+    has_titles = Fields(dict.fromkeys(header, "a title"), "", columns).first("title")
+    if not has_titles and len(keys) > 1 and "text" not in keys:
+        remedy, on_page = "give --column title=NAME.", "name it under “Name the columns”."
+        cause = "No column is known to hold titles. If one does,"
+        warn(cause, path, remedy=remedy, page_remedy=on_page)
+
+
+def _is_remark(row: dict[str, str], columns: Columns) -> bool:
+    """Whether a row is a spreadsheet's total, or a line of prose in a column of ids."""
+    if max(map(len, row.values())) > _MAX_LABEL_CHARACTERS:
+        return False
+    words = [cell.strip() for cell in row.values() if any(map(str.isalpha, cell))]
+    if len(words) != 1:
+        return False
+    fields = Fields(row, "", columns)
+    if _TOTAL.fullmatch(words[0]):
+        return not fields.first("abstract")
+    is_alone = sum(map(bool, row.values())) == 1 and " " in words[0]
+    is_first = next(iter(row.values())).strip() == words[0]
+    return is_alone and is_first and not any(map(fields.first, ("title", "abstract", "authors")))
+
+
+def _is_unfinished(line: str) -> bool:
+    """Whether a line whose last column is empty stops before that column's separator."""
+    return not re.search(r'(^|[\r\n,;|\t])("")? *\Z', line[-20:])
+
+
+def unknown_columns(
+    noun: str, header: Iterable[str], columns: Columns | None, path: Path | str, line: int
+) -> UnknownColumnsError:
+    """Return the error for a table or a JSON object with no title, abstract or text."""
+    names = [name for name in header if name]
+    named = [repr(columns[role]) for role in ("title", "abstract") if columns and role in columns]
+    shown = ", ".join(repr(name[:40]) for name in islice(names, _NAMES_SHOWN))
+    cause = f"No {noun} is called {' or '.join(named) or 'title, abstract or text'}."
+    found = f" There are {shown}{', and more' * (len(names) > _NAMES_SHOWN)}." if names else ""
+    remedy = f"Name them with --column title=NAME --column abstract=NAME, or give {FORMATS}."
+    on_page = "Open “Name the columns”, say which one holds the titles, and try again."
+    if columns is None:
+        remedy = on_page = 'Rename the one that holds the documents to "text".'
+    error = UnknownColumnsError(cause + found, remedy, path, line, page_remedy=on_page)
+    error.header, error.path = names, path
+    return error
