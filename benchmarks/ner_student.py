@@ -1,7 +1,7 @@
 """The student with other risks: python -m benchmarks.ner_student [SETTING]... --risk NAME...
 
-Every student learns from one teacher's Docs, whose finds are positives like the list's hits. It
-runs behind the ruler, and is scored on a sample of the validation split.
+Every student learns from one teacher's Docs, whose predictions are positives like the list's hits.
+It runs behind the ruler, and is scored on a sample of the validation split.
 """
 
 from typing import Annotated
@@ -18,9 +18,7 @@ from spacy_pu.methods import built_in
 from spacy_pu.ner.evaluate import entity_scores
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.pipelines import add_ruler
-from spacy_pu.ner.training.loop import pu_ner_settings, read_config, run_training
 from spacy_pu.pipeline.docs import untagged_copy
-from spacy_pu.pipeline.targets import TEACHER_KEY
 from spacy_pu.progress import say
 
 app = typer.Typer(add_completion=False)
@@ -33,14 +31,12 @@ def student_scores(name: str, risks: list[str]) -> list[float]:
     if files.terms:
         ruler = add_ruler(nlp, files.terms)
         ruler.adapt(document.text for document in read_corpus(files.train))
-        ruler.distrust(taught[0].user_data[TEACHER_KEY]["distrusted"])
-    config = read_config("student")
-    by_cmpu = pu_ner_settings(read_config("cmpu"))["risk"]
+    by_cmpu = spacy_pu.pipe_config("cmpu")["risk"]
     gold, scores = gold_docs(files.valid, _VALIDATION_WORDS), []
     for risk in risks:
         block = by_cmpu if risk == "cmpu" else {"@misc": built_in("risk")[risk]}
-        nlp.add_pipe("pu_ner", config=pu_ner_settings(config) | {"risk": block})
-        run_training(nlp, taught, config)
+        nlp.add_pipe("pu_ner", config=spacy_pu.pipe_config() | {"risk": block})
+        spacy_pu.fit(nlp, taught)
         tagged = nlp.pipe(untagged_copy(doc, nlp.vocab) for doc in gold)
         found = entity_scores(zip(tagged, gold, strict=True))
         say(f"{name}, {risk}: " + ", ".join(f"{k} {found[f'ents_{k}']:.3f}" for k in "prf"))

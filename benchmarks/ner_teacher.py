@@ -15,15 +15,16 @@ from spacy_pu.cli import run
 from spacy_pu.defaults import NER_ENCODER
 from spacy_pu.methods import make_method
 from spacy_pu.models.decoding import runs
-from spacy_pu.models.frozen import frozen_features
-from spacy_pu.models.tokens import Tokens
 from spacy_pu.models.transformer import build_transformer_encoder, word_encoder
 from spacy_pu.ner.formats.annotations import read_labelled
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.pipelines import add_ruler
 from spacy_pu.ner.training.sampling import partial_docs
-from spacy_pu.ner.training.teacher import run_teacher
 from spacy_pu.pipeline.targets import collect_tokens
+from spacy_pu.teacher.config import TeacherConfig
+from spacy_pu.teacher.features import frozen_features
+from spacy_pu.teacher.labelling import run_teacher
+from spacy_pu.teacher.tokens import Tokens
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.text import is_blank
 
@@ -66,12 +67,13 @@ def main(
 ) -> None:
     names, risks, columns = chosen_settings(settings), risk or ["cmpu"], []
     words = word_encoder(build_transformer_encoder(encoder).initialize())
+    config = TeacherConfig(seed=seed)
     for name in names:
         tokens, gold = tokens_and_gold(SETTINGS[name]())
-        features, column = frozen_features(words, tokens), [f1(tokens.match_spans, gold)]
+        features, column = frozen_features(words, tokens, config), [f1(tokens.match_spans, gold)]
         for one in risks:
             method = make_method("risk", one)
-            taught = run_teacher(features, tokens, method, {}, OrdinaryWords("en"), seed)
+            taught = run_teacher(features, tokens, method, {}, OrdinaryWords("en"), config)
             spans = runs(taught.targets.clip(min=0), taught.begins)
             column.append(f1({(start, end, taught.targets[start]) for start, end in spans}, gold))
         columns.append(column)

@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,6 +9,7 @@ import torch
 import spacy_pu
 from scripts.install_browser import installed_browser
 from spacy_pu.cli import main
+from spacy_pu.teacher.config import TeacherConfig
 from tests import toy
 
 torch.set_num_threads(1)  # the models are tiny, and threads only wait for each other
@@ -55,10 +57,9 @@ def model(tmp_path_factory, files, encoder):
 @pytest.fixture
 def _quick_training(monkeypatch):
     """A few steps, for tests of what training does and not of how well."""
-    monkeypatch.setattr("spacy_pu.models.linear._STEPS", 20)
-    monkeypatch.setattr("spacy_pu.models.linear._EDGE_STEPS", 10)
-    monkeypatch.setattr("spacy_pu.ner.training.plan.MAX_PASSES", 0)
-    monkeypatch.setattr("spacy_pu.ner.training.plan._WORDS_TO_CONVERGE", 800)
+    quick = {"class_steps": 20, "edge_steps": 10, "student_words": (800, 800), "max_epochs": 0}
+    for module in ("ner.teach", "pipeline.pu_ner"):
+        monkeypatch.setattr(f"spacy_pu.{module}.TeacherConfig", partial(TeacherConfig, **quick))
 
 
 @pytest.fixture

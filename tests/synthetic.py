@@ -2,8 +2,9 @@
 
 import numpy
 
-from spacy_pu.models.linear import standardise
-from spacy_pu.models.tokens import Tokens
+from spacy_pu.teacher.config import TeacherConfig
+from spacy_pu.teacher.features import standardise
+from spacy_pu.teacher.tokens import Tokens
 
 PRIORS = [0.08, 0.04]
 
@@ -29,4 +30,4 @@ def corpus(listed_share, size=20_000):
         complete=numpy.zeros(size, dtype=bool),
         confirmed=numpy.zeros(size, dtype=bool),
     )
-    return standardise(vectors.astype("float32"), tokens), tokens, truth
+    return standardise(vectors.astype("float32"), tokens, TeacherConfig()), tokens, truth

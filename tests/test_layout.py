@@ -16,6 +16,7 @@ LOWEST_FIRST = [
     {"rankers"},
     {"methods", "models"},
     {"terms"},
+    {"teacher"},
     {"pipeline"},
     {"ner", "screening"},
     {"web"},

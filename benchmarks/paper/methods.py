@@ -21,15 +21,17 @@ from benchmarks.paper.supervised import fit_supervised
 from benchmarks.tables import print_markdown
 from spacy_pu.cli import run
 from spacy_pu.methods import make_method
-from spacy_pu.models.frozen import frozen_features
-from spacy_pu.models.linear import class_weights
-from spacy_pu.models.priors import choose_priors
 from spacy_pu.models.transformer import build_transformer_encoder, word_encoder
 from spacy_pu.pipeline.targets import collect_tokens
 from spacy_pu.progress import say
+from spacy_pu.teacher.config import TeacherConfig
+from spacy_pu.teacher.features import frozen_features
+from spacy_pu.teacher.linear import class_weights
+from spacy_pu.teacher.priors import choose_priors
 
 app = typer.Typer(add_completion=False)
 PAPER_SETTINGS = ["bc5cdr", "bc5cdr20", "conll-kb", "conll"]
+_CONFIG = TeacherConfig()
 _VALIDATION_WORDS = 12_000
 _SUPERVISED = {"MaxEnt": (False, False), "CRF": (True, False), "BiLSTM-CRF": (True, True)}
 _RISKS: dict[str, list[dict[str, Any]]] = {
@@ -52,7 +54,8 @@ def load_splits(name: str) -> list[Split]:
     encoder = word_encoder(build_transformer_encoder().initialize())
     docs.insert(0, distant_docs(files))
     # One call, so that all four are scaled alike. The cache spares it the repeated text.
-    features = frozen_features(encoder, collect_tokens(doc for part in docs for doc in part))
+    whole = collect_tokens(doc for part in docs for doc in part)
+    features = frozen_features(encoder, whole, _CONFIG)
     labels = collect_tokens(docs[1]).labels
     tokens = [collect_tokens(part, labels) for part in docs]
     parts = numpy.split(features, numpy.cumsum([len(part) for part in tokens[:-1]]))
@@ -61,12 +64,13 @@ def load_splits(name: str) -> list[Split]:
 
 def fit_risk(split: Split, priors: Sequence[float], name: str, **settings: Any) -> Tagger:
     risk = make_method("risk", name, **settings)
-    matrix, bias, _ = class_weights(split.features, split.tokens, priors, risk, seed=0)
+    matrix, bias, _ = class_weights(split.features, split.tokens, priors, risk, _CONFIG)
     return lambda s: spans_of((s.features @ matrix + bias).argmax(axis=1), s.tokens.opens_passage)
 
 
 def candidates(distant: Split, gold: Split) -> Iterator[tuple[str, list[Callable[[], Tagger]]]]:
-    priors = [p.share for p in choose_priors(distant.features, distant.tokens, {}, 0).values()]
+    estimates = choose_priors(distant.features, distant.tokens, {}, _CONFIG)
+    priors = [prior.share for prior in estimates.values()]
     for name, grid in _RISKS.items():
         yield name, [partial(fit_risk, distant, priors, name, **settings) for settings in grid]
     yield "AutoNER", [partial(fit_autoner, distant, zipf) for zipf in (0, 3.5, 4.5, 5)]

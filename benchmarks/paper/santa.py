@@ -14,7 +14,7 @@ from torch import nn
 from torch.nn.functional import cross_entropy, normalize, one_hot
 
 from benchmarks.paper.splits import Spans, Split, Tagger, span_vectors, train
-from spacy_pu.models.tokens import Tokens
+from spacy_pu.teacher.tokens import Tokens
 
 _STEPS, _LABELLED, _UNLABELLED, _WIDTH = 300, 128, 512, 96
 _MAX_WORDS = 6

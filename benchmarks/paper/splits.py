@@ -12,12 +12,12 @@ from spacy.tokens import Doc
 
 from benchmarks.ner_settings import Files
 from spacy_pu.models.decoding import runs
-from spacy_pu.models.tokens import Tokens
 from spacy_pu.ner.document import make_labelled_doc
 from spacy_pu.ner.formats.annotations import read_labelled
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.pipelines import add_ruler
 from spacy_pu.ner.training.sampling import partial_docs
+from spacy_pu.teacher.tokens import Tokens
 
 Spans = set[tuple[int, int, int]]  # the start, end and class of each entity
 

@@ -8,6 +8,7 @@ from rich.table import Table
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a table, with its columns of numbers aligned to the right."""
     table = Table(box=None, pad_edge=False)
     # Control characters in users' text could command the terminal.
     cells = [[re.sub("[\0-\x1f\x7f-\x9f]", " ", str(cell)) for cell in row] for row in rows]

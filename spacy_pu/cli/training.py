@@ -1,5 +1,6 @@
 """The commands that make a pipeline."""
 
+import shlex
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
@@ -52,10 +53,14 @@ def teach(
     **shared: Any,
 ) -> None:
     """Label the names that partial Docs leave out, for spacy train to learn from."""
+    from spacy_pu.teacher.record import TeacherRecord
+
     docs = spacy_pu.teach(partial, output, priors=_parse_priors(prior, prior_file), **shared)
     counts = Counter(entity.label_ for doc in docs for entity in doc.ents)
     print_table(["Label", "Entities"], sorted(counts.items()))
     echo(f"Wrote {len(docs)} passage(s) to {output}.")
+    flags = (f"--{key}={value}" for key, value in TeacherRecord.from_docs(docs).overrides.items())
+    echo(f"For the model of spacy-pu train, give spacy train: {shlex.join(flags)}")
 
 
 @options.shared(*TRAIN)
@@ -94,11 +99,11 @@ def train(
         priors=_parse_priors(prior, prior_file),
         **shared,
     )
-    print_report(nlp.meta["spacy_pu"])
+    _print_report(nlp.meta["spacy_pu"])
     echo(f"Wrote {output}, with {model_files.REPORT} and {model_files.NEW_TERMS} in it.")
 
 
-def print_report(report: dict[str, Any]) -> None:
+def _print_report(report: dict[str, Any]) -> None:
     rows = []
     for label, row in report["labels"].items():
         prior, recall = row["prior"], row["held_out_recall"]

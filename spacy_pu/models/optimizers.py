@@ -1,12 +1,23 @@
-"""An optimizer for fine-tuning a transformer."""
+"""An optimizer and a schedule for fine-tuning a transformer."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import torch
 from spacy.util import registry
-from thinc.api import Optimizer, xp2torch
+from thinc.api import Optimizer, warmup_linear, xp2torch
 from torch.optim.adamw import adamw
+
+_WARMUP_SHARE = 0.08
+
+
+@registry.schedules("spacy_pu.warmup_linear.v1")
+def create_warmup_linear(
+    initial_rate: float, total_steps: int, warmup_steps: int | None = None
+) -> Iterable[float]:
+    """Thinc's warmup_linear, whose warm-up is by default 8% of the steps."""
+    steps = round(_WARMUP_SHARE * total_steps) if warmup_steps is None else warmup_steps
+    return warmup_linear(initial_rate, steps, total_steps)
 
 
 @registry.optimizers("spacy_pu.AdamW.v1")
@@ -21,6 +32,8 @@ def create_adamw(
 
 
 class FusedAdamW(Optimizer):
+    """A Thinc optimizer whose update step is torch's fused AdamW."""
+
     def __init__(self, learn_rate: Any, head_rate_factor: float, weight_decay: float) -> None:
         super().__init__(learn_rate, L2=weight_decay, use_averages=False)
         self.head_rate_factor = head_rate_factor

@@ -1,6 +1,7 @@
 """The train command: label, teach and train in one step, within a time budget."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy
@@ -11,8 +12,10 @@ from spacy_pu.about import __version__
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.jsonl import write_jsonl
+from spacy_pu.io.output import locked
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner import model_files
+from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats.annotations import read_annotations
 from spacy_pu.ner.formats.corpus import empty_corpus, is_chosen, read_corpus
 from spacy_pu.ner.new_terms import find_new_terms, write_new_terms
@@ -24,23 +27,22 @@ from spacy_pu.ner.pipelines import (
     warn_of_distrusted,
 )
 from spacy_pu.ner.reports import Curves, write_training_report
-from spacy_pu.ner.teach import TeacherRun, check_settings, encoder_for, teach_tokens
+from spacy_pu.ner.teach import check_settings, teach
 from spacy_pu.ner.training.checkpoint import Checkpoint
-from spacy_pu.ner.training.loop import pu_ner_settings, read_config, run_training
+from spacy_pu.ner.training.loop import fit, read_config
 from spacy_pu.ner.training.sampling import partial_docs, sample_documents, sample_passages
 from spacy_pu.ner.training.self_check import self_check
-from spacy_pu.options import TRAIN, Options, takes_options
+from spacy_pu.options import TEACH, TRAIN, Options, takes_options
 from spacy_pu.pipeline.pu_ner import find_pu_ner
-from spacy_pu.pipeline.targets import collect_tokens
 from spacy_pu.progress import track
-from spacy_pu.terms.ordinary_words import OrdinaryWords
+from spacy_pu.teacher.record import TeacherRecord
+from spacy_pu.teacher.tokens import check_label_hits
 from spacy_pu.terms.read import term_files
 from spacy_pu.text import is_blank
 
 MAX_CORPUS_CHARACTERS = 30_000_000
 REPORT_WORDS_PER_MINUTE = 1_500
 MIN_REPORT_WORDS, MAX_REPORT_WORDS = 2_000, 200_000
-WARMUP_SHARE = 0.08
 
 
 @takes_options(*TRAIN)
@@ -55,108 +57,82 @@ def train(
     priors: Mapping[str, float] | None = None,
     options: Options,
 ) -> Language:
-    """Return the trained pipeline, and save it with its report in the folder `output`, if given.
+    """Train a pipeline and return it. With `output`, save it and its report in that folder.
 
     The corpus is read as raw text. Labels come from `terms` and the annotations alone.
     `nlp.meta["spacy_pu"]` holds the priors and the check on held-out terms.
     """
     corpus, terms, priors = as_paths(corpus), as_paths(terms), dict(priors or {})
     partial, complete = as_paths(annotations), as_paths(complete_annotations)
-    _check_sources(corpus, terms, [*partial, *complete])
-    check_settings(options.risk, priors, options.minutes)
-    if output is not None:
-        inputs = [*corpus, *partial, *complete, *term_files(terms), *as_paths(options.block)]
-        inputs += as_paths(options.encoder)
-        model_files.check_model_folder(Path(output), overwrite=options.overwrite, inputs=inputs)
-    use_device(options.gpu_id)
+    if not (terms or partial or complete):
+        raise InputError("There is nothing to learn from.", "Give --terms or --annotations.")
+    if not (corpus or partial or complete):
+        raise InputError("There is no text to learn from.", "Give a corpus.")
+    check_settings(priors, options)
+    with locked(output):
+        if output is not None:
+            inputs = [*corpus, *partial, *complete, *term_files(terms)]
+            inputs += [*as_paths(options.block), *as_paths(options.encoder)]
+            model_files.check_model_folder(Path(output), overwrite=options.overwrite, inputs=inputs)
+        use_device(options.gpu_id)
+        nlp = blank_pipeline(options.lang)
+        ruler = add_ruler(nlp, terms, options) if terms else None
+        annotated = read_annotations(partial, complete, options.encoding)
+        documents = read_corpus(corpus, options.encoding)
+        chosen = filter(is_chosen, documents) if selected else documents
+        raw = sample_documents(chosen, MAX_CORPUS_CHARACTERS, options.seed)
+        if all(is_blank(document.text) for document in (*raw, *annotated)):
+            raise empty_corpus([*corpus, *partial, *complete])
+        matching = adapt_ruler(ruler, [*raw, *annotated]) if ruler else []
+        warn_of_distrusted(ruler.distrusted if ruler else {})
 
-    nlp, encoder = (
-        blank_pipeline(options.lang),
-        encoder_for(options.lang, options.encoder, options.minutes),
-    )
-    ruler = add_ruler(nlp, terms, options) if terms else None
-    annotated = read_annotations(partial, complete, options.encoding)
-    documents = (
-        one for one in read_corpus(corpus, options.encoding) if not selected or is_chosen(one)
-    )
-    raw = sample_documents(documents, MAX_CORPUS_CHARACTERS, options.seed)
-    if all(is_blank(document.text) for document in (*raw, *annotated)):
-        raise empty_corpus([*corpus, *partial, *complete])
-    matching = adapt_ruler(ruler, [*raw, *annotated]) if ruler else []
-    tokens = collect_tokens(partial_docs(nlp, raw, annotated), ruler.labels if ruler else ())
-    words = None if options.trust_hits else OrdinaryWords(options.lang)
-    run = teach_tokens(tokens, encoder, options.risk, priors, words, options.minutes, options.seed)
-    del tokens
-    if ruler:
-        ruler.distrust(run.teaching.distrusted)
-    distrusted = ruler.distrusted if ruler else run.teaching.distrusted
-    warn_of_distrusted(distrusted)
-    checkpoint, losses = _train_student(nlp, run, encoder, options.abbreviations, options.seed)
-    if ruler:
-        add_linker(nlp, ruler)
+        docs = _with_hits_for(ruler.labels if ruler else (), partial_docs(nlp, raw, annotated))
+        taught = teach(docs, priors=priors, **options.select(*TEACH))
+        record, checkpoint = (
+            TeacherRecord.from_docs(taught),
+            Checkpoint(taught, read_config("student")),
+        )
+        deadline = time.monotonic() + 60 * options.minutes - record.seconds
+        overrides = {"components.pu_ner.abbreviations": options.abbreviations}
+        losses = fit(nlp, taught, overrides=overrides, deadline=deadline, checkpoint=checkpoint)
+        if ruler:
+            add_linker(nlp, ruler)
 
-    nlp.meta["description"] = f"Finds {', '.join(run.teaching.priors)}. Trained with spacy-pu."
-    settings = {
-        "version": __version__,
-        "encoder": encoder,
-        "risk": options.risk,
-        "seed": options.seed,
-    }
-    settings |= {"matching": matching, "distrusted": distrusted}
-    size = numpy.clip(REPORT_WORDS_PER_MINUTE * options.minutes, MIN_REPORT_WORDS, MAX_REPORT_WORDS)
-    sample = (
-        [] if output is None else sample_passages(nlp, raw or annotated, int(size), options.seed)
-    )
-    nlp.meta["spacy_pu"] = settings | self_check(
-        find_pu_ner(nlp),
-        run.teaching.tokens,
-        run.teaching.held_out,
-        run.teaching.priors,
-        options.seed,
-    )
-    sample = list(track(nlp.pipe(sample), "Looking for new terms", len(sample)))
-    if output is not None:
-        with model_files.staged_model_folder(Path(output), overwrite=options.overwrite) as draft:
-            nlp.to_disk(draft)
-            _write_reports(nlp, draft, sample, Curves(run.teaching.risks, run.plan.steps, losses))
-    checkpoint.discard()  # only now, so that a failure to save loses no work
+        nlp.meta["description"] = f"Finds {', '.join(record.priors)}. Trained with spacy-pu."
+        nlp.meta["spacy_pu"] = {
+            "version": __version__,
+            "encoder": record.encoder,
+            **options.select("risk", "seed"),
+            "matching": matching,
+            "distrusted": ruler.distrusted if ruler else record.distrusted,
+            **self_check(find_pu_ner(nlp), taught, record),
+        }
+        if output is not None:
+            curves = Curves(list(record.risks), record.steps or 0, losses)
+            _save(nlp, Path(output), raw or annotated, curves, options)
+        checkpoint.discard()  # only now, so that a failure to save loses no work
     return nlp
 
 
-def _check_sources(corpus: list[Path], terms: list[Path], annotations: list[Path]) -> None:
-    if not terms and not annotations:
-        raise InputError("There is nothing to learn from.", "Give --terms or --annotations.")
-    if not corpus and not annotations:
-        raise InputError("There is no text to learn from.", "Give a corpus.")
+def _with_hits_for(labels: Sequence[str], docs: Iterable[Doc]) -> Iterator[Doc]:
+    """Pass the Docs on, and then refuse any of the labels that none of them had."""
+    found: set[str] = set()
+    for doc in docs:
+        found.update(entity.label_ for entity in doc.ents)
+        yield doc
+    check_label_hits(labels, found)
 
 
-def _train_student(
-    nlp: Language, run: TeacherRun, encoder: str, abbreviations: bool, seed: int
-) -> tuple[Checkpoint, list[float]]:
-    """Add pu_ner from student.cfg, sized by the plan, and train it on the teacher's Docs."""
-    teaching, plan = run.teaching, run.plan
-    overrides = {
-        "system.seed": seed,
-        "components.pu_ner.model.tok2vec.name": encoder,
-        "components.pu_ner.abbreviations": abbreviations,
-        "training.max_steps": plan.steps,
-        "training.optimizer.learn_rate.warmup_steps": round(WARMUP_SHARE * plan.steps),
-        "training.batcher.size": plan.batch_words,
-    }
-    config = read_config("student", overrides)
-    nlp.add_pipe("pu_ner", config=pu_ner_settings(config))
-    tokens = teaching.tokens
-    settings = repr([__version__, config, run.encoder_hash, teaching.priors, tokens.words])
-    arrays = (teaching.targets, teaching.begins, tokens.offsets)
-    checkpoint = Checkpoint([settings, *(array.tobytes() for array in arrays)])
-    docs = teaching.docs(nlp.vocab)
-    return checkpoint, run_training(
-        nlp, docs, config, deadline=plan.deadline, checkpoint=checkpoint
-    )
-
-
-def _write_reports(nlp: Language, folder: Path, docs: list[Doc], curves: Curves) -> None:
-    new = find_new_terms(docs)
-    write_new_terms(folder / model_files.NEW_TERMS, new)
-    write_training_report(folder / model_files.REPORT, nlp.meta["spacy_pu"], curves, docs, new)
-    write_jsonl(folder / model_files.SAMPLE, ({"text": doc.text} for doc in docs))
+def _save(
+    nlp: Language, output: Path, documents: list[Document], curves: Curves, options: Options
+) -> None:
+    """Write the pipeline, with a report and new terms from a sample of the documents."""
+    size = numpy.clip(REPORT_WORDS_PER_MINUTE * options.minutes, MIN_REPORT_WORDS, MAX_REPORT_WORDS)
+    docs = sample_passages(nlp, documents, int(size), options.seed)
+    docs = list(track(nlp.pipe(docs), "Looking for new terms", len(docs)))
+    new, meta = find_new_terms(docs), nlp.meta["spacy_pu"]
+    with model_files.staged_model_folder(output, overwrite=options.overwrite) as draft:
+        nlp.to_disk(draft)
+        write_new_terms(draft / model_files.NEW_TERMS, new)
+        write_training_report(draft / model_files.REPORT, meta, curves, docs, new)
+        write_jsonl(draft / model_files.SAMPLE, ({"text": doc.text} for doc in docs))

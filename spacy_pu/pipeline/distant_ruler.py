@@ -36,7 +36,7 @@ from spacy_pu.pipeline.saved import (
     reading_saved,
     upgraded,
 )
-from spacy_pu.pipeline.targets import TEACHER_KEY
+from spacy_pu.teacher.record import TeacherRecord
 from spacy_pu.terms.conventions import Conventions, describe
 from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
@@ -188,8 +188,7 @@ class DistantRuler(Pipe):
         # Given no examples, spaCy passes a placeholder, which says nothing about the text.
         if any(doc.text.split() != _PLACEHOLDER for doc in docs):
             self.adapt(doc.text for doc in docs)
-        for doc in docs:
-            self.distrust(doc.user_data.get(TEACHER_KEY, {}).get("distrusted", {}))
+        self.distrust(TeacherRecord.from_docs(docs).distrusted)
 
     def distrust(self, reasons: Mapping[str, Mapping[str, str]]) -> None:
         """Stop tagging these forms of each label, unless every hit is trusted."""

@@ -20,7 +20,6 @@ from spacy_pu.migrations.tagger import migrate
 from spacy_pu.models.classifier import initial_bias
 from spacy_pu.models.decoding import decode
 from spacy_pu.models.listeners import check_listener_input
-from spacy_pu.models.priors import check_priors, choose_priors
 from spacy_pu.options import DEFAULTS
 from spacy_pu.pipeline.abbreviations import tag_abbreviations
 from spacy_pu.pipeline.entities import (
@@ -31,18 +30,19 @@ from spacy_pu.pipeline.entities import (
     score_entities,
 )
 from spacy_pu.pipeline.negatives import rejected_places
-from spacy_pu.pipeline.prior_features import prior_features
 from spacy_pu.pipeline.saved import FORMAT_VERSION, reading_saved, upgraded
 from spacy_pu.pipeline.targets import (
-    TEACHER_KEY,
     aligned_targets,
-    check_label_hits,
     collect_tokens,
     denied_classes,
     visible_tokens,
 )
 from spacy_pu.risks.base import Risk, TokenBatch, exclusion_loss, sigmoid, softmax
 from spacy_pu.scale.shards import in_shards
+from spacy_pu.teacher.config import TeacherConfig
+from spacy_pu.teacher.features import tok2vec_features
+from spacy_pu.teacher.priors import check_priors, choose_priors
+from spacy_pu.teacher.record import TeacherRecord
 
 ExistingEnts = Literal["keep", "extend", "overwrite"]
 
@@ -141,8 +141,8 @@ class PuNer(TrainablePipe):
         """
         validate_get_examples(get_examples, "PuNer.initialize")
         docs = [example.reference for example in get_examples()]
-        note = docs[0].user_data.get(TEACHER_KEY, {})
-        priors = {**note.get("priors", {}), **(labels if isinstance(labels, Mapping) else {})}
+        record = TeacherRecord.from_docs(docs)
+        priors = {**record.priors, **(labels if isinstance(labels, Mapping) else {})}
         found = {entity.label_ for doc in docs for entity in doc.ents}
         for label in [*(labels or ()), *sorted({*found, *priors})]:
             self.add_label(label)
@@ -154,17 +154,18 @@ class PuNer(TrainablePipe):
             priors = dict.fromkeys(self.labels, GUESSED_PRIORS / len(self.labels)) | priors
         elif not self.labels or priors.keys() < set(self.labels):
             priors = self._estimate_priors(docs, priors, nlp)
-        self.cfg["outside_logit_offset"] = note.get("outside_logit_offset", 0.0)
+        self.cfg["outside_logit_offset"] = record.outside_logit_offset
         self.start_from({label: priors[label] for label in self.labels})
 
     def _estimate_priors(
         self, docs: list[Doc], given: Mapping[str, float], nlp: Language | None
     ) -> dict[str, float]:
-        tokens = collect_tokens(docs, self.labels)
-        check_label_hits(tokens)
-        tokens = tokens.sample(_WORDS_FOR_PRIORS, seed=0)
+        tokens, config = collect_tokens(docs, self.labels), TeacherConfig()
+        tokens.check_matches()
+        tokens = tokens.sample(_WORDS_FOR_PRIORS, config)
         tok2vec = self.model.get_ref("tok2vec").initialize(X=self._sample_docs())
-        chosen = choose_priors(prior_features(tok2vec, tokens, nlp), tokens, given, seed=0)
+        features = tok2vec_features(tok2vec, tokens, nlp, config)
+        chosen = choose_priors(features, tokens, given, config)
         logger.info("Priors of %s: %s", self.name, chosen)
         return {label: prior.share for label, prior in chosen.items()}
 

@@ -10,14 +10,14 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example
 
 from spacy_pu.errors import InputError
-from spacy_pu.models.tokens import Tokens
 from spacy_pu.pipeline.docs import entity_array, untagged_copy
 from spacy_pu.pipeline.entities import CONFIRMED_KEY, ruler_hits
 from spacy_pu.pipeline.negatives import flags, rejected_spans
 from spacy_pu.pipeline.passages import passages
+from spacy_pu.teacher.record import TEACHER_KEY
+from spacy_pu.teacher.tokens import Tokens
 from spacy_pu.text import is_blank
 
-TEACHER_KEY = "spacy_pu.teacher"  # in user_data: priors, outside_logit_offset, distrusted
 UNSURE_BOUNDARIES_KEY = "unsure_boundaries"  # tokens that may or may not begin an entity
 
 
@@ -40,6 +40,7 @@ class Targets(NamedTuple):
 
 
 def aligned_targets(examples: Iterable[Example], labels: Sequence[str]) -> Targets:
+    """Return the references' labels, aligned with the predicted tokens."""
     parts = [_targets(example, labels) for example in examples]
     return Targets(*map(numpy.concatenate, zip(*parts, strict=True)))
 
@@ -133,17 +134,3 @@ def _visible(passage: Iterable[Token]) -> Iterator[tuple[Token, bool]]:
         if not is_blank(token.text):
             yield token, not in_entity
             in_entity = token.ent_type != 0
-
-
-def check_label_hits(tokens: Tokens) -> None:
-    if not tokens.classes.any():
-        raise InputError(
-            "Nothing in the text is labelled: there are no hits to learn from.",
-            "Check that the terms occur in the text, or try --case fold.",
-        )
-    shares = zip(tokens.labels, tokens.matched_shares, strict=True)
-    if missing := [label for label, share in shares if not share]:
-        raise InputError(
-            f"There are no hits for {', '.join(missing)}, so it cannot be learned.",
-            "Add terms that occur in the text under this label alone, or remove the label.",
-        )

@@ -36,7 +36,9 @@ def test_a_text_is_tagged_alike_alone_in_a_large_corpus_and_by_spacy_load(
         assert scores_of(record) == pytest.approx([e._.pu_score for e in doc.ents], abs=6e-5)
 
 
-@pytest.mark.parametrize("command", ["label", "tag", "evaluate", "export", "audit"])
+@pytest.mark.parametrize(
+    "command", ["label", "tag", "evaluate", "export", "audit", "teach", "train"]
+)
 def test_a_second_run_with_the_same_output_is_refused(command, model, files, tmp_path):
     run = {
         "label": lambda out: spacy_pu.label(files.corpus, files.terms, out),

@@ -6,9 +6,9 @@ import spacy
 from spacy.tokens import Doc
 
 import spacy_pu
-from spacy_pu.models import frozen
 from spacy_pu.ner.training import loop
 from spacy_pu.pipeline.pu_ner import PuNer
+from spacy_pu.teacher import features
 from tests import toy
 
 
@@ -47,7 +47,7 @@ def test_a_seed_gives_one_model_whatever_gold_labels_the_corpus_has(
     nlp = spacy_pu.train(files.corpus, files.terms, encoder=encoder)
     spans = [{"start": 0, "end": 2, "label": "LEAK"}]
     lines = [json.dumps({"text": t, "spans": spans}) for t in files.corpus.read_text().split("\n")]
-    monkeypatch.delattr(frozen, "fastest_backend")  # the vectors must come from the cache
+    monkeypatch.delattr(features, "fastest_backend")  # the vectors must come from the cache
     again = spacy_pu.train(write("c.jsonl", "\n".join(lines)), files.terms, encoder=encoder)
     docs = [nlp.make_doc(text) for text, _ in toy.sentences(5, seed=2)]
     assert (again.get_pipe("pu_ner").predict(docs) == nlp.get_pipe("pu_ner").predict(docs)).all()

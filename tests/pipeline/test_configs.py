@@ -76,7 +76,7 @@ def test_add_pipe_and_fit_give_the_model_of_spacy_train(train_config, files, enc
     config = spacy_pu.pipe_config("student")
     config["model"]["tok2vec"]["name"] = encoder
     nlp.add_pipe("pu_ner", config=config)
-    spacy_pu.fit(nlp, docs)
+    spacy_pu.fit(nlp, docs, CONFIGS / "student.cfg")
     ours, theirs = (
         one.get_pipe("pu_ner").predict([one.make_doc("A dose of zoxbarmycin was enough .")])
         for one in (nlp, train_config("student"))

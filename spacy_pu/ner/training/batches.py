@@ -11,10 +11,10 @@ from spacy.util import registry
 
 from spacy_pu.pipeline.docs import entity_array, untagged_copy, with_entities
 from spacy_pu.pipeline.negatives import flags, rejected_spans
+from spacy_pu.teacher.record import TeacherRecord
 
 MAX_SHARE_OF_NAMES_IN_LISTS = 0.2
-MIN_BATCH_WORDS, MAX_BATCH_WORDS = 100, 400
-USUAL_BATCH_WORDS = 200  # what the default time budget gives on two cores
+MIN_BATCH_WORDS, MAX_BATCH_WORDS = 100, 200  # the default time budget gives 200 on two cores
 WORDS_PER_BATCH_WORD = 75  # with this many words of text for each, 300 steps make four passes
 
 
@@ -24,7 +24,8 @@ def create_augmenting_batcher(
 ) -> Callable[[Iterable[Example]], Iterator[list[Example]]]:
     """Batches of passages in random order, augmented anew in each epoch.
 
-    size: the words in a batch, on average. By default 100 to 200, by the size of the corpus.
+    size: the words in a batch, on average. By default as the teacher planned, or else 100 to 200,
+        by the size of the corpus.
     name_lists: the names in each batch that are followed by others of their label. Prose rarely
         puts two side by side, but headlines and table rows do.
     oov_rate: the share of words that are respelled, so that a CNN learns to read unknown ones.
@@ -33,7 +34,8 @@ def create_augmenting_batcher(
     def batcher(stream: Iterable[Example]) -> Iterator[list[Example]]:
         examples = list(stream)
         total = sum(map(len, examples))
-        words = size or min(max(total // WORDS_PER_BATCH_WORD, MIN_BATCH_WORDS), USUAL_BATCH_WORDS)
+        words = size or TeacherRecord.from_docs(one.reference for one in examples).batch_words
+        words = words or min(max(total // WORDS_PER_BATCH_WORD, MIN_BATCH_WORDS), MAX_BATCH_WORDS)
         count = int(numpy.clip(round(total / words), 1, len(examples)))
         augmenters: list[Callable[[Example], Example]] = [NameLists(examples, name_lists * count)]
         augmenters += [OovAugmenter(examples, oov_rate)] if oov_rate else []

@@ -1,31 +1,38 @@
 """Checkpoints, from which an interrupted run continues."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
-from thinc.api import Model, Optimizer, torch2xp
+from spacy.tokens import Doc, DocBin
+from thinc.api import Config, Model, Optimizer, torch2xp
 
+from spacy_pu.about import __version__
 from spacy_pu.errors import warn
 from spacy_pu.models.cache import cache_folder
+from spacy_pu.models.loading import fingerprint_files, model_files, model_folder
+from spacy_pu.teacher.record import TeacherRecord
 
 
 class Checkpoint:
-    """The trained weights and Adam's moments, filed under a hash of `identity`.
+    """The trained weights and Adam's moments, in the cache.
 
-    `identity` holds all that decides the run, so that only the very same run is ever resumed.
+    The file is named by a hash of all that decides the run, so that no other run resumes from it.
     """
 
-    def __init__(self, identity: Iterable[bytes | str]) -> None:
-        digest = hashlib.sha256()
-        for item in identity:
-            digest.update(hashlib.sha256(item.encode() if isinstance(item, str) else item).digest())
+    def __init__(self, taught: Sequence[Doc], config: Config) -> None:
+        record = replace(TeacherRecord.from_docs(taught), seconds=0)
+        encoder = fingerprint_files(model_files(model_folder(str(record.encoder))))
+        digest = hashlib.sha256(repr([__version__, config, record, encoder]).encode())
+        digest.update(DocBin(["ENT_IOB", "ENT_TYPE"], docs=taught).to_bytes())
         self._path = cache_folder() / "checkpoints" / f"{digest.hexdigest()[:32]}.safetensors"
 
     def save(self, steps_done: int, model: Model, optimizer: Optimizer) -> None:
+        """Write the checkpoint. A failure only warns, so that training goes on."""
         arrays = {"steps": model.ops.xp.asarray([steps_done])}
         for name, key, weights in _parameters(model):
             if key in optimizer.mom1:
@@ -56,6 +63,7 @@ class Checkpoint:
         return steps_done
 
     def discard(self) -> None:
+        """Delete the checkpoint."""
         for path in (self._path, self._path.with_suffix(".part")):
             with suppress(OSError):
                 path.unlink()
@@ -66,6 +74,7 @@ def _parameters(model: Model) -> Iterator[tuple[str, tuple[int, str], Any]]:
     for number, node in enumerate(model.walk()):
         for name in filter(node.has_param, node.param_names):
             yield f"{number}.{name}", (node.id, name), node.get_param(name)
-        for shim in node.shims:
-            for name, weights in shim._model.named_parameters():
+        if hasattr(node, "transformer"):
+            [shim] = [shim for layer in node.walk() for shim in layer.shims]
+            for name, weights in node.transformer.named_parameters():
                 yield f"{number}.{name}", (shim.id, name), torch2xp(weights.data)

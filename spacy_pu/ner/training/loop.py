@@ -1,16 +1,17 @@
-"""Training pu_ner from a config, in spaCy's own loop, with a deadline and checkpoints."""
+"""Training pu_ner from a config as `spacy train` does, with a deadline and checkpoints."""
 
 import gc
+import random
 import time
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import count, islice
 from math import inf
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training.loop import create_train_batches, train_while_improving
+from spacy.training import Example
 from spacy.util import load_config, registry
 from thinc.api import Config, fix_random_seed
 
@@ -19,8 +20,10 @@ from spacy_pu.io.files import PathLike
 from spacy_pu.ner.training import batches  # noqa: F401 - registers the batcher
 from spacy_pu.ner.training.checkpoint import Checkpoint
 from spacy_pu.ner.training.readers import passage_examples
+from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.pu_ner import find_pu_ner
 from spacy_pu.progress import say, task
+from spacy_pu.teacher.record import TeacherRecord
 
 CHECKPOINT_SECONDS = 30
 MIN_STEPS = 20  # a model that has had fewer finds nothing, so these ignore the deadline
@@ -30,20 +33,40 @@ CONFIGS = next(p / "configs" for p in (_PACKAGE, _PACKAGE.parent) if (p / "confi
 
 
 def pipe_config(config: PathLike = "student") -> dict[str, Any]:
-    """The settings of pu_ner in a shipped config, or in a config file, for `nlp.add_pipe`."""
+    """Return pu_ner's settings in a shipped config or a config file, for `nlp.add_pipe`."""
     return pu_ner_settings(read_config(config))
 
 
-def fit(nlp: Language, docs: Iterable[Doc], config: PathLike = "student") -> list[float]:
-    """Initialise and train the pipeline's pu_ner as `spacy train` would, and return the losses.
+def fit(
+    nlp: Language,
+    docs: Iterable[Doc],
+    config: PathLike = "student",
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    deadline: float = inf,
+    checkpoint: Checkpoint | None = None,
+) -> list[float]:
+    """Initialise and train the pipeline's pu_ner, and return the loss of each step.
 
-    `config` is a shipped config's name or a file, whose [training] block is used. The other
-    components are left as they are, so pu_ner must have a tok2vec of its own.
+    `config` is a shipped config's name or a file, and `overrides` are as for `spacy train`. Its
+    pu_ner is added if the pipeline has none. "student" follows the plan in Docs from `teach`, and
+    a distant_ruler is told the terms that the teacher distrusted. No other component is trained,
+    so pu_ner must have a tok2vec of its own.
     """
-    return run_training(nlp, docs, read_config(config))
+    record = TeacherRecord.from_docs(docs := list(docs))
+    planned = record.overrides if config == "student" else {}
+    settings = read_config(config, {**planned, **(overrides or {})})
+    if "pu_ner" not in nlp.pipe_factories.values():
+        linkers = (name for name in nlp.pipe_names if nlp.pipe_factories[name] == "term_linker")
+        nlp.add_pipe("pu_ner", config=pu_ner_settings(settings), before=next(linkers, None))
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, DistantRuler):
+            pipe.distrust(record.distrusted)
+    return run_training(nlp, docs, settings, deadline=deadline, checkpoint=checkpoint)
 
 
 def read_config(name: PathLike, overrides: dict[str, Any] | None = None) -> Config:
+    """Read a shipped config by its name, or a config file."""
     shipped = {path.stem: path for path in sorted(CONFIGS.glob("*.cfg"))}
     path = shipped.get(str(name), Path(name))
     if not path.is_file():
@@ -53,6 +76,7 @@ def read_config(name: PathLike, overrides: dict[str, Any] | None = None) -> Conf
 
 
 def pu_ner_settings(config: Config) -> dict[str, Any]:
+    """Return pu_ner's block of a config, without its factory."""
     return {key: value for key, value in config["components"]["pu_ner"].items() if key != "factory"}
 
 
@@ -65,41 +89,32 @@ def run_training(
     checkpoint: Checkpoint | None = None,
     initialize: bool = True,
 ) -> list[float]:
-    """Return the loss of each step taken. `deadline` is a reading of `time.monotonic`."""
+    """Train pu_ner, and return each step's loss. `deadline` is a reading of `time.monotonic`."""
     tagger, settings = find_pu_ner(nlp), config["training"]
     gc.collect()  # a teacher's encoder is freed only so, as Thinc's models hold cycles
-    examples = list(passage_examples(nlp, docs))
+    if not (examples := list(passage_examples(nlp, docs))):
+        raise InputError("There is no text to learn from.", "Give Docs that have tokens.")
     if initialize:
         fix_random_seed(settings["seed"])
         tagger.initialize(lambda: examples, nlp=nlp)
     fix_random_seed(settings["seed"])
     made = registry.resolve({key: settings[key] for key in ("optimizer", "batcher")})
     optimizer = made["optimizer"]
-    stream = create_train_batches(nlp, lambda _: examples, made["batcher"], settings["max_epochs"])
+    stream: Iterable[list[Example]] = _batches(examples, made["batcher"], settings["max_epochs"])
     total = settings["max_steps"] + 1  # spaCy counts from step 0
     if not settings["max_steps"]:
         total = len(stream := list(stream))
     first = checkpoint.restore(tagger.model, optimizer) if checkpoint else 0
     if first:
         say(f"Resuming at step {first} of {total}.")
-    steps = train_while_improving(
-        nlp,
-        optimizer,
-        islice(stream, first, total),
-        lambda: (0.0, {}),  # without gold labels there is nothing to evaluate on
-        dropout=settings.get("dropout", 0.1),
-        eval_frequency=1,
-        accumulate_gradient=1,
-        patience=0,
-        max_steps=0,
-        exclude=[name for name in nlp.pipe_names if name != tagger.name],
-        annotating_components=[],
-        before_update=None,
-    )
     saved, losses = time.monotonic(), []
     with task("Training", total - first) as advance:
-        for done, (_, info, _) in enumerate(steps, start=first + 1):
-            losses.append(float(info["losses"][tagger.name]))
+        for done, batch in enumerate(islice(stream, first, total), start=first + 1):
+            # spacy train sorts a batch too, and the order decides how its sums are rounded.
+            loss = tagger.update(sorted(batch, key=len), drop=settings.get("dropout", 0.1))
+            tagger.finish_update(optimizer)
+            optimizer.step_schedules()
+            losses.append(float(loss[tagger.name]))
             advance(1)
             if time.monotonic() > deadline and MIN_STEPS <= done < total:
                 warn(
@@ -112,6 +127,14 @@ def run_training(
                 saved = time.monotonic()
     optimizer.mom1.clear()  # the moments and the gradients are three times the weights' size
     optimizer.mom2.clear()
-    for shim in (shim for node in tagger.model.walk() for shim in node.shims):
-        shim._model.zero_grad()
+    for node in tagger.model.walk():
+        if hasattr(node, "transformer"):
+            node.transformer.zero_grad()
     return losses
+
+
+def _batches(examples: list[Example], batcher: Callable, epochs: int) -> Iterator[list[Example]]:
+    """Shuffle and batch the examples for this many epochs, or without end for 0 or -1."""
+    for _ in range(epochs) if epochs > 0 else count():
+        random.shuffle(examples)
+        yield from batcher(examples)

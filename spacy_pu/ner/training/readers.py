@@ -28,6 +28,7 @@ def create_partial_corpus(
 
 
 def read_partial_docs(nlp: Language, paths: Paths, encoding: str | None = None) -> Iterator[Doc]:
+    """Read labelled files as Docs. A .spacy file keeps its span groups and user data."""
     for path in as_paths(paths):
         if suffix_of(path) == ".spacy" and not path.is_dir():
             yield from read_docs(path, nlp.vocab)
@@ -41,6 +42,7 @@ def read_partial_docs(nlp: Language, paths: Paths, encoding: str | None = None) 
 def passage_examples(
     nlp: Language, docs: Iterable[Doc], max_tokens: int = MAX_PASSAGE_TOKENS
 ) -> Iterator[Example]:
+    """Cut the Docs into passages, and make an Example of each."""
     for doc in docs:
         for passage in passage_docs(doc, max_tokens):
             yield Example(untagged_copy(passage, nlp.vocab), passage)

@@ -19,7 +19,7 @@ MAX_CHARACTERS_PER_WORD = 10
 def partial_docs(
     nlp: Language, corpus: Iterable[Document], annotated: Sequence[Document]
 ) -> Iterator[Doc]:
-    """Annotations come first, and the ruler, if `nlp` has one, fills in around them.
+    """Label the documents by their annotations first, and then by the ruler, if `nlp` has one.
 
     A corpus document that is also annotated is used once, in its annotated form.
     """
@@ -30,7 +30,7 @@ def partial_docs(
 
 
 def sample_documents(documents: Iterable[Document], characters: int, seed: int) -> list[Document]:
-    """Random documents that just reach `characters`, in their order. Only they are held."""
+    """Reservoir-sample documents until they reach `characters`, and return them in order."""
     chance, size = random.Random(seed), 0
     kept: list[tuple[float, int, Document]] = []
     for position, document in enumerate(documents):
@@ -44,7 +44,7 @@ def sample_documents(documents: Iterable[Document], characters: int, seed: int) 
 def sample_passages(
     nlp: Language, documents: Iterable[Document], words: int, seed: int
 ) -> list[Doc]:
-    """Random passages with about this many words, as unlabelled Docs."""
+    """Sample passages with about this many words in all, as unlabelled Docs."""
     sample = sample_documents(documents, MAX_CHARACTERS_PER_WORD * words, seed)
     spans = [span for document in sample for span in passages(make_doc(nlp, document))]
     random.Random(seed).shuffle(spans)

@@ -4,9 +4,9 @@ import numpy
 import pytest
 
 from spacy_pu.methods import make_method
-from spacy_pu.ner.training.spans import Candidates, choose_spans
-from spacy_pu.ner.training.teacher import run_teacher
-from spacy_pu.ner.training.teaching import IGNORED
+from spacy_pu.teacher.config import TeacherConfig
+from spacy_pu.teacher.labelling import IGNORED, run_teacher
+from spacy_pu.teacher.spans import Candidates, choose_spans
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from tests import synthetic
 
@@ -15,7 +15,7 @@ WORDS = OrdinaryWords("en")
 
 def teach(features, tokens, risk="cmpu", words=WORDS):
     priors = dict(zip("AB", synthetic.PRIORS, strict=True))
-    return run_teacher(features, tokens, make_method("risk", risk), priors, words, 0)
+    return run_teacher(features, tokens, make_method("risk", risk), priors, words, TeacherConfig())
 
 
 def with_wrong_term(tokens, text, **masks):
@@ -48,7 +48,9 @@ def test_a_wrong_term_is_named_and_does_not_train(text):
     features, tokens, _ = synthetic.corpus(0.5)
     tokens, wrong = with_wrong_term(tokens, text)
     teaching = teach(features, tokens)
-    assert {label: list(forms) for label, forms in teaching.distrusted.items()} == {"A": [text]}
+    assert {label: list(forms) for label, forms in teaching.record.distrusted.items()} == {
+        "A": [text]
+    }
     assert (teaching.targets[wrong] <= 0).all()
 
 
@@ -56,7 +58,7 @@ def test_a_common_word_that_is_used_as_the_names_are_stands():
     features, tokens, _ = synthetic.corpus(0.5)
     tokens = replace(tokens, words=["water" if word == "w1003" else word for word in tokens.words])
     teaching = teach(features, tokens)
-    assert not teaching.distrusted
+    assert not teaching.record.distrusted
     assert set(teaching.targets[numpy.array(tokens.words) == "water"]) == {1}
 
 
@@ -65,7 +67,7 @@ def test_a_confirmed_or_trusted_term_stands(masks, words):
     features, tokens, _ = synthetic.corpus(0.5)
     tokens, wrong = with_wrong_term(tokens, "disease", **masks)
     teaching = teach(features, tokens, words=words)
-    assert not teaching.distrusted
+    assert not teaching.record.distrusted
     assert set(teaching.targets[wrong]) == {1}
 
 
@@ -77,12 +79,12 @@ def test_a_wrong_annotation_is_dropped():
 
 def test_held_out_recall_counts_each_term_once_and_tells_names_from_noise():
     features, tokens, _ = synthetic.corpus(0.5)
-    recall = teach(features, tokens).held_out["A"]
-    assert len(recall) == len(set(numpy.array(tokens.words)[tokens.classes == 1]))
-    assert numpy.mean(recall) > 0.8
+    recall = teach(features, tokens).record.labels["A"]
+    assert recall["held_out_terms"] == len(set(numpy.array(tokens.words)[tokens.classes == 1]))
+    assert recall["held_out_recall"] > 0.8
     # Each word keeps one vector, so a classifier that had seen a term would still find it.
     noise = numpy.random.default_rng(0).normal(size=(len(tokens), 24)).astype("float32")
-    assert numpy.mean(teach(noise[tokens.word_ids], tokens).held_out["A"]) < 0.3
+    assert teach(noise[tokens.word_ids], tokens).record.labels["A"]["held_out_recall"] < 0.3
 
 
 def test_a_hit_gives_way_only_to_a_better_span_that_holds_it_whole():

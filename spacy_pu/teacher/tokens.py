@@ -1,18 +1,21 @@
 """A partly labelled corpus as flat arrays, with a row for each visible token."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress, pairwise
 
 import numpy
 
-MIN_PASSAGES_PER_LABEL = 100
+from spacy_pu.errors import InputError
+from spacy_pu.teacher.config import TeacherConfig
+
+Span = tuple[int, int, int]  # start, end and class
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """
-    The tokens of many Docs in one table, which is what the teacher computes on.
+    """The tokens of many Docs in one table, which is what the teacher computes on.
 
     labels: the names of the classes 1..C.
     classes: 1..C inside a match, 0 where unlabelled.
@@ -35,18 +38,19 @@ class Tokens:
     annotated: numpy.ndarray
     complete: numpy.ndarray
     confirmed: numpy.ndarray
-    rejected: Sequence[tuple[int, int, int]] = ()
+    rejected: Sequence[Span] = ()
 
     def __len__(self) -> int:
         return len(self.words)
 
     @property
     def passages(self) -> list[slice]:
-        edges = self.offsets.tolist()
-        return [slice(start, end) for start, end in zip(edges, edges[1:], strict=False)]
+        """The rows of each passage."""
+        return [slice(start, end) for start, end in pairwise(self.offsets.tolist())]
 
     @cached_property
     def opens_passage(self) -> numpy.ndarray:
+        """True on the first token of each passage."""
         return numpy.isin(numpy.arange(len(self)), self.offsets)
 
     @cached_property
@@ -56,17 +60,19 @@ class Tokens:
 
     @cached_property
     def word_ids(self) -> numpy.ndarray:
+        """One number for all tokens with the same text."""
         return _ids(self.words)
 
     @cached_property
     def matches(self) -> list[slice]:
+        """The rows of each match."""
         starts = numpy.flatnonzero(self.begins)
         stops = numpy.append(numpy.flatnonzero(self.begins | (self.classes == 0)), len(self))
         ends = stops[numpy.searchsorted(stops, starts, side="right")]
         return [slice(*pair) for pair in zip(starts.tolist(), ends.tolist(), strict=True)]
 
     @cached_property
-    def match_spans(self) -> set[tuple[int, int, int]]:
+    def match_spans(self) -> set[Span]:
         """The start, end and class of each match."""
         return {(m.start, m.stop, int(self.classes[m.start])) for m in self.matches}
 
@@ -87,6 +93,7 @@ class Tokens:
 
     @property
     def matched_shares(self) -> numpy.ndarray:
+        """Each label's matches, as a share of all tokens."""
         return numpy.bincount(self.classes, minlength=len(self.labels) + 1)[1:] / len(self)
 
     def rarity(self, power: float) -> numpy.ndarray:
@@ -99,6 +106,7 @@ class Tokens:
         return numpy.bincount(ids)[ids].astype(float)
 
     def without_matches(self, hidden: numpy.ndarray) -> "Tokens":
+        """Return a copy in which the `hidden` tokens are unlabelled."""
         kept = ~hidden
         return replace(
             self,
@@ -107,29 +115,31 @@ class Tokens:
             complete=self.complete & kept,
         )
 
-    def rows_of(self, passages: numpy.ndarray) -> numpy.ndarray:
-        return numpy.concatenate([numpy.arange(*self.offsets[at : at + 2]) for at in passages])
+    def check_matches(self) -> None:
+        """Refuse tokens in which some label, or every label, has no match."""
+        counts = numpy.bincount(self.classes, minlength=len(self.labels) + 1)[1:]
+        check_label_hits(self.labels, list(compress(self.labels, counts)))
 
-    def sample(self, size: int, seed: int) -> "Tokens":
+    def sample(self, size: int, config: TeacherConfig) -> "Tokens":
         """Random passages with about `size` tokens, topped up with some for the rare labels.
 
-        Annotated passages are scarce and dear, so they may take the first half.
+        Annotated passages are scarce, so they may take the first half.
         """
         if len(self) <= size:
             return self
-        order = numpy.random.default_rng(seed).permutation(len(self.offsets) - 1)
+        order = numpy.random.default_rng(config.seed).permutation(len(self.offsets) - 1)
         lengths, is_annotated = numpy.diff(self.offsets), self.annotated[self.offsets[order]]
         first = is_annotated & ((lengths[order] * is_annotated).cumsum() <= size / 2)
         order = numpy.append(order[first], order[~first])
         chosen = [order[lengths[order].cumsum() <= size]]
-        fewest = max(1, min(MIN_PASSAGES_PER_LABEL, len(chosen[0]) // 20))
+        fewest = max(1, min(config.min_passages_per_label, len(chosen[0]) // 20))
         for number in range(1, len(self.labels) + 1):
             has_label = numpy.logical_or.reduceat(self.classes == number, self.offsets[:-1])
             chosen.append(order[has_label[order]][:fewest])
         return self._subset(numpy.unique(numpy.concatenate(chosen)))
 
     def _subset(self, passages: numpy.ndarray) -> "Tokens":
-        rows = self.rows_of(passages)
+        rows = numpy.concatenate([numpy.arange(*self.offsets[at : at + 2]) for at in passages])
         moved = numpy.full(len(self), -1)
         moved[rows] = numpy.arange(len(rows))
         return Tokens(
@@ -148,6 +158,20 @@ class Tokens:
                 for start, end, number in self.rejected
                 if moved[start:end].min() >= 0
             ],
+        )
+
+
+def check_label_hits(labels: Iterable[str], with_hits: Collection[str]) -> None:
+    """Refuse labels that have no hits to learn from."""
+    if not with_hits:
+        raise InputError(
+            "Nothing in the text is labelled: there are no hits to learn from.",
+            "Check that the terms occur in the text, or try --case fold.",
+        )
+    if missing := [label for label in labels if label not in with_hits]:
+        raise InputError(
+            f"There are no hits for {', '.join(missing)}, so it cannot be learned.",
+            "Add terms that occur in the text under this label alone, or remove the label.",
         )
 
 

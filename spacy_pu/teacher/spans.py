@@ -1,4 +1,4 @@
-"""From the teacher's token logits to spans, by a classifier that learns what a whole name is like.
+"""From the teacher's token logits to spans, by a logistic regression over candidate spans.
 
 Its positives are the list's hits, scored while they were held out, so they look as unlisted names
 do. It sees a dozen numbers for each span and no words, so it cannot learn the list by heart.
@@ -10,15 +10,8 @@ from functools import cached_property
 
 import numpy
 
-from spacy_pu.models.tokens import Tokens
-
-Span = tuple[int, int, int]  # start, end and class
-
-MIN_MARGIN = -0.35  # of a candidate, in median margins: it only bounds the work
-MAX_EDGE_LOGIT = 4
-MIN_LONGEST_SPAN, MAX_LONGEST_SPAN = 7, 16
-MIN_HITS_TO_FIT = 20
-FREQUENCY_DAMPING = 0.3
+from spacy_pu.teacher.config import TeacherConfig
+from spacy_pu.teacher.tokens import Span, Tokens
 
 
 @dataclass(frozen=True)
@@ -30,18 +23,23 @@ class Candidates:
 
     @cached_property
     def score_of(self) -> dict[Span, float]:
+        """Each span's score."""
         return dict(zip(self.spans, self.scores.tolist(), strict=True))
 
     def without(self, spans: set[Span]) -> "Candidates":
+        """Return the candidates other than these."""
         kept = [at for at, span in enumerate(self.spans) if span not in spans]
         return Candidates([self.spans[at] for at in kept], self.scores[kept])
 
     def above(self, threshold: float) -> Iterator[tuple[Span, float]]:
+        """Yield each span that scores above the threshold, with its score."""
         count = int((self.scores > threshold).sum())
         return zip(self.spans[:count], self.scores.tolist(), strict=False)
 
 
-def score_candidates(margins: numpy.ndarray, edges: numpy.ndarray, tokens: Tokens) -> Candidates:
+def score_candidates(
+    margins: numpy.ndarray, edges: numpy.ndarray, tokens: Tokens, config: TeacherConfig
+) -> Candidates:
     """Score every span that may be a name.
 
     margins: (n, C) each label's logit less that of "no entity".
@@ -50,18 +48,18 @@ def score_candidates(margins: numpy.ndarray, edges: numpy.ndarray, tokens: Token
     from sklearn.linear_model import LogisticRegression
 
     margins = _averaged_with_word(margins, tokens)
-    edges = edges.clip(-MAX_EDGE_LOGIT, MAX_EDGE_LOGIT)
-    usual = numpy.percentile([match.stop - match.start for match in tokens.matches], 98)
-    longest = int(min(numpy.clip(usual, MIN_LONGEST_SPAN, MAX_LONGEST_SPAN), len(tokens)))
-    parts = [_candidates(margins, edges, tokens, length) for length in range(1, longest + 1)]
+    edges = edges.clip(-config.max_edge_logit, config.max_edge_logit)
+    usual = numpy.percentile([m.stop - m.start for m in tokens.matches], config.length_percentile)
+    longest = int(min(numpy.clip(usual, *config.max_length), len(tokens)))
+    parts = [_candidates(margins, edges, tokens, size, config) for size in range(1, longest + 1)]
     table, features = map(numpy.concatenate, zip(*parts, strict=True))
     spans: list[Span] = list(map(tuple, table.tolist()))
     is_hit = numpy.fromiter(map(tokens.match_spans.__contains__, spans), bool, len(spans))
-    if min(is_hit.sum(), (~is_hit).sum()) < MIN_HITS_TO_FIT:
+    if min(is_hit.sum(), (~is_hit).sum()) < config.min_hits_to_fit:
         # Too little to learn from: a span counts by its weakest token, and against its neighbours.
         scores = 4 * (features[:, 0] - features[:, 1:3].sum(axis=1)) - 1.5
     else:
-        before = numpy.append(0, tokens.rarity(FREQUENCY_DAMPING).cumsum())
+        before = numpy.append(0, tokens.rarity(config.span_damping).cumsum())
         weights = (before[table[:, 1]] - before[table[:, 0]]) / (table[:, 1] - table[:, 0])
         model = LogisticRegression(solver="newton-cholesky")
         scores = model.fit(features, is_hit, weights / weights.mean()).decision_function(features)
@@ -70,7 +68,7 @@ def score_candidates(margins: numpy.ndarray, edges: numpy.ndarray, tokens: Token
 
 
 def choose_spans(candidates: Candidates, threshold: float, kept: set[Span]) -> set[Span]:
-    """The `kept` spans, and the best disjoint candidates above the threshold.
+    """Return the `kept` spans, and the best disjoint candidates above the threshold.
 
     A candidate replaces kept spans only if it holds them whole, and scores higher than they do.
     """
@@ -99,33 +97,33 @@ def _averaged_with_word(margins: numpy.ndarray, tokens: Tokens) -> numpy.ndarray
 
 
 def _candidates(
-    margins: numpy.ndarray, edges: numpy.ndarray, tokens: Tokens, length: int
+    margins: numpy.ndarray, edges: numpy.ndarray, tokens: Tokens, length: int, config: TeacherConfig
 ) -> tuple[numpy.ndarray, numpy.ndarray]:
-    """The spans of one length that lie in a passage and have a chance, and their features."""
+    """Return the plausible spans of one length that lie within a passage, and their features."""
     is_edge = numpy.append(tokens.opens_passage, True)
     passage, best = tokens.opens_passage.cumsum(), margins.max(axis=1)
     first = numpy.arange(len(tokens) - length + 1)
     last = first + length - 1
     first = first[
         (passage[first] == passage[last])
-        & (numpy.maximum(best[first], best[last]) > MIN_MARGIN)
-        & (numpy.minimum(edges[first, 0], edges[last, 1]) > 1 - MAX_EDGE_LOGIT)
+        & (numpy.maximum(best[first], best[last]) > config.min_margin)
+        & (numpy.minimum(edges[first, 0], edges[last, 1]) > 1 - config.max_edge_logit)
     ]
     rows = first[:, None] + numpy.arange(length)
     means = margins[rows].mean(axis=1)
-    rows, means = (array[means.max(axis=1) > MIN_MARGIN] for array in (rows, means))
+    rows, means = (array[means.max(axis=1) > config.min_margin] for array in (rows, means))
     first, last, label, mean = rows[:, 0], rows[:, -1], means.argmax(axis=1), means.max(axis=1)
     runner_up = numpy.sort(means, axis=1)[:, -2] if means.shape[1] > 1 else mean
     left = numpy.where(is_edge[first], -1, margins[first - 1, label]).clip(-1, 1)
     right = numpy.where(is_edge[last + 1], -1, margins[(last + 1) % len(tokens), label]).clip(-1, 1)
     begins, ends = edges[first, 0], edges[last, 1]
     cuts = edges[rows[:, 1:], 0] + edges[rows[:, :-1], 1]
-    # A clipped copy of a feature lets a linear model bend.
+    # The clipped copies are hinge features.
     features = [
         margins[rows, label[:, None]].min(axis=1).clip(-1, 1),
         *(left.clip(min=0), right.clip(min=0), left, right),
-        *(mean, mean.clip(max=0.3), (mean - runner_up).clip(max=0.6)),
+        *(mean, mean.clip(max=config.mean_hinge), (mean - runner_up).clip(max=config.lead_hinge)),
         *(begins, ends, begins.clip(max=0), ends.clip(max=0)),
-        cuts.max(axis=1, initial=-MAX_EDGE_LOGIT) / 2,
+        cuts.max(axis=1, initial=-config.max_edge_logit) / 2,
     ]
     return numpy.column_stack([first, last + 1, label + 1]), numpy.column_stack(features)

@@ -11,20 +11,12 @@ from typing import NamedTuple
 import numpy
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.models.tokens import Tokens
-
-_FOLDS = 4
-_REPEATS = 2
-_RECALL_LEVELS = (0.3, 0.4, 0.5)
-_FREQUENCY_DAMPING = 0.4
-_SHRINKAGE = 3.0
-_COVARIANCE_SAMPLE = 40_000
-MIN_TERMS = 8
-MAX_IN_ENTITIES = 0.9
+from spacy_pu.teacher.config import TeacherConfig
+from spacy_pu.teacher.tokens import Tokens
 
 
 class Prior(NamedTuple):
-    """`low` and `high` span the estimate's spread over folds and levels, but not its bias."""
+    """A label's share of all tokens. `low` and `high` show its spread, but not its bias."""
 
     share: float
     low: float
@@ -33,30 +25,32 @@ class Prior(NamedTuple):
 
 
 def choose_priors(
-    features: numpy.ndarray, tokens: Tokens, given: Mapping[str, float], seed: int
+    features: numpy.ndarray, tokens: Tokens, given: Mapping[str, float], config: TeacherConfig
 ) -> dict[str, Prior]:
-    """The given priors, and estimates for the other labels."""
+    """Return the given priors, and estimates for the other labels."""
     priors = {label: Prior(share, share, share, "given") for label, share in given.items()}
     if len(priors) < len(tokens.labels):
-        estimates = estimate_priors(features, tokens, seed)
+        estimates = _estimate_priors(features, tokens, config)
         wanted = {label: prior for label, prior in estimates.items() if label not in given}
-        room = (1 - sum(given.values())) * MAX_IN_ENTITIES
+        room = (1 - sum(given.values())) * config.max_total_prior
         scale = min(1.0, room / sum(prior.share for prior in wanted.values()))
         for label, (share, low, high, source) in wanted.items():
             priors[label] = Prior(scale * share, scale * low, scale * high, source)
     return {label: priors[label] for label in tokens.labels}
 
 
-def estimate_priors(features: numpy.ndarray, tokens: Tokens, seed: int) -> dict[str, Prior]:
+def _estimate_priors(
+    features: numpy.ndarray, tokens: Tokens, config: TeacherConfig
+) -> dict[str, Prior]:
     matched, terms = tokens.matched_shares, tokens.term_ids.max() + 1
-    if terms < MIN_TERMS:
+    if terms < config.min_terms:
         warn(
             f"Only {terms} term(s) occur in the text, too few to estimate priors from. Each is "
             "taken as twice its label's matched share: add terms, or give --prior."
         )
         table, source = numpy.outer([2, 1, 4], matched), "guessed"
     else:
-        draws = matched + numpy.array(list(_unmatched_shares(features, tokens, seed)))
+        draws = matched + numpy.array(list(_unmatched_shares(features, tokens, config)))
         table = numpy.vstack([draws.mean(axis=0), numpy.percentile(draws, [5, 95], axis=0)])
         source = "estimated"
     return {
@@ -66,25 +60,27 @@ def estimate_priors(features: numpy.ndarray, tokens: Tokens, seed: int) -> dict[
 
 
 def _unmatched_shares(
-    features: numpy.ndarray, tokens: Tokens, seed: int
+    features: numpy.ndarray, tokens: Tokens, config: TeacherConfig
 ) -> Iterator[numpy.ndarray]:
     """One estimate (C,) for each fold and level.
 
     All labels share one threshold, and a token counts for its nearest label alone. With a threshold
     of its own, a mixed label like MISC would claim the other labels' unlisted names too.
     """
-    random = numpy.random.default_rng(seed)
-    discriminant = _Discriminant(features, tokens, random)
+    random = numpy.random.default_rng(config.seed)
+    discriminant = _Discriminant(features, tokens, random, config)
     # The hyphens inside terms look like all other hyphens, so punctuation is counted in proportion.
     counted = tokens.is_word | ~numpy.isin(tokens.classes, tokens.classes[tokens.is_word])
     classes, unmatched = tokens.classes * counted, (tokens.classes == 0) & counted
     per_word = tokens.matched_shares / numpy.bincount(classes)[1:]
     terms = numpy.unique(tokens.term_ids[classes > 0])
-    for _ in range(_REPEATS):
-        for fold in numpy.array_split(random.permutation(terms), min(_FOLDS, len(terms))):
+    for _ in range(config.prior_repeats):
+        for fold in numpy.array_split(
+            random.permutation(terms), min(config.prior_folds, len(terms))
+        ):
             hidden = (classes > 0) & numpy.isin(tokens.term_ids, fold)
             scores, nearest = discriminant(classes * ~hidden)
-            for level in _RECALL_LEVELS:
+            for level in config.recall_levels:
                 threshold = numpy.quantile(
                     scores[hidden],
                     1 - level,
@@ -103,13 +99,19 @@ class _Discriminant:
     """
 
     def __init__(
-        self, features: numpy.ndarray, tokens: Tokens, random: numpy.random.Generator
+        self,
+        features: numpy.ndarray,
+        tokens: Tokens,
+        random: numpy.random.Generator,
+        config: TeacherConfig,
     ) -> None:
-        odds = tokens.rarity(_FREQUENCY_DAMPING)
-        sample = features[random.choice(len(tokens), _COVARIANCE_SAMPLE, p=odds / odds.sum())]
+        odds = tokens.rarity(config.covariance_damping)
+        sample = features[random.choice(len(tokens), config.covariance_sample, p=odds / odds.sum())]
         self._centre = sample.mean(axis=0)
         sample -= self._centre
-        covariance = sample.T @ sample / len(sample) + _SHRINKAGE * numpy.eye(features.shape[1])
+        covariance = sample.T @ sample / len(sample) + config.shrinkage * numpy.eye(
+            features.shape[1]
+        )
         self._precision = numpy.linalg.inv(covariance).astype("float32")
         self._features, self._weights = features, tokens.match_weights
 
@@ -129,6 +131,7 @@ class _Discriminant:
 
 
 def check_priors(priors: Mapping[str, float], labels: Collection[str] | None = None) -> None:
+    """Refuse priors that are not shares of all tokens, or that are for none of the `labels`."""
     for label, share in priors.items():
         if labels is not None and label not in labels:
             cause = f"There is a prior for {label!r}, which is not a label."

@@ -1,4 +1,7 @@
-"""Finding the terms whose hits should not be taken for names."""
+"""Deciding which of the teacher's matches are not to be taken for names.
+
+Suspect terms are hidden from the teacher, and stay distrusted unless it predicts them anyway.
+"""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -6,24 +9,18 @@ from typing import NamedTuple
 
 import numpy
 
-from spacy_pu.models.tokens import Tokens
+from spacy_pu.teacher.config import TeacherConfig
+from spacy_pu.teacher.spans import Candidates, choose_spans
+from spacy_pu.teacher.tokens import Span, Tokens
 from spacy_pu.terms.ordinary_words import MIN_TERMS_TO_COMPARE, OrdinaryWords
 from spacy_pu.terms.rules import usual_form
 from spacy_pu.terms.variants import differ_in_number
 from spacy_pu.text import spelling
 
-# Frequencies in general text are on the Zipf scale: 4 is ten in a million words, 5 a hundred.
-ORDINARY_ZIPF, KNOWN_ZIPF = 4.0, 3.5
-# Likeness to a label's other terms is in units of its median term's.
-MIN_LIKENESS_IF_ORDINARY, MIN_LIKENESS, MAX_LEAD_OF_ANOTHER_LABEL = 0.4, 0.2, 0.3
-MIN_HITS_TO_JUDGE = 3
-MIN_SHARE_IN_OTHER_NUMBER = 0.15
-MIN_SHARE_FOUND = 0.4
-MAX_HITS_AVERAGED = 100
-COVARIANCE_SAMPLE = 20_000
-
 
 class Suspect(NamedTuple):
+    """A term that may be no name, with its matches."""
+
     number: int  # its class
     form: str
     reason: str
@@ -39,13 +36,14 @@ class _Term:
 
     @property
     def text(self) -> str:
+        """The commonest spelling."""
         return self.spellings.most_common(1)[0][0]
 
 
 def suspect_terms(
-    features: numpy.ndarray, tokens: Tokens, words: OrdinaryWords, seed: int
+    features: numpy.ndarray, tokens: Tokens, words: OrdinaryWords, config: TeacherConfig
 ) -> list[Suspect]:
-    """The terms to hide from the teacher, most frequent first. A confirmed term never is one."""
+    """Return the terms to hide from the teacher, most frequent first. None is a confirmed term."""
     terms: dict[tuple[int, str], _Term] = {}
     for match in tokens.matches:
         if not (tokens.confirmed[match.start] or tokens.complete[match.start]):
@@ -59,28 +57,27 @@ def suspect_terms(
     for key in terms:
         by_label[key[0]] += [] if reasons[key] else [key]
     groups = [keys for keys in by_label.values() if len(keys) >= MIN_TERMS_TO_COMPARE]
-    likeness = _likeness(features, tokens, [[terms[key] for key in keys] for keys in groups], seed)
-    for at, (keys, table) in enumerate(zip(groups, likeness, strict=True)):
+    tables = _similarities(
+        features, tokens, [[terms[key] for key in keys] for keys in groups], config
+    )
+    for at, (keys, table) in enumerate(zip(groups, tables, strict=True)):
         generic = words.generic(terms[key].text for key in keys)
         for key, row in zip(keys, table, strict=True):
             text, hits = terms[key].text, len(terms[key].matches)
-            zipf = words.zipf(text) * (hits >= MIN_HITS_TO_JUDGE and not text.isupper())
-            is_unlike = row[at] < max(MIN_LIKENESS, row.max() - MAX_LEAD_OF_ANOTHER_LABEL)
+            zipf = words.zipf(text) * (hits >= config.min_hits_to_judge and not text.isupper())
+            is_ordinary = text == text.lower() and zipf >= config.ordinary_zipf
+            lowest = max(config.min_similarity, row.max() - config.max_lead_of_another_label)
             if text in generic:
                 reasons[key] = "far commoner than the other terms"
-            elif (
-                text == text.lower()
-                and zipf >= ORDINARY_ZIPF
-                and row[at] < MIN_LIKENESS_IF_ORDINARY
-            ):
+            elif is_ordinary and row[at] < config.min_similarity_if_ordinary:
                 reasons[key] = "an ordinary word"
-            elif zipf >= KNOWN_ZIPF and is_unlike:
+            elif zipf >= config.known_zipf and row[at] < lowest:
                 reasons[key] = "used unlike the other terms"
         for key in (key for key in keys if terms[key].text in generic):
             pair = [key, *(other for other in keys if differ_in_number(key[1], other[1]))]
             counts = [len(terms[one].matches) for one in pair]
             # `drug` and `drugs` name a class of things. `pain` and `iron` are common, but names.
-            if sum(counts) - max(counts) >= max(MIN_SHARE_IN_OTHER_NUMBER * sum(counts), 2):
+            if sum(counts) - max(counts) >= max(config.min_share_in_other_number * sum(counts), 2):
                 reasons |= dict.fromkeys(pair, "a generic word")
                 junk.update(pair)
     sound = {key[0] for key, reason in reasons.items() if not reason}
@@ -92,18 +89,47 @@ def suspect_terms(
     return sorted(suspects, key=lambda suspect: -len(suspect.matches))
 
 
-def is_cleared(suspect: Suspect, spans: set[tuple[int, int, int]], classes: numpy.ndarray) -> bool:
-    """Whether the teacher, which lacked the term, took enough of its matches for names anyway.
+class Verdict(NamedTuple):
+    """The matches that stand, the spans that can be no names, and the reasons by label and term."""
 
-    A match that it took for a part of a longer name counts neither way.
-    """
-    found = sum((match.start, match.stop, suspect.number) in spans for match in suspect.matches)
-    missed = sum(bool((classes[match] != suspect.number).any()) for match in suspect.matches)
-    return not suspect.is_junk and found > 0 and found >= MIN_SHARE_FOUND * (found + missed)
+    kept: set[Span]
+    denied: set[Span]
+    distrusted: dict[str, dict[str, str]]
 
 
-def _likeness(
-    features: numpy.ndarray, tokens: Tokens, groups: list[list[_Term]], seed: int
+def judge_matches(
+    suspects: list[Suspect],
+    tokens: Tokens,
+    candidates: Candidates,
+    threshold: float,
+    config: TeacherConfig,
+) -> Verdict:
+    """Clear or distrust each suspect, and drop the annotations that the teacher clearly rejects."""
+    lowest = threshold - config.annotation_margin
+    kept = {
+        span
+        for span in tokens.match_spans
+        if not tokens.annotated[span[0]] or candidates.score_of.get(span, -numpy.inf) > lowest
+    }
+    predicted = choose_spans(candidates, threshold, kept)
+    classes = numpy.zeros(len(tokens), dtype=int)
+    for start, end, number in predicted:
+        classes[start:end] = number
+    verdict = Verdict(kept, set(), {})
+    for number, form, reason, matches, is_junk in suspects:
+        spans = {(match.start, match.stop, number) for match in matches}
+        # A match that is predicted as a part of a longer name counts neither way.
+        found, missed = len(spans & predicted), sum((classes[m] != number).any() for m in matches)
+        if is_junk or not found or found < config.min_share_predicted * (found + missed):
+            verdict.distrusted.setdefault(tokens.labels[number - 1], {})[form] = reason
+            verdict.denied.update(spans if is_junk else ())
+        else:
+            kept.update(span for span in spans if not tokens.annotated[span[0]])
+    return verdict
+
+
+def _similarities(
+    features: numpy.ndarray, tokens: Tokens, groups: list[list[_Term]], config: TeacherConfig
 ) -> list[numpy.ndarray]:
     """For each group, (terms, groups): the cosine of a term's mean vector with each group's mean.
 
@@ -111,9 +137,9 @@ def _likeness(
     """
     if not groups:
         return []
-    odds = tokens.rarity(0.4)
-    rows = numpy.random.default_rng(seed).choice(
-        len(tokens), COVARIANCE_SAMPLE, p=odds / odds.sum()
+    odds = tokens.rarity(config.covariance_damping)
+    rows = numpy.random.default_rng(config.seed).choice(
+        len(tokens), config.whitening_sample, p=odds / odds.sum()
     )
     sample = features[rows]
     centre = sample.mean(axis=0)
@@ -121,7 +147,8 @@ def _likeness(
     whitening = axes / numpy.sqrt(variances + 1)
 
     def mean_vector(term: _Term) -> numpy.ndarray:
-        return numpy.mean([features[m].mean(axis=0) for m in term.matches[:MAX_HITS_AVERAGED]], 0)
+        matches = term.matches[: config.max_hits_averaged]
+        return numpy.mean([features[match].mean(axis=0) for match in matches], axis=0)
 
     vectors = [_unit((numpy.array(list(map(mean_vector, g))) - centre) @ whitening) for g in groups]
     sums = numpy.array([group.sum(axis=0) for group in vectors])

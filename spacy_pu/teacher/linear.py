@@ -10,49 +10,32 @@ import numpy
 import torch
 
 from spacy_pu.models.classifier import initial_bias
-from spacy_pu.models.tokens import Tokens
 from spacy_pu.risks.base import Risk, TokenBatch, sigmoid, softmax
 from spacy_pu.risks.mpu import MpuRisk
+from spacy_pu.teacher.config import TeacherConfig
+from spacy_pu.teacher.tokens import Tokens
 
 Gradient = Callable[[numpy.ndarray, numpy.ndarray, int], numpy.ndarray]  # of logits, inputs, step
 
-_STEPS, _EDGE_STEPS = 300, 100
-_WARMUP_SHARE = 0.13  # without a warm-up the bounded loss can saturate, and a class dies
-_LEARNING_RATE = 0.01
-_MATCHES_PER_CLASS = 96
-_UNMATCHED_PER_STEP = 768
-# A frequent name that the list lacks would otherwise be learned as the commonest negative.
-_FREQUENCY_DAMPING = 0.25
-
-
-def standardise(vectors: numpy.ndarray, tokens: Tokens) -> numpy.ndarray:
-    """In place, as the vectors are large."""
-    every = max(1, len(vectors) // 30_000)
-    sample, weights = vectors[::every], tokens.rarity(_FREQUENCY_DAMPING)[::every]
-    centre, spread = (weights / weights.sum()).astype("float32") @ sample, sample.std(axis=0)
-    vectors -= centre
-    vectors /= spread + 1e-6
-    return vectors
-
-
-def class_logits(
-    features: numpy.ndarray, tokens: Tokens, priors: Sequence[float], risk: Risk, seed: int
-) -> tuple[numpy.ndarray, list[float]]:
-    """(n, C + 1) from a classifier trained with `risk`, and the risk at each step."""
-    matrix, bias, risks = class_weights(features, tokens, priors, risk, seed)
-    return features @ matrix + bias, risks
-
 
 def class_weights(
-    features: numpy.ndarray, tokens: Tokens, priors: Sequence[float], risk: Risk, seed: int
+    features: numpy.ndarray,
+    tokens: Tokens,
+    priors: Sequence[float],
+    risk: Risk,
+    config: TeacherConfig,
 ) -> tuple[numpy.ndarray, numpy.ndarray, list[float]]:
-    """That classifier's matrix and bias, and the risks. Every batch holds every class."""
-    random, rarity = numpy.random.default_rng(seed), tokens.rarity(_FREQUENCY_DAMPING)
+    """Fit a classifier with `risk`, and return its matrix, its bias and the risk at each step.
+
+    Every batch holds every class.
+    """
+    random, rarity = numpy.random.default_rng(config.seed), tokens.rarity(config.damping)
     rows, weights, damped_priors = [], [], list(priors)
     for number in numpy.unique(tokens.classes):
         members = numpy.flatnonzero(tokens.classes == number)
-        size, mass = _MATCHES_PER_CLASS if number else _UNMATCHED_PER_STEP, rarity[members].sum()
-        rows.append(random.choice(members, (_STEPS, size), p=rarity[members] / mass))
+        size = config.matches_per_class if number else config.unmatched_per_step
+        mass = rarity[members].sum()
+        rows.append(random.choice(members, (config.class_steps, size), p=rarity[members] / mass))
         weights.append(numpy.full(size, mass / size))
         if number:
             damped_priors[number - 1] *= mass / len(members) / rarity.mean()
@@ -61,8 +44,8 @@ def class_weights(
     confidence = None
     if getattr(risk, "needs_confidence", False):
         merged = replace(tokens, labels=["entity"], classes=tokens.classes.clip(max=1))
-        binary, _ = class_logits(features, merged, [sum(priors)], MpuRisk(), seed)
-        confidence = softmax(binary)[:, 1]
+        matrix, bias, _ = class_weights(features, merged, [sum(priors)], MpuRisk(), config)
+        confidence = softmax(features @ matrix + bias)[:, 1]
     risks = []
 
     def gradient(logits: numpy.ndarray, vectors: numpy.ndarray, step: int) -> numpy.ndarray:
@@ -73,17 +56,19 @@ def class_weights(
         risks.append(float(value))
         return slopes
 
-    matrix, bias = _fit(features.__getitem__, batches, gradient, initial_bias(priors), 1.5, seed)
+    start, noise = initial_bias(priors), config.class_noise
+    matrix, bias = _fit(features.__getitem__, batches, gradient, start, noise, config)
     return matrix, bias, risks
 
 
-def edge_logits(features: numpy.ndarray, tokens: Tokens, seed: int) -> numpy.ndarray:
-    """(n, 2): whether a token, if it is in a name, is the first, and whether it is the last.
+def edge_logits(features: numpy.ndarray, tokens: Tokens, config: TeacherConfig) -> numpy.ndarray:
+    """Return (n, 2): the logits that a token, if it is in a name, is the first and the last.
 
     Each is judged from the token's vector and that of its neighbour on that side.
     """
     odds = tokens.match_weights / tokens.match_weights.sum()
-    batches = numpy.random.default_rng(seed).choice(len(tokens), (_EDGE_STEPS, 160), p=odds)
+    shape = config.edge_steps, config.edge_batch_size
+    batches = numpy.random.default_rng(config.seed).choice(len(tokens), shape, p=odds)
     ends = numpy.isin(numpy.arange(len(tokens)), [match.stop - 1 for match in tokens.matches])
 
     def fit(targets: numpy.ndarray, is_outermost: numpy.ndarray, side: int) -> numpy.ndarray:
@@ -94,7 +79,8 @@ def edge_logits(features: numpy.ndarray, tokens: Tokens, seed: int) -> numpy.nda
         def gradient(logits: numpy.ndarray, vectors: numpy.ndarray, step: int) -> numpy.ndarray:
             return (sigmoid(logits) - targets[batches[step], None]) / len(logits)
 
-        matrix, bias = _fit(pairs, batches, gradient, numpy.zeros(1, "float32"), 0.5, seed)
+        start = numpy.zeros(1, "float32")
+        matrix, bias = _fit(pairs, batches, gradient, start, config.edge_noise, config)
         own, neighbours = matrix.reshape(2, -1) @ features.T
         return numpy.where(is_outermost, numpy.inf, own + numpy.roll(neighbours, -side) + bias)
 
@@ -108,16 +94,16 @@ def _fit(
     gradient: Gradient,
     start: numpy.ndarray,
     noise: float,
-    seed: int,
+    config: TeacherConfig,
 ) -> tuple[numpy.ndarray, numpy.ndarray]:
-    """The matrix and the bias after one step of Adam on each batch of rows."""
-    generator = torch.Generator().manual_seed(seed)
+    """Return the matrix and the bias after one step of Adam on each batch of rows."""
+    generator = torch.Generator().manual_seed(config.seed)
     matrix = torch.zeros(vectors_of(batches[0]).shape[1], len(start), requires_grad=True)
     bias = torch.tensor(start, requires_grad=True)
     optimizer = torch.optim.Adam([matrix, bias])
     for step, batch in enumerate(batches):
-        rate = min((step + 1) / (_WARMUP_SHARE * len(batches)), 1 - step / len(batches))
-        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * rate
+        rate = min((step + 1) / (config.warmup_share * len(batches)), 1 - step / len(batches))
+        optimizer.param_groups[0]["lr"] = config.learn_rate * rate
         vectors = vectors_of(batch)
         logits = torch.from_numpy(vectors) @ matrix + bias
         # Like Gaussian noise on the inputs, this makes single words too costly to memorise.

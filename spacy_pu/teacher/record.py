@@ -1,0 +1,65 @@
+"""The teacher's results other than its labels. They travel in the taught Docs, and only there."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from spacy.tokens import Doc
+
+TEACHER_KEY = "spacy_pu.teacher"  # in user_data
+_ON_FIRST_DOC_ONLY = ("distrusted", "labels", "risks", "seconds")
+
+
+@dataclass(frozen=True)
+class TeacherRecord:
+    """What the student, the ruler and the report need from the teacher.
+
+    outside_logit_offset: what to add to the logit of "no entity" where a ruler runs first.
+    encoder, seed, steps, batch_words: the student's run, as planned for the time budget.
+    distrusted: for each label, the terms whose matches were set aside, each with the reason.
+    labels: for each label, the `prior` with its source, `held_out_terms` and `held_out_recall`.
+    risks: the risk at each step of the last classifier.
+    seconds: how much of the time budget the teacher used.
+    """
+
+    priors: dict[str, float] = field(default_factory=dict)
+    outside_logit_offset: float = 0.0
+    encoder: str | None = None
+    seed: int | None = None
+    steps: int | None = None
+    batch_words: int | None = None
+    distrusted: dict[str, dict[str, str]] = field(default_factory=dict)
+    labels: dict[str, dict[str, Any]] = field(default_factory=dict)
+    risks: Sequence[float] = ()
+    seconds: float = 0.0
+
+    @classmethod
+    def from_docs(cls, docs: Iterable[Doc]) -> Self:
+        """Read the record, which is empty for untaught Docs. Of several teachers, the first counts.
+
+        Their distrusted terms are joined.
+        """
+        values: dict[str, Any] = {}
+        distrusted: dict[str, dict[str, str]] = {}
+        for doc in docs:
+            values = (stored := doc.user_data.get(TEACHER_KEY, {})) | values
+            for label, forms in stored.get("distrusted", {}).items():
+                distrusted[label] = forms | distrusted.get(label, {})
+        return cls(**values | {"distrusted": distrusted})
+
+    def to_docs(self, docs: Sequence[Doc]) -> None:
+        """Store the record in the Docs, so that any subset of them can be trained on."""
+        whole = asdict(self)
+        brief = {name: value for name, value in whole.items() if name not in _ON_FIRST_DOC_ONLY}
+        for position, doc in enumerate(docs):
+            doc.user_data[TEACHER_KEY] = brief if position else whole
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        """The settings with which student.cfg makes the planned run."""
+        settings = {
+            "components.pu_ner.model.tok2vec.name": self.encoder,
+            "system.seed": self.seed,
+            "training.max_steps": self.steps,
+        }
+        return {name: value for name, value in settings.items() if value is not None}
