@@ -11,6 +11,8 @@ from spacy_pu.errors import InputError
 from spacy_pu.pipeline.docs import split_tokens_at
 from spacy_pu.pipeline.negatives import add_rejected
 
+FIELDS_KEY = "spacy_pu.fields"
+
 
 class Mention(NamedTuple):
     """A labelled stretch of a text, in characters, the end exclusive."""
@@ -48,7 +50,7 @@ class Document:
 
 
 def make_doc(nlp: Language, document: Document) -> Doc:
-    """An unlabelled Doc."""
+    """Return the document as a Doc with no labels."""
     if document.words is None:
         # nlp.max_length guards the memory of spaCy's parser, which is not used here.
         doc = nlp.tokenizer(document.text)
@@ -61,7 +63,7 @@ def make_doc(nlp: Language, document: Document) -> Doc:
 
 
 def make_labelled_doc(nlp: Language, document: Document) -> Doc:
-    """A Doc with the document's mentions as entities, and every other token missing.
+    """Return a Doc with the document's mentions as entities, and every other token missing.
 
     An entity has the first of its mention's ids.
     """
@@ -80,6 +82,3 @@ def make_labelled_doc(nlp: Language, document: Document) -> Doc:
     rejected = (doc.char_span(*mention) for mention in document.rejected)
     add_rejected(doc, rejected, annotated=True, complete=document.complete)
     return doc
-
-
-FIELDS_KEY = "spacy_pu.fields"

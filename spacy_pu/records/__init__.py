@@ -1,1 +1,1 @@
-"""Readers and writers of bibliographic records and rankings."""
+"""Readers and writers of bibliographic records and rankings, for both jobs."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.tables import column_key
@@ -38,7 +39,8 @@ _BEFORE_REASON = re.compile(r"[:;(–—]|(?<!\d),|,(?!\d)|\s-")
 def split_decision(cell: str) -> tuple[str, str] | None:
     """Return include, exclude, maybe or "", and the reason after it. None is no decision word."""
     word, *rest = _BEFORE_REASON.split(cell.strip(), maxsplit=1)
-    value, reason = _VALUES.get(word.strip().lower()), "".join(rest).strip()
+    word = normalize("NFKC", word).strip().lower().removesuffix(".")
+    value, reason = _VALUES.get(word), "".join(rest).strip()
     if reason.count(")") > reason.count("("):
         reason = reason.removesuffix(")")
     return None if value is None or (reason and not value) else (value, reason)

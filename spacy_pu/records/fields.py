@@ -181,6 +181,9 @@ def _pages(record: Fields) -> str:
 def _pmid(record: Fields) -> str:
     # A spreadsheet may have grouped its digits.
     candidates = [re.sub(r"(?<=\d)[,.\s'](?=\d{3}\b)", "", normalize("NFKC", record.first("pmid")))]
+    exact = re.fullmatch(r"(\d)[.,](\d+)E\+?0?(\d)", record.first("pmid"), re.I)
+    if exact and len(exact[2]) == int(exact[3]):  # or written it as a power of ten, unrounded
+        return exact[1] + exact[2]
     database = " ".join(as_text(value) for value in record.values("database")).lower()
     # Databases keep it in tags that mean something else elsewhere.
     if "scopus" in database:

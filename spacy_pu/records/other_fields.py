@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from spacy_pu.io.tables import column_key
+from spacy_pu.records.authors import split_authors
 from spacy_pu.records.fields import Fields, normal_doi, tag_dialect
 from spacy_pu.records.names import RIS_TAG_OF
 from spacy_pu.records.reference import Reference
@@ -57,7 +58,10 @@ def _own_fields(reference: Reference, as_tags: bool) -> Iterator[tuple[str, Any]
 def _repeated_names(reference: Reference, fields: Fields) -> set[str]:
     """Return the names of the fields that say no more than the shared ones."""
     names = {"TY", "record_type", *fields.names("keywords")}
-    names.update(name for name in fields.names("authors") if column_key(name) != "contributors")
+    for name in fields.names("authors"):
+        is_short_form = name == "AU" and any(map(reference.fields.get, ("FAU", "AF")))
+        if is_short_form or split_authors(reference.fields[name]) == reference.authors:
+            names.add(name)
     for field in ("volume", "issue", "pages", "last page"):
         names.update(list(fields.names(field))[:1])
     if fields.first("article number") == reference.pages:

@@ -11,17 +11,8 @@ from spacy_pu.records.values import as_strings, as_text
 
 Lines = list[tuple[str, str]]
 
-_SINGLE = (
-    "TI",
-    "PY",
-    "T2",
-    "VL",
-    "IS",
-    "SP",
-    "EP",
-    "AB",
-    "DO",
-)  # a second one would blur the first
+# A second line under one of these would change a shared field.
+_SHARED = ("TI", "AU", "A1", "PY", "T2", "VL", "IS", "SP", "EP", "AB", "DO")
 _RETRACTED = "Retracted Publication"
 
 
@@ -36,6 +27,8 @@ def as_ris(reference: Reference, added: Mapping[str, Any], *, keep_tags: bool) -
         lines = [(tag, value) for tag, values in fields.items() for value in as_strings(values)]
     else:
         lines = _shared_lines(reference) + _other_lines(reference)
+    if reference.retracted and ("M3", _RETRACTED) not in lines:
+        lines.append(("M3", _RETRACTED))
     if decision := as_text(added.get("decision")):
         # When the file comes back, an older mark must not pass for a later decision.
         lines = [line for line in lines if not _is_other_decision(*line, decision)]
@@ -86,10 +79,8 @@ def _other_lines(reference: Reference) -> Lines:
     if "PY" in others and "DA" not in others:
         others["DA"] = others.pop("PY")
     for name, value in others.items():
-        if RIS_TAG.fullmatch(name) and name not in _SINGLE:
+        if RIS_TAG.fullmatch(name) and name not in _SHARED:
             lines += [(name, text) for text in as_strings(value) if text]
         else:
             lines.append(("N1", f"{name.strip()}: {as_text(value)}"))
-    if reference.retracted and ("M3", _RETRACTED) not in lines:
-        lines.append(("M3", _RETRACTED))
     return lines

@@ -22,13 +22,6 @@ _MAX_LABEL_CHARACTERS = 100
 _TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum(me)?|count|gesamt)\b[\W\d]*", re.I)
 
 
-class UnknownColumnsError(InputError):
-    """No column is known to hold the title or the abstract. `header` has those to choose from."""
-
-    header: list[str]
-    path: Path | str
-
-
 def header_tests(columns: Columns) -> list[IsHeader]:
     """Return the tests for a header: one with the named columns, or else with the usual ones."""
     named = {column_key(columns[role]) for role in ("title", "abstract") if role in columns}
@@ -40,7 +33,9 @@ def is_table(file: TextFile, columns: Columns) -> bool:
     tests = header_tests(columns)
     for number, line in enumerate(file.head.lstrip().splitlines()[:30]):
         names = [name.strip('" ') for name in re.split(r"[\t,;|]", line[:10_000])]
-        if len(names) > 1 and any(test(set(map(column_key, names))) for test in tests):
+        is_sentence = line.rstrip().endswith((".", "?", "!")) and "\t" not in line
+        keys = set(map(column_key, names))
+        if len(names) > 1 and not is_sentence and any(test(keys) for test in tests):
             if not number and "\t" in line:
                 return True
             known = Fields(dict.fromkeys(names, "known"), "", columns)
@@ -130,7 +125,7 @@ def _is_unfinished(line: str) -> bool:
 
 def unknown_columns(
     noun: str, header: Iterable[str], columns: Columns | None, path: Path | str, line: int
-) -> UnknownColumnsError:
+) -> InputError:
     """Return the error for a table or a JSON object with no title, abstract or text."""
     names = [name for name in header if name]
     named = [repr(columns[role]) for role in ("title", "abstract") if columns and role in columns]
@@ -141,6 +136,4 @@ def unknown_columns(
     on_page = "Open “Name the columns”, say which one holds the titles, and try again."
     if columns is None:
         remedy = on_page = 'Rename the one that holds the documents to "text".'
-    error = UnknownColumnsError(cause + found, remedy, path, line, page_remedy=on_page)
-    error.header, error.path = names, path
-    return error
+    return InputError(cause + found, remedy, path, line, page_remedy=on_page)

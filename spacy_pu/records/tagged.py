@@ -46,13 +46,13 @@ _NBIB = Syntax(
 )
 _WOS = Syntax(
     "wos",
-    re.compile(r"([A-Z][A-Z0-9])(?: |$)(.*)"),
+    re.compile(r"([A-Z][A-Z0-9])(?:[ \xa0]|$)(.*)"),
     "PT",
     "ER",
     lists=("AU", "AF", "BA", "BF", "BE", "CA", "ED", "GP", "C1", "CR"),
-    ignored=re.compile(r"EF|(EF\ufeff?)?FN .*|VR \d.*"),  # joined files have "EFFN"
+    ignored=re.compile(r"EF|(EF\ufeff?)?FN\s.*|VR\s\d.*"),  # joined files have "EFFN"
 )
-_ENDNOTE = Syntax("ris", re.compile(r"(%\S)(?: |$)(.*)"), "TY", renamed=ENDNOTE_TAGS)
+_ENDNOTE = Syntax("ris", re.compile(r"(%\S)(?:[ \xa0]|$)(.*)"), "TY", renamed=ENDNOTE_TAGS)
 _REFWORKS = replace(_ENDNOTE, line=_WOS.line, renamed=REFWORKS_TAGS)
 _OVID = Syntax("ris", _RIS.line, "", lists=(), renamed=OVID_TAGS, ignored=re.compile(r"<\d+>"))
 
@@ -70,7 +70,7 @@ _MAIN_TAGS = ("TY", "TI", "T1", "AB", "N2", "AU", "A1")
 
 def detect_syntax(file: TextFile) -> Syntax | None:
     """Return the tagged format that the file opens with, or None."""
-    suffix, head = suffix_of(file.path), re.sub(r"\r\n?", "\n", file.head)
+    suffix, head = suffix_of(file.path), re.sub(r"\r\n?", "\n", file.head).replace("\xa0", " ")
     is_named, is_table = suffix in (".ris", ".nbib"), suffix in (".csv", ".tsv")
     # Where tags have the proper two spaces, a wrapped line like `IL - 6` is text.
     is_strict = "TY  -" in head or ("ER  -" in head and "TY -" not in head)

@@ -11,7 +11,7 @@ from spacy_pu.io.files import suffix_of
 from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.text import TextFile
 
-_OPENING = re.compile(r"\s*(<[?!][^<>]*>\s*)*<(xml>\s*<records|records>|PubmedArticle)")
+_ROOT = re.compile(r"<([A-Za-z][\w.:-]*)")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # EndNote leaves them in; XML forbids them
 _CHUNK_CHARACTERS = 1 << 16  # an export may be one line
 _REMEDY = "Export it again as EndNote XML, PubMed XML or RIS."
@@ -70,27 +70,29 @@ def is_xml(file: TextFile) -> bool:
 
 def opens_as_export(file: TextFile) -> bool:
     """Whether the file opens as EndNote's or PubMed's XML."""
-    return bool(_OPENING.match(file.head))
+    root = _ROOT.search(file.head) if file.head.lstrip().startswith("<") else None
+    return bool(root and (root[1] in ("xml", "records") or "<PubmedArticle" in file.head))
 
 
 def read_xml(file: TextFile) -> Objects:
     """Yield each record's first line and its fields."""
-    start, count, root = 1, 0, None
-    for number, event, element in _events(file):
-        root = root or element.tag
-        is_endnote = element.tag == "record" and root in ("xml", "records")
-        if not is_endnote and element.tag not in ("PubmedArticle", "PubmedBookArticle"):
-            continue
-        if event == "start":
-            start = number
-        else:
-            fields = _endnote_fields(element) if is_endnote else _pubmed_fields(element)
-            yield start, {name: value for name, value in fields.items() if value}
-            count += 1
-            element.clear()
-    if not count and root not in ("xml", "records", "PubmedArticleSet"):
-        cause = f"This is no export: XML with the root <{root}> is neither EndNote's nor PubMed's."
+    if not opens_as_export(file):
+        cause = "This is no export: its XML is neither EndNote's nor PubMed's."
         raise InputError(cause, _REMEDY, file.path)
+    for line, element in read_elements(file, "record", "PubmedArticle", "PubmedBookArticle"):
+        fields = _endnote_fields(element) if element.tag == "record" else _pubmed_fields(element)
+        yield line, {name: value for name, value in fields.items() if value}
+
+
+def read_elements(file: TextFile, *tags: str) -> Iterator[tuple[int, Element]]:
+    """Yield each element with one of the tags, and its first line. Only one is held at a time."""
+    start = 1
+    for number, event, element in _events(file):
+        if element.tag in tags and event == "start":
+            start = number
+        elif element.tag in tags:
+            yield start, element
+            element.clear()
 
 
 def _events(file: TextFile) -> Iterator[tuple[int, str, Element]]:
@@ -107,7 +109,7 @@ def _events(file: TextFile) -> Iterator[tuple[int, str, Element]]:
         yield from ((number, event, node) for event, node in parser.read_events())
     except ParseError as error:
         cause = f"This is not valid XML ({str(error).partition(':')[0]})."
-        raise InputError(cause, _REMEDY, file.path, error.position[0]) from None
+        raise InputError(cause, "Export it again.", file.path, error.position[0]) from None
 
 
 def _endnote_fields(record: Element) -> dict[str, Any]:

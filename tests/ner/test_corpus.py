@@ -132,7 +132,7 @@ def test_a_run_that_is_quick_to_tokenise_is_read(write, text):
 @pytest.mark.parametrize(
     "content",
     [
-        "Title, abstract and year were read.\nText, too.",
+        "Title, abstract, and year were read.\nText, too.",
         "How to cite this:\n@article{a,\n title = {Reeds}}",
         "```\nprint(1)\n```",
         "<?xml version='1.0'?> opens a file.\n<html> opens a page.",

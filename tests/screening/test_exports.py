@@ -89,6 +89,18 @@ def test_tags_after_the_end_tag_belong_to_the_record_above():
     assert found == [(HERONS, "J Marsh Res"), (EGRETS, "Reed Stud")]
 
 
+@pytest.mark.parametrize("name", ["tagged.enw", "exports_folder/savedrecs.txt"])
+def test_no_break_spaces_change_nothing(write, name):
+    content = (CASES / name).read_text("utf-8").replace(" ", "\xa0")
+    found = [record.text for record in read_references(write("a.txt", content))]
+    assert found == [record.text for record in read(name)]
+
+
+def test_decisions_as_people_type_them(write):
+    path = write("a.csv", "title,decision\nA,Exclude.\nB,ｉｎｃｌｕｄｅ")
+    assert [record.decision for record in read_references(path)] == [False, True]
+
+
 def test_a_total_is_no_record():
     with pytest.warns(InputWarning, match="line 5: Skipped 1 row"):
         assert [record.year for record in read("total_row.csv")] == ["2019", "2020", "2021"]

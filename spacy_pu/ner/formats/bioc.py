@@ -10,10 +10,9 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element, ParseError, SubElement, XMLPullParser, tostring
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from spacy_pu.errors import InputError
-from spacy_pu.io import limits
 from spacy_pu.io.files import read_bytes
 from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.tables import column_key
@@ -21,6 +20,7 @@ from spacy_pu.io.text import TextFile
 from spacy_pu.ner.formats.offsets import DISCONTINUOUS, SpanChecker, split_ids
 from spacy_pu.ner.formats.tagged_text import TaggedText, printable
 from spacy_pu.records.values import as_text
+from spacy_pu.records.xml import read_elements
 
 Node = dict[str, Any]  # a document, passage, sentence or annotation, as BioC JSON has it
 
@@ -28,7 +28,6 @@ _LISTS = ("passage", "sentence", "annotation")
 _ID_INFONS = ("identifier", "mesh", "concept id", "ncbi gene", "cui", "id")
 _SPAN_INFONS = {"type": "label", "identifier": "id", "name": "name", "score": "score"}
 _MAX_GAP = 100  # characters between passages
-_REMEDY = "Export it again as BioC."
 
 
 class _Piece(NamedTuple):
@@ -38,6 +37,7 @@ class _Piece(NamedTuple):
 
 
 def is_bioc_xml(path: Path) -> bool:
+    """Whether the file opens with a BioC collection."""
     return b"<collection" in read_bytes(path, 4000).replace(b"\0", b"")
 
 
@@ -46,21 +46,7 @@ def read_xml_documents(file: TextFile) -> Objects:
     if not is_bioc_xml(file.path):
         cause = "This XML is not BioC: it has no <collection>."
         raise InputError(cause, "Convert it to BioC, JSONL or a table.", file.path)
-    parser: Any = XMLPullParser(["start", "end"])
-    start = 1
-    try:
-        for number, line in file.raw_lines(limits.MAX_JSON_CHARACTERS):
-            parser.feed(line)
-            for event, element in parser.read_events():
-                if element.tag == "document" and event == "start":
-                    start = number
-                elif element.tag == "document":
-                    yield start, _as_node(element)
-                    element.clear()
-        parser.close()
-    except ParseError as error:
-        cause = f"This is not valid XML ({str(error).partition(':')[0]})."
-        raise InputError(cause, _REMEDY, file.path, error.position[0]) from None
+    return ((line, _as_node(element)) for line, element in read_elements(file, "document"))
 
 
 def _as_node(element: Element, inner: tuple[str, ...] = _LISTS) -> Node:
@@ -139,6 +125,7 @@ def _as_span(
 
 
 def write_bioc_json(path: Path, records: Iterable[TaggedText]) -> None:
+    """Write a collection as JSON, with a document on each line."""
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write('{\n"source": "spacy-pu", "date": "", "key": "", "infons": {}, "documents": [')
         for number, record in enumerate(records, start=1):
@@ -148,6 +135,7 @@ def write_bioc_json(path: Path, records: Iterable[TaggedText]) -> None:
 
 
 def write_bioc_xml(path: Path, records: Iterable[TaggedText]) -> None:
+    """Write a collection as XML, with a document on each line."""
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
         file.write('<!DOCTYPE collection SYSTEM "BioC.dtd">\n')

@@ -27,6 +27,7 @@ def is_brat(path: Path) -> bool:
 
 
 def text_file_of(annotations: Path) -> Path:
+    """Return the text file that belongs to an .ann file, which must exist."""
     if not (path := annotations.with_suffix(".txt")).is_file():
         cause = f"These brat annotations have no {path.name} beside them."
         raise InputError(cause, "Put their text in the same folder.", annotations)

@@ -35,6 +35,7 @@ def is_conll(file: TextFile) -> bool:
 
 
 def read_conll(file: TextFile, *, labelled: bool) -> Iterator[Document]:
+    """Yield each sentence as a document, with its mentions if `labelled`."""
     sentences: Iterable[_Sentence] = _sentences(file)
     column = None
     if labelled and (sentences := list(sentences)):

@@ -13,10 +13,12 @@ from spacy_pu.pipeline.negatives import REJECTED_KEY
 
 
 def read_docbin(path: Path, *, labelled: bool) -> Iterator[Document]:
+    """Yield each Doc as a document, with its entities if `labelled`."""
     return (_as_document(doc, path, labelled) for doc in read_docs(path, Vocab()))
 
 
 def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
+    """Yield the Docs of a DocBin, or refuse a damaged one."""
     data = read_bytes(path)
     try:
         for doc in DocBin().from_bytes(data).get_docs(vocab):

@@ -33,6 +33,7 @@ def split_ids(cell: str) -> list[str]:
 
 
 def warn_of_repairs(repairs: Counter[str], path: Path) -> None:
+    """Warn once for each kind of repair, with its count."""
     for counting, count in repairs.items():
         if counting == DISCONTINUOUS:
             warn(f"Read {count} discontinuous span(s) with the text between their parts.", path)

@@ -24,6 +24,7 @@ class TaggedText(NamedTuple):
 
     @classmethod
     def from_doc(cls, doc: Doc) -> "TaggedText":
+        """Collect a Doc's text, entities and fields."""
         text, spans = text_of(doc), []
         if entities := doc.ents:
             sentences = Sentences(doc, text)
