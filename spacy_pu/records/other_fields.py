@@ -13,6 +13,7 @@ from spacy_pu.records.values import as_strings, as_text, strip_markup
 
 RIS_TAG = re.compile(r"(?!ER)[A-Z][A-Z0-9]")
 _TAG = re.compile(r"[A-Z][A-Z0-9]{1,3}")
+_MIN_TELLING_CHARACTERS = 12
 _DATABASES = {"nbib": "PubMed", "wos": "WoS"}
 _LISTS = ("A2", "A3", "A4", "ED", "UR", "L1")  # a table joins their values with semicolons
 
@@ -69,7 +70,8 @@ def _repeated_names(reference: Reference, fields: Fields) -> set[str]:
     for field in ("title", "abstract", "year", "journal", "doi", "pmid"):
         shared = getattr(reference, field).replace("; ", " ")
         # A long value under any name is no coincidence: the user named that column.
-        for name in reference.fields if len(shared) > 12 else fields.names(field):
+        is_telling = len(shared) > _MIN_TELLING_CHARACTERS and field != "doi"
+        for name in reference.fields if is_telling else fields.names(field):
             text = as_text(reference.fields[name], " ")
             if shared and len(text) >= len(shared) and _normalised(text, field) == shared:
                 names.add(name)
@@ -80,7 +82,7 @@ def _repeated_names(reference: Reference, fields: Fields) -> set[str]:
 
 def _normalised(text: str, field: str) -> str:
     if field == "doi":
-        return normal_doi(text) if len(text.split()) <= 2 else ""  # nbib adds "[doi]"
+        return "" if " " in text.strip().removesuffix(" [doi]") else normal_doi(text)
     if field in ("year", "pmid"):
         return text.strip(" /").removesuffix(".0")
     return strip_markup(text).replace("; ", " ")  # a table joins a repeated tag's values
