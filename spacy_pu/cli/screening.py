@@ -8,14 +8,13 @@ from typer import Argument, Option, echo
 import spacy_pu
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
-from spacy_pu.defaults import DOCUMENT_ENCODER, RANKER
+from spacy_pu.defaults import DOCUMENT_ENCODER, RANKER, STOPPING_RULE
 from spacy_pu.errors import InputError
 from spacy_pu.options import TAG
 
 if TYPE_CHECKING:
     from spacy_pu.screening.expand import Ranking
 
-_SIGNIFICANCE = 0.05
 _SEEDS_SHOWN = 25
 _STATUSES = {
     "known": "are seeds",
@@ -42,6 +41,7 @@ Columns = Annotated[
 
 
 def parse_columns(pairs: list[str] | None) -> dict[str, str]:
+    """Turn the values of --column into a mapping."""
     columns = {}
     for pair in pairs or ():
         field, _, name = pair.partition("=")
@@ -68,6 +68,7 @@ def expand(
     columns: Columns = None,
     ranker: Ranker = RANKER,
     encoder: Encoder = DOCUMENT_ENCODER,
+    stopping_rule: StoppingRule = STOPPING_RULE,
     **shared: Any,
 ) -> None:
     """Rank a collection from a few relevant documents."""
@@ -79,12 +80,14 @@ def expand(
         columns=parse_columns(columns),
         ranker=ranker,
         encoder=encoder,
+        stopping_rule=stopping_rule,
         **shared,
     )
     print_ranking(ranking, output)
 
 
 def print_ranking(ranking: "Ranking", output: Path) -> None:
+    """Print what was read, how the seeds rank, and what is left to do."""
     print_table(["File", "Records"], ranking.counts)
     for status, count in ranking.statuses.items():
         echo(f"{count} record(s) {_STATUSES[status]}.")
@@ -111,14 +114,14 @@ def _print_outlook(ranking: "Ranking") -> None:
         )
     else:
         echo("Relevant records not yet found: cannot estimate yet.")
-    if ranking.stopping_p is not None:
-        verdict = "you may stop" if ranking.stopping_p < _SIGNIFICANCE else "go on"
+    if test := ranking.stopping:
         echo(
-            f"Screened {ranking.screened}, included {ranking.included}. Stopping test for 95% "
-            f"recall at 95% confidence: p = {ranking.stopping_p:.3f}, {verdict}."
+            f"Screened {ranking.screened}, included {ranking.included}. Stopping test "
+            f"({test.rule}) for {test.recall:.0%} recall at {test.confidence:.0%} confidence: "
+            f"p = {ranking.stopping_p:.3f}, {'you may stop' if test.may_stop else 'go on'}."
         )
     if ranking.unordered:
         echo(
-            f"{ranking.unordered} decision(s) came with no rank. The ranking learns from them, but "
-            "the stopping test needs a run of decisions that were made in rank order."
+            f"{ranking.unordered} decision(s) came with no rank, or after a skipped row. They "
+            "train the ranking, but the stopping test needs a run of decisions in rank order."
         )

@@ -6,8 +6,6 @@ import numpy
 
 from spacy_pu.rankers.ngrams import TfIdf, stem_features
 
-Span = tuple[int, int]
-
 _MAX_MARKED_STEMS = 8
 _MIN_MARKED_SHARE = 0.2  # of the strongest word's weight
 
@@ -20,8 +18,8 @@ def centroid_weights(tf_idf: TfIdf, relevant: numpy.ndarray) -> numpy.ndarray:
 
 def supporting_words(
     texts: Sequence[str], tf_idf: TfIdf, weights: numpy.ndarray
-) -> list[list[Span]]:
-    """Return for each part of one record the spans of the words that most raise its score."""
+) -> list[list[tuple[int, int]]]:
+    """Return for each part of one record the offsets of the words that most raise its score."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     def is_content(word: str) -> bool:

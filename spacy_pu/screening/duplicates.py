@@ -37,12 +37,6 @@ class Duplicates:
     groups: list[list[int]]
     doubtful: list[DoubtfulPair]
 
-    def publications(self, records: int) -> Iterator[list[int]]:
-        """Yield the positions of every publication's records, in order of first appearance."""
-        by_first = {group[0]: group for group in self.groups}
-        later = {position for group in self.groups for position in group[1:]}
-        return (list(by_first.get(at, [at])) for at in range(records) if at not in later)
-
 
 def find_duplicates(references: Sequence[Reference], *, start: int = 0) -> Duplicates:
     """Find the sure and the doubtful duplicates. Those before `start` are known to be distinct.

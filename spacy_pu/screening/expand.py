@@ -1,43 +1,39 @@
 """Ranking the records of a collection from a few relevant ones."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy
 
-from spacy_pu.defaults import DOCUMENT_ENCODER
+from spacy_pu.defaults import DOCUMENT_ENCODER, RANKER, STOPPING_RULE
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike
-from spacy_pu.io.output import check_output_file
+from spacy_pu.io.output import check_output_file, locked
 from spacy_pu.io.pages import REPORT_SUFFIXES
 from spacy_pu.io.set_aside import SetAside
+from spacy_pu.io.spreadsheets import check_row_count
 from spacy_pu.models.devices import use_device
+from spacy_pu.options import TAG, Options, takes_options
 from spacy_pu.pipeline.doc_expander import DocExpander
 from spacy_pu.rankers.cutoff import Estimate
 from spacy_pu.rankers.expansion import DEFAULT_SHARE, Expansion
 from spacy_pu.records.fields import Columns
 from spacy_pu.records.ranking import RANKING_SUFFIXES, RankedReference, write_ranking
-from spacy_pu.records.reference import Reference
-from spacy_pu.records.references import Records, as_references, split_inputs
+from spacy_pu.records.references import Records, split_inputs
 from spacy_pu.scale.shards import LazyList, spool
 from spacy_pu.scale.workers import open_workers
-from spacy_pu.screening.duplicates import DoubtfulPair, find_duplicates
+from spacy_pu.screening.collection import READER, Collection
+from spacy_pu.screening.duplicates import DoubtfulPair
 from spacy_pu.screening.notices import find_notices, ranking_text
-from spacy_pu.screening.publications import (
-    Inputs,
-    Publication,
-    gather_publications,
-    stopping_p_values,
-)
+from spacy_pu.screening.project.importing import Batch, read_batch
+from spacy_pu.screening.project.progress import stopping
+from spacy_pu.screening.project.results import Stopping
 from spacy_pu.screening.report import write_screening_report
 
 _SCORE_DIGITS = 5
-
-_Input = tuple[Path | None, list[Any]]  # a path, or else records in memory
 
 
 @dataclass(frozen=True)
@@ -48,8 +44,9 @@ class Ranking:
     counts: the number of records read from each input.
     statuses: the number of records with each status.
     seed_ranks: each seed's title, with the rank at which the others would have found it.
-    stopping_p: the p-value of "recall is still below 95%", once there are decisions. With several
-        searches, it is the largest of theirs.
+    stopping: the stopping test as `Review.stopping` gives it, once there are decisions.
+    stopping_p: its p-value of "recall is still below 95%". With several searches, it is the largest
+        of theirs. It is 1 where the test cannot be run yet.
     remaining: None if it cannot be estimated yet.
     doubtful: the ranks of records that may be duplicates but were kept apart, and why.
     unordered: the number of decisions that were not made in a ranking's order.
@@ -63,11 +60,13 @@ class Ranking:
     remaining: Estimate | None
     screened: int
     included: int
+    stopping: Stopping | None
     stopping_p: float | None
-    doubtful: Sequence[DoubtfulPair] = ()
-    unordered: int = 0
+    doubtful: Sequence[DoubtfulPair]
+    unordered: int
 
 
+@takes_options("seed", *TAG)
 def expand(
     seeds: Records,
     collection: Records,
@@ -75,108 +74,69 @@ def expand(
     *,
     report: PathLike | None = None,
     columns: Columns | None = None,
-    ranker: str = "fused",
-    encoder: str = DOCUMENT_ENCODER,
-    seed: int = 0,
-    n_process: int = 1,
-    ray_address: str | None = None,
-    gpu_id: int = -1,
-    strict: bool = False,
-    encoding: str | None = None,
-    overwrite: bool = False,
+    ranker: str = RANKER,
+    encoder: PathLike | None = DOCUMENT_ENCODER,
+    stopping_rule: str = STOPPING_RULE,
+    options: Options,
 ) -> Ranking:
     """Rank the collection, and write it to `output` if that is given.
 
     Seeds and collection are paths, or records in memory: dicts, texts or a data frame.
     `columns` names a table's columns where they are unusual, as in {"title": "Headline"}.
+    An `encoder` of None or "none" ranks on words alone.
     For another round, give an earlier output with its decisions filled in as the collection.
     """
     seed_inputs, inputs = split_inputs(seeds), split_inputs(collection)
     paths = [path for path, _ in seed_inputs + inputs if path is not None]
-    for path, suffixes in ((output, RANKING_SUFFIXES), (report, REPORT_SUFFIXES)):
-        if path is not None:
-            check_output_file(Path(path), suffixes, overwrite=overwrite, inputs=paths)
-    use_device(-1 if ray_address else gpu_id)  # a Ray driver needs no GPU of its own
-    expander = DocExpander(ranker=ranker, encoder=str(encoder), seed=seed)
-    aside = SetAside(None if output is None else Path(output), paths, strict=strict)
-    references, counts = _read(seed_inputs, inputs, columns, encoding, aside)
-    seed_counts, collection_counts = counts[: len(seed_inputs)], counts[len(seed_inputs) :]
-    duplicates = find_duplicates(references)
-    seed_count = sum(count for _, count in seed_counts)
-    publications = gather_publications(references, duplicates, seed_count, counts)
-    known = _usable_seeds(publications, seed_counts)
-    candidates = _usable_candidates(publications, collection_counts, aside)
-    usable = known + candidates
-    notices = find_notices(LazyList(len(usable), lambda at: references[usable[at].fullest]))
-    text_of = partial(ranking_text, notices=notices)
-    seed_records = [references[publication.fullest] for publication in known]
-    texts = spool(text_of(references[publication.fullest]) for publication in candidates)
-    decisions = {at: p.decision for at, p in enumerate(candidates) if p.decision is not None}
-    with open_workers(n_process, ray_address, gpu_id) as workers:
-        expansion = expander.fit(
-            list(map(text_of, seed_records)), texts, decisions, workers=workers
-        )
+    output = None if output is None else Path(output)
+    with locked(output), locked(report):
+        for path, suffixes in ((output, RANKING_SUFFIXES), (report, REPORT_SUFFIXES)):
+            if path is not None:
+                check_output_file(Path(path), suffixes, overwrite=options.overwrite, inputs=paths)
+        use_device(-1 if options.ray_address else options.gpu_id)  # a Ray driver needs no GPU
+        expander = DocExpander(ranker=ranker, encoder=encoder, seed=options.seed)
+        aside = SetAside(output, paths, strict=options.strict)
+        read = partial(read_batch, columns=columns, encoding=options.encoding)
+        seed_batches = [
+            read(str(path or "seeds in memory"), path or records, is_seeds=True)
+            for path, records in seed_inputs
+        ]
+        with aside.collecting():
+            batches = [
+                read(str(path or "records in memory"), path or rows) for path, rows in inputs
+            ]
+        if output:
+            check_row_count(output, sum(len(batch.references) for batch in batches))
 
-    expansion = _with_new_search(expansion, candidates)
-    _keep_scores(expansion, known, candidates)
-    titles = [record.title or record.abstract for record in seed_records]
-    ranking = _ranking(references, counts, publications, duplicates.doubtful, titles, expansion)
-    if output is not None:
-        write_ranking(Path(output), ranking.records)
-    aside.save()
-    if report is not None:
-        embed = expander.embed if expander.uses_encoder else None
-        write_screening_report(
-            Path(report),
-            ranking.records,
-            ranking.doubtful,
-            seed_records,
-            texts,
-            text_of,
-            expansion,
-            embed,
-        )
+        review = Collection(seed_batches + batches, stopping_rule)
+        known, candidates = _seeds(review, seed_batches), _candidates(review, batches, aside)
+        usable = known + candidates
+        notices = find_notices(LazyList(len(usable), lambda at: review.reference(usable[at])))
+        text_of = partial(ranking_text, notices=notices)
+        seed_records = list(map(review.reference, known))
+        texts = spool(text_of(review.reference(publication)) for publication in candidates)
+        decided = review.decisions
+        decisions = {at: decided[p] for at, p in enumerate(candidates) if p in decided}
+        with open_workers(options.n_process, options.ray_address, options.gpu_id) as workers:
+            expansion = expander.fit(map(text_of, seed_records), texts, decisions, workers=workers)
+        expansion = _with_new_search(expansion, review, candidates)
+
+        ranking = _ranking(review, seed_batches + batches, known, candidates, expansion)
+        if output:
+            write_ranking(output, ranking.records)
+        aside.save()
+        if report is not None:
+            rows, pairs, embed = ranking.records, ranking.doubtful, expander.embed
+            write_screening_report(
+                Path(report), rows, pairs, seed_records, texts, text_of, expansion, embed
+            )
     return ranking
 
 
-def _read(
-    seed_inputs: list[_Input],
-    inputs: list[_Input],
-    columns: Columns | None,
-    encoding: str | None,
-    aside: SetAside,
-) -> tuple[Sequence[Reference], Inputs]:
-    counts = []
-
-    def read(path: Path | None, records: list[Any], role: str) -> Iterator[Reference]:
-        name, count, skipped = str(path or f"{role} in memory"), 0, 0
-        for reference in as_references(path or records, columns, source=name, encoding=encoding):
-            # Rows copied from a ranking make good seeds, but not those that were turned down.
-            is_doubted = reference.decision is None and reference.earlier_decisions
-            if role == "seeds" and (reference.decision is False or is_doubted):
-                skipped += 1
-            else:
-                count += 1
-                yield reference
-        if skipped:
-            warn(f"{skipped} record(s) are marked exclude or maybe, and are not seeds.", name)
-        counts.append((name, count))
-
-    def everything() -> Iterator[Reference]:
-        for path, records in seed_inputs:
-            yield from read(path, records, "seeds")
-        with aside.collecting():
-            for path, records in inputs:
-                yield from read(path, records, "records")
-
-    return spool(everything()), counts
-
-
-def _usable_seeds(publications: list[Publication], inputs: Inputs) -> list[Publication]:
-    place = ", ".join(name for name, _ in inputs) or None
-    seeds = [publication for publication in publications if publication.is_seed]
-    usable = [publication for publication in seeds if publication.has_text]
-    if not usable:
+def _seeds(review: Collection, batches: list[Batch]) -> list[int]:
+    """Return the seeds that have a text."""
+    place, seeds = ", ".join(batch.name for batch in batches) or None, sorted(review.state.seeds)
+    if not (usable := [seed for seed in seeds if review.reference(seed).text]):
         cause = "No seed has a title or an abstract." if seeds else "There are no seeds."
         raise InputError(cause, "Give at least one relevant record, and ten if you can.", place)
     if unusable := len(seeds) - len(usable):
@@ -184,23 +144,22 @@ def _usable_seeds(publications: list[Publication], inputs: Inputs) -> list[Publi
     return usable
 
 
-def _usable_candidates(
-    publications: list[Publication], inputs: Inputs, aside: SetAside
-) -> list[Publication]:
-    usable = [p for p in publications if p.has_text and not p.is_seed]
-    if not usable:
-        cause = "The collection is empty."
-        if any(publication.records for publication in publications):
-            cause = "Every record of the collection is a seed, or has no title or abstract."
-        place = ", ".join(name for name, _ in inputs) or None
-        raise aside.first or InputError(cause, "Give the records to rank.", place)
-    return usable
+def _candidates(review: Collection, batches: list[Batch], aside: SetAside) -> list[int]:
+    """Return the other publications that have a text."""
+    if usable := [p for p, status in review.statuses.items() if status in ("", "title only")]:
+        return usable
+    cause = "The collection is empty."
+    if any(batch.references for batch in batches):
+        cause = "Every record of the collection is a seed, or has no title or abstract."
+    place = ", ".join(batch.name for batch in batches) or None
+    raise aside.first or InputError(cause, "Give the records to rank.", place)
 
 
-def _with_new_search(expansion: Expansion, candidates: list[Publication]) -> Expansion:
+def _with_new_search(expansion: Expansion, review: Collection, candidates: list[int]) -> Expansion:
     """Select the top of a search that nobody has read, of which earlier decisions say nothing."""
-    begun = {publication.search for publication in candidates if publication.screened_order}
-    new = numpy.flatnonzero([p.search not in begun and p.decision is None for p in candidates])
+    search_of, own = review.state.search_of, review.state.decisions.get(READER, {})
+    begun = {search_of[publication] for publication, stack in own.items() if stack[0].in_order}
+    new = numpy.flatnonzero([search_of[p] not in begun and p not in own for p in candidates])
     if not begun or not len(new):
         return expansion
     selected = expansion.selected.copy()
@@ -208,76 +167,34 @@ def _with_new_search(expansion: Expansion, candidates: list[Publication]) -> Exp
     return replace(expansion, selected=selected, remaining=None)
 
 
-def _keep_scores(expansion: Expansion, seeds: list[Publication], others: list[Publication]) -> None:
-    scores = numpy.append(expansion.seed_scores, expansion.scores).tolist()
-    for publication, score in zip([*seeds, *others], scores, strict=True):
-        publication.score = round(score, _SCORE_DIGITS)
-    for position in numpy.flatnonzero(expansion.selected):
-        others[position].selected = True
-
-
 def _ranking(
-    references: Sequence[Reference],
-    counts: Inputs,
-    publications: list[Publication],
-    doubtful: list[DoubtfulPair],
-    seed_titles: list[str],
+    review: Collection,
+    batches: list[Batch],
+    seeds: list[int],
+    candidates: list[int],
     expansion: Expansion,
 ) -> Ranking:
-    screened = [p for p in publications if p.screened_order is not None]
-    ordered = sorted(publications, key=lambda p: numpy.inf if p.score is None else -p.score)
-    in_pairs = {at for pair in doubtful for at in pair[:2]}
-    positions = enumerate((at for p in ordered for at in p.records), start=1)
-    ranks = {at: rank for rank, at in positions if at in in_pairs}
-    pairs = [
-        DoubtfulPair(min(ranks[a], ranks[b]), max(ranks[a], ranks[b]), reason)
-        for a, b, reason in doubtful
-        if a in ranks and b in ranks
-    ]
-    statuses = Counter(_status(p, at) for p in publications for at in range(len(p.records)))
-    del statuses[""]
+    ids = numpy.array(list(review.statuses))
+    scores = numpy.full(len(ids), numpy.nan)  # which sorts last
+    scores[ids.searchsorted(seeds)] = expansion.seed_scores.round(_SCORE_DIGITS)
+    scores[ids.searchsorted(candidates)] = expansion.scores.round(_SCORE_DIGITS)
+    best = numpy.argsort(-scores, kind="stable")
+    selected = {candidates[at] for at in numpy.flatnonzero(expansion.selected)}
+    titles = [seed.title or seed.abstract for seed in map(review.reference, seeds)]
+    choices = review.state.choices(READER)
+    test = stopping(review.state, READER) if choices else None
+    p_values = [search.p_value for search in test.searches] if test else []
     return Ranking(
-        records=_records(references, ordered),
-        counts=counts,
-        statuses=statuses,
-        selected=int(expansion.selected.sum()),
-        seed_ranks=list(zip(seed_titles, expansion.seed_ranks, strict=False)),
+        records=review.rows(ids[best], scores[best], selected),
+        counts=[(batch.name, len(batch.references)) for batch in batches],
+        statuses=review.status_counts(),
+        selected=len(selected),
+        seed_ranks=list(zip(titles, expansion.seed_ranks, strict=False)),
         remaining=expansion.remaining,
-        screened=len(screened),
-        included=sum(p.decision is True for p in screened),
-        stopping_p=max(stopping_p_values(publications).values()) if screened else None,
-        doubtful=sorted(pairs),
-        unordered=sum(not p.screened_order for p in screened),
+        screened=len(choices),
+        included=sum(review.decisions.values()),
+        stopping=test,
+        stopping_p=max((1.0 if p is None else p for p in p_values), default=None),
+        doubtful=review.doubtful(ids[best]),
+        unordered=sum(not review.state.decisions[READER][p][0].in_order for p in choices),
     )
-
-
-def _status(publication: Publication, place_in_group: int) -> str:
-    return "duplicate" if place_in_group and not publication.is_seed else publication.status
-
-
-def _records(
-    references: Sequence[Reference], ordered: list[Publication]
-) -> Sequence[RankedReference]:
-    """List the publications' records. Duplicates follow their first record."""
-    has_searches = len({p.search for p in ordered if not p.is_seed}) > 1
-    firsts = numpy.cumsum([0, *(len(publication.records) for publication in ordered)])
-
-    def record_at(position: int) -> RankedReference:
-        number = int(firsts.searchsorted(position, side="right")) - 1
-        publication, place = ordered[number], position - int(firsts[number])
-        record = references[publication.records[place]]
-        if not record.earlier_decisions:  # a row keeps its own mark, even a maybe that is settled
-            record = replace(
-                record, decision=publication.decision, earlier_decisions=publication.marks
-            )
-        search = publication.search if has_searches else None
-        return RankedReference(
-            replace(record, screened_order=publication.screened_order, search=search),
-            position + 1,
-            publication.score,
-            selected=publication.selected and not place,
-            status=_status(publication, place),
-            duplicate_of=position + 1 - place if place else None,
-        )
-
-    return LazyList(int(firsts[-1]), record_at)

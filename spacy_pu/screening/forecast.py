@@ -9,19 +9,22 @@ from spacy_pu.screening.stopping import History, StoppingRule
 
 _DRAWS = 40
 _MIN_READ = 50
-_DECAY = (1.0, 3.5)  # the range of the exponent by which the rate of finds falls
+_DECAY = (1.0, 3.5)  # the range of the exponent by which the inclusion rate falls
 
 
 def draw_reading_left(
     history: History, rule: StoppingRule, recall: float, confidence: float
 ) -> numpy.ndarray | None:
-    """Return the reading left in some possible futures, or None until finds have begun to thin.
+    """Sample the reading that is left. Return None until inclusions have slowed down.
 
-    The rate of finds is taken to fall as a power of the number read. Its level comes from the
+    The inclusion rate is taken to fall as a power of the number read. Its level comes from the
     later half of the reading.
     """
-    read = len(history.finds)
-    early, late = int(history.finds[: read // 2].sum()), int(history.finds[-(read // 2) :].sum())
+    read = len(history.relevant)
+    early, late = (
+        int(history.relevant[: read // 2].sum()),
+        int(history.relevant[-(read // 2) :].sum()),
+    )
     if read < _MIN_READ or late >= early:
         return None
     random = numpy.random.default_rng(0)
@@ -38,9 +41,9 @@ def _first_stop(
     history: History, future: numpy.ndarray, rule: StoppingRule, recall: float, level: float
 ) -> int:
     def passes(more: int) -> bool:
-        finds, found = numpy.append(history.finds, future[:more]), int(future[:more].sum())
+        relevant, found = numpy.append(history.relevant, future[:more]), int(future[:more].sum())
         later = replace(
-            history, finds=finds, found=history.found + found, unread=history.unread - more
+            history, relevant=relevant, found=history.found + found, unread=history.unread - more
         )
         return rule.p_value(later, recall) < level
 

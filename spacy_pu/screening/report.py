@@ -11,16 +11,19 @@ from spacy_pu.io.charts import histogram
 from spacy_pu.io.pages import ROWS_SHOWN, write_page
 from spacy_pu.rankers.base import Embed
 from spacy_pu.rankers.expansion import Expansion
+from spacy_pu.rankers.explain import centroid_weights, supporting_words
+from spacy_pu.rankers.ngrams import fit_tf_idf
 from spacy_pu.records.ranking import RankedReference
 from spacy_pu.records.reference import Reference
 from spacy_pu.screening.duplicates import DoubtfulPair
 
 _BACKGROUND_RECORDS = 2000
 _SEEDS_SHOWN = 3
-_WORDS_SHOWN = 8
 
 
 class Reasons(NamedTuple):
+    """Why a record ranks high."""
+
     nearest_seeds: list[tuple[int, float]]  # position and cosine
     shared_words: list[str]
 
@@ -33,14 +36,14 @@ def write_screening_report(
     collection: Sequence[str],
     text_of: Callable[[Reference], str],
     expansion: Expansion,
-    embed: Embed | None,
+    embed: Embed,
 ) -> None:
+    """Write the report. `collection` has the texts that were ranked."""
     unread = (r for r in ranking if r.status in ("", "title only") and r.reference.decision is None)
     top = list(islice(unread, ROWS_SHOWN))
     seed_texts, texts = list(map(text_of, seeds)), [text_of(record.reference) for record in top]
     background = collection[:: max(1, len(collection) // _BACKGROUND_RECORDS)]
-    vectors = None if embed is None else embed([*seed_texts, *texts])
-    reasons = find_reasons(seed_texts, texts, background, vectors) if top else []
+    reasons = _find_reasons(seed_texts, texts, background, embed)
     write_page(
         path,
         "expand.html",
@@ -53,31 +56,21 @@ def write_screening_report(
     )
 
 
-def find_reasons(
-    seeds: Sequence[str],
-    texts: Sequence[str],
-    background: Sequence[str],
-    vectors: numpy.ndarray | None,
+def _find_reasons(
+    seeds: list[str], texts: list[str], background: Sequence[str], embed: Embed
 ) -> list[Reasons]:
-    """Explain each text. `vectors` embed the seeds and then the texts; None uses TF-IDF."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    vectorizer = TfidfVectorizer(sublinear_tf=True, stop_words="english")
-    try:
-        vectorizer.fit([*seeds, *texts, *background])
-    except ValueError:  # no text has a word
-        return [Reasons([], []) for _ in texts]
-    of_seeds, of_texts = vectorizer.transform(seeds), vectorizer.transform(texts)
-    words = vectorizer.get_feature_names_out()
-    typical = numpy.asarray(of_seeds.mean(axis=0) - vectorizer.transform(background).mean(axis=0))
-    if vectors is None:
-        cosines = (of_texts @ of_seeds.T).toarray()
+    """Explain each text. Similarity is by sentence vectors, or else by TF-IDF."""
+    tf_idf = fit_tf_idf([*seeds, *texts, *background])
+    weights = centroid_weights(tf_idf, numpy.arange(tf_idf.matrix.shape[0]) < len(seeds))
+    if (vectors := embed([*seeds, *texts])) is None:
+        words = tf_idf.matrix[: len(seeds) + len(texts)]
+        cosines = (words[len(seeds) :] @ words[: len(seeds)].T).toarray()
     else:
         cosines = vectors[len(seeds) :] @ vectors[: len(seeds)].T
-    found = []
-    for row, likeness in zip(of_texts, cosines, strict=True):
-        gains = row.data * typical[0, row.indices]
-        best = [at for at in numpy.argsort(-gains)[:_WORDS_SHOWN] if gains[at] > 0]
-        nearest = [(int(at), float(likeness[at])) for at in numpy.argsort(-likeness)[:_SEEDS_SHOWN]]
-        found.append(Reasons(nearest, [str(words[row.indices[at]]) for at in best]))
-    return found
+    reasons = []
+    for text, similarities in zip(texts, cosines, strict=True):
+        (spans,) = supporting_words([text], tf_idf, weights)
+        nearest = numpy.argsort(-similarities)[:_SEEDS_SHOWN].tolist()
+        shared = dict.fromkeys(text[start:end].lower() for start, end in spans)
+        reasons.append(Reasons([(at, float(similarities[at])) for at in nearest], list(shared)))
+    return reasons

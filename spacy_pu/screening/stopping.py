@@ -17,12 +17,12 @@ _MAX_ODDS = 2.0  # at 2.5, one run in 16 of those that it was tuned on stopped b
 class History:
     """What a stopping rule may know of one search.
 
-    finds: for each record read in the ranking's order, whether it may be relevant.
+    relevant: for each record read in the ranking's order, whether it may be relevant.
     found: how many records are surely relevant, however they were found.
-    picked: the positions of the finds that the ranking did not offer.
+    picked: the positions of the relevant ones that the ranking did not offer.
     """
 
-    finds: numpy.ndarray
+    relevant: numpy.ndarray
     found: int
     unread: int
     picked: Sequence[int] = ()
@@ -35,7 +35,9 @@ class StoppingRule(Protocol):
     title: str
     assumption: str
 
-    def p_value(self, history: History, recall: float) -> float: ...
+    def p_value(self, history: History, recall: float) -> float:
+        """Return the p-value of "recall is still below `recall`"."""
+        ...
 
 
 class HypergeometricTest:
@@ -46,7 +48,8 @@ class HypergeometricTest:
     assumption = "The order is no worse than random."
 
     def p_value(self, history: History, recall: float) -> float:
-        return stopping_p_value(history.finds, history.unread, recall, history.found)
+        """Return the hypergeometric p-value."""
+        return stopping_p_value(history.relevant, history.unread, recall, history.found)
 
 
 class BiasedUrnTest:
@@ -61,11 +64,12 @@ class BiasedUrnTest:
     assumption = "The order still favours the relevant records that are left, if only a little."
 
     def p_value(self, history: History, recall: float) -> float:
-        unbiased = stopping_p_value(history.finds, history.unread, recall, history.found)
+        """Return the smaller of the urn's p-value and the hypergeometric one."""
+        unbiased = stopping_p_value(history.relevant, history.unread, recall, history.found)
         missed = _fewest_missed(history.found, recall)
         if missed > history.unread:
             return unbiased
-        odds = min(math.sqrt(shown_odds(history, missed)), _MAX_ODDS)
+        odds = min(math.sqrt(odds_lower_bound(history, missed)), _MAX_ODDS)
         return min(unbiased, urn_p_value(history, missed, odds))
 
 
@@ -76,20 +80,20 @@ RULES: dict[str, StoppingRule] = {
 
 
 def urn_p_value(history: History, missed: int, odds: float) -> float:
-    """The least chance, over the latest runs, of so few finds if `missed` were still unread.
+    """The least probability, over the latest runs, of so few hits if `missed` were still unread.
 
     It is the binomial limit of Wallenius's distribution, for when few records are relevant.
     """
     from scipy.special import bdtr
 
-    sizes = _latest_runs(history.finds)
-    finds = numpy.arange(len(sizes))
+    sizes = _latest_runs(history.relevant)
+    hits = numpy.arange(len(sizes))
     # The chance that a run meets any one of the relevant records that were unread before it.
     met = 1 - (history.unread / (history.unread + sizes)) ** odds
-    return float(bdtr(finds, finds + missed, met).min())
+    return float(bdtr(hits, hits + missed, met).min())
 
 
-def shown_odds(history: History, missed: int) -> float:
+def odds_lower_bound(history: History, missed: int) -> float:
     """A lower bound on how many times sooner a relevant record is drawn than another.
 
     A draw from the urn is a race in which each record waits an exponential time, and the odds are
@@ -97,11 +101,11 @@ def shown_odds(history: History, missed: int) -> float:
     """
     from scipy.special import gammaincinv
 
-    finds = numpy.delete(history.finds, history.picked)
-    times = -numpy.log1p(-numpy.arange(len(finds) + 1) / (len(finds) + history.unread))
-    if not (count := finds.sum()):
+    offered = numpy.delete(history.relevant, history.picked)
+    times = -numpy.log1p(-numpy.arange(len(offered) + 1) / (len(offered) + history.unread))
+    if not (count := offered.sum()):
         return 1.0
-    waited = times[1:][finds].sum() + missed * times[-1]
+    waited = times[1:][offered].sum() + missed * times[-1]
     return max(1.0, float(gammaincinv(count, _ODDS_QUANTILE) / waited))
 
 
@@ -129,18 +133,18 @@ def stopping_p_value(
 
     # The hypergeometric distribution function, summed downwards from k until the terms vanish.
     # scipy.stats.hypergeom takes too long for a test after every decision.
-    finds = numpy.arange(len(sizes))
+    hits = numpy.arange(len(sizes))
     term = numpy.exp(
-        log_choose(sizes, finds)
+        log_choose(sizes, hits)
         + log_choose(unscreened, missed)
-        - log_choose(sizes + unscreened, finds + missed)
+        - log_choose(sizes + unscreened, hits + missed)
     )
     # A sum that starts far out in the upper tail is 1, but its first term would underflow.
-    is_high = finds > (finds + missed) * sizes / (sizes + unscreened)
+    is_high = hits > (hits + missed) * sizes / (sizes + unscreened)
     total = numpy.where(is_high & (term < 1e-30), 1.0, term)
     term = numpy.where(total == 1, 0.0, term)
     for step in range(len(sizes)):
-        inside, outside = finds - step, missed + step
+        inside, outside = hits - step, missed + step
         term = term * inside * (unscreened - outside) / ((sizes - inside + 1) * (outside + 1))
         total += term
         if not (term > 1e-13 * total).any():
@@ -149,7 +153,7 @@ def stopping_p_value(
 
 
 def _latest_runs(decisions: Sequence[bool] | numpy.ndarray) -> numpy.ndarray:
-    """At k, the length of the longest run with k finds. A shorter one has a larger p-value."""
+    """At k, the length of the longest run with k hits. A shorter one has a larger p-value."""
     return numpy.append(numpy.flatnonzero(numpy.asarray(decisions)[::-1]), len(decisions))
 
 

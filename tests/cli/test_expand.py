@@ -90,7 +90,7 @@ def test_the_next_round_learns_from_decisions_without_encoding(expand, tmp_path,
     after = {row["id"]: row for row in csv_rows(tmp_path / "two.csv")}
     assert after.keys() == {row["id"] for row in rows}
     assert after["r1"].keys() == rows[0].keys()
-    assert [after[row["id"]]["screened_order"] for row in flights[:8]] == list("12345678")
+    assert {after[row["id"]]["screened_order"] for row in flights[:8]} == {"0"}  # picked
     assert all(after[row["id"]]["selected"] == "false" for row in flights[:8])
     assert sum(int(after[row["id"]]["rank"]) - int(row["rank"]) for row in flights[8:]) < -100
     assert "Screened 9, included 8" in result.out

@@ -2,7 +2,13 @@ import numpy
 import pytest
 from scipy.stats import nchypergeom_wallenius
 
-from spacy_pu.screening.stopping import RULES, History, shown_odds, stopping_p_value, urn_p_value
+from spacy_pu.screening.stopping import (
+    RULES,
+    History,
+    odds_lower_bound,
+    stopping_p_value,
+    urn_p_value,
+)
 
 
 def drawn(random, relevant, size, odds):
@@ -48,7 +54,7 @@ def test_the_urn_is_close_to_scipys(odds, gaps):
 def test_the_odds_shown_are_a_close_lower_bound(odds):
     random = numpy.random.default_rng(0)
     histories = [after(drawn(random, 50, 3000, odds), 900) for _ in range(40)]
-    bounds = numpy.array([shown_odds(history, 50 - history.found) for history in histories])
+    bounds = numpy.array([odds_lower_bound(history, 50 - history.found) for history in histories])
     assert (bounds > odds).sum() <= 5
     assert numpy.median(bounds) > 0.65 * odds
 
@@ -69,5 +75,5 @@ def test_the_urn_rarely_stops_early_and_never_later(odds):
 
 def test_finds_that_the_ranking_did_not_offer_show_nothing_about_it():
     finds = numpy.arange(1000) < 30
-    assert shown_odds(after(finds, 400), 2) > 10
-    assert shown_odds(after(finds, 400, picked=range(30)), 2) == 1
+    assert odds_lower_bound(after(finds, 400), 2) > 10
+    assert odds_lower_bound(after(finds, 400, picked=range(30)), 2) == 1

@@ -11,10 +11,12 @@ from spacy_pu.screening.project.store import Entry
 
 
 def reviewers(state: State) -> list[str]:
+    """List the reviewers who have a decision."""
     return [name for name, own in state.decisions.items() if own]
 
 
 def agreement(state: State) -> list[Agreement]:
+    """Compare each pair of reviewers on the publications that both decided."""
     found = []
     for first, second in combinations(reviewers(state), 2):
         ours, theirs = state.choices(first), state.choices(second)
@@ -43,6 +45,7 @@ def disagreements(state: State) -> dict[int, list[Entry]]:
 
 
 def conflicts(catalogue: Catalogue, state: State, reviewer: str) -> list[Conflict]:
+    """Return each disagreement with its record and any resolution."""
     return [
         Conflict(
             catalogue.record(state, state.members(publication), reviewer),

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from spacy_pu.records.merging import merge_references
 from spacy_pu.records.reference import Reference
+from spacy_pu.records.values import as_strings, as_text
 from spacy_pu.scale.shards import LazyList
 from spacy_pu.screening.project.results import Record
 from spacy_pu.screening.project.state import REGROUPING_ACTIONS, State, as_decision
@@ -33,11 +34,13 @@ class Catalogue:
 
     @contextmanager
     def reading(self) -> Iterator[State]:
+        """Hold the lock, and yield the current state."""
         with self.store.lock:
             yield self.state()
 
     @contextmanager
     def writing(self) -> Iterator[State]:
+        """Open a transaction, and yield the state at its start."""
         with self.store.lock:
             position = None
             try:
@@ -50,7 +53,7 @@ class Catalogue:
                 raise
 
     def state(self) -> State:
-        """The caller must hold the store's lock for as long as it uses the result."""
+        """Return the current state. The caller must hold the store's lock while it uses that."""
         if self._state:
             entries = self.store.entries_after(self._state.position)
             if not any(entry.action in REGROUPING_ACTIONS for _, entry in entries):
@@ -70,7 +73,22 @@ class Catalogue:
         }
         return [found.get(record) or Reference("") for record in records]
 
+    def add_fields(self, records: Sequence[int], references: Sequence[Reference]) -> None:
+        """Add to stored records what a later export of them has more, if it has the same tags."""
+        for record, new in zip(records, references, strict=True):
+            [old] = self.load([record], with_fields=True)
+            fields = dict(old.fields)
+            for name, value in new.fields.items() if new.dialect == old.dialect else ():
+                before, after = as_text(fields.get(name)), as_text(value)
+                if after not in before:
+                    both = [*as_strings(fields.get(name)), *as_strings(value)]
+                    fields[name] = value if before in after else list(dict.fromkeys(both))
+            if fields != old.fields:
+                stored = json.dumps(fields, ensure_ascii=False, default=str)
+                self.store.rows("UPDATE contents SET fields = ? WHERE id = ?", stored, record)
+
     def records(self, state: State, publications: Sequence[int], reviewer: str) -> list[Record]:
+        """Return these publications as a reviewer sees them."""
         groups = [state.members(publication) for publication in publications]
         return [self.record(state, group, reviewer) for group in groups]
 

@@ -35,6 +35,7 @@ def pairs(
 def judge_duplicates(
     catalogue: Catalogue, first: int, second: int, same: bool, reviewer: str
 ) -> None:
+    """Merge or split two records, and log it."""
     with catalogue.writing() as state:
         both = {state.publication(first), state.publication(second)}
         if first == second:

@@ -1,9 +1,12 @@
 """Importing decisions that were made elsewhere."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from math import inf
 
 from spacy_pu.errors import InputError, warn
+from spacy_pu.records.reference import EarlierDecision
 from spacy_pu.screening.project.catalogue import Catalogue
 from spacy_pu.screening.project.importing import Batch, compare
 from spacy_pu.screening.project.state import State
@@ -12,7 +15,7 @@ from spacy_pu.screening.project.store import Entry
 
 def import_decisions(catalogue: Catalogue, batches: Sequence[Batch], reviewer: str) -> int:
     """Log the batches' decisions on the records that are here. No records are added."""
-    count = 0
+    imported = 0
     with catalogue.writing() as state:
         for batch in batches:
             if not batch.marks:
@@ -27,8 +30,8 @@ def import_decisions(catalogue: Catalogue, batches: Sequence[Batch], reviewer: s
                 example = batch.references[strays[0]].title[:60]
                 cause = f"{len(strays)} decided record(s), such as {example!r}, are not here."
                 warn(f"{cause} {remedy}", batch.name)
-            count += import_marks(catalogue, batch, ids, reviewer)
-    return count
+            imported += import_marks(catalogue, batch, ids, reviewer)
+    return imported
 
 
 def _matched(catalogue: Catalogue, state: State, batch: Batch) -> list[int | None]:
@@ -64,30 +67,92 @@ def import_marks(
 ) -> int:
     """Log a batch's decisions, given each record's id here. Decisions made here are kept."""
     with catalogue.writing() as state:
-        found = ((search, id_) for search, id_ in zip(batch.searches, ids, strict=True) if id_)
-        covered, seeds = covered_searches(state, found), state.seeds
+        rows = defaultdict(list)
+        for at in batch.marks:
+            if record := ids[at]:
+                rows[state.publication_of[record]].append(at)
+        seeds, overruled = state.seeds, 0
         entries: dict[tuple[str, int], Entry] = {}
-        overruled = 0
-        for at in sorted(batch.marks, key=lambda at: [n or 2**62 for n in batch.marks[at][1]]):
-            if not (record := ids[at]):
-                continue
-            (decisions, order), publication = batch.marks[at], state.publication_of[record]
-            in_order = any(order) and state.search_of[publication] in covered
-            for one in decisions:
-                name = one.reviewer or reviewer
-                entry = Entry(name, "import", record, one.value, one.reason, one.note, in_order)
-                if earlier := state.latest(name, publication):
-                    overruled += earlier.value != entry.value
-                elif entries.setdefault((name, publication), entry).value != entry.value:
-                    cause = f"Duplicates of {batch.references[at].title[:60]!r} differ"
-                    warn(f"{cause} in their decisions, so it is marked maybe.", batch.name)
-                    entries[name, publication] = Entry(name, "import", record, "maybe")
+        for publication, in_order in _reading_order(state, batch, ids, rows, reviewer).items():
+            record = ids[rows[publication][0]]
+            for name, mark in _by_reviewer(batch, rows[publication], reviewer).items():
+                earlier = state.latest(name, publication)
+                if earlier and earlier.value == mark.value:
+                    continue
+                if earlier and (earlier.action, earlier.value) != ("import", "maybe"):
+                    overruled += 1
+                    continue
+                remarks = mark.value, mark.reason, mark.note
+                entries[name, publication] = Entry(name, "import", record, *remarks, in_order)
         catalogue.store.append(*entries.values())
     if overruled:
-        warn(f"{overruled} decision(s) differ from the project's, which are kept.", batch.name)
+        warn(f"{overruled} decision(s) differ from earlier ones, which are kept.", batch.name)
     if turned_down := [p for (_, p), e in entries.items() if p in seeds and e.value == "exclude"]:
         warn(f"{len(set(turned_down))} seed(s) are excluded here, but stay seeds.", batch.name)
     if entries and reviewer not in (names := {name for name, _ in entries}):
         cause = f"The decisions are by {' and '.join(sorted(names))}, and you are {reviewer}."
         warn(f"{cause} To go on from them, screen under that name.", batch.name)
     return len(entries)
+
+
+def _by_reviewer(batch: Batch, rows: list[int], reviewer: str) -> dict[str, EarlierDecision]:
+    """Return each reviewer's decision on a publication. One on any copy settles a maybe."""
+    marks = defaultdict(list)
+    for mark in (mark for at in rows for mark in batch.marks[at]):
+        marks[mark.reviewer or reviewer].append(mark)
+    decisions = {}
+    for name, own in marks.items():
+        decisions[name] = min(own, key=lambda mark: mark.value == "maybe")
+        if {mark.value for mark in own} >= {"include", "exclude"}:
+            cause = f"Duplicates of {batch.references[rows[0]].title[:60]!r} differ"
+            warn(f"{cause} in their decisions, so it is marked maybe.", batch.name)
+            decisions[name] = EarlierDecision("maybe")
+    return decisions
+
+
+def _reading_order(
+    state: State, batch: Batch, ids: Sequence[int | None], rows: dict[int, list[int]], reviewer: str
+) -> dict[int, bool]:
+    """Sort the decided publications as they were read, and say if each was read in rank order.
+
+    That order ends at a search's first skipped row: a reader who skips has picked what follows.
+    """
+    ends: defaultdict[int, tuple[float, float]] = defaultdict(lambda: (inf, inf))
+    for at, publication in enumerate(state.publication_of.get(record or 0, 0) for record in ids):
+        if publication not in rows and state.is_unread(reviewer, publication):
+            search, (order, rank) = state.search_of[publication], batch.place(at)
+            ends[search] = min(ends[search], (order or inf, rank))
+    found = ((search, id_) for search, id_ in zip(batch.searches, ids, strict=True) if id_)
+    covered = covered_searches(state, found)
+    places = {p: (state.search_of[p], *min(map(batch.place, own))) for p, own in rows.items()}
+    taken = {place[:2] for place in places.values()}
+    free: defaultdict[int, Iterator[int]] = defaultdict(lambda: count(1))
+    in_order, late = {}, 0
+    for publication, (search, order, rank) in places.items():
+        is_ranked = search in covered and order > 0 and min(order, rank) < inf
+        in_order[publication] = is_ranked and (order, rank) < ends[search]
+        late += is_ranked and not in_order[publication]
+        marks = (mark.value for at in rows[publication] for mark in batch.marks[at])
+        if not order and set(marks) - {"maybe"} != {"exclude"}:  # see `screened_orders`
+            gap = next(number for number in free[search] if (search, number) not in taken)
+            places[publication] = search, gap, rank
+    if late:
+        first = min(rank for search, (_, rank) in ends.items() if search in covered)
+        row = f"Rank {first:.0f}" if first < inf else "A row"
+        cause = f"{row} has no decision, so the reading order ends there."
+        warn(f"{cause} The {late} decision(s) after it are no evidence for stopping.", batch.name)
+    return {p: in_order[p] for p in sorted(places, key=places.__getitem__)}
+
+
+def screened_orders(state: State, reviewer: str) -> dict[int, int]:
+    """Number each search's decisions in reading order, for a ranking that may come back.
+
+    One that was made out of order is 0. Unless it is an exclusion, it still breaks a run of them,
+    so it leaves a gap in the numbers, which says where.
+    """
+    orders, numbers = {}, defaultdict[int, Iterator[int]](lambda: count(1))
+    for publication, stack in state.decisions.get(reviewer, {}).items():
+        orders[publication] = 0
+        if stack[0].in_order or stack[-1].value != "exclude":
+            orders[publication] = next(numbers[state.search_of[publication]]) * stack[0].in_order
+    return orders

@@ -1,19 +1,25 @@
 """Storing new records, with their duplicates and the search that they belong to."""
 
 import hashlib
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
-from pathlib import Path
-from typing import Any
+from math import inf
 
-from spacy_pu.errors import InputError
+from spacy_pu.errors import InputError, warn
 from spacy_pu.io.database import now
-from spacy_pu.records.reference import Reference
+from spacy_pu.records.fields import Columns
+from spacy_pu.records.reference import EarlierDecision, Reference
 from spacy_pu.records.references import Records, as_references, split_inputs
-from spacy_pu.scale.shards import LazyList, spool
+from spacy_pu.scale.shards import spool
 from spacy_pu.screening.duplicates import Duplicates, find_duplicates
-from spacy_pu.screening.project.catalogue import Catalogue, Publications, stored_forms
+from spacy_pu.screening.project.catalogue import (
+    Catalogue,
+    Publications,
+    concatenated,
+    stored_forms,
+)
 from spacy_pu.screening.project.state import State
 from spacy_pu.screening.project.store import Entry, Store
 
@@ -23,106 +29,141 @@ _RECORDS_PER_INSERT = 1000
 class Batch:
     """The records of one source, read to the end before the project is touched.
 
-    marks: by position, the earlier decisions, and the place in the reading order if it is known.
+    marks: the earlier decisions, by the record's position.
+    searches: each record's search in the ranking or the project that it comes from, or else 0.
     """
 
     def __init__(self, name: str, references: Iterable[Reference], is_seeds: bool = False) -> None:
         self.name, self.is_seeds = name, is_seeds
         self.fingerprints: list[bytes] = []
         self.searches: list[int] = []
-        self.marks: dict[int, Any] = {}
+        self.marks: dict[int, Sequence[EarlierDecision]] = {}
+        self._orders, self._ranks = array("d"), array("d")
         self.references = spool(map(self._note, references))
         # The same records, in any order and with any decisions, are the same source.
         self.digest = hashlib.sha256(b"".join(sorted(self.fingerprints))).hexdigest()
 
+    def place(self, position: int) -> tuple[float, float]:
+        """Return a record's `screened_order` and `rank` in a ranking, each infinite if unknown."""
+        return self._orders[position], self._ranks[position]
+
     def _note(self, reference: Reference) -> Reference:
         if reference.earlier_decisions and not self.is_seeds:
-            order = reference.screened_order, reference.earlier_rank
-            self.marks[len(self.searches)] = reference.earlier_decisions, order
+            self.marks[len(self.searches)] = reference.earlier_decisions
         identity = repr((reference.text, reference.doi, reference.pmid, reference.year))
         self.fingerprints.append(hashlib.sha256(identity.encode()).digest()[:12])
-        self.searches.append(reference.search or 1)
+        self.searches.append(reference.search or 0)
+        self._orders.append(inf if reference.screened_order is None else reference.screened_order)
+        # A ranking lists its seeds, but does not offer them for reading.
+        self._ranks.append((reference.earlier_status != "known" and reference.earlier_rank) or inf)
         return reference
 
 
-def read_batches(
+def read_batch(
+    name: str,
     records: Records,
-    columns: Mapping[str, str] | None,
-    encoding: str | None,
     *,
+    columns: Columns | None,
+    encoding: str | None,
     is_seeds: bool = False,
-) -> list[Batch]:
-    """Read each file, and each run of records in memory, as a batch."""
+) -> Batch:
+    """Read a file, a folder or a run of records in memory."""
+    references = as_references(records, columns, source=name, encoding=encoding)
+    return Batch(name, _not_turned_down(references, name) if is_seeds else references, is_seeds)
 
-    def read(path: Path | None, in_memory: list[Any]) -> Batch:
-        references = as_references(path or in_memory, columns, encoding=encoding)
-        # Rows copied from a ranking make good seeds, but not those that were turned down.
-        usable = (r for r in references if not (is_seeds and r.decision is False))
-        batch = Batch(path.resolve().name if path else "memory", usable, is_seeds)
+
+def _not_turned_down(seeds: Iterable[Reference], name: str) -> Iterator[Reference]:
+    """Rows copied from a ranking make good seeds, unless they are marked exclude or maybe."""
+    skipped = 0
+    for seed in seeds:
+        if seed.decision or (seed.decision is None and not seed.earlier_decisions):
+            yield seed
+        else:
+            skipped += 1
+    if skipped:
+        warn(f"{skipped} record(s) are marked exclude or maybe, and are not seeds.", name)
+
+
+def read_batches(
+    records: Records, columns: Columns | None, encoding: str | None, *, is_seeds: bool = False
+) -> list[Batch]:
+    """Read each file, and each run of records in memory, as a batch. None may be empty."""
+    batches = []
+    for path, rows in split_inputs(records):
+        name = path.resolve().name if path else "memory"
+        batch = read_batch(
+            name, path or rows, columns=columns, encoding=encoding, is_seeds=is_seeds
+        )
         if not batch.references:
             cause = f"This file holds no {'relevant ' * is_seeds}records."
             raise InputError(cause, "Export it again.", path)
-        return batch
+        batches.append(batch)
+    return batches
 
-    return [read(*one) for one in split_inputs(records)]
 
+def add_batches(
+    catalogue: Catalogue, batches: Sequence[Batch], reviewer: str, *, with_contents: bool = True
+) -> list[int]:
+    """Store the batches, and return their sources' ids. Their records get consecutive ids.
 
-def add_batches(catalogue: Catalogue, batches: Sequence[Batch], reviewer: str) -> list[int]:
-    """Store the batches that are not there yet, and return their sources' ids."""
+    with_contents: also store the records' text, and index it for searching.
+    """
+    if not batches:
+        return []
     store = catalogue.store
     with catalogue.writing() as state:
-        known = set(store.rows("SELECT digest, is_seeds FROM sources"))
-        new = []
-        for batch in batches:
-            if (batch.digest, batch.is_seeds) not in known:
-                known.add((batch.digest, batch.is_seeds))
-                new.append(batch)
-        if not new:
-            return []
         if not state.imported_at:  # so that a later default does not change this review's rule
             store.append(Entry(reviewer, "stopping_rule", value=state.settings["stopping_rule"]))
-        first = store.next_id("records")
-        publications = _group(catalogue, state, new, first)
-        searches, sources = _search_numbers(state, new), []
-        for batch in new:
-            sources.append(_insert(store, batch, publications, searches, reviewer))
-        return sources
+        publications = _group(catalogue, state, batches, store.next_id("records"))
+        return [
+            _insert(store, batch, publications, searches, reviewer, with_contents)
+            for batch, searches in zip(batches, _search_numbers(state, batches), strict=True)
+        ]
 
 
 def compare(catalogue: Catalogue, state: State, new: Sequence[Reference]) -> Duplicates:
     """Find duplicates among the publications, in the order of `search_of`, and the new records."""
     old = Publications(catalogue, state, list(state.search_of))
-    both = LazyList(len(old) + len(new), lambda i: old[i] if i < len(old) else new[i - len(old)])
-    return find_duplicates(both, start=len(old))
+    return find_duplicates(concatenated(old, new), start=len(old))
 
 
 def _group(
     catalogue: Catalogue, state: State, batches: Sequence[Batch], first: int
 ) -> dict[int, int]:
     """Return the publication of each new record that is a duplicate, and store doubtful pairs."""
-    places = [(batch, at) for batch in batches for at in range(len(batch.references))]
-    new = LazyList(len(places), lambda at: places[at][0].references[places[at][1]])
-    ids = [*state.search_of, *range(first, first + len(new))]
+    new = concatenated(*(batch.references for batch in batches))
     found = compare(catalogue, state, new)
+    ids = concatenated(list(state.search_of), range(first, first + len(new)))
     pairs = ((ids[pair.first], ids[pair.second], pair.reason) for pair in found.doubtful)
     catalogue.store.many("INSERT INTO doubtful VALUES (?, ?, ?)", pairs)
     return {ids[at]: ids[group[0]] for group in found.groups for at in group[1:]}
 
 
-def _search_numbers(state: State, batches: Sequence[Batch]) -> dict[tuple[bool, int], int]:
-    """Number the new records' searches. Once reading of a search has begun, nothing joins it."""
+def _search_numbers(state: State, batches: Sequence[Batch]) -> list[dict[int, int]]:
+    """Give each of each batch's `searches` its number here. Nothing joins a search being read.
+
+    A publication belongs to its lowest search, so the ranking that was read furthest comes first.
+    """
+
+    def key(at: int, search: int) -> tuple[int, int, int]:
+        marks = len(batches[at].marks)
+        return (-marks, at, search) if marks and search else (0, not marks, search or 1)
+
     last = max(state.search_sizes, default=1)
     has_begun = any(state.search_of[p] == last for own in state.decisions.values() for p in own)
-    keys = {(not b.marks, search) for b in batches if not b.is_seeds for search in b.searches}
-    return {key: number for number, key in enumerate(sorted(keys), start=last + has_begun)}
+    keys = [{s: key(at, s) for s in set(batch.searches)} for at, batch in enumerate(batches)]
+    used = {k for b, own in zip(batches, keys, strict=True) if not b.is_seeds for k in own.values()}
+    numbers = {key: number for number, key in enumerate(sorted(used), start=last + has_begun)}
+    return [{search: numbers.get(key, 0) for search, key in own.items()} for own in keys]
 
 
 def _insert(
     store: Store,
     batch: Batch,
     publications: Mapping[int, int],
-    searches: Mapping[tuple[bool, int], int],
+    searches: Mapping[int, int],
     reviewer: str,
+    with_contents: bool,
 ) -> int:
     source, first = store.next_id("sources"), store.next_id("records")
     taken = {name for (name,) in store.rows("SELECT name FROM sources")}
@@ -137,14 +178,14 @@ def _insert(
     while chunk := list(islice(remaining, _RECORDS_PER_INSERT)):
         records, contents, words = [], [], []
         for at, reference in chunk:
-            record = first + at
-            search = 0 if batch.is_seeds else searches[not batch.marks, batch.searches[at]]
+            record, search = first + at, 0 if batch.is_seeds else searches[batch.searches[at]]
             place = record, source, search, publications.get(record, record)
             facts = bool(reference.abstract), reference.doi, reference.pmid
-            values, fields, text = stored_forms(reference, name)
             records.append((*place, batch.fingerprints[at], *facts))
-            contents.append((record, values, fields))
-            words.append((record, text))
+            if with_contents:
+                values, fields, text = stored_forms(reference, name)
+                contents.append((record, values, fields))
+                words.append((record, text))
         store.many("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)", records)
         store.many("INSERT INTO contents VALUES (?, ?, ?)", contents)
         store.many("INSERT INTO words (rowid, text) VALUES (?, ?)", words)

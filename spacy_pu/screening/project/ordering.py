@@ -14,7 +14,7 @@ from spacy_pu.errors import first_line
 from spacy_pu.methods import make_ranker, method_config
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.rankers.base import EXCLUDED, RELEVANT, UNLABELLED, Items, NoVectorsError, Ranker
-from spacy_pu.rankers.explain import Span, centroid_weights, supporting_words
+from spacy_pu.rankers.explain import centroid_weights, supporting_words
 from spacy_pu.rankers.fused import FusedRanker
 from spacy_pu.rankers.ngrams import TfIdf
 from spacy_pu.records.reference import Reference
@@ -132,7 +132,9 @@ class Ordering:
         """Whether `next` would answer without waiting for the thread."""
         return not self._background or not state.search_of or self.refresh(state, reviewer)
 
-    def marks(self, state: State, reviewer: str, reference: Reference) -> list[list[Span]]:
+    def marks(
+        self, state: State, reviewer: str, reference: Reference
+    ) -> list[list[tuple[int, int]]]:
         """The spans in the title and in the abstract of the words that speak for a record."""
         if not (model := self.model(state, reviewer)):
             return [[], []]

@@ -27,7 +27,7 @@ def readings(state: State, reviewer: str) -> dict[int, Reading]:
     A maybe breaks a run of exclusions, but is not counted as found. So does a record that became
     a seed. An exclusion that the ranking did not offer is no evidence about the unread records.
     """
-    finds: defaultdict[int, list[bool]] = defaultdict(list)
+    relevant: defaultdict[int, list[bool]] = defaultdict(list)
     picked: defaultdict[int, list[int]] = defaultdict(list)
     found: Counter[int] = Counter()
     skipped: Counter[int] = Counter()
@@ -35,27 +35,28 @@ def readings(state: State, reviewer: str) -> dict[int, Reading]:
     for publication, stack in state.decisions.get(reviewer, {}).items():
         search = search_of[publication]
         if not stack[0].in_order and (publication in seeds or stack[-1].value != "exclude"):
-            picked[search].append(len(finds[search]))
+            picked[search].append(len(relevant[search]))
         if publication in seeds:
-            finds[search].append(True)
+            relevant[search].append(True)
             skipped[search] -= 1
         elif (choice := stack[-1].value) != "exclude":
-            finds[search].append(True)
+            relevant[search].append(True)
             found[search] += choice == "include"
         elif stack[0].in_order:
-            finds[search].append(False)
+            relevant[search].append(False)
         else:
             skipped[search] += 1
     seed_counts, result = Counter(search_of[publication] for publication in seeds), {}
     for search, size in sorted(state.search_sizes.items()):
-        read = len(finds[search]) + skipped[search]
+        read = len(relevant[search]) + skipped[search]
         unread = size - seed_counts[search] - read
-        in_order = numpy.array(finds[search], dtype=bool)
+        in_order = numpy.array(relevant[search], dtype=bool)
         result[search] = Reading(History(in_order, found[search], unread, picked[search]), read)
     return result
 
 
 def stopping(state: State, reviewer: str) -> Stopping:
+    """Test each search alone: its records had no chance to be among the decisions before it."""
     recall, confidence = _target(state)
     tests = [
         _test(search, reading, state.settings["stopping_rule"], recall, confidence)
@@ -84,6 +85,7 @@ def passed_searches(state: State, reviewer: str) -> set[int]:
 
 
 def forecast(state: State, reviewer: str) -> Forecast:
+    """Estimate the reading that is left in the searches that have not passed their test."""
     result, by_search = stopping(state, reviewer), readings(state, reviewer)
     if result.may_stop:
         return Forecast(0, 0, 0, "None. You may stop.")
@@ -95,7 +97,7 @@ def forecast(state: State, reviewer: str) -> Forecast:
         return Forecast(None, None, None, result.message)
     if len(known) < len(waiting):
         most = sum(history.unread for history in waiting)
-        cause = "a forecast needs your finds to have begun to thin out"
+        cause = "a forecast needs inclusions to have slowed down"
         return Forecast(None, None, None, f"{_TOO_SOON}: {cause}. It is {most:,} at most.")
     low, best, high = (round(n) for n in numpy.percentile(sum(known), _PERCENTILES))
     message = f"About {best:,} more before the test passes, and probably {low:,} to {high:,}."
@@ -103,6 +105,7 @@ def forecast(state: State, reviewer: str) -> Forecast:
 
 
 def recall_curve(state: State, reviewer: str) -> list[tuple[int, int]]:
+    """Return the corners of the curve of records included over records read."""
     corners, choices = [(0, 0)], state.choices(reviewer)
     for read, choice in enumerate(choices.values(), start=1):
         if choice == "include":
@@ -111,6 +114,7 @@ def recall_curve(state: State, reviewer: str) -> list[tuple[int, int]]:
 
 
 def percent(share: float) -> str:
+    """Format a share, with no more digits than it has."""
     return f"{100 * share:g}%"
 
 
@@ -125,7 +129,7 @@ def _test(search: int, reading: Reading, rule: str, recall: float, confidence: f
     may_stop, is_known = p_value < 1 - confidence, True
     if may_stop:
         message = _verdict(history.unread, recall, confidence)
-    elif not history.found or history.finds.all():
+    elif not history.found or history.relevant.all():
         cause = "nothing is included" if not history.found else "no offered record is excluded"
         message, is_known = f"{_TOO_SOON}: {cause} so far. Keep screening.", False
     else:

@@ -20,6 +20,7 @@ _ON_WORDS = (
 
 
 def prisma(catalogue: Catalogue, state: State) -> Prisma:
+    """Count the records at each stage, by the decisions that stand for all reviewers."""
     sources = [(s.name, s.records) for s in list_sources(catalogue) if s.search]
     identified, publications = sum(n for _, n in sources), state.search_sizes.total()
     choices = {p: choice for p, choice in state.joint_choices().items() if state.search_of[p]}
@@ -46,6 +47,7 @@ def prisma(catalogue: Catalogue, state: State) -> Prisma:
 
 
 def methods(catalogue: Catalogue, state: State) -> str:
+    """Write the methods paragraph."""
     counts = prisma(catalogue, state)
     if not counts.identified:
         return "No searches have been added yet."

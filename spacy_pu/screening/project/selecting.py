@@ -93,7 +93,9 @@ def export(
         }
 
     if ids:
-        write_references(path, Publications(catalogue, state, ids), map(columns, ids))
+        write_references(
+            path, Publications(catalogue, state, ids, with_fields=True), map(columns, ids)
+        )
 
 
 def _entries(state: State, reviewer: str | None, publication: int) -> list[Entry]:

@@ -22,15 +22,20 @@ def add_sources(catalogue: Catalogue, batches: Sequence[Batch], reviewer: str) -
     store = catalogue.store
     with catalogue.writing():
         known = set(store.rows("SELECT digest, is_seeds FROM sources"))
-        new = add_batches(catalogue, batches, reviewer)
+        unknown: dict[tuple[str, bool], Batch] = {}
+        for batch in batches:
+            if (batch.digest, batch.is_seeds) not in known:
+                unknown.setdefault((batch.digest, batch.is_seeds), batch)
+        new = add_batches(catalogue, list(unknown.values()), reviewer)
         for batch in batches:
             key, count = (batch.digest, batch.is_seeds), 0
+            ids = stored_ids(store, *key, batch.fingerprints) if batch.marks or key in known else []
             if batch.marks:
-                ids = stored_ids(store, *key, batch.fingerprints)
                 count = import_marks(catalogue, batch, ids, reviewer)
                 update = "decisions = decisions + ? WHERE digest = ? AND is_seeds = ?"
                 store.rows(f"UPDATE sources SET {update}", count, *key)
             if key in known:
+                catalogue.add_fields(ids, batch.references)
                 imported = f" {count} new decision(s) were imported." if count else ""
                 warn(f"These records are in the project already.{imported}", batch.name)
             known.add(key)
@@ -38,6 +43,7 @@ def add_sources(catalogue: Catalogue, batches: Sequence[Batch], reviewer: str) -
 
 
 def list_sources(catalogue: Catalogue) -> list[Source]:
+    """Return each source with its counts."""
     # A record that repeats only a seed file's is not a duplicate of the searches.
     rows = catalogue.store.rows(
         """SELECT sources.id, name, min(search), added, count(*),
@@ -73,6 +79,7 @@ def remove_source(catalogue: Catalogue, source: int, reviewer: str) -> None:
 
 
 def set_seed(catalogue: Catalogue, record: int, is_seed: bool, reviewer: str) -> None:
+    """Log that a record's publication is a seed, or is one no longer."""
     with catalogue.writing() as state:
         publication = state.publication(record)
         if is_seed != (publication in state.seeds):

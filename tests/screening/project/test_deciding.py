@@ -145,3 +145,14 @@ def test_a_backup_has_the_decisions_up_to_its_time(review, path, tmp_path):
         assert choices(backup) == {1: "include"}
     with pytest.raises(InputError, match="also an input"):
         review.backup(path, overwrite=True)
+
+
+def test_a_later_export_of_the_same_records_adds_its_fields(write, tmp_path):
+    record = "PMID- 1\nTI  - Herons\nPT  - Journal Article\n"
+    with Review(None, encoder=None) as review:
+        review.add(write("old.nbib", f"{record}GN  - First note\n"))
+        with pytest.warns(InputWarning, match="already"):
+            review.add(write("new.nbib", f"{record}PT  - Retracted Publication\nGN  - Second\n"))
+        assert review.record(1).reference.retracted
+        review.export(tmp_path / "all.csv", "all")
+    assert "First note; Second" in (tmp_path / "all.csv").read_text("utf-8")
