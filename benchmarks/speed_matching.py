@@ -17,7 +17,6 @@ from scripts.reviews import REVIEWS, review_records
 from spacy_pu.io.spreadsheets import write_table
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.pipelines import add_linker, add_ruler
-from spacy_pu.ner.training.loop import read_config
 
 _REPEATS = 3
 
@@ -42,10 +41,7 @@ def made_up_patterns(count: int) -> list[dict[str, str]]:
 
 def _build_and_reload(factory: str, count: int) -> list[Any]:
     patterns, nlp = made_up_patterns(count), spacy.blank("en")
-    settings = read_config("student")["components"].get(factory, {})
-    ruler: Any = nlp.add_pipe(
-        factory, config={k: settings[k] for k in settings.keys() - {"factory"}}
-    )
+    ruler: Any = nlp.add_pipe(factory)
     probe = patterns[-1]["pattern"]  # the first call finishes the automaton, so it is timed too
     doc = nlp.make_doc(probe)
     build = seconds_of(lambda: (ruler.add_patterns(patterns), ruler(doc).ents[0]))

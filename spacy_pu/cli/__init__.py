@@ -71,6 +71,7 @@ def run(commands: typer.Typer, arguments: list[str] | None = None) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the spacy-pu command."""
     # By default, collections that find nothing take a fifth of the time to load a large list.
     gc.set_threshold(100_000)
     run(app, arguments)

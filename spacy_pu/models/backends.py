@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 
@@ -35,41 +35,16 @@ def uses_bfloat16(device: torch.device, training: bool = False) -> bool:
     return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
 
 
-class Backend(Protocol):
-    @property
-    def device(self) -> torch.device: ...
-
-    @property
-    def width(self) -> int: ...
-
-    def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
-        """The rows to run together."""
-        ...
-
-    def precision(self) -> AbstractContextManager[Any]:
-        """The context for a series of calls."""
-        ...
-
-    def __call__(self, ids: torch.Tensor) -> torch.Tensor:
-        """(rows, pieces, width) for piece ids that are padded with -1."""
-        ...
-
-
 class TorchBackend:
     """Runs a torch module, and returns its last layer's output or the mean of `layers`."""
 
     def __init__(self, module: Any, layers: Sequence[int] = ()) -> None:
         self.module, self.layers = module, tuple(layers)
-
-    @property
-    def device(self) -> torch.device:
-        return self.module.device
-
-    @property
-    def width(self) -> int:
-        return int(self.module.config.hidden_size)
+        self.device: torch.device = module.device
+        self.width = int(module.config.hidden_size)
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        """Yield the rows to run together."""
         if self.device.type != "cpu":
             return batch_by_length(lengths, _MAX_GPU_PIECES)
         # Padding changes how bfloat16 rounds, and a text's result should not depend on its batch.
@@ -78,15 +53,18 @@ class TorchBackend:
         return batch_by_length(lengths, _MAX_CPU_PIECES)
 
     def precision(self) -> AbstractContextManager[Any]:
+        """Return the context for a series of calls."""
         if uses_bfloat16(self.device, torch.is_grad_enabled()):
             return torch.autocast(self.device.type, torch.bfloat16)
         return nullcontext()
 
     def __call__(self, ids: torch.Tensor) -> torch.Tensor:
+        """Return (rows, pieces, width) for piece ids that are padded with -1."""
         padding = getattr(self.module.config, "pad_token_id", None) or 0
         return self.states(ids.where(ids >= 0, padding), (ids >= 0).long()).float()
 
     def states(self, ids: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
+        """Run the module on piece ids and their attention mask."""
         output = self.module(
             input_ids=ids, attention_mask=mask, output_hidden_states=bool(self.layers)
         )
@@ -108,12 +86,15 @@ class OnnxBackend:
         return OnnxBackend, (self.graph, self.width)
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        """Yield the rows to run together, which have one length."""
         return batch_without_padding(lengths, _MAX_CPU_PIECES)
 
     def precision(self) -> AbstractContextManager[Any]:
+        """Return an empty context: the precision is the graph's."""
         return nullcontext()
 
     def __call__(self, ids: torch.Tensor) -> torch.Tensor:
+        """Return (rows, pieces, width) for piece ids."""
         return torch.from_numpy(self._session().run(None, {"ids": ids.numpy()})[0])
 
     def _session(self) -> Any:
@@ -129,3 +110,6 @@ class OnnxBackend:
                 self.graph, options, ["CPUExecutionProvider"]
             )
         return self._sessions[os.getpid()]
+
+
+Backend = TorchBackend | OnnxBackend

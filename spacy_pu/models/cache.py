@@ -22,6 +22,7 @@ _CHUNK_CHARACTERS = 50_000  # the most work that an interruption loses
 
 
 def cache_folder() -> Path:
+    """Return SPACY_PU_CACHE, or else the user's cache folder."""
     return Path(os.environ.get("SPACY_PU_CACHE") or user_cache_path("spacy-pu"))
 
 

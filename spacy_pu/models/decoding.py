@@ -2,25 +2,19 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy
 
 # The boundary output may settle a doubtful label, but never overrules a confident one.
-_BOUNDARY_DOUBT = 0.01
+_MIN_BOUNDARY_PROBABILITY = 0.01
 
-
-class Entity(NamedTuple):
-    start: int
-    end: int
-    label: int  # 1..C
-    score: float
+TokenSpan = tuple[int, int, int]  # start, end and class, from 1
 
 
 def decode(
     probabilities: numpy.ndarray, continues: numpy.ndarray, breaks: numpy.ndarray, threshold: float
-) -> list[Entity]:
-    """The entities whose score, the mean probability of their label, reaches `threshold`.
+) -> dict[TokenSpan, float]:
+    """Return the entities whose score, the mean probability of their label, reaches `threshold`.
 
     probabilities: (n, C + 1), with "no entity" first.
     continues: (n,) the probability that a token extends the entity before it, if both are in one.
@@ -30,13 +24,13 @@ def decode(
     """
     inside = 1 - probabilities[:, 0] > min(threshold, 0.5)
     log_labels = numpy.log(probabilities[:, 1:] + 1e-9)
-    continues = continues.clip(_BOUNDARY_DOUBT, 1 - _BOUNDARY_DOUBT)
-    entities = []
+    continues = continues.clip(_MIN_BOUNDARY_PROBABILITY, 1 - _MIN_BOUNDARY_PROBABILITY)
+    entities = {}
     for first, stop in runs(inside, breaks):
         for start, end, label in _best_cuts(log_labels[first:stop], continues[first:stop]):
             score = float(probabilities[first + start : first + end, label].mean())
             if score >= threshold:
-                entities.append(Entity(first + start, first + end, label, score))
+                entities[first + start, first + end, label] = score
     return entities
 
 
@@ -47,9 +41,7 @@ def runs(values: numpy.ndarray, breaks: numpy.ndarray) -> list[tuple[int, int]]:
     return [(start, end) for start, end in pairwise(is_edge.nonzero()[0].tolist()) if values[start]]
 
 
-def _best_cuts(
-    log_labels: numpy.ndarray, continues: numpy.ndarray
-) -> Iterator[tuple[int, int, int]]:
+def _best_cuts(log_labels: numpy.ndarray, continues: numpy.ndarray) -> Iterator[TokenSpan]:
     """Viterbi: the likeliest way to cut a run of entity tokens into labelled entities."""
     best = log_labels[0]
     steps = []

@@ -36,6 +36,7 @@ def _windows(doc: Doc, limit: int) -> list[Span]:
 
 
 def check_listener_input(model: Model, docs: Iterable[Doc], component: str) -> None:
+    """Refuse Docs that the model's upstream transformer has not read, or has truncated."""
     if not any(layer.name == "transformer-listener" for layer in model.walk()):
         return
     for doc in docs:

@@ -17,6 +17,7 @@ from spacy_pu.models.word_encoder import WordEncoder
 
 @registry.architectures("spacy_pu.OnnxEncoder.v1")
 def build_onnx_encoder() -> Model[list[Doc], list[Floats2d]]:
+    """Build the layer, which is empty until it is loaded or given a graph."""
     if not find_spec("onnxruntime"):
         raise InputError("This pipeline runs on ONNX Runtime.", "Run: pip install onnxruntime")
     attrs = {"graph": b"", "tokenizer": "", "unknown_piece": "", "window": 0}
@@ -24,6 +25,7 @@ def build_onnx_encoder() -> Model[list[Doc], list[Floats2d]]:
 
 
 def set_graph(model: Model, graph: bytes, original: WordEncoder) -> None:
+    """Give the layer an ONNX graph, and the tokenizer and window of the encoder it came from."""
     tokenizer = json.loads(original.tokenizer.backend_tokenizer.to_str())
     model.attrs.update(
         graph=graph,

@@ -27,6 +27,7 @@ class _Traced(torch.nn.Module):
 
 
 def float_graph(backend: TorchBackend) -> bytes:
+    """Trace a torch encoder into a float32 ONNX graph."""
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         # The newer exporter needs one more dependency and several times as long.

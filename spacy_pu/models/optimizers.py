@@ -41,6 +41,7 @@ class FusedAdamW(Optimizer):
     def __call__(
         self, key: tuple[int, str], weights: Any, gradient: Any, *, lr_scale: float = 1.0
     ) -> tuple[Any, Any]:
+        """Update the weights in place, and zero the gradient."""
         if key not in self.mom1:
             self.mom1[key], self.mom2[key] = 0 * weights, 0 * weights
         is_torch = "." in key[1]  # Thinc's parameters have plain names, like W

@@ -9,11 +9,14 @@ from spacy_pu.models.backends import Backend
 
 
 class Row(NamedTuple):
+    """One input of the encoder."""
+
     ids: list[int]
     targets: list[int]  # the output vector that each piece counts towards, or -1
 
 
 def fitting_window(tokenizer: Any, module: Any, wanted: int) -> int:
+    """Return `wanted`, or the most pieces that the encoder can read if that is fewer."""
     positions = getattr(module.config, "max_position_embeddings", wanted + 2)
     return min(wanted, positions - 2, tokenizer.model_max_length)  # RoBERTa reserves two
 
@@ -30,6 +33,7 @@ class PieceEncoder:
         self.limit = window - len(self.prefix) - len(self.suffix)
 
     def piece_ids(self, texts: list[str]) -> list[list[int]]:
+        """Tokenise the texts, without special tokens."""
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         return self.tokenizer(texts, **options)["input_ids"] if texts else []
 

@@ -50,6 +50,7 @@ def batch_by_length(lengths: Sequence[int], max_pieces: int) -> Iterator[list[in
 
 
 def batch_without_padding(lengths: Sequence[int], max_pieces: int) -> Iterator[list[int]]:
+    """Yield indices of equal length together, up to `max_pieces` in a batch."""
     by_length = defaultdict(list)
     for index, length in enumerate(lengths):
         by_length[length].append(index)

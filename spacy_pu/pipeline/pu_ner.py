@@ -231,7 +231,7 @@ class PuNer(TrainablePipe):
             probabilities[visible], continues[visible], breaks[positions], self.threshold
         )
         scored, existing = [], {(e.start, e.end, e.label_): e for e in doc.ents}
-        for start, end, number, score in entities:
+        for (start, end, number), score in entities.items():
             place = positions[start], positions[end - 1] + 1, self.labels[number - 1]
             # An entity that another component has set keeps its ids.
             scored.append(Scored(existing.get(place) or Span(doc, *place), score, "model"))

@@ -36,6 +36,8 @@ class TokenBatch:
 
 
 class Risk(Protocol):
+    """A loss on the tokens of one batch."""
+
     def __call__(self, logits: Array, batch: TokenBatch) -> tuple[float, Array]:
         """The loss and its gradient, for logits (n, C + 1) with "no entity" in column 0."""
         ...
@@ -48,21 +50,26 @@ class Loss(NamedTuple):
     gradient: Array
 
     def plus(self, other: "Loss") -> "Loss":
+        """Add another loss."""
         return Loss(self.value + other.value, self.gradient + other.gradient)
 
     def times(self, factor: float) -> "Loss":
+        """Multiply by a constant."""
         return Loss(factor * self.value, factor * self.gradient)
 
     def at_least(self, floor: "Loss") -> "Loss":
+        """Return the larger of this loss and `floor`."""
         return self if self.value >= floor.value else floor
 
 
 def softmax(logits: Array) -> Array:
+    """Return the softmax of each row."""
     exponentials = get_array_module(logits).exp(logits - logits.max(axis=1, keepdims=True))
     return exponentials / exponentials.sum(axis=1, keepdims=True)
 
 
 def sigmoid(logits: Array) -> Array:
+    """Return the logistic function, without overflow."""
     return 0.5 + 0.5 * get_array_module(logits).tanh(logits / 2)
 
 
@@ -77,6 +84,7 @@ def absolute_error(probabilities: Array, classes: Array, coefficients: Array) ->
 
 
 def cross_entropy(probabilities: Array, classes: Array, coefficients: Array) -> Loss:
+    """Σ coefficient · −log(the probability of the token's class)."""
     xp = get_array_module(probabilities)
     one_hot = xp.eye(probabilities.shape[1], dtype=probabilities.dtype)[classes]
     surprise = -xp.log((probabilities * one_hot).sum(axis=1) + 1e-30)

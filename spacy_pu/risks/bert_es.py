@@ -16,5 +16,6 @@ class BertEsRisk:
     stop_step: int = 100
 
     def __call__(self, logits: Array, batch: TokenBatch) -> Loss:
+        """Return the risk and its gradient."""
         loss = cross_entropy(softmax(logits), batch.labels, batch.mean_over(batch.labels >= 0))
         return loss.times(float(batch.step < self.stop_step))

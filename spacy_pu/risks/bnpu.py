@@ -17,6 +17,7 @@ class BnpuRisk:
     positive_weight: float = 2.0
 
     def __call__(self, logits: Array, batch: TokenBatch) -> Loss:
+        """Return the risk and its gradient."""
         total, gradient = 0.0, get_array_module(logits).zeros_like(logits)
         for number, prior in enumerate(batch.priors, start=1):
             binary = replace(batch, labels=(batch.labels == number) * 1, priors=[prior])

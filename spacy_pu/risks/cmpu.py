@@ -19,6 +19,7 @@ class CmpuRisk:
     positive_weight: float = 2.0
 
     def __call__(self, logits: Array, batch: TokenBatch) -> Loss:
+        """Return the risk and its gradient."""
         positive, negative = pu_terms(logits, batch)
         floor = positive.times(self.constraint)
         return positive.times(self.positive_weight).plus(negative.at_least(floor))

@@ -28,6 +28,7 @@ class ConfMpuRisk:
     positive_weight: float = 2.0
 
     def __call__(self, logits: Array, batch: TokenBatch) -> Loss:
+        """Return the risk and its gradient."""
         probabilities = softmax(logits)
         confidence = 1 - probabilities[:, 0] if batch.confidence is None else batch.confidence
         is_negative = (batch.labels == 0) & (confidence <= self.threshold)

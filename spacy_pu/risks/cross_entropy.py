@@ -16,6 +16,7 @@ class CrossEntropyRisk:
     """
 
     def __call__(self, logits: Array, batch: TokenBatch) -> Loss:
+        """Return the risk and its gradient."""
         coefficients = batch.mean_over(batch.labels >= 0)
         if batch.missing is not None:
             coefficients = coefficients * ~batch.missing

@@ -22,6 +22,7 @@ class MpnRisk:
     positive_weight: float = 2.0
 
     def __call__(self, logits: Array, batch: TokenBatch) -> Loss:
+        """Return the risk and its gradient."""
         negatives = (1 - sum(batch.priors)) * batch.mean_over(batch.labels == 0)
         coefficients = self.positive_weight * prior_coefficients(batch) + negatives
         return absolute_error(softmax(logits), batch.labels, coefficients)

@@ -16,6 +16,7 @@ class UnbiasedMpuRisk:
     positive_weight: float = 2.0
 
     def __call__(self, logits: Array, batch: TokenBatch) -> Loss:
+        """Return the risk and its gradient."""
         positive, negative = pu_terms(logits, batch)
         return positive.times(self.positive_weight).plus(negative)
 
@@ -28,4 +29,5 @@ class MpuRisk:
     positive_weight: float = 2.0
 
     def __call__(self, logits: Array, batch: TokenBatch) -> Loss:
+        """Return the risk and its gradient."""
         return CmpuRisk(0, self.positive_weight)(logits, batch)

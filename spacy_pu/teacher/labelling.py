@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy
 
+from spacy_pu.models.decoding import TokenSpan
 from spacy_pu.risks import Risk
 from spacy_pu.teacher.config import TeacherConfig
 from spacy_pu.teacher.linear import class_weights, edge_logits
 from spacy_pu.teacher.priors import choose_priors
 from spacy_pu.teacher.record import TeacherRecord
 from spacy_pu.teacher.spans import Candidates, choose_spans, score_candidates
-from spacy_pu.teacher.tokens import Span, Tokens
+from spacy_pu.teacher.tokens import Tokens
 from spacy_pu.teacher.trust import Verdict, judge_matches, suspect_terms
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 
@@ -143,7 +144,7 @@ def _threshold(
 
 
 def _targets(
-    spans: set[Span],
+    spans: set[TokenSpan],
     candidates: Candidates,
     threshold: float,
     tokens: Tokens,
@@ -179,7 +180,7 @@ def _outside_logit_offset(tokens: Tokens, prior: float, config: TeacherConfig) -
 
 
 def _held_out_recall(
-    predicted: set[Span], tokens: Tokens, config: TeacherConfig
+    predicted: set[TokenSpan], tokens: Tokens, config: TeacherConfig
 ) -> dict[str, dict[str, Any]]:
     """For each label, the share of terms whose first match a classifier predicted without them."""
     firsts = {tokens.term_ids[span[0]]: span for span in sorted(tokens.match_spans, reverse=True)}

@@ -1,7 +1,7 @@
 """The teacher's results other than its labels. They travel in the taught Docs, and only there."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from spacy.tokens import Doc
@@ -45,7 +45,7 @@ class TeacherRecord:
             values = (stored := doc.user_data.get(TEACHER_KEY, {})) | values
             for label, forms in stored.get("distrusted", {}).items():
                 distrusted[label] = forms | distrusted.get(label, {})
-        return cls(**values | {"distrusted": distrusted})
+        return replace(cls(**values), distrusted=distrusted)
 
     def to_docs(self, docs: Sequence[Doc]) -> None:
         """Store the record in the Docs, so that any subset of them can be trained on."""

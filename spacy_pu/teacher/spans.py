@@ -10,28 +10,29 @@ from functools import cached_property
 
 import numpy
 
+from spacy_pu.models.decoding import TokenSpan
 from spacy_pu.teacher.config import TeacherConfig
-from spacy_pu.teacher.tokens import Span, Tokens
+from spacy_pu.teacher.tokens import Tokens
 
 
 @dataclass(frozen=True)
 class Candidates:
     """Spans, best first, each with the log odds that a span like it is a hit."""
 
-    spans: list[Span]
+    spans: list[TokenSpan]
     scores: numpy.ndarray
 
     @cached_property
-    def score_of(self) -> dict[Span, float]:
+    def score_of(self) -> dict[TokenSpan, float]:
         """Each span's score."""
         return dict(zip(self.spans, self.scores.tolist(), strict=True))
 
-    def without(self, spans: set[Span]) -> "Candidates":
+    def without(self, spans: set[TokenSpan]) -> "Candidates":
         """Return the candidates other than these."""
         kept = [at for at, span in enumerate(self.spans) if span not in spans]
         return Candidates([self.spans[at] for at in kept], self.scores[kept])
 
-    def above(self, threshold: float) -> Iterator[tuple[Span, float]]:
+    def above(self, threshold: float) -> Iterator[tuple[TokenSpan, float]]:
         """Yield each span that scores above the threshold, with its score."""
         count = int((self.scores > threshold).sum())
         return zip(self.spans[:count], self.scores.tolist(), strict=False)
@@ -53,7 +54,7 @@ def score_candidates(
     longest = int(min(numpy.clip(usual, *config.max_length), len(tokens)))
     parts = [_candidates(margins, edges, tokens, size, config) for size in range(1, longest + 1)]
     table, features = map(numpy.concatenate, zip(*parts, strict=True))
-    spans: list[Span] = list(map(tuple, table.tolist()))
+    spans: list[TokenSpan] = list(map(tuple, table.tolist()))
     is_hit = numpy.fromiter(map(tokens.match_spans.__contains__, spans), bool, len(spans))
     if min(is_hit.sum(), (~is_hit).sum()) < config.min_hits_to_fit:
         # Too little to learn from: a span counts by its weakest token, and against its neighbours.
@@ -67,7 +68,7 @@ def score_candidates(
     return Candidates([spans[at] for at in order], scores[order])
 
 
-def choose_spans(candidates: Candidates, threshold: float, kept: set[Span]) -> set[Span]:
+def choose_spans(candidates: Candidates, threshold: float, kept: set[TokenSpan]) -> set[TokenSpan]:
     """Return the `kept` spans, and the best disjoint candidates above the threshold.
 
     A candidate replaces kept spans only if it holds them whole, and scores higher than they do.

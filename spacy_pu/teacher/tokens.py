@@ -8,9 +8,8 @@ from itertools import compress, pairwise
 import numpy
 
 from spacy_pu.errors import InputError
+from spacy_pu.models.decoding import TokenSpan
 from spacy_pu.teacher.config import TeacherConfig
-
-Span = tuple[int, int, int]  # start, end and class
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Tokens:
     annotated: numpy.ndarray
     complete: numpy.ndarray
     confirmed: numpy.ndarray
-    rejected: Sequence[Span] = ()
+    rejected: Sequence[TokenSpan] = ()
 
     def __len__(self) -> int:
         return len(self.words)
@@ -72,7 +71,7 @@ class Tokens:
         return [slice(*pair) for pair in zip(starts.tolist(), ends.tolist(), strict=True)]
 
     @cached_property
-    def match_spans(self) -> set[Span]:
+    def match_spans(self) -> set[TokenSpan]:
         """The start, end and class of each match."""
         return {(m.start, m.stop, int(self.classes[m.start])) for m in self.matches}
 

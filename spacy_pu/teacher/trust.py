@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy
 
+from spacy_pu.models.decoding import TokenSpan
 from spacy_pu.teacher.config import TeacherConfig
 from spacy_pu.teacher.spans import Candidates, choose_spans
-from spacy_pu.teacher.tokens import Span, Tokens
+from spacy_pu.teacher.tokens import Tokens
 from spacy_pu.terms.ordinary_words import MIN_TERMS_TO_COMPARE, OrdinaryWords
 from spacy_pu.terms.rules import usual_form
 from spacy_pu.terms.variants import differ_in_number
@@ -43,7 +44,7 @@ class _Term:
 def suspect_terms(
     features: numpy.ndarray, tokens: Tokens, words: OrdinaryWords, config: TeacherConfig
 ) -> list[Suspect]:
-    """Return the terms to hide from the teacher, most frequent first. None is a confirmed term."""
+    """Return the terms to hide from the teacher, most frequent first. Confirmed ones stay."""
     terms: dict[tuple[int, str], _Term] = {}
     for match in tokens.matches:
         if not (tokens.confirmed[match.start] or tokens.complete[match.start]):
@@ -57,9 +58,8 @@ def suspect_terms(
     for key in terms:
         by_label[key[0]] += [] if reasons[key] else [key]
     groups = [keys for keys in by_label.values() if len(keys) >= MIN_TERMS_TO_COMPARE]
-    tables = _similarities(
-        features, tokens, [[terms[key] for key in keys] for keys in groups], config
-    )
+    members = [[terms[key] for key in keys] for keys in groups]
+    tables = _similarities(features, tokens, members, config)
     for at, (keys, table) in enumerate(zip(groups, tables, strict=True)):
         generic = words.generic(terms[key].text for key in keys)
         for key, row in zip(keys, table, strict=True):
@@ -92,8 +92,8 @@ def suspect_terms(
 class Verdict(NamedTuple):
     """The matches that stand, the spans that can be no names, and the reasons by label and term."""
 
-    kept: set[Span]
-    denied: set[Span]
+    kept: set[TokenSpan]
+    denied: set[TokenSpan]
     distrusted: dict[str, dict[str, str]]
 
 

@@ -12,10 +12,7 @@ def entities(rows, continues=0.9, breaks=(), threshold=0.5):
 
 
 def test_runs_and_scores():
-    assert entities([A, A, OUT, B]) == [
-        (0, 2, 1, pytest.approx(0.9)),
-        (3, 4, 2, pytest.approx(0.8)),
-    ]
+    assert entities([A, A, OUT, B]) == pytest.approx({(0, 2, 1): 0.9, (3, 4, 2): 0.8})
 
 
 @pytest.mark.parametrize(
@@ -30,4 +27,4 @@ def test_runs_and_scores():
     ],
 )
 def test_boundaries(rows, settings, expected):
-    assert [entity[:3] for entity in entities(rows, **settings)] == expected
+    assert list(entities(rows, **settings)) == expected

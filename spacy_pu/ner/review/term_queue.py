@@ -118,7 +118,7 @@ def _nearly_tagged(
 ) -> Iterator[tuple[Span, float]]:
     rows, breaks = slice(inside.start, inside.end), numpy.zeros(len(inside), dtype=bool)
     found = decode(tagged.probabilities[rows], tagged.continues[rows], breaks, _NEARLY_TAGGED)
-    for start, end, label, score in found:
+    for (start, end, label), score in found.items():
         yield Span(tagged.doc, rows.start + start, rows.start + end, labels[label - 1]), score
 
 

@@ -67,6 +67,7 @@ class NameLists:
         self._rate = min(count / max(total, 1), MAX_SHARE_OF_NAMES_IN_LISTS)
 
     def __call__(self, example: Example) -> Example:
+        """Return the example, with other names after some of its own."""
         doc, parts, start = example.reference, [], 0
         for name in _isolated_entities(doc):
             if random.random() < self._rate:
@@ -98,6 +99,7 @@ class OovAugmenter:
         self._middles = [word[1:3] for word in words if _is_long_word(word)][:50] or ["an"]
 
     def __call__(self, example: Example) -> Example:
+        """Return a copy of the example with some words respelled."""
         words = [self._respelled(token.text) for token in example.reference]
         new = Doc(example.reference.vocab, words)
         predicted = new.copy()
