@@ -68,7 +68,7 @@ def make_labelled_doc(nlp: Language, document: Document) -> Doc:
     An entity has the first of its mention's ids.
     """
     doc = make_doc(nlp, document)
-    split_tokens_at(doc, (offset for mention in document.mentions for offset in mention[:2]))
+    doc = split_tokens_at(doc, (offset for mention in document.mentions for offset in mention[:2]))
     spans = []
     for mention in document.mentions:
         start, end, label = mention

@@ -1,35 +1,34 @@
 """The names that a pipeline finds and its term list lacks."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_pu.io.files import PathLike, Paths, as_paths
-from spacy_pu.io.limits import MAX_TERM_CHARACTERS
-from spacy_pu.io.output import check_output_file, staged
+from spacy_pu.io.output import check_output_file, locked, staged
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.pipelines import load_pipeline, tag_documents
+from spacy_pu.options import FILES, Options, takes_options
 from spacy_pu.pipeline.entities import ruler_hits
+from spacy_pu.pipeline.predictions import Prediction, collect_terms
 from spacy_pu.scale.shards import spool
 from spacy_pu.terms.contexts import Context, context_at
-from spacy_pu.terms.matcher import TermMatcher
-from spacy_pu.terms.term import Term
-from spacy_pu.text import folded_units
 
 _EXAMPLES = 3
 
 
 @dataclass(frozen=True)
 class NewTerm:
-    """
+    """A name that the model predicts and the list lacks.
+
     count: how often the model found it.
-    score: the mean of those finds' scores.
+    score: the mean of those predictions' scores.
     occurrences: how often it stands in the text, and so would be labelled if it were listed.
     nearest_id, nearest_name, similarity: the most similar concept, if the pipeline has a
         term_linker. It may be too far off for the linker to give its id.
@@ -46,60 +45,27 @@ class NewTerm:
     similarity: float | None = None
 
 
-@dataclass
-class _Finds:
-    spellings: Counter[str] = field(default_factory=Counter)
-    total_score: float = 0.0
-    examples: list[Context] = field(default_factory=list)
-    concepts: Counter[tuple[str, str, float]] = field(default_factory=Counter)
-
-
 def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
-    """Best first: found often and surely, and seldom passed over where it stands."""
-    finds: defaultdict[tuple[str, ...], _Finds] = defaultdict(_Finds)
-    texts = []
-    for doc in docs:
+    """Collect the unlisted entities, ranked by count, score and the share of occurrences tagged."""
+    texts, predictions = list[str](), []
+    for number, doc in enumerate(docs):
         texts.append(doc.text)
         listed = {(hit.start, hit.end) for hit in ruler_hits(doc)}
-        for entity in doc.ents:
-            text = " ".join(entity.text.split())
-            if (entity.start, entity.end) in listed or not could_be_a_term(text):
-                continue
-            entry = finds[entity.label_, *folded_units(text)]
-            entry.spellings[text] += 1
-            entry.total_score += entity._.pu_score or 0
-            entry.concepts.update(map(tuple, (entity._.concept_candidates or ())[:1]))
-            if len(entry.examples) < _EXAMPLES:
-                entry.examples.append(context_at(texts[-1], entity.start_char, entity.end_char))
-
-    terms = {
-        Term(plainest_spelling(entry.spellings), key[0]): entry for key, entry in finds.items()
-    }
-    matcher = TermMatcher()
-    matcher.add(terms)
-    occurrences = Counter(
-        t for text in texts for hit in matcher.candidates(text) for t in hit.terms
-    )
+        unlisted = (entity for entity in doc.ents if (entity.start, entity.end) not in listed)
+        predictions += [Prediction.of(e, number, e._.pu_score or 0) for e in unlisted]
     found = []
-    for term, entry in terms.items():
-        count = entry.spellings.total()
-        score, seen = entry.total_score / count, max(count, occurrences[term])
-        nearest = max(entry.concepts, key=entry.concepts.__getitem__, default=(None, None, None))
-        found.append(NewTerm(term.text, term.label, count, score, seen, entry.examples, *nearest))
+    for term, collected in collect_terms(predictions, texts).items():
+        count, first = len(collected.predictions), collected.predictions[:_EXAMPLES]
+        examples = [context_at(texts[one.place.text], *one.place[1:]) for one in first]
+        concepts = Counter(one.nearest for one in collected.predictions if one.nearest)
+        nearest = max(concepts, key=concepts.__getitem__, default=(None, None, None))
+        seen = max(count, len(collected.hits))
+        found.append(NewTerm(*term[:2], count, collected.score, seen, examples, *nearest))
     return sorted(found, key=lambda t: -t.count * (t.score * t.count / t.occurrences) ** 2)
 
 
-def could_be_a_term(text: str) -> bool:
-    return len(text) <= MAX_TERM_CHARACTERS and any(map(str.isalnum, text))
-
-
-def plainest_spelling(spellings: Counter[str]) -> str:
-    """The one with the fewest capitals, which under smart case matches the others too."""
-    return min(spellings, key=lambda text: (sum(map(str.isupper, text)), -spellings[text]))
-
-
 def write_new_terms(path: Path, terms: Iterable[NewTerm]) -> None:
-    """The `id` column is left empty, so that an accepted term gets only an id that is put there."""
+    """Write the table. Its `id` column is empty, so a term gets only an id that the user gives."""
     terms = list(terms)
     has_concepts = any(term.nearest_id for term in terms)
     header = ["decision", "term", "label", "count", "score", "occurrences"]
@@ -115,23 +81,21 @@ def write_new_terms(path: Path, terms: Iterable[NewTerm]) -> None:
         write_table(draft, header, rows, {"decision": ["yes", "no"]})
 
 
+@takes_options("gpu_id", *FILES)
 def new_terms(
-    model: PathLike | Language,
-    corpus: Paths,
-    output: PathLike | None = None,
-    *,
-    gpu_id: int = -1,
-    encoding: str | None = None,
-    overwrite: bool = False,
+    model: PathLike | Language, corpus: Paths, output: PathLike | None = None, *, options: Options
 ) -> list[NewTerm]:
-    """Best first. With yes and no in its decision column, `output` is a term list."""
-    if output is not None:
-        check_output_file(
-            Path(output), TABLE_SUFFIXES, overwrite=overwrite, inputs=as_paths(corpus)
-        )
-    documents = spool(read_corpus(corpus, encoding))
-    use_device(gpu_id)
-    terms = find_new_terms(tag_documents(load_pipeline(model), documents))
-    if output is not None:
-        write_new_terms(Path(output), terms)
+    """Return the names that a pipeline finds and its list lacks, best first.
+
+    With yes and no in its decision column, the table `output` is a term list.
+    """
+    with locked(output):
+        if output is not None:
+            overwrite, inputs = options.overwrite, as_paths(corpus)
+            check_output_file(Path(output), TABLE_SUFFIXES, overwrite=overwrite, inputs=inputs)
+        documents = spool(read_corpus(corpus, options.encoding))
+        use_device(options.gpu_id)
+        terms = find_new_terms(tag_documents(load_pipeline(model), documents))
+        if output is not None:
+            write_new_terms(Path(output), terms)
     return terms

@@ -141,7 +141,7 @@ class DistantRuler(Pipe):
         encoding: str | None = None,
     ) -> None:
         """Add term lists of any format, apart from the terms in the file `block`."""
-        columns = TermColumns(term_column, id_column, synonym_columns or (), label_column)
+        columns = TermColumns(term_column, id_column, synonym_columns, label_column)
         self._add(read_terms(source, block, columns, lang=self.lang, encoding=encoding))
 
     def remove(self, ent_id: str) -> None:
@@ -216,7 +216,15 @@ class DistantRuler(Pipe):
         hits, counts = leftmost_longest(candidates), dict[str, int]()
         spans = _spans(doc, hits)
         if any(span is None for span in spans):
-            hits, counts = self._align(doc, hits, candidates)
+            misaligned = sum(doc.char_span(*hit[:2]) is None for hit in hits)
+            if self.split_tokens and not doc.has_unknown_spaces:
+                doc = split_tokens_at(doc, (offset for hit in hits for offset in hit[:2]))
+                counts["split"] = misaligned
+            else:  # choose again, among the candidates that fit the tokens
+                hits = leftmost_longest(
+                    [h for h in candidates if doc.char_span(*h[:2]) is not None]
+                )
+                counts["skipped"] = misaligned
             spans = _spans(doc, hits)
         group = doc.spans[self.spans_key] = SpanGroup(doc, name=HITS_NAME, spans=spans)
         if len(spans) > len(hits):
@@ -235,16 +243,6 @@ class DistantRuler(Pipe):
             ]
             add_entities(doc, scored, overwrite=self.overwrite_ents)
         return doc
-
-    def _align(
-        self, doc: Doc, hits: list[Hit], candidates: list[Hit]
-    ) -> tuple[list[Hit], dict[str, int]]:
-        """Split tokens to fit the hits, or else choose again among the candidates that fit."""
-        if self.split_tokens and not doc.has_unknown_spaces:
-            cuts = split_tokens_at(doc, (offset for hit in hits for offset in hit[:2]))
-            return hits, {"split": sum(hit.start in cuts or hit.end in cuts for hit in hits)}
-        aligned = [hit for hit in candidates if doc.char_span(hit.start, hit.end) is not None]
-        return leftmost_longest(aligned), {"skipped": len(set(hits).difference(aligned))}
 
     @cached_property
     def _conventions(self) -> Conventions | None:

@@ -11,20 +11,10 @@ from spacy.tokens import Doc, Span, SpanGroup
 from spacy.vocab import Vocab
 
 _ENTITY_ATTRIBUTES: list[Any] = ["ENT_IOB", "ENT_TYPE"]
-_TOKEN_ATTRIBUTES = [
-    *_ENTITY_ATTRIBUTES,
-    "ENT_ID",
-    "ENT_KB_ID",
-    "NORM",
-    "LEMMA",
-    "TAG",
-    "POS",
-    "MORPH",
-]
-_DOC_STATE = (
-    *("cats", "sentiment", "has_unknown_spaces", "_context"),
-    *("user_data", "user_hooks", "user_span_hooks", "user_token_hooks"),
-)
+_INHERITED: list[Any] = [*_ENTITY_ATTRIBUTES, "ENT_ID", "ENT_KB_ID"]
+_INHERITED += ["SENT_START", "DEP", "TAG", "POS", "MORPH"]
+_FALSE = 2**64 - 1  # spaCy's -1, as an attribute's value
+_MAX_MOVED_TOKENS = 5_000_000  # the retokenizer moves this many in under a second
 _REMEMBERED_TOKENS = 200_000
 _ORTH_AND_SPACE = numpy.array([1, 2**63], dtype="uint64")
 _token_texts: dict[int, str] = {}  # by a word's hash, which is the same in every vocabulary
@@ -43,6 +33,7 @@ def text_of(doc: Doc) -> str:
 
 
 def untagged_copy(tokens: Doc | Span, vocab: Vocab) -> Doc:
+    """Return a Doc with the same tokens, and no annotation."""
     copy = Doc(vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens])
     copy.has_unknown_spaces = tokens.doc.has_unknown_spaces
     return copy
@@ -54,37 +45,29 @@ def entity_array(doc: Doc) -> Any:
 
 
 def with_entities(doc: Doc, rows: Any) -> Doc:
+    """Set a Doc's entities from the rows of an `entity_array`."""
     return doc.from_array(_ENTITY_ATTRIBUTES, numpy.array(rows, dtype="uint64"))  # type: ignore[arg-type]
 
 
-def _token_edges(doc: Doc) -> tuple[list[int], list[int]]:
-    """The character offsets at which the tokens start, and those at which they end."""
-    starts, lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).T
-    return starts.tolist(), (starts + lengths).tolist()
+def split_tokens_at(doc: Doc, offsets: Iterable[int]) -> Doc:
+    """Make a token boundary at each character offset, and return the Doc. The text stays.
 
-
-def split_tokens_at(doc: Doc, offsets: Iterable[int]) -> set[int]:
-    """Make a token boundary at each offset, and return those that had none. The text stays."""
-    starts, ends = _token_edges(doc)
+    The retokenizer moves every token for each one that it splits. So a very long Doc that has
+    no annotation yet is built again instead, and the result is then a new Doc.
+    """
+    starts, lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).T.tolist()
     cuts: dict[int, list[int]] = {}
     for offset in sorted(set(offsets)):
         index = bisect_right(starts, offset) - 1
-        if starts[index] < offset < ends[index]:
-            cuts.setdefault(index, []).append(offset)
-    if cuts:
-        _split(doc, cuts)
-    return {offset for inside in cuts.values() for offset in inside}
-
-
-def _split(doc: Doc, cuts: dict[int, list[int]]) -> None:
-    """Rebuild the Doc in place. The retokenizer moves all later tokens for each one it splits."""
-    words, spaces, origins = [], [], []
-    for token in doc:
-        edges = [0, *(offset - token.idx for offset in cuts.get(token.i, ())), len(token)]
-        words += [token.text[start:end] for start, end in pairwise(edges)]
-        spaces += [False] * (len(edges) - 2) + [bool(token.whitespace_)]
-        origins += [token.i] * (len(edges) - 1)
-    columns = _split_attributes(doc, numpy.array(origins), list(cuts))
+        if 0 < (inside := offset - starts[index]) < lengths[index]:
+            cuts.setdefault(index, []).append(inside)
+    if not cuts:
+        return doc
+    parts = {
+        index: [doc[index].text[start:end] for start, end in pairwise([0, *inside, None])]
+        for index, inside in cuts.items()
+    }
+    # Span groups hold token positions, which neither way of splitting updates.
     groups = [
         (
             key,
@@ -94,31 +77,44 @@ def _split(doc: Doc, cuts: dict[int, list[int]]) -> None:
         )
         for key, group in doc.spans.items()
     ]
-    state = {name: getattr(doc, name) for name in _DOC_STATE}
-    if len(doc.tensor) == len(doc):
-        state["tensor"] = doc.tensor[origins]
-    Doc.__init__(doc, doc.vocab, words, spaces)
-    doc.from_array(list(columns), numpy.column_stack(list(columns.values())))  # type: ignore[arg-type]
-    for name, value in state.items():
-        setattr(doc, name, value)
+    if len(parts) * len(doc) <= _MAX_MOVED_TOKENS or any(
+        map(doc.has_annotation, [*_INHERITED, "LEMMA"])
+    ):
+        _retokenize(doc, parts)
+    else:
+        doc = _rebuilt(doc, parts)
     for key, name, attrs, places in groups:
         spans = (doc.char_span(*place[:4], span_id=place[4]) for place in places)
         doc.spans[key] = SpanGroup(doc, name=name, attrs=attrs, spans=[s for s in spans if s])
+    return doc
 
 
-def _split_attributes(doc: Doc, origins: numpy.ndarray, cut: list[int]) -> dict[str, numpy.ndarray]:
-    """The new tokens' attributes, given the position of the token that each comes from."""
-    is_parsed = doc.has_annotation("DEP")
-    names = [*_TOKEN_ATTRIBUTES, *(["DEP", "HEAD"] if is_parsed else ["SENT_START"])]
-    columns = dict(zip(names, doc.to_array(names)[origins].T.view("int64"), strict=True))
-    is_later_part = numpy.append(False, origins[1:] == origins[:-1])
-    for name in ("NORM", "LEMMA"):
-        columns[name][numpy.isin(origins, cut)] = 0
-    columns["ENT_IOB"][is_later_part & (columns["ENT_TYPE"] != 0)] = 1
-    if is_parsed:
-        heads = numpy.where(is_later_part, origins, origins + columns["HEAD"])
-        columns["HEAD"] = origins.searchsorted(heads) - numpy.arange(len(origins))
-        columns["DEP"][is_later_part] = doc.vocab.strings.add("dep")
-    else:
-        columns["SENT_START"][is_later_part] = -int(doc.has_annotation("SENT_START"))
-    return {name: column.view("uint64") for name, column in columns.items()}
+def _retokenize(doc: Doc, parts: dict[int, list[str]]) -> None:
+    """Each part gets its token's attributes. The first keeps its head, and heads the others."""
+    rows, is_parsed = doc.to_array(_INHERITED), doc.has_annotation("DEP")
+    names = [name for name in _INHERITED if name != "MORPH" or doc.has_annotation(name)]
+    no_start = _FALSE if doc.has_annotation("SENT_START") else 0
+    with doc.retokenize() as retokenizer:
+        for index, texts in parts.items():
+            token, count = doc[index], len(texts) - 1
+            first = dict(zip(_INHERITED, rows[index].tolist(), strict=True))
+            later = first | {"SENT_START": no_start, "DEP": "dep" if is_parsed else 0}
+            later["ENT_IOB"] = 1 if token.ent_type else token.ent_iob
+            attrs: Any = {name: [first[name], *[later[name]] * count] for name in names}
+            heads: Any = [(token, at) for at in range(len(texts))]
+            if is_parsed:
+                heads = [(token.head, 0), *[(token, 0)] * count]
+            retokenizer.split(token, texts, heads, attrs)
+
+
+def _rebuilt(doc: Doc, parts: dict[int, list[str]]) -> Doc:
+    words, spaces, norms = [], [], []
+    for token in doc:
+        texts = parts.get(token.i, [token.text])
+        words += texts
+        spaces += [False] * (len(texts) - 1) + [bool(token.whitespace_)]
+        norms += [0] * len(texts) if token.i in parts else [token.norm]
+    copy = Doc(doc.vocab, words, spaces, user_data=doc.user_data)
+    copy.cats, copy.has_unknown_spaces = doc.cats, doc.has_unknown_spaces
+    copy._context = doc._context  # where nlp.pipe(as_tuples=True) keeps its second item
+    return copy.from_array(["NORM"], numpy.array(norms, dtype="uint64"))  # type: ignore[arg-type]

@@ -21,10 +21,13 @@ def ruler_group(doc: Doc) -> SpanGroup | None:
 
 
 def ruler_hits(doc: Doc) -> Iterable[Span]:
+    """All of the ruler's hits, ambiguous ones included."""
     return ruler_group(doc) or ()
 
 
 class Scored(NamedTuple):
+    """A span with the values of its `pu_score` and `pu_source`."""
+
     span: Span
     score: float
     source: str
@@ -64,13 +67,12 @@ def add_entities(doc: Doc, scored: Sequence[Scored], *, overwrite: bool) -> None
 
 
 def _set_attributes(span: Span, score: float, source: str) -> None:
-    # Going through span._ would take as long as all the rest of labelling a hit.
-    data: Any = span.doc.user_data
-    data["._.", "pu_score", span.start_char, span.end_char] = score
-    data["._.", "pu_source", span.start_char, span.end_char] = source
+    extensions = span._
+    extensions.pu_score, extensions.pu_source = score, source
 
 
 def mark_rest_outside(doc: Doc) -> None:
+    """Turn the missing tokens into O."""
     is_missing = doc.to_array("ENT_IOB") == 0
     unknown = [Span(doc, *run) for run in runs(is_missing, numpy.zeros_like(is_missing))]
     doc.set_ents([], outside=unknown, default="unmodified")

@@ -1,8 +1,5 @@
 """The attributes that the components set, registered on import so that workers have them too."""
 
-from types import SimpleNamespace
-from typing import Any
-
 from spacy.tokens import Doc, Span
 
 SPAN_ATTRIBUTES = (
@@ -19,10 +16,3 @@ if not Doc.has_extension("pu_score"):
 for name in SPAN_ATTRIBUTES:
     if not Span.has_extension(name):
         Span.set_extension(name, default=None)
-
-
-def span_attributes(span: Span) -> SimpleNamespace:
-    """All of these at once, which is several times as fast as through `span._`."""
-    data: Any = span.doc.user_data
-    start, end = span.start_char, span.end_char
-    return SimpleNamespace(**{key: data.get(("._.", key, start, end)) for key in SPAN_ATTRIBUTES})

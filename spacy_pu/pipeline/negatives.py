@@ -11,19 +11,22 @@ from spacy.tokens import Doc, Span
 
 
 def rejected_spans(doc: Doc) -> Sequence[Span]:
+    """The spans that are not entities of their label."""
     return doc.spans.get(REJECTED_KEY, ())
 
 
 def rejected_places(doc: Doc) -> set[tuple[int, int, str]]:
+    """The character offsets and the label of each rejected span."""
     return {(span.start_char, span.end_char, span.label_) for span in rejected_spans(doc)}
 
 
 def flags(doc: Doc) -> dict[str, Any]:
+    """Whether the Doc is `annotated` and `complete`."""
     return getattr(rejected_spans(doc), "attrs", {})
 
 
 def add_rejected(doc: Doc, spans: Iterable[Span | None], **new_flags: bool) -> None:
-    """None stands for a span that does not fit the tokens, which no entity can equal."""
+    """Add rejected spans and flags. None stands for a span that does not fit the tokens."""
     group = doc.spans.setdefault(REJECTED_KEY)
     group.extend([span for span in spans if span is not None])
     group.attrs.update(new_flags)

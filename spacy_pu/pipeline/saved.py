@@ -20,23 +20,20 @@ def upgraded(
     For an earlier one, `migrate(cfg, *state)`, from `spacy_pu.migrations`, updates a copy of the
     settings and any further state in place.
     """
-    check_format_version(cfg, component)
-    cfg = dict(cfg)
-    if migrate and cfg["format_version"] < FORMAT_VERSION:
-        migrate(cfg, *state)
-    return cfg | {"format_version": FORMAT_VERSION}
-
-
-def check_format_version(cfg: Mapping[str, Any], component: str) -> None:
     if cfg["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"This {component} was saved in format {cfg['format_version']}, and this spacy-pu "
             f"reads formats up to {FORMAT_VERSION}.",
             "Upgrade spacy-pu.",
         )
+    cfg = dict(cfg)
+    if migrate and cfg["format_version"] < FORMAT_VERSION:
+        migrate(cfg, *state)
+    return cfg | {"format_version": FORMAT_VERSION}
 
 
 def damaged_file(path: Path, detail: str) -> InputError:
+    """The error for a component's file that cannot be used."""
     cause = f"This file of the pipeline is cut off or damaged ({detail})."
     return InputError(cause, "Copy the pipeline again, or train it again.", path)
 

@@ -27,6 +27,7 @@ from spacy_pu.pipeline.saved import (
 )
 from spacy_pu.terms.formats.patterns import term_from_pattern
 from spacy_pu.terms.linking.concepts import Candidate, Concepts
+from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.document import Link, Query, link_mentions
 from spacy_pu.terms.linking.names import Names
 from spacy_pu.terms.linking.search import Search
@@ -131,7 +132,8 @@ class TermLinker(Pipe):
             token.ent_kb_id_ = token.ent_id_ = concept
         extensions.concept_name = names.get(concept)
         extensions.concept_similarity = similarity
-        extensions.concept_candidates = [(c, names.get(c), s) for c, s in link.candidates]
+        shown = link.candidates[: CONFIG.max_listed_candidates]
+        extensions.concept_candidates = [(c, names.get(c), s) for c, s in shown]
         extensions.concept_ambiguous = len(link.best) > 1
 
     def _settings(self) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """Turning term lists of any kind, or a part of UMLS or MeSH, into one table."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from spacy_pu.io.files import PathLike, Paths
-from spacy_pu.io.output import check_output_file, staged
+from spacy_pu.io.output import check_output_file, locked, staged
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
+from spacy_pu.options import COLUMNS, FILES, Options, takes_options
 from spacy_pu.terms.formats.detect import Selection
 from spacy_pu.terms.formats.tables import decision_on
 from spacy_pu.terms.formats.umls import UmlsFilter
@@ -17,40 +18,41 @@ TERM_TABLE_HEADER = ("term", "label", "id", "case rule", "decision")
 
 
 def term_row(term: Term) -> list[str]:
+    """The cells of a term under `TERM_TABLE_HEADER`."""
     return [term.text, term.label, term.id, term.case, decision_on(term)]
 
 
+@takes_options(*COLUMNS, *FILES)
 def convert_terms(
     terms: Paths,
     output: PathLike,
     *,
-    term_column: str | None = None,
-    id_column: str | None = None,
-    synonym_columns: Sequence[str] | None = None,
-    label_column: str | None = None,
     lang: str | None = None,
     mesh_trees: Mapping[str, str] | None = None,
     umls_language: str = "ENG",
     umls_sources: Collection[str] = (),
     umls_types: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    overwrite: bool = False,
+    options: Options,
 ) -> Counter[str]:
     """Write the terms as a table, and count them by label.
 
     `umls_types` maps semantic types to labels, and `mesh_trees` the starts of tree numbers.
     """
-    output = Path(output)
-    check_output_file(output, TABLE_SUFFIXES, overwrite=overwrite, inputs=term_files(terms))
-    counts: Counter[str] = Counter()
-    columns = TermColumns(term_column, id_column, synonym_columns or (), label_column)
+    output, counts = Path(output), Counter[str]()
     umls = UmlsFilter(umls_language, umls_sources, umls_types or {})
+    columns, wanted = (
+        TermColumns(*options.select(*COLUMNS).values()),
+        Selection(lang, umls, mesh_trees or {}),
+    )
 
     def rows() -> Iterator[list[str]]:
-        for term in stream_terms(terms, columns, Selection(lang, umls, mesh_trees or {}), encoding):
+        for term in stream_terms(terms, columns, wanted, options.encoding):
             counts[term.label] += not term.rejected
             yield term_row(term)
 
-    with staged(output) as draft:
-        write_table(draft, TERM_TABLE_HEADER, rows())
+    with locked(output):
+        inputs = term_files(terms)
+        check_output_file(output, TABLE_SUFFIXES, overwrite=options.overwrite, inputs=inputs)
+        with staged(output) as draft:
+            write_table(draft, TERM_TABLE_HEADER, rows())
     return counts

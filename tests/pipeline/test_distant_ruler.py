@@ -110,14 +110,10 @@ def test_the_quick_text_equals_the_docs_own():
         assert text_of(nlp(text)) == text
 
 
-def test_splitting_keeps_a_parse_and_needs_no_retokenizer():
-    class Plain(Doc):
-        def retokenize(self):
-            raise AssertionError("The retokenizer takes quadratic time.")
-
+def test_splitting_keeps_a_parse():
     nlp = pipeline(("Q", "X"))
     words, heads, deps = ["Rats", "Q.", "ran", "Yes"], [2, 2, 2, 3], ["a", "b", "ROOT", "ROOT"]
-    doc = Plain(nlp.vocab, words, [True] * 4, heads=heads, deps=deps, tags=list("NNVU"))
+    doc = Doc(nlp.vocab, words, [True] * 4, heads=heads, deps=deps, tags=list("NNVU"))
     doc.cats, doc.user_data["note"] = {"A": 1.0}, 7
     assert nlp(doc) is doc
     assert [(t.text, t.head.text, t.tag_) for t in doc] == [
@@ -126,6 +122,22 @@ def test_splitting_keeps_a_parse_and_needs_no_retokenizer():
     ]
     assert [sentence.text for sentence in doc.sents] == ["Rats Q. ran", "Yes"]
     assert (doc.cats, doc.user_data["note"]) == ({"A": 1.0}, 7)
+
+
+def test_a_long_doc_is_split_like_a_short_one_without_the_quadratic_retokenizer():
+    class Plain(Doc):
+        def retokenize(self):
+            raise AssertionError("The retokenizer takes quadratic time.")
+
+    nlp, text = pipeline(("factor Q", "X")), "It didn't lack factor Q. Yes "
+    short, tokens = nlp(text), nlp.make_doc(text * 1500)
+    doc = Plain(nlp.vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens])
+    doc.from_array(["NORM"], tokens.to_array(["NORM"]))
+    doc.user_data["note"], doc.spans["mine"] = 7, [doc[-1:]]
+    [(doc, context)] = nlp.pipe([(doc, "context")], as_tuples=True)
+    names = ["ORTH", "SPACY", "NORM", "ENT_IOB", "ENT_TYPE"]
+    assert doc.to_array(names).tolist() == short.to_array(names).tolist() * 1500
+    assert (context, doc.user_data["note"], doc.spans["mine"][0].text) == ("context", 7, "Yes")
 
 
 SENTENCE_CASE = ["Microcephaly", "Short stature", "Seizure", "Hearing loss, severe", "WAS", "1"]

@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 
 import pytest
 import spacy
@@ -232,3 +233,18 @@ def test_terms_come_from_a_file_and_can_be_added_after_linking(write):
     assert ids(linker(doc).ents) == ["C1", ""]
     linker.add_patterns(patterns([("aspirin", "DRUG", "C2")]))
     assert ids(linker(doc).ents) == ["C1", "C2"]
+
+
+def test_memory_does_not_grow_with_the_ids_that_share_a_name_times_its_mentions():
+    def peak(ids):
+        nlp = pipeline([("marsh fever", "X", f"C{n}") for n in range(ids)] + [("ague", "X", "C99")])
+        assert [e.kb_id_ for e in nlp("marsh fever or ague").ents] == ["C99", "C99"]
+        tracemalloc.start()
+        try:
+            doc = nlp("She had marsh fever. " * 200)
+            assert all(entity._.concept_ambiguous for entity in doc.ents)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(2000) < 2 * peak(100)

@@ -5,8 +5,8 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from spacy_pu.terms.linking.concepts import Concepts
+from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.names import Names
-from spacy_pu.terms.linking.threshold import DEFAULT_THRESHOLD
 from spacy_pu.terms.linking.trigrams import TrigramIndex
 from spacy_pu.terms.linking.words import WordModel
 from spacy_pu.terms.term import Term
@@ -30,8 +30,11 @@ def test_synonyms_teach_which_words_stand_for_each_other():
     taught = [[f"car {thing}", f"automobile {thing}"] for thing in ("dealer", "engine", "tyre")]
     first, second, *_ = concepts_of(*others, *taught).nearest("automobile washes", "X")
     assert first.id == "car wash"
-    assert first.similarity > DEFAULT_THRESHOLD > second.similarity
-    assert concepts_of(*others).nearest("automobile washes", "X")[0].similarity < DEFAULT_THRESHOLD
+    assert first.similarity > CONFIG.default_threshold > second.similarity
+    assert (
+        concepts_of(*others).nearest("automobile washes", "X")[0].similarity
+        < CONFIG.default_threshold
+    )
 
 
 def test_a_word_that_synonyms_leave_out_weighs_less():
@@ -39,10 +42,10 @@ def test_a_word_that_synonyms_leave_out_weighs_less():
     assert words.weight("ltd") == pytest.approx(words.weight("oil") / 3)
 
 
-@pytest.mark.parametrize("slip", ["warblar", "warber", "warbbler", "wabrler"])
-def test_a_slip_is_nearer_than_two(slip):
+@pytest.mark.parametrize("typo", ["warblar", "warber", "warbbler", "wabrler"])
+def test_a_typo_is_nearer_than_two(typo):
     words = WordModel.fit([])
-    assert 1 > words.likeness(slip, "warbler") > 0.9 > words.likeness("werblar", "warbler")
+    assert 1 > words.similarity(typo, "warbler") > 0.9 > words.similarity("werblar", "warbler")
 
 
 def test_the_threshold_rises_where_concepts_have_close_neighbours():
@@ -56,7 +59,7 @@ def test_the_threshold_rises_where_concepts_have_close_neighbours():
         names = (" ".join([*family, word()]) for family in families for _ in range(siblings))
         return concepts_of(*([name, f"{name} x"] for name in names)).threshold
 
-    assert threshold(20, 1) == DEFAULT_THRESHOLD
+    assert threshold(20, 1) == CONFIG.default_threshold
     assert threshold(120, 1) < threshold(120, 4)
 
 

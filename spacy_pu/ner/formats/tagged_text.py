@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
 
+import spacy_pu.pipeline.extensions  # noqa: F401 - registers the span attributes
 from spacy_pu.ner.document import FIELDS_KEY
 from spacy_pu.ner.formats.sentences import Sentences
 from spacy_pu.pipeline.docs import text_of
-from spacy_pu.pipeline.extensions import span_attributes
 from spacy_pu.records.values import as_text
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff]")
@@ -49,7 +49,7 @@ def one_line(text: str) -> str:
 
 
 def _as_span(entity: Span, text: str, sentences: Sentences) -> dict[str, Any]:
-    start, end, values = entity.start_char, entity.end_char, span_attributes(entity)
+    start, end, values = entity.start_char, entity.end_char, entity._
     sentence_start, sentence = sentences.around(start, end)
     linked = {
         "id": entity.id_ or entity.kb_id_ or None,

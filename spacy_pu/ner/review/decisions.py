@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from spacy_pu.io.database import Database, Format, new_key, now
 from spacy_pu.migrations.decisions import MIGRATIONS
 from spacy_pu.ner.review.pool import Entity, Passage, Sentence
-from spacy_pu.terms.rules import usual_form
+from spacy_pu.pipeline.predictions import term_key
 from spacy_pu.terms.term import Term
-from spacy_pu.text import spelling
 
 # The kinds of rows in the log, with their subjects and values:
 #   term      the label and usual form that was asked about; a list of Terms
 #   sentence  its text; whether it is tokenised, and its entities, or null if it was skipped
 #   check     its position in `sample`; its entities
+#   model     the digest of a pipeline's weights; null. That pipeline's meta holds the row's key.
 #   undo      the key of the row that is taken back
 FORMAT = Format(
     noun="file of decisions",
@@ -37,6 +37,8 @@ FORMAT = Format(
 
 
 class Row(NamedTuple):
+    """A row of the log."""
+
     key: str
     kind: str
     subject: str
@@ -51,18 +53,14 @@ class Snapshot(NamedTuple):
     entities: list[list[Entity]]
 
 
-def term_key(text: str, label: str) -> str:
-    return f"{label}\t{usual_form(spelling(text))}"
-
-
 class Decisions(Database):
-    """The log is only ever added to. A later decision on a subject replaces an earlier one."""
+    """An append-only log. A later decision on a subject replaces an earlier one."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, FORMAT)
 
     def add(self, kind: str, subject: str, value: Any, key: str | None = None) -> None:
-        """A key that the log already has adds nothing."""
+        """Append a row, unless the log already has its key."""
         row = key or new_key(), now(), kind, subject, json.dumps(value)
         self.rows("INSERT OR IGNORE INTO log VALUES (NULL, ?, ?, ?, ?, ?)", *row)
 
@@ -76,29 +74,35 @@ class Decisions(Database):
         return [Row(key, kind, subject, json.loads(value)) for key, kind, subject, value in rows]
 
     def latest(self, kind: str) -> dict[str, Any]:
+        """The last value for each subject of one kind."""
         return {row.subject: row.value for row in self.standing(kind)}
 
     def undo(self, kind: str, key: str | None = None) -> bool:
+        """Take back the last row of one kind. Return whether there was one."""
         with self.transaction():
             if rows := self.standing(kind):
                 self.add("undo", rows[-1].key, None, key)
             return bool(rows)
 
     def terms(self) -> list[Term]:
+        """The accepted and the rejected terms."""
         rows = {row.subject: row for row in self.standing("term")}
         in_order = (row for row in self.standing("term") if rows[row.subject].key == row.key)
         terms = (Term(**term) for row in in_order for term in row.value)
         return list({term_key(term.text, term.label): term for term in terms}.values())
 
     def sentences(self) -> Iterator[tuple[Passage, list[Entity]]]:
+        """The corrected sentences, with their entities."""
         for text, (is_tokenised, entities) in self.latest("sentence").items():
             if entities is not None:
                 yield Passage(text, is_tokenised), _entities(entities)
 
     def checked(self) -> dict[int, list[Entity]]:
+        """The entities of each judged sentence, by its position in the sample."""
         return {int(at): _entities(entities) for at, entities in self.latest("check").items()}
 
     def sample(self) -> list[Sentence]:
+        """The check's sample."""
         rows = self.rows("SELECT * FROM passages")
         passages = {id_: Passage(text, bool(is_tokenised)) for id_, text, is_tokenised in rows}
         rows = self.rows("SELECT passage, start, end FROM sample ORDER BY position")
@@ -114,14 +118,20 @@ class Decisions(Database):
                 self.many("INSERT INTO sample VALUES (?, ?, ?, ?)", rows)
 
     def add_snapshot(self, digest: str, entities: list[list[Entity]]) -> None:
+        """Store what a model tags in the sample, unless that is stored already."""
         row = digest, now(), json.dumps(entities)
         self.rows("INSERT OR IGNORE INTO models VALUES (NULL, ?, ?, ?)", *row)
 
     def snapshots(self) -> list[Snapshot]:
+        """The snapshots, the earliest first."""
         rows = self.rows("SELECT id, time, entities FROM models ORDER BY id")
         return [
             Snapshot(id_, time, list(map(_entities, json.loads(all_)))) for id_, time, all_ in rows
         ]
+
+    def digests(self) -> set[str]:
+        """The digests of the weights of the pipelines that were reviewed with this file."""
+        return {*self.latest("model"), *(row[0] for row in self.rows("SELECT digest FROM models"))}
 
 
 def _entities(rows: Iterable[Sequence[Any]]) -> list[Entity]:

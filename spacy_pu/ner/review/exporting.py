@@ -12,6 +12,7 @@ from spacy_pu.terms.term import Term
 
 
 def write_terms(path: Path, terms: Iterable[Term], inputs: list[Path], overwrite: bool) -> None:
+    """Write terms as a table with a decision column."""
     check_output_file(path, TABLE_SUFFIXES, overwrite=overwrite, inputs=inputs)
     with staged(path) as draft:
         write_table(draft, TERM_TABLE_HEADER, map(term_row, terms))
@@ -20,6 +21,7 @@ def write_terms(path: Path, terms: Iterable[Term], inputs: list[Path], overwrite
 def write_sentences(
     path: Path, sentences: Iterable[tuple[str, list[Entity]]], inputs: list[Path], overwrite: bool
 ) -> None:
+    """Write sentences as completely annotated JSONL."""
     check_output_file(path, [".jsonl"], overwrite=overwrite, inputs=inputs)
 
     def span(text: str, entity: Entity) -> dict[str, object]:

@@ -10,18 +10,19 @@ from spacy.language import Language
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
-from spacy_pu.io.output import check_writable
+from spacy_pu.io.output import check_writable, locked
 from spacy_pu.ner import model_files
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
-from spacy_pu.ner.new_terms import could_be_a_term
 from spacy_pu.ner.review import exporting, figures
 from spacy_pu.ner.review.check import MAX_SAMPLE, Check, Difference, Scores, more_to_judge, score
-from spacy_pu.ner.review.decisions import Decisions, term_key
+from spacy_pu.ner.review.ownership import open_decisions
 from spacy_pu.ner.review.pool import Entity, Sentence, sample_sentences
 from spacy_pu.ner.review.retraining import update_model
 from spacy_pu.ner.review.saved_model import SavedModel
 from spacy_pu.ner.review.sentence_queue import SentenceQueue
 from spacy_pu.ner.review.term_queue import TermQuestion, term_questions
+from spacy_pu.options import Options, takes_options
+from spacy_pu.pipeline.predictions import could_be_a_term, term_key
 from spacy_pu.terms.read import read_terms
 from spacy_pu.terms.term import Term
 from spacy_pu.text import folded_units
@@ -36,7 +37,7 @@ class ModelReview:
     A call that repeats a `request_id` changes nothing.
 
     corpus: by default, the sample of the training text in the pipeline's folder.
-    decisions: their file, by default MODEL.decisions beside the folder.
+    decisions: their file. By default it is the pipeline's own, or else a new one beside the folder.
     """
 
     def __init__(
@@ -47,16 +48,14 @@ class ModelReview:
         decisions: PathLike | None = None,
         encoding: str | None = None,
     ) -> None:
-        self.folder, self.path = Path(model), _decisions_path(Path(model), decisions)
+        self.folder = _pipeline_folder(model)
         self._inputs = as_paths(corpus) or [_stored_sample(self.folder)]
         if not (sentences := sample_sentences(read_corpus(self._inputs, encoding))):
             raise empty_corpus(self._inputs)
         check_writable(self.folder / "meta.json")
         self._model = SavedModel(self.folder)
-        if self._model.reviewed and not self.path.exists():
-            cause = "This pipeline holds decisions on terms, but their file is not here."
-            raise InputError(cause, "Put it back, or name it with --decisions.", self.path)
-        self._decisions = Decisions(self.path)
+        self._decisions = open_decisions(self._model, Path(decisions) if decisions else None)
+        self.path = Path(self._decisions.path or "")
         self._decisions.draw_sample(sentences[: min(len(sentences) // 4, MAX_SAMPLE)])
         self.sample = self._decisions.sample()
         kept_out = {sentence.text for sentence in self.sample}
@@ -76,14 +75,17 @@ class ModelReview:
 
     @property
     def nlp(self) -> Language:
+        """The pipeline, with the decisions on terms applied."""
         return self._model.nlp
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The labels that the model predicts."""
         return self._model.tagger.ner.labels
 
     @property
     def has_concepts(self) -> bool:
+        """Whether the pipeline has a term_linker."""
         return self._model.linker is not None
 
     def concepts(self, text: str, label: str) -> dict[str, str]:
@@ -109,6 +111,7 @@ class ModelReview:
         return term_questions(tagger, self._pool)
 
     def next_term(self) -> TermQuestion | None:
+        """The most useful term that is not yet decided or skipped, or None if none is left."""
         done = {*self._decisions.latest("term"), *(term_key(*t[:2]) for t in self.terms())}
         return next((q for q in self.term_questions if term_key(q.text, q.label) not in done), None)
 
@@ -123,9 +126,9 @@ class ModelReview:
         id: str = "",
         request_id: str | None = None,
     ) -> None:
-        """A term may be accepted with other boundaries or another label.
+        """Accept, reject or skip a term. `id` is the concept of an accepted one.
 
-        The old form is then rejected, unless the new one only lengthens it.
+        With `new_text` or `new_label`, the old form is rejected, unless the new one lengthens it.
         """
         new = Term(" ".join((new_text or text).split()), new_label or label, id, confirmed=True)
         self._check_label(new.label)
@@ -158,6 +161,7 @@ class ModelReview:
         return self._decisions.terms()
 
     def next_sentence(self) -> Sentence | None:
+        """The most useful sentence to correct, or None if none is left."""
         if self._sentence_queue is None:
             _ = self.term_questions
             self._sentence_queue = SentenceQueue(self._model.tagger, self._pool)
@@ -201,6 +205,7 @@ class ModelReview:
         return is_undone
 
     def check(self) -> Check:
+        """Score the pipeline, its list and earlier models on the judged sentences."""
         tagger, ruler, judged = self._model.tagger, self._model.ruler, self._decisions.checked()
         tagger.prepare(self.sample[at].passage for at in judged)
 
@@ -238,8 +243,10 @@ class ModelReview:
         self._sentence_queue = None
         vars(self).pop("term_questions", None)
         try:
-            update_model(model.tagger, self._pool, model.store_of(model.reviewed), corrected, seed)
-            model.save_weights()
+            with locked(self.folder):
+                terms = model.store_of(model.reviewed)
+                update_model(model.tagger, self._pool, terms, corrected, seed)
+                model.save_weights()
         except Exception:
             self._model = SavedModel(self.folder)  # the weights in memory may be half trained
             raise
@@ -247,13 +254,15 @@ class ModelReview:
 
     def export(self, kind: Kind, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the terms as a table, or the corrected or the judged sentences as JSONL."""
-        inputs = [*self._inputs, self.path]
-        if kind == "term":
-            return exporting.write_terms(Path(path), self.terms(), inputs, overwrite)
+        path, inputs = Path(path), [*self._inputs, self.path]
         sentences = [(passage.text, right) for passage, right in self._decisions.sentences()]
         if kind == "check":
             sentences = [(self.sample[at].text, r) for at, r in self._decisions.checked().items()]
-        return exporting.write_sentences(Path(path), sentences, inputs, overwrite)
+        with locked(path):
+            if kind == "term":
+                exporting.write_terms(path, self.terms(), inputs, overwrite)
+            else:
+                exporting.write_sentences(path, sentences, inputs, overwrite)
 
     def _apply_terms(self) -> None:
         if (terms := self.terms()) != self._model.reviewed:
@@ -285,40 +294,36 @@ class ModelReview:
         return given
 
 
+@takes_options("seed", "encoding")
 def retrain(
     model: PathLike,
     corpus: Paths = (),
     *,
     terms: Paths = (),
     decisions: PathLike | None = None,
-    seed: int = 0,
-    encoding: str | None = None,
+    options: Options,
 ) -> Language:
     """Update a saved pipeline from its review's decisions, and return it.
 
     `terms` are tables marked yes and no, which are added to the decisions first.
     """
-    if not as_paths(terms) and not (path := _decisions_path(Path(model), decisions)).exists():
+    beside = _pipeline_folder(model).resolve().parent.glob("*.decisions")
+    if not as_paths(terms) and not any(map(Path.exists, as_paths(decisions) or beside)):
         remedy = "Run spacy-pu review first, or give a marked table with --terms."
-        raise InputError("There are no decisions to learn from.", remedy, path)
-    with ModelReview(model, corpus, decisions=decisions, encoding=encoding) as review:
+        raise InputError("There are no decisions to learn from.", remedy, decisions or model)
+    with ModelReview(model, corpus, decisions=decisions, encoding=options.encoding) as review:
         if as_paths(terms):
-            review.import_terms(terms, encoding=encoding)
-        review.retrain(seed=seed)
+            review.import_terms(terms, encoding=options.encoding)
+        review.retrain(seed=options.seed)
         return review.nlp
 
 
-def _decisions_path(folder: Path, given: PathLike | None) -> Path:
-    if not (folder / "meta.json").is_file():
+def _pipeline_folder(model: PathLike) -> Path:
+    if not Path(model, "meta.json").is_file():
         raise InputError(
-            "This is no pipeline folder.", "Give one that spacy-pu train wrote.", folder
+            "This is no pipeline folder.", "Give one that spacy-pu train wrote.", model
         )
-    whole = folder.resolve()
-    path = Path(given) if given else whole.with_name(f"{whole.name}.decisions")
-    if path.resolve().is_relative_to(whole):
-        cause = "Decisions must outlive the pipeline's folder."
-        raise InputError(cause, "Name a file outside it.", path)
-    return path
+    return Path(model)
 
 
 def _stored_sample(folder: Path) -> Path:

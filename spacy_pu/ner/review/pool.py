@@ -25,6 +25,7 @@ class Passage(NamedTuple):
     is_tokenised: bool = False
 
     def document(self) -> Document:
+        """The passage as a document, with its tokens if the file gave them."""
         if not self.is_tokenised:
             return Document(self.text)
         words = self.text.split(" ")
@@ -32,12 +33,15 @@ class Passage(NamedTuple):
 
 
 class Sentence(NamedTuple):
+    """A sentence, in characters of its passage."""
+
     passage: Passage
     start: int
     end: int
 
     @property
     def text(self) -> str:
+        """The sentence's own text."""
         return self.passage.text[self.start : self.end]
 
 

@@ -20,6 +20,8 @@ from spacy_pu.terms.term import Term
 
 
 class SavedModel:
+    """A loaded pipeline, whose changes are written to its folder at once."""
+
     def __init__(self, folder: Path) -> None:
         self.folder, self.nlp = folder, load_pipeline(folder)
         self.tagger = Tagger(self.nlp)
@@ -51,17 +53,28 @@ class SavedModel:
         self.ruler.store.review(terms)
         self.tagger.forget(self.store_of(changed))
 
+    @property
+    def own_meta(self) -> dict[str, Any]:
+        """What spacy-pu keeps in the pipeline's meta."""
+        return self.nlp.meta.setdefault("spacy_pu", {})
+
+    def set_meta(self, key: str, value: Any) -> None:
+        """Save an entry of `own_meta`. None removes it."""
+        own = self.own_meta
+        own[key] = value
+        if value is None:
+            del own[key]
+        self._write({"meta.json": _json(self.nlp.meta)})
+
     def set_check(self, figures: Mapping[str, Any] | None) -> None:
-        own = self.nlp.meta.setdefault("spacy_pu", {})
-        if own.get("check") == figures:
-            return
-        own["check"] = figures
-        if not figures:
-            del own["check"]
-        self._write({"meta.json": _json(self.nlp.meta)} | report_with_check(self.folder, figures))
+        """Save the check's figures in the meta and the report."""
+        if self.own_meta.get("check") != figures:
+            self._write(report_with_check(self.folder, figures))
+            self.set_meta("check", figures)
 
     def save_weights(self) -> None:
-        self.set_check(None)  # it measured the earlier weights
+        """Save pu_ner's weights, and drop the figures and the predictions of the earlier ones."""
+        self.set_check(None)
         self._write({self._weights: self.tagger.ner.model.to_bytes()})
         self._state, self.digest = self._state_on_disk(), file_digest(self.folder / self._weights)
         self.tagger = Tagger(self.nlp)
@@ -81,9 +94,9 @@ class SavedModel:
             raise InputError(cause, "Start the review again. Its decisions are safe.", self.folder)
         model_files.replace_files(self.folder, files)
 
-    def _state_on_disk(self) -> int | None:
+    def _state_on_disk(self) -> tuple[int, int] | None:
         weights = self.folder / self._weights
-        return weights.stat().st_mtime_ns if weights.exists() else None
+        return (weights.stat().st_ino, weights.stat().st_mtime_ns) if weights.exists() else None
 
 
 def _json(value: Any) -> bytes:

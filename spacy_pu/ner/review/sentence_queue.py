@@ -1,4 +1,4 @@
-"""The sentence to ask about next: the one with the most doubt about words that recur."""
+"""Choosing the next sentence to correct, by frequency-weighted uncertainty sampling."""
 
 import math
 from collections import Counter
@@ -13,28 +13,32 @@ _EFFORT_WORDS = 10  # what it costs to begin any sentence, in words read
 
 
 class SentenceQueue:
-    """Doubt about a word counts only until a sentence with that word has been corrected."""
+    """A word's uncertainty counts only until a sentence with that word has been corrected."""
 
     def __init__(self, tagger: Tagger, sentences: Sequence[Sentence]) -> None:
-        self._doubts = {sentence: _doubts(tagger, sentence) for sentence in sentences}
+        self._uncertainties = {sentence: _uncertainties(tagger, sentence) for sentence in sentences}
         totals: Counter[str] = Counter()
-        for doubts in self._doubts.values():
-            totals.update(doubts)
+        for by_word in self._uncertainties.values():
+            totals.update(by_word)
         self._weights = {word: math.log(2 + total) for word, total in totals.items()}
 
     def best(self, done: Collection[str]) -> Sentence | None:
-        """`done` holds the texts that were corrected or skipped."""
-        known = {word for one, words in self._doubts.items() if one.text in done for word in words}
+        """The best sentence whose text is not in `done`, or None."""
+        known = {
+            word for one, words in self._uncertainties.items() if one.text in done for word in words
+        }
 
-        def worth(sentence: Sentence) -> float:
-            doubts = self._doubts[sentence]
-            total = sum(doubts[word] * self._weights[word] for word in doubts.keys() - known)
-            return round(total, 6) / math.sqrt(len(doubts) + _EFFORT_WORDS)
+        def value(sentence: Sentence) -> float:
+            by_word = self._uncertainties[sentence]
+            total = sum(by_word[word] * self._weights[word] for word in by_word.keys() - known)
+            return round(total, 6) / math.sqrt(len(by_word) + _EFFORT_WORDS)
 
-        return max((one for one in self._doubts if one.text not in done), key=worth, default=None)
+        return max(
+            (one for one in self._uncertainties if one.text not in done), key=value, default=None
+        )
 
 
-def _doubts(tagger: Tagger, sentence: Sentence) -> dict[str, float]:
+def _uncertainties(tagger: Tagger, sentence: Sentence) -> dict[str, float]:
     doc, probabilities, _ = tagger[sentence.passage]
     spans = (*doc.spans.get(CONFIRMED_KEY, ()), *rejected_spans(doc))
     decided = {token.i for span in spans for token in span}

@@ -28,6 +28,8 @@ class Tagged(NamedTuple):
 
 
 class Tagger:
+    """A cache of what a pipeline tags in each passage."""
+
     def __init__(self, nlp: Language) -> None:
         self.nlp, self.ner = nlp, find_pu_ner(nlp)
         self._logits: dict[bytes, numpy.ndarray] = {}  # by the tokens, which a new term may split
@@ -56,6 +58,7 @@ class Tagger:
                 self._listed.pop(passage, None)
 
     def entities(self, sentence: Sentence) -> list[Entity]:
+        """The entities that the whole pipeline gives."""
         return list(_entities(self[sentence.passage].doc, sentence))
 
     def listed(self, sentence: Sentence) -> list[Entity]:
@@ -67,20 +70,25 @@ class Tagger:
         return list(_entities(self._listed[passage], sentence))
 
     def _tag(self, passages: list[Passage]) -> None:
-        docs, logits = [make_doc(self.nlp, passage.document()) for passage in passages], []
-        for _, pipe in self.nlp.pipeline:
-            if pipe is not self.ner:
-                docs = list(map(pipe, docs))
-                continue
-            keys = [doc.to_array("ORTH").tobytes() for doc in docs]
-            if new := {k: doc for k, doc in zip(keys, docs, strict=True) if k not in self._logits}:
-                scores = self.ner.model.ops.to_numpy(self.ner.predict(new.values()))
-                parts = numpy.split(scores, numpy.cumsum(list(map(len, new.values())))[:-1])
-                self._logits.update(zip(new, parts, strict=True))
-            logits = [self._logits[key] for key in keys]
-            self.ner.set_annotations(docs, numpy.concatenate(logits))  # type: ignore[arg-type]
-        for passage, doc, own in zip(passages, docs, logits, strict=True):
+        """Run the pipeline, with pu_ner's predictions taken from the cache."""
+        names, at = self.nlp.pipe_names, self.nlp.pipe_names.index(self.ner.name)
+        docs = [make_doc(self.nlp, passage.document()) for passage in passages]
+        docs = list(self.nlp.pipe(docs, disable=names[at:]))
+        logits = self._predict(docs)
+        self.ner.set_annotations(docs, numpy.concatenate(logits))  # type: ignore[arg-type]
+        finished = self.nlp.pipe(docs, disable=names[: at + 1])
+        for passage, doc, own in zip(passages, finished, logits, strict=True):
             self._tagged[passage] = Tagged(doc, softmax(own[:, :-1]), sigmoid(own[:, -1]))
+
+    def _predict(self, docs: list[Doc]) -> list[numpy.ndarray]:
+        keys = [doc.to_array("ORTH").tobytes() for doc in docs]
+        if new := {
+            key: doc for key, doc in zip(keys, docs, strict=True) if key not in self._logits
+        }:
+            scores = self.ner.model.ops.to_numpy(self.ner.predict(new.values()))
+            parts = numpy.split(scores, numpy.cumsum(list(map(len, new.values())))[:-1])
+            self._logits.update(zip(new, parts, strict=True))
+        return [self._logits[key] for key in keys]
 
 
 def _entities(doc: Doc, sentence: Sentence) -> Iterator[Entity]:

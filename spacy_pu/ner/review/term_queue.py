@@ -1,19 +1,17 @@
-"""The terms to ask about, by the number of errors that an answer is expected to mend."""
+"""The terms to ask about, by the number of errors that an answer is expected to correct."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy
 from spacy.tokens import Span
 
 from spacy_pu.models.decoding import decode
-from spacy_pu.ner.new_terms import could_be_a_term, plainest_spelling
-from spacy_pu.ner.review.decisions import term_key
 from spacy_pu.ner.review.pool import Sentence
 from spacy_pu.ner.review.tagger import Tagged, Tagger
-from spacy_pu.terms.matcher import TermMatcher
+from spacy_pu.pipeline.predictions import CollectedTerm, Prediction, collect_terms
 from spacy_pu.terms.term import Term
 
 # The model learned from the list and the teacher, so it is surer of their errors than it should be.
@@ -46,57 +44,38 @@ class TermQuestion:
     occurrences: list[Occurrence]
 
 
-@dataclass
-class _Finds:
-    spellings: Counter[str] = field(default_factory=Counter)
-    ids: Counter[str] = field(default_factory=Counter)
-    source: str = "model"
-    scores: list[float] = field(default_factory=list)
-    occurrences: dict[tuple[int, int], Occurrence] = field(default_factory=dict)
-
-    def expected_errors(self) -> float:
-        tagged = sum(one.is_tagged for one in self.occurrences.values())
-        is_name = _TRUST[self.source] * float(numpy.mean(self.scores))
-        return tagged * (1 - is_name) + (len(self.occurrences) - tagged) * is_name
-
-
 def term_questions(tagger: Tagger, sentences: Sequence[Sentence]) -> list[TermQuestion]:
-    finds: defaultdict[str, _Finds] = defaultdict(_Finds)
-    for number, sentence in enumerate(sentences):
-        for span, score, is_tagged in _mentions(tagger, sentence):
-            entry, place = finds[term_key(span.text, span.label_)], _place(span, sentence)
-            entry.spellings[" ".join(span.text.split())] += 1
-            entry.ids[span.kb_id_ or span.id_] += is_tagged
-            entry.scores.append(score)
-            entry.source = "list" if span._.pu_source == "list" else entry.source
-            entry.occurrences[number, place[0]] = Occurrence(sentence, *place, is_tagged)
-    terms = {
-        Term(plainest_spelling(entry.spellings), key.partition("\t")[0]): entry
-        for key, entry in finds.items()
-    }
-    matcher = TermMatcher()
-    matcher.add(terms, check=False)
-    for number, sentence in enumerate(sentences):
-        entities = tagger.entities(sentence)
-        for start, end, matched in matcher.candidates(sentence.text):
-            if not any(
-                e.start <= start and end <= e.end and e[:2] != (start, end) for e in entities
-            ):
-                for term in matched:
-                    untagged = Occurrence(sentence, start, end, is_tagged=False)
-                    terms[term].occurrences.setdefault((number, start), untagged)
-    return [
-        TermQuestion(
-            *term[:2],
-            entry.ids.most_common(1)[0][0],
-            entry.source,
-            [entry.occurrences[at] for at in sorted(entry.occurrences)],
-        )
-        for term, entry in sorted(terms.items(), key=lambda pair: -pair[1].expected_errors())
-    ]
+    """Return a question for each term that is tagged or nearly so, the most useful first."""
+    predictions = (p for at, one in enumerate(sentences) for p in _predictions(tagger, one, at))
+    ranked = []
+    for term, collected in collect_terms(predictions, [one.text for one in sentences]).items():
+        question = _question(term, collected, tagger, sentences)
+        tagged = sum(one.is_tagged for one in question.occurrences)
+        is_name = _TRUST[question.source] * collected.score
+        errors = tagged * (1 - is_name) + (len(question.occurrences) - tagged) * is_name
+        ranked.append((errors, question))
+    return [question for _, question in sorted(ranked, key=lambda pair: -pair[0])]
 
 
-def _mentions(tagger: Tagger, sentence: Sentence) -> Iterator[tuple[Span, float, bool]]:
+def _question(
+    term: Term, collected: CollectedTerm, tagger: Tagger, sentences: Sequence[Sentence]
+) -> TermQuestion:
+    occurrences = {}
+    for at, start, end in collected.hits:
+        around = (e for e in tagger.entities(sentences[at]) if e.start <= start and end <= e.end)
+        if all(entity[:2] == (start, end) for entity in around):
+            occurrences[at, start] = Occurrence(sentences[at], start, end, is_tagged=False)
+    ids: Counter[str] = Counter()
+    for one in collected.predictions:
+        at, start, end = one.place
+        occurrences[at, start] = Occurrence(sentences[at], start, end, one.is_tagged)
+        ids[one.id] += one.is_tagged
+    source = "list" if any(one.is_listed for one in collected.predictions) else "model"
+    in_order = [occurrences[place] for place in sorted(occurrences)]
+    return TermQuestion(term.text, term.label, ids.most_common(1)[0][0], source, in_order)
+
+
+def _predictions(tagger: Tagger, sentence: Sentence, number: int) -> Iterator[Prediction]:
     """What is tagged in a sentence and what nearly is, each with the model's score."""
     tagged, labels = tagger[sentence.passage], tagger.ner.labels
     inside = tagged.doc.char_span(sentence.start, sentence.end, alignment_mode="contract")
@@ -104,13 +83,12 @@ def _mentions(tagger: Tagger, sentence: Sentence) -> Iterator[tuple[Span, float,
         return
     for span in inside.ents:
         # A short form means what its own document says, so no one decision fits it.
-        is_own = span.label_ in labels and span._.pu_source != "abbreviation"
-        if is_own and could_be_a_term(span.text):
+        if span.label_ in labels and span._.pu_source != "abbreviation":
             column = tagged.probabilities[span.start : span.end, labels.index(span.label_) + 1]
-            yield span, float(column.mean()), True
+            yield Prediction.of(span, number, float(column.mean()), offset=sentence.start)
     for span, score in _nearly_tagged(tagged, inside, labels):
-        if could_be_a_term(span.text) and not any(token.ent_type for token in span):
-            yield span, score, False
+        if not any(token.ent_type for token in span):
+            yield Prediction.of(span, number, score, offset=sentence.start, is_tagged=False)
 
 
 def _nearly_tagged(
@@ -120,7 +98,3 @@ def _nearly_tagged(
     found = decode(tagged.probabilities[rows], tagged.continues[rows], breaks, _NEARLY_TAGGED)
     for (start, end, label), score in found.items():
         yield Span(tagged.doc, rows.start + start, rows.start + end, labels[label - 1]), score
-
-
-def _place(span: Span, sentence: Sentence) -> tuple[int, int]:
-    return span.start_char - sentence.start, span.end_char - sentence.start

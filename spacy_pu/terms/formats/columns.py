@@ -37,7 +37,7 @@ class TermColumns:
 
     term: str | None = None
     id: str | None = None
-    synonyms: Sequence[str] = ()
+    synonyms: Sequence[str] | None = None
     label: str | None = None
 
     @property
@@ -98,7 +98,8 @@ def find_columns(table: Table, given: TermColumns, path: Path) -> Positions:
     term = locate(given.term, [*_TERM, *paired])
     if term is None:
         remedy = f"Give --term-column one of: {_choices(table)}."
-        raise InputError("No column is known to hold the terms.", remedy, path)
+        on_page = "Head their column `term`, and import the table again."
+        raise InputError("No column is known to hold the terms.", remedy, path, page_remedy=on_page)
     # Beside `term`, a column like `doc id` is as likely to be about something else.
     own_ids = [key for key in keys[:1] if _ID_OF_SOMETHING.fullmatch(key) and keys[term] != "term"]
     identifier = locate(given.id, [*_ID, *filter(None, [paired.get(keys[term])]), *own_ids])
@@ -111,9 +112,9 @@ def find_columns(table: Table, given: TermColumns, path: Path) -> Positions:
         unread = [name for name in unread if not _is_synonyms(column_key(name))]
         if unread and "decision" not in keys:
             remedy = "Give --synonym-column once for each column of other names."
-            warn(
-                f"Did not read {', '.join(map(repr, unread))}, which may hold names. {remedy}", path
-            )
+            on_page = "Head each column of other names `synonyms`."
+            cause = f"Did not read {', '.join(map(repr, unread))}, which may hold names."
+            warn(cause, path, remedy=remedy, page_remedy=on_page)
     return Positions(term, label, identifier, synonyms)
 
 

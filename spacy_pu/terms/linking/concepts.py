@@ -3,15 +3,17 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.names import Names
 from spacy_pu.terms.linking.search import Search
-from spacy_pu.terms.linking.threshold import DEFAULT_THRESHOLD, estimate_threshold
+from spacy_pu.terms.linking.threshold import estimate_threshold
 
-MAX_CANDIDATES = 5
 MAX_CACHED = 50_000
 
 
 class Candidate(NamedTuple):
+    """A concept, with the similarity of its closest name."""
+
     id: str
     similarity: float
 
@@ -29,11 +31,13 @@ class Concepts:
 
     @cached_property
     def search(self) -> Search | None:
+        """The index for similar names."""
         return Search.fit(self.names)
 
     @cached_property
     def threshold(self) -> float:
-        return estimate_threshold(self.search) if self.search else DEFAULT_THRESHOLD
+        """The least similarity that gives an id, estimated from the names."""
+        return estimate_threshold(self.search) if self.search else CONFIG.default_threshold
 
     def listed(self, text: str, label: str) -> list[Candidate]:
         """The concepts that have this name, or a variant of it."""
@@ -46,7 +50,9 @@ class Concepts:
         """The concepts with the most similar names, best first."""
         if (text, label) not in self._nearest:
             number = self.names.label_numbers.get(label)
-            pairs = self.search.nearest(text, number)[:MAX_CANDIDATES] if self.search else []
+            pairs = (
+                self.search.nearest(text, number)[: CONFIG.max_candidates] if self.search else []
+            )
             _remember(self._nearest, (text, label), [Candidate(*pair) for pair in pairs])
         return self._nearest[text, label]
 

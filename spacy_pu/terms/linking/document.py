@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from spacy_pu.terms.abbreviations import find_definitions, find_uses, naming_span
 from spacy_pu.terms.linking.concepts import Candidate, Concepts
+from spacy_pu.terms.linking.config import CONFIG
 
-SYMBOL_SIMILARITY = 0.75  # of a symbol to the name that it seems to stand for
-MAX_SYMBOL_CHARACTERS = 8
 _OPENING = re.compile(r" ?[(\[] ?")
 _CLOSING = re.compile(r" ?[)\],;]")
 
@@ -34,12 +33,15 @@ class Link(NamedTuple):
     best: list[Candidate]
 
     def with_best(self, best: list[Candidate]) -> "Link":
+        """Return the link with these as its best candidates."""
         ids = {candidate.id for candidate in best}
-        return Link(best + [c for c in self.candidates if c.id not in ids], best)
+        shown = CONFIG.max_listed_candidates
+        return Link(best[:shown] + [c for c in self.candidates[:shown] if c.id not in ids], best)
 
     def narrowed(self, ids: set[str]) -> "Link":
         """Of concepts that fit equally, keep those among `ids`, if there are any."""
-        return self.with_best([c for c in self.best if c.id in ids] or self.best)
+        kept = [candidate for candidate in self.best if candidate.id in ids] if ids else []
+        return self.with_best(kept) if kept else self
 
 
 def link_mentions(
@@ -73,8 +75,8 @@ class _Document:
         link = max(links, key=lambda link: [c.similarity for c in link.candidates[:1]])
         if long_form == written and _is_symbol(written):
             ids = self._symbol_ids(written, mention.label)
-            if len(ids) == 1 and self._fits(SYMBOL_SIMILARITY):
-                return link.with_best([Candidate(min(ids), SYMBOL_SIMILARITY)])
+            if len(ids) == 1 and self._fits(CONFIG.symbol_similarity):
+                return link.with_best([Candidate(min(ids), CONFIG.symbol_similarity)])
         whole = naming or mention
         if link.best or not whole.hit:
             return link
@@ -163,9 +165,12 @@ class _Document:
 def _is_symbol(text: str) -> bool:
     """`Ca`, `DEX`, `CsA` and `FK 506`, but no ordinary word with a capital."""
     return (
-        len(text) <= MAX_SYMBOL_CHARACTERS
+        len(text) <= CONFIG.max_symbol_characters
         and text != text.lower()
-        and (len(text) <= 3 or not (text.istitle() and text.isalpha()))
+        and (
+            len(text) <= CONFIG.max_titled_symbol_characters
+            or not (text.istitle() and text.isalpha())
+        )
     )
 
 

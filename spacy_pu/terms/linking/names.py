@@ -31,10 +31,12 @@ class Names:
 
     @cached_property
     def preferred(self) -> dict[str, str]:
+        """Each concept's preferred name."""
         return dict(zip(reversed(self.ids), reversed(self.texts), strict=True))
 
     @cached_property
     def label_numbers(self) -> dict[str, int]:
+        """Each label's position in sorted order."""
         return {label: at for at, label in enumerate(sorted(set(self.labels)))}
 
     @cached_property

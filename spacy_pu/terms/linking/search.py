@@ -7,16 +7,11 @@ from typing import Self
 
 import numpy
 
+from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.names import Names
 from spacy_pu.terms.linking.trigrams import TrigramIndex
 from spacy_pu.terms.linking.words import WordModel, words_of
 from spacy_pu.terms.variants import name_forms
-
-MAX_RETRIEVED = 40
-MAX_SIMILARITY = 0.99  # 1 is kept for a listed name
-# What a name has beyond the text counts most against it: it names something narrower.
-COSINE_WEIGHT, TEXT_WEIGHT, NAME_WEIGHT, PREFERRED_WEIGHT = 0.27, 0.2, 0.46, 0.07
-SHORT_NAME_PENALTY = 0.12  # a name of few words is easily covered by chance
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,7 @@ class Search:
 
     @classmethod
     def fit(cls, names: Names) -> Self | None:
-        """None if no name has a letter or a digit."""
+        """Index the names. Return None if no name has a letter or a digit."""
         concepts = defaultdict[str, dict[tuple[str, int], None]](dict)
         for text, label, concept in zip(names.texts, names.labels, names.ids, strict=True):
             for form in name_forms(text):
@@ -61,23 +56,27 @@ class Search:
         if label is not None:
             cosines *= self.labels == label
         cosines[list(hidden)] = 0
-        rows = numpy.flatnonzero(cosines > cosines.max() / 3)
+        rows = numpy.flatnonzero(cosines > cosines.max() / CONFIG.cosine_ratio)
         best: dict[str, float] = {}
-        for at in rows[numpy.argsort(-cosines[rows], kind="stable")[:MAX_RETRIEVED]].tolist():
+        for at in rows[
+            numpy.argsort(-cosines[rows], kind="stable")[: CONFIG.max_retrieved]
+        ].tolist():
             similarity = self._similarity(words, at, cosines[at].item())
             best[self.ids[at]] = max(best.get(self.ids[at], 0), similarity)
         return sorted(best.items(), key=lambda item: -item[1])
 
     def _similarity(self, words: list[str], at: int, cosine: float) -> float:
         name = self.rows[at].split()
-        table = [[self.words.likeness(word, other) for other in name] for word in words]
+        table = [[self.words.similarity(word, other) for other in name] for word in words]
         score = (
-            COSINE_WEIGHT * cosine
-            + TEXT_WEIGHT * self._mean(words, map(max, table))
-            + NAME_WEIGHT * self._mean(name, map(max, zip(*table, strict=True)))
-            + PREFERRED_WEIGHT * (not at or self.ids[at - 1] != self.ids[at])
+            CONFIG.cosine_weight * cosine
+            + CONFIG.text_weight * self._mean(words, map(max, table))
+            + CONFIG.name_weight * self._mean(name, map(max, zip(*table, strict=True)))
+            + CONFIG.preferred_weight * (not at or self.ids[at - 1] != self.ids[at])
         )
-        return round(min(score * (1 - SHORT_NAME_PENALTY / len(name)), MAX_SIMILARITY), 4)
+        return round(
+            min(score * (1 - CONFIG.short_name_penalty / len(name)), CONFIG.max_similarity), 4
+        )
 
     def _mean(self, words: list[str], values: Iterable[float]) -> float:
         weights = list(map(self.words.weight, words))

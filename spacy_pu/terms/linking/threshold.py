@@ -5,13 +5,8 @@ from itertools import groupby
 
 import numpy
 
+from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.search import Search
-
-DEFAULT_THRESHOLD = 0.62
-MIN_TRIALS = 100
-MAX_TRIALS = 600
-UNLISTED_SHARE = 0.15  # of the names that a list lacks, those whose concept it lacks too
-TEXT_MARGIN = 0.05  # a text strays further from the names than they do from each other
 
 
 def estimate_threshold(search: Search) -> float:
@@ -22,16 +17,16 @@ def estimate_threshold(search: Search) -> float:
     """
     groups = (list(rows) for _, rows in groupby(range(len(search.ids)), search.ids.__getitem__))
     concepts = [rows for rows in groups if len(rows) > 1]
-    if len(concepts) < MIN_TRIALS:
-        return DEFAULT_THRESHOLD
+    if len(concepts) < CONFIG.min_trials:
+        return CONFIG.default_threshold
     generator, right, unlisted = random.Random(0), [], []
-    for rows in generator.sample(concepts, min(len(concepts), MAX_TRIALS)):
+    for rows in generator.sample(concepts, min(len(concepts), CONFIG.max_trials)):
         at = generator.choice(rows)
         text, label = search.rows[at], search.labels[at]
         for concept, similarity in search.nearest(text, label, [at])[:1]:
             right += [similarity] * (concept == search.ids[at])
         unlisted += [similarity for _, similarity in search.nearest(text, label, rows)[:1]]
-    grid = numpy.arange(55, 76)[:, None] / 100
-    gains = (1 - UNLISTED_SHARE) * (numpy.array(right) >= grid).sum(axis=1)
-    losses = UNLISTED_SHARE * (numpy.array(unlisted) >= grid).sum(axis=1)
-    return round(grid[numpy.argmax(gains - losses)].item() - TEXT_MARGIN, 2)
+    grid = numpy.array(CONFIG.threshold_percents)[:, None] / 100
+    gains = (1 - CONFIG.unlisted_share) * (numpy.array(right) >= grid).sum(axis=1)
+    losses = CONFIG.unlisted_share * (numpy.array(unlisted) >= grid).sum(axis=1)
+    return round(grid[numpy.argmax(gains - losses)].item() - CONFIG.text_margin, 2)

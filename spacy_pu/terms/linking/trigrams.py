@@ -9,6 +9,7 @@ import numpy
 
 
 def trigrams(word: str) -> list[str]:
+    """The character 3-grams of a word that is padded with spaces."""
     return [f" {word} "[at : at + 3] for at in range(len(word))]
 
 
@@ -26,6 +27,7 @@ class TrigramIndex:
 
     @classmethod
     def fit(cls, texts: Sequence[str]) -> Self:
+        """Index texts of space-separated words."""
         from sklearn.feature_extraction.text import CountVectorizer
 
         # Words repeat, so each is cut up only once.

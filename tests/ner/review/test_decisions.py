@@ -198,5 +198,6 @@ def test_the_ruler_and_the_linker_see_the_decisions(own_model, tmp_path):
     assert {t.text for t in read_terms(file) if t.rejected} == {LISTED, other, relabelled}
 
     ruler.remove("NEW")
-    hits = [span.text for span in nlp(text).spans["distant_ruler"]]
+    doc = nlp(text)
+    hits = [span.text for span in doc.spans["distant_ruler"]]
     assert (hits, len(ruler)) == (["week", relabelled], listed)
