@@ -74,7 +74,7 @@ def read_source(source: Source, label: str, wanted: Selection, columns: TermColu
             return lists.read_list(source)
     cause = "No row names a `term` column"
     cause += "." if isinstance(source, Path) else ", but the lines have several columns."
-    raise InputError(cause, lists.NO_HEADER_REMEDY, path, 1)
+    raise lists.no_header(cause, path, 1)
 
 
 def _own_reader(file: TextFile) -> _Reader | None:

@@ -1,6 +1,7 @@
 """Reading plain lists, and telling them from delimited lines that have no header."""
 
 import re
+from pathlib import Path
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import suffix_of
@@ -10,16 +11,22 @@ from spacy_pu.terms.term import Term
 from spacy_pu.text import is_blank
 
 MIN_DELIMITED_SHARE = 0.8  # of a file's lines
-NO_HEADER_REMEDY = (
-    "Add a header such as `term,label`, or give --term-column (and --id-column, --synonym-column, "
-    "--label-column) a column's name or number. If each line is one name, put a line `term` on top."
-)
 
 _HEADERS = ("term", "terms")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 # The punctuation of `t(9;22)`, `N,N-dimethyl` and `Fever, Marsh`, but not of `oak, TREE`.
 _INSIDE_A_NAME = re.compile(r"\([^()]*\)|\b\w'?,(?=\w'?[-,])|, (?![A-Z_]{4,}$)")
 _BAR_DICTIONARY = re.compile(r"(\S+?)\|\|(.*)")
+
+
+def no_header(cause: str, path: Path, line: int) -> InputError:
+    """The error for a table in which no column is known to hold the terms."""
+    header = "Add a header such as `term,label`"
+    remedy = (
+        f"{header}, or give --term-column (and --id-column, --synonym-column, --label-column) a "
+        "column's name or number. If each line is one name, put a line `term` on top."
+    )
+    return InputError(cause, remedy, path, line, page_remedy=f"{header}, and import it again.")
 
 
 def unquoted(text: str) -> str:
@@ -55,7 +62,7 @@ def read_list(file: TextFile) -> Numbered:
         text = unquoted(line)
         if "\t" in text:
             cause = "This line has several columns, but no row names a `term` column."
-            raise InputError(cause, NO_HEADER_REMEDY, file.path, number)
+            raise no_header(cause, file.path, number)
         if not is_blank(text) and (number > 1 or text.lower() not in _HEADERS):
             yield number, Term(text, "")
 

@@ -98,5 +98,6 @@ def _warn_of_unread_lists(rows: list[Row], found: Positions, path: Path) -> None
         for at, cell in enumerate(cells):
             if "|" in cell and at not in (found.term, found.label, found.id):
                 remedy = f"If it holds synonyms, give --synonym-column {at + 1}."
-                warn(f"Did not read column {at + 1}, with {cell[:60]!r}. {remedy}", path, line)
+                message = f"Did not read column {at + 1}, with {cell[:60]!r}."
+                warn(message, path, line, remedy=remedy, page_remedy="Head it `synonyms`.")
                 return
