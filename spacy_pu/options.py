@@ -93,4 +93,5 @@ def declare_options(
     ]
     function.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     function.__annotations__ = {one.name: one.annotation for one in parameters}
+    function.__annotations__["return"] = signature.return_annotation
     return function

@@ -1,7 +1,10 @@
-"""The public surface as lines of text, one for each thing that a program may rely on."""
+"""The names that the manual shows and the code has: python -m tests.compatibility.surface"""
 
 import dataclasses
 import inspect
+import re
+from pathlib import Path
+from typing import get_args, get_type_hints
 
 import spacy
 import typer
@@ -9,85 +12,90 @@ import typer
 import spacy_pu
 from spacy_pu import rankers, risks
 from spacy_pu.cli import app
-from spacy_pu.ner.new_terms import NewTerm
-from spacy_pu.ner.review import check, pool, term_queue
-from spacy_pu.ner.sharded import Counts
-from spacy_pu.rankers.cutoff import Estimate
-from spacy_pu.rankers.expansion import Expansion
-from spacy_pu.records.ranking import RankedReference
-from spacy_pu.records.reference import Reference
-from spacy_pu.screening.expand import Ranking
-from spacy_pu.screening.project import results
-from spacy_pu.screening.simulate import Simulation
-from spacy_pu.terms.audit import Audit, TermUse
-from spacy_pu.terms.near_misses import NearMiss
-from spacy_pu.terms.term import Term
 
-RESULTS = [
-    Audit,
-    TermUse,
-    Term,
-    NearMiss,
-    NewTerm,
-    Counts,
-    Ranking,
-    RankedReference,
-    Reference,
-    Estimate,
-    Expansion,
-    risks.TokenBatch,
-    Simulation,
-    *(value for value in vars(results).values() if dataclasses.is_dataclass(value)),
-    *(check.Check, check.Scores, check.Share, check.Difference),
-    *(pool.Entity, pool.Passage, pool.Sentence, term_queue.TermQuestion, term_queue.Occurrence),
-]
-MEMBERS = {
-    "distant_ruler": "add_patterns add_terms remove clear initialize adapt distrust "
-    "labels ent_ids patterns conflicts distrusted",
-    "term_linker": "add_patterns add_terms initialize candidates",
-    "pu_ner": "add_label initialize labels label_data priors threshold",
-    "doc_expander": "fit initialize labels",
-}
+ROOT = Path(__file__).parents[2]
+COMPONENTS = ("distant_ruler", "term_linker", "pu_ner", "doc_expander")
+REGISTRIES = ("architectures", "readers", "batchers", "optimizers", "misc")
 
 
-def signature(name, function):
-    yield name
-    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
-        place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else position
-        default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
-        if parameter.name not in ("self", "workers"):
-            yield f"{name} {place} {parameter.name}{default}"
+def documented_words():
+    """The words in the manual's code. `--n-process` also stands for `n_process`."""
+    pages = {ROOT / "README.md", *ROOT.glob("docs/*.md")} - {ROOT / "docs/architecture.md"}
+    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))
+    words = set(re.findall(r"\w+", code)) | set(re.findall(r"[\w.-]+", code))
+    return words | {word[2:].replace("-", "_") for word in words if word.startswith("--")}
+
+
+def parameters(function):
+    """Its parameters. One that can be passed by position has that after it, as in `corpus@1`."""
+    found = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    return [p.name if p.kind is p.KEYWORD_ONLY else f"{p.name}@{n}" for n, p in enumerate(found, 1)]
+
+
+def own_members(kind):
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("spacy_pu")]
+    names = [name for base in ours for name in (*vars(base), *inspect.get_annotations(base))]
+    return [name for name in dict.fromkeys(names) if not name.startswith("_")]
+
+
+def result_fields(hint, seen=()):
+    """The fields of what a function returns, at any depth, whatever their classes are called."""
+    if dataclasses.is_dataclass(hint) or hasattr(hint, "_fields"):
+        if hint not in seen:
+            yield from own_members(hint)
+            for inner in get_type_hints(hint).values():
+                yield from result_fields(inner, (*seen, hint))
+    else:
+        for inner in get_args(hint):
+            yield from result_fields(inner, seen)
+
+
+def of_function(name, function):
+    yield name, parameters(function)
+    if fields := list(result_fields(get_type_hints(function).get("return"))):
+        yield f"{name} returns", fields
+
+
+def of_class(name, kind, shown):
+    yield f"{name} has", own_members(kind)
+    for member in shown.intersection(own_members(kind)):
+        if inspect.isfunction(method := getattr(kind, member, None)):
+            yield from of_function(f"{name}.{member}", method)
+
+
+def entries(shown):
+    for module in (spacy_pu, risks, rankers):
+        yield f"{module.__name__} has", module.__all__
+        for name in shown.intersection(module.__all__):
+            if inspect.isfunction(value := getattr(module, name)):
+                yield from of_function(name, value)
+            elif inspect.isclass(value) and not issubclass(value, Exception):
+                yield from of_class(name, value, shown)
+    for kind in (spacy_pu.Review, spacy_pu.ModelReview):
+        yield kind.__name__, parameters(kind)
+    for command in typer.main.get_command(app).commands.values():
+        options = [p for p in command.params if p.param_type_name == "option"]
+        yield f"spacy-pu {command.name}", [n for p in options for n in p.opts + p.secondary_opts]
+    nlp = spacy.blank("en")
+    for name in COMPONENTS:
+        yield from of_class(name, type(nlp.add_pipe(name)), shown)
+        yield f"{name} settings", list(nlp.get_factory_meta(name).default_config)
+    for registry in REGISTRIES:
+        for name, function in getattr(spacy.registry, registry).get_all().items():
+            if name.startswith("spacy_pu.") and name in shown:
+                yield name, [parameter.partition("@")[0] for parameter in parameters(function)]
 
 
 def surface():
-    for name in spacy_pu.__all__:
-        value = getattr(spacy_pu, name)
-        yield from signature(name, value) if inspect.isfunction(value) else [name]
-    for kind in (spacy_pu.Review, spacy_pu.ModelReview):
-        yield from signature(kind.__name__, kind)
-        for member in (member for member in vars(kind) if not member.startswith("_")):
-            name, value = f"{kind.__name__}.{member}", getattr(kind, member)
-            yield from signature(name, value) if callable(value) else [name]
-    for result in RESULTS:
-        is_dataclass = dataclasses.is_dataclass(result)
-        for field in result.__dataclass_fields__ if is_dataclass else result._fields:
-            yield f"{result.__name__}.{field}"
-    yield from (f"Audit.{name}" for name in ("ordinary",) if hasattr(Audit, name))
-    yield from (f"{m.__name__}.{name}" for m in (risks, rankers) for name in m.__all__)
-    for method in (risks.Risk.__call__, rankers.Ranker.fit, rankers.Ranker.score):
-        yield from signature(method.__qualname__, method)
-    for command in typer.main.get_command(app).commands.values():
-        for parameter in command.params:
-            yield from (f"spacy-pu {command.name} {option}" for option in parameter.opts)
-    nlp = spacy.blank("en")
-    for factory, members in MEMBERS.items():
-        pipe = type(nlp.add_pipe(factory))
-        yield from (
-            f"{factory} setting {key}" for key in nlp.get_factory_meta(factory).default_config
-        )
-        for member in members.split():
-            name, value = f"{factory}.{member}", getattr(pipe, member)
-            yield from signature(name, value) if callable(value) else [name]
-    for kind in ("architectures", "readers", "batchers", "optimizers", "misc"):
-        for name, function in sorted(getattr(spacy.registry, kind).get_all().items()):
-            yield from signature(name, function) if name.startswith("spacy_pu.") else ()
+    """Map each documented thing to its documented members, options or parameters."""
+    shown = documented_words()
+    return {
+        name: [item for item in dict.fromkeys(items) if item.partition("@")[0] in shown]
+        for name, items in sorted(entries(shown))
+    }
+
+
+if __name__ == "__main__":
+    for name, items in surface().items():
+        print(f"{name}:", *items)
