@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,9 @@ import spacy
 import srsly
 from huggingface_hub import try_to_load_from_cache
 from spacy.language import Language
-from thinc.api import Config, Model
 
 from spacy_pu.ner.pipelines import loading_pipeline
+from spacy_pu.pipeline.distant_ruler import DistantRuler
 
 LOCAL_ENCODER = "local-encoder"  # a saved pipeline holds the weights, so the name is never read
 _LICENCES = ("LICENSE", "LICENSES_SOURCES")  # spaCy's names for them
@@ -25,17 +26,21 @@ def save_for_sharing(model: Path, folder: Path, meta: dict[str, Any]) -> None:
     with loading_pipeline(model):
         nlp = spacy.load(model, exclude=["strings"])  # they hold every word that it has read
     _add_needed_strings(nlp, model)
-    local = _hide_local_encoders(nlp)
+    local, distrusted = _hide_local_encoders(nlp), dict[str, Any]()
+    for _, pipe in nlp.components:
+        if isinstance(pipe, DistantRuler):
+            pipe.hash_rejections()
+            distrusted |= _distrust_listed_forms_only(pipe)
     nlp.to_disk(folder)
     # The other sections are for training, and name its files.
-    config, defaults = nlp.config.interpolate(), spacy.blank("xx").config
-    kept = {section: _renamed(config[section], local) for section in ("nlp", "components")}
-    Config(dict(defaults) | kept, section_order=defaults.section_order).to_disk(
-        folder / "config.cfg"
-    )
-    own = meta.get("spacy_pu", {})
-    if "encoder" in own and not _is_on_hub(own["encoder"]):
-        meta = meta | {"spacy_pu": own | {"encoder": LOCAL_ENCODER}}
+    config, original = spacy.blank("xx").config, nlp.config.interpolate()
+    config.update({name: _renamed(original[name], local) for name in ("nlp", "components")})
+    config.to_disk(folder / "config.cfg")
+    if own := dict(meta.get("spacy_pu", {})):
+        own.pop("decisions", None)  # the key that ties the folder to its review
+        if "encoder" in own and not _is_on_hub(own["encoder"]):
+            own["encoder"] = LOCAL_ENCODER
+        meta = meta | {"spacy_pu": own | {"distrusted": distrusted}}
     srsly.write_json(folder / "meta.json", meta)
     for name in _LICENCES:
         with suppress(FileNotFoundError):
@@ -53,16 +58,26 @@ def _add_needed_strings(nlp: Language, model: Path) -> None:
                 nlp.vocab.strings.add(word)
 
 
+def _distrust_listed_forms_only(ruler: DistantRuler) -> dict[str, dict[str, str]]:
+    """Drop the distrusted forms that no term matches, which annotations can bring in."""
+    matcher = ruler.matcher
+    kept = {
+        label: {form: reason for form, reason in forms.items() if matcher.similar(form)}
+        for label, forms in ruler.distrusted.items()
+    }
+    ruler.store.listed = matcher.with_rules(replace(matcher.rules, distrusted=kept))
+    return kept
+
+
 def _hide_local_encoders(nlp: Language) -> set[str]:
     """Rename the encoders that came from a folder, and return the names that they had."""
-    names = {
-        settings.get("encoder") for settings in nlp.config.interpolate()["components"].values()
-    }
-    models = (getattr(pipe, "model", None) for _, pipe in nlp.components)
-    for layer in (layer for model in models if isinstance(model, Model) for layer in model.walk()):
-        if layer.attrs.get("has_transformer") and not _is_on_hub(name := layer.attrs["name"]):
-            names.add(name)
-            layer.attrs["name"] = layer.transformer.config.name_or_path = LOCAL_ENCODER  # type: ignore[attr-defined]
+    names = {block.get("encoder") for block in nlp.config.interpolate()["components"].values()}
+    models: list[Any] = [getattr(pipe, "model", None) for _, pipe in nlp.components]
+    for layer in (layer for model in models if hasattr(model, "walk") for layer in model.walk()):
+        if layer.attrs.get("has_transformer"):
+            names.add(name := layer.attrs["name"])
+            layer.attrs["name"] = name if _is_on_hub(name) else LOCAL_ENCODER
+            layer.transformer.config.name_or_path = layer.attrs["name"]  # loading set a temp path
     return {name for name in names if isinstance(name, str) and not _is_on_hub(name)}
 
 

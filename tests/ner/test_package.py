@@ -38,8 +38,17 @@ def test_the_wheels_load_with_spacy_alone(model, tmp_path):
         spacy_pu.package(model, tmp_path / "dist", name="toy")
 
 
-PRIVATE = ["quillfeather", "xq7@ward.example", "oncology-unit", "merger plans"]
-TEXTS = [text for text, _ in toy.sentences(40, seed=5)] + ["Doctors gave vuxwezmycin to them ."]
+UNLISTED = toy.names("DRUG")[-1]
+PRIVATE = [
+    "quillfeather",
+    "xq7@ward.example",
+    "oncology-unit",
+    "merger plans",
+    "5550123",
+    "vuxwez",
+    UNLISTED,
+]
+TEXTS = [text for text, _ in toy.sentences(40, seed=5)] + [f"They took {UNLISTED} in vuxwezburg ."]
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +56,13 @@ def private_model(tmp_path_factory, files, encoder):
     folder = tmp_path_factory.mktemp("oncology-unit")
     corpus, model = folder / "corpus.txt", folder / "model"
     corpus.write_text(files.corpus.read_text() + "\nMail Quillfeather at xq7@ward.example ." * 5)
-    spacy_pu.train(corpus, files.terms, model, encoder=str(shutil.copytree(encoder, folder / "e")))
+    span = {"start": 10, "end": 17, "label": "DRUG"}
+    annotated, marked = folder / "annotated.jsonl", folder / "marked.csv"
+    annotated.write_text(json.dumps({"text": "They took 5550123 .", "spans": [span]}))
+    marked.write_text("term,label,decision\nvuxwezburg,CITY,no")
+    encoder = str(shutil.copytree(encoder, folder / "encoder"))
+    with pytest.warns(spacy_pu.InputWarning, match="distrusted.*5550123"):
+        spacy_pu.train(corpus, [files.terms, marked], model, encoder=encoder, annotations=annotated)
     for name in ("notes.txt", "README.md", "pu_ner/.notes", "vocab/old/strings.json"):
         (model / name).parent.mkdir(exist_ok=True)
         (model / name).write_text("Merger plans")
@@ -86,8 +101,13 @@ def test_a_wheel_holds_nothing_private_even_when_built_inside_the_folder(
     assert (installed / "LICENSE").read_text() == "For research only"
 
 
-def test_nor_does_that_of_an_exported_pipeline(private_model, tmp_path):
-    spacy_pu.export(private_model, tmp_path / "fast")
+def test_nor_does_that_of_a_reviewed_and_exported_pipeline(private_model, tmp_path):
+    reviewed = shutil.copytree(private_model, tmp_path / "reviewed")
+    assert spacy.load(reviewed)(TEXTS[-1]).ents
+    with spacy_pu.ModelReview(reviewed) as review:
+        review.decide_term(UNLISTED, "DRUG", "reject")
+    assert not spacy.load(assert_packaged_without_a_leak(reviewed, reviewed))(TEXTS[-1]).ents
+    spacy_pu.export(reviewed, tmp_path / "fast")
     assert_packaged_without_a_leak(tmp_path / "fast", tmp_path)
 
 
@@ -98,7 +118,9 @@ def test_nor_that_of_spacy_train_with_other_components(private_model, tmp_path):
     gold = spacy.training.Example.from_dict(nlp.make_doc("a b"), {"tags": ["ONE", "TWO"]})
     tagger.initialize(lambda: [gold], nlp=nlp)
     nlp.vocab.set_vector("heron", tagger.model.ops.asarray1f([1, 2]))
-    expander = nlp.add_pipe("doc_expander", config={"encoder": nlp.meta["spacy_pu"]["encoder"]})
+    expander = nlp.add_pipe(
+        "doc_expander", config={"encoder": str(private_model.parent / "encoder")}
+    )
     expander.fit(TEXTS[:3], [*TEXTS, "Mail Quillfeather", "Ask Quillfeather"])
     nlp.to_disk(tmp_path / "model")
     vocab = spacy.load(assert_packaged_without_a_leak(tmp_path / "model", tmp_path)).vocab

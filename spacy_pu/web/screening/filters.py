@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from spacy_pu.records.reference import Reference
 
-Span = tuple[int, int]
+Offsets = tuple[int, int]
 
 
-def pieces(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, bool]]:
+def pieces(text: str, spans: Sequence[Offsets]) -> Iterator[tuple[str, bool]]:
     """Yield the text in pieces, each with whether it lies in one of the spans."""
     position = 0
     for start, end in sorted(spans):
@@ -23,7 +23,7 @@ def pieces(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, bool]]:
     yield text[position:], False
 
 
-def words_not_in(text: str, other: str) -> list[Span]:
+def words_not_in(text: str, other: str) -> list[Offsets]:
     """Return the spans of the words that `other` lacks, or none if it is empty."""
     known = set(re.findall(r"\w+", other.casefold()))
     words = re.finditer(r"\w+", text if known else "")

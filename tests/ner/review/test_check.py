@@ -1,4 +1,5 @@
 import zipfile
+from pathlib import Path
 
 import numpy
 import pytest
@@ -7,6 +8,7 @@ from scipy.stats import binomtest
 
 import spacy_pu
 from spacy_pu import ModelReview
+from spacy_pu.ner.reports import report_with_check
 from spacy_pu.ner.review.check import Scores, more_to_judge, score, share
 from spacy_pu.ner.review.pool import Entity, Passage, Sentence
 
@@ -76,3 +78,17 @@ def test_the_figures_are_those_of_evaluate_and_travel_with_the_pipeline(own_mode
     assert shown in (own_model / "report.html").read_text(encoding="utf-8")
     wheel = zipfile.ZipFile(spacy_pu.package(own_model, tmp_path / "dist", name="toy")[0])
     assert shown in wheel.read("en_toy-0.1.0.dist-info/METADATA").decode()
+
+
+def test_a_report_of_an_earlier_release_keeps_its_sections_and_gets_new_figures(tmp_path):
+    with zipfile.ZipFile(Path(__file__).parents[2] / "compatibility" / "reviewed_2.zip") as saved:
+        old = saved.read(next(name for name in saved.namelist() if name.endswith("report.html")))
+    (tmp_path / "report.html").write_bytes(old)
+    check = {"sentences": 77, "model": {"recall": {"value": 0.5, "low": 0.4, "high": 0.6}}}
+    files = report_with_check(tmp_path, check)
+    assert files["report.html"].count(b"How good is it?") == old.count(b"How good is it?") == 1
+    assert b"50% (40% to 60%)" in files["report.html"]
+    (tmp_path / "report.json").write_bytes(files["report.json"])
+    without = report_with_check(tmp_path, None)["report.html"]
+    assert b"How good is it?" not in without
+    assert old[old.index(b"<h2>Did it beat") : old.index(b"<footer>")] in without

@@ -145,3 +145,12 @@ def test_a_backup_is_whole_and_putting_it_back_while_open_is_noticed(visit, tab,
     keys(tab, "u")
     expect(person.problem).to_contain_text("was replaced")
     assert len(on_disk(review, "check")) == 1
+
+
+def test_a_refused_import_names_no_option_of_the_command(visit):
+    person = visit("model")
+    for name, table in {"a": "Kopf,Rumpf,decision\nx,y,no", "b": "x,y,z\nu,v,w"}.items():
+        person.choose_files("A table of terms", **{f"{name}_csv": table})
+        person.click("Import")
+        expect(person.problem).to_contain_text(f"{name}.csv")
+        assert "--" not in person.problem.inner_text()

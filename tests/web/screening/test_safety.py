@@ -125,6 +125,7 @@ def test_a_bad_upload_is_explained_and_changes_nothing(visit, review):
     for path, label, button, files in [
         ("start", "Export files", "Add exports", {"good_csv": good, "bad_xlsx": b"PK\3\4cut off"}),
         ("start", "Export files", "Add exports", {"paper_pdf": b"%PDF-1.7\n\0\1\2\xff"}),
+        ("start", "Export files", "Add exports", {"odd_csv": "Kopf,Rumpf\nOwls,They hunt."}),
         ("start", "Seeds from a file", "Add seeds", {"empty_ris": b""}),
         ("update", "Files with decisions", "Import decisions", {"none_csv": good}),
         ("reviewers", "Their project file", "Merge", {"export_csv": good}),
@@ -134,6 +135,7 @@ def test_a_bad_upload_is_explained_and_changes_nothing(visit, review):
         ada.click(button)
         name = list(files)[-1].replace("_", ".")
         expect(ada.problem.locator(".error p")).to_contain_text(re.compile(f"^{name}[:,]"))
+        expect(ada.problem).not_to_contain_text("--")
     assert review.path.read_bytes() == before
 
 

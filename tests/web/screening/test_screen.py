@@ -116,3 +116,23 @@ def test_every_page_fits_a_tablet_with_the_decision_in_reach(visit, tab, review)
         expect(tab.locator("nav [aria-current=page]")).to_be_visible()
         assert "cannot be shown" not in tab.title()
         assert tab.evaluate("document.documentElement.scrollWidth") <= 768, path
+
+
+def test_the_page_names_the_ranker(visit, tab, review):
+    ada = visit("screen")
+    expect(tab.locator("#ranker")).to_have_text(f"Ranker: {review.ranker}")
+    review.configure(ranker="bm25")
+    ada.open("screen")
+    expect(tab.locator("#ranker")).to_contain_text("bm25")
+
+
+def test_a_retracted_record_is_marked_wherever_it_is_shown(visit, tab, empty):
+    title = "Marsh fever in the voles of northern reed beds"
+    copy = {"title": title, "doi": "10.5555/fs.1", "abstract": "Most survived."}
+    empty.add([copy, copy | {"title": f"RETRACTED: {title}"}, {"title": "Voles by roads"}])
+    ada, record = visit(), empty.search("marsh").records[0].id
+    for path in ("start?query=voles", "look-back?show=all", "duplicates?show=merged"):
+        ada.open(path)
+        expect(tab.locator(".retracted")).to_have_text(["Retracted"])
+    ada.open(f"record?record={record}")
+    expect(tab.locator("#record .retracted")).to_be_visible()
