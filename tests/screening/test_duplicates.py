@@ -10,7 +10,7 @@ from spacy_pu.records.reference import Reference
 from spacy_pu.records.references import read_references
 from spacy_pu.screening.duplicates import find_duplicates
 
-CASES = Path(__file__).with_name("cases")
+CASES = Path(__file__).parents[1] / "records/cases"
 TITLE = "Traffic noise and the song of the wren"
 
 

@@ -6,7 +6,7 @@ import spacy_pu
 from spacy_pu.records.reference import Reference
 from spacy_pu.screening.notices import ranking_texts
 
-CASES = Path(__file__).with_name("cases")
+CASES = Path(__file__).parents[1] / "records/cases"
 ABSTRACTS = ["Voles fell ill. Some died.", "Zinc lasts on steel.", "Stone floors bake well."]
 
 

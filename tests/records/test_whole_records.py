@@ -16,7 +16,7 @@ from spacy_pu.records.reference import Reference
 from spacy_pu.records.references import read_references
 from spacy_pu.records.values import as_text
 from spacy_pu.scale.shards import LazyList
-from tests.screening.test_formats import EXPORTS
+from tests.records.test_formats import EXPORTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::spacy_pu.InputWarning")
 

@@ -13,7 +13,7 @@ import spacy_pu
 from spacy_pu import InputError, InputWarning, Review
 from spacy_pu.records.reference import EarlierDecision
 from spacy_pu.records.references import as_references, read_references
-from tests.screening.test_formats import EXPORTS
+from tests.records.test_formats import EXPORTS
 
 CASES = Path(__file__).with_name("cases")
 VOLES, HERONS, PAINT = "Marsh fever in voles", "Marsh fever in herons", "Paint on steel bridges"
