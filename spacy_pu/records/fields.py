@@ -1,7 +1,7 @@
 """Turning a record's own fields into the one set that all sources share."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
@@ -71,6 +71,12 @@ def shared_values(fields: Mapping[str, Any], dialect: str, columns: Columns) -> 
 def has_text_column(keys: set[str]) -> bool:
     """Whether any of these column keys is a usual one for a title, an abstract or a text."""
     return any(keys.intersection(COLUMNS[name] + TAGS[""][name]) for name in ("title", "abstract"))
+
+
+def known_fields(names: Iterable[str], columns: Columns, dialect: str = "") -> set[str]:
+    """Return the shared fields that a header with these names has columns for."""
+    header = Fields(dict.fromkeys(names, "filled"), dialect, columns)
+    return set(filter(header.first, FIELD_NAMES))
 
 
 def normal_doi(text: str) -> str:

@@ -14,7 +14,7 @@ from spacy_pu.io.text import TextFile
 from spacy_pu.records.bibtex import is_bibtex, read_bibtex
 from spacy_pu.records.fields import Columns
 from spacy_pu.records.tables import FORMATS, TABLE_SUFFIXES, is_table, may_be_table, read_rows
-from spacy_pu.records.tagged import detect_syntax, read_tagged
+from spacy_pu.records.tagged import detect_syntax, has_tagged_text, read_tagged
 from spacy_pu.records.xml import is_xml, read_xml
 
 READ_SUFFIXES = (
@@ -27,7 +27,7 @@ _EXPORT_AGAIN = "Export the records from the database or reference manager as RI
 _OTHER_KINDS = (
     (re.compile(rb"%PDF"), "a PDF"),
     (re.compile(rb"\{\\rtf"), "a word processor's document"),
-    (re.compile(rb"SQLite format"), "a database, such as a review or an EndNote library"),
+    (re.compile(rb"SQLite format 3\0"), "a database, such as a review or an EndNote library"),
 )
 _WEB_PAGE = re.compile(r"\s*(<(\?xml|!--)[^<>]*>\s*)*<(!doctype html|html|head|body)\b", re.I)
 _FENCE = re.compile(r"\A[^\"{`]{0,300}?^```\w*[ \t]*(?=[\r\n])", re.M)
@@ -63,13 +63,8 @@ def _inside_fences(lines: Iterator[str]) -> Iterator[str]:
 
 def is_export(file: TextFile, columns: Columns) -> bool:
     """Whether a file with a name like `.txt` holds records, and not prose."""
-    return bool(
-        detect_syntax(file)
-        or is_json(file)
-        or is_xml(file)
-        or is_bibtex(file)
-        or is_table(file, columns)
-    )
+    is_marked_up = is_json(file) or is_xml(file) or is_bibtex(file)
+    return is_marked_up or has_tagged_text(file) or is_table(file, columns)
 
 
 def read_fields(

@@ -6,7 +6,7 @@ from typing import Any
 
 from spacy_pu.io.tables import column_key
 from spacy_pu.records.authors import split_authors
-from spacy_pu.records.fields import Fields, normal_doi, tag_dialect
+from spacy_pu.records.fields import FIELD_NAMES, Fields, normal_doi, tag_dialect
 from spacy_pu.records.names import RIS_TAG_OF
 from spacy_pu.records.reference import Reference
 from spacy_pu.records.values import as_strings, as_text, strip_markup
@@ -26,14 +26,25 @@ def other_fields(reference: Reference, *, as_tags: bool = False) -> dict[str, An
     """
     found: dict[str, Any] = {}
     for copy in reference.copies or [reference]:
-        identifiers = {"other DOI": copy.doi, "other PMID": copy.pmid, "UR": copy.url}
-        shown = ("", reference.doi, reference.pmid, reference.url)
-        others = [(name, value) for name, value in identifiers.items() if value not in shown]
-        for name, value in [*others, *_own_fields(copy, as_tags)]:
+        for name, value in [*_variants(copy, reference), *_own_fields(copy, as_tags)]:
             if name in found:
                 value = list(dict.fromkeys(as_strings(found[name]) + as_strings(value)))
             found[name] = value
     return found
+
+
+def _variants(copy: Reference, merged: Reference) -> Iterator[tuple[str, Any]]:
+    """Yield the shared fields in which a duplicate says what the merged record does not."""
+    if copy.url not in ("", merged.url):
+        yield "UR", copy.url
+    for field in FIELD_NAMES if copy is not merged else ():
+        own, written = (as_text(getattr(record, field)) for record in (copy, merged))
+        if field not in ("keywords", "url") and _words(own) not in _words(written):
+            yield f"duplicate {field}", own
+
+
+def _words(text: str) -> str:
+    return re.sub(r"\W+", " ", f" {text.casefold()} ")
 
 
 def _own_fields(reference: Reference, as_tags: bool) -> Iterator[tuple[str, Any]]:
@@ -60,8 +71,7 @@ def _repeated_names(reference: Reference, fields: Fields) -> set[str]:
     """Return the names of the fields that say no more than the shared ones."""
     names = {"TY", "record_type", *fields.names("keywords")}
     for name in fields.names("authors"):
-        is_short_form = name == "AU" and any(map(reference.fields.get, ("FAU", "AF")))
-        if is_short_form or split_authors(reference.fields[name]) == reference.authors:
+        if split_authors(reference.fields[name]) == reference.authors:
             names.add(name)
     for field in ("volume", "issue", "pages", "last page"):
         names.update(list(fields.names(field))[:1])

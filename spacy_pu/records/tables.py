@@ -12,11 +12,13 @@ from spacy_pu.io.spreadsheets import without_formula_guard
 from spacy_pu.io.tables import IsHeader, Table, column_key, read_delimited, read_workbook
 from spacy_pu.io.text import TextFile
 from spacy_pu.records.decisions import is_ranking
-from spacy_pu.records.fields import Columns, Fields, has_text_column
+from spacy_pu.records.fields import Columns, Fields, has_text_column, known_fields
 
 FORMATS = "RIS, nbib, Web of Science, BibTeX, EndNote or PubMed XML, a table or JSONL"
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
 
+_SEPARATOR = re.compile(r"\t|[,;|](?! )")  # in prose, a space follows these
+_MAX_FIRST_ROWS = 30
 _NAMES_SHOWN = 12
 _MAX_LABEL_CHARACTERS = 100
 _TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum(me)?|count|gesamt)\b[\W\d]*", re.I)
@@ -29,29 +31,33 @@ def header_tests(columns: Columns) -> list[IsHeader]:
 
 
 def is_table(file: TextFile, columns: Columns) -> bool:
-    """Whether text that could be prose has a header: one with tabs, or with two known names."""
-    tests = header_tests(columns)
-    for number, line in enumerate(file.head.lstrip().splitlines()[:30]):
-        names = [name.strip('" ') for name in re.split(r"[\t,;|]", line[:10_000])]
-        is_sentence = line.rstrip().endswith((".", "?", "!")) and "\t" not in line
-        keys = set(map(column_key, names))
-        if len(names) > 1 and not is_sentence and any(test(keys) for test in tests):
-            if not number and "\t" in line:
-                return True
-            known = Fields(dict.fromkeys(names, "known"), "", columns)
-            roles = ("title", "abstract", "authors", "year", "doi", "pmid", "journal")
-            if sum(bool(known.first(role)) for role in roles) > 1 + bool(number):
-                return True
-    return False
+    """Whether a file that could be prose opens with a table's header."""
+    header, *rows = _first_rows(file)
+    known = known_fields(header, columns)
+    if known.isdisjoint(("title", "abstract")):
+        return False
+    # One known name may be a heading in a table of contents, or the first label of a form.
+    return len(known) > 1 or (
+        all(name.strip('"')[:1].isalpha() for name in header)
+        and all(len(row) >= len(header) > 1 for row in rows[:-1] or rows or [[]])
+        and not known_fields((row[0] for row in rows), columns)
+    )
 
 
 def may_be_table(file: TextFile, columns: Columns) -> bool:
     """Whether a file that was given as an export is named as a table, or is shaped like one."""
     first, second, *_ = [*filter(str.strip, file.head.splitlines()), "", ""]
-    is_list = column_key(first) in ("title", "text", *map(column_key, columns.values()))
-    is_aligned = any(0 < first.count(mark) <= second.count(mark) for mark in "\t,;|")
-    is_named = suffix_of(file.path) in TABLE_SUFFIXES
-    return is_named or is_list or is_aligned or is_table(file, columns)
+    return (
+        suffix_of(file.path) in TABLE_SUFFIXES
+        or column_key(first) in ("title", "text", *map(column_key, columns.values()))
+        or any(0 < first.count(mark) <= second.count(mark) for mark in "\t,;|")
+        or any(len(known_fields(row, columns)) > 1 for row in _first_rows(file))
+    )
+
+
+def _first_rows(file: TextFile) -> list[list[str]]:
+    lines = islice(filter(str.strip, file.head.splitlines()), _MAX_FIRST_ROWS)
+    return [_SEPARATOR.split(line) for line in lines] or [[]]
 
 
 def read_rows(
@@ -96,8 +102,7 @@ def _warn_of_missing_columns(header: list[str], columns: Columns, path: Path) ->
     missing = [name for name in columns.values() if column_key(name) not in keys]
     if 0 < len(missing) < len(columns):
         warn(f"There is no column {missing[0]!r}. Check its spelling.", path)
-    has_titles = Fields(dict.fromkeys(header, "a title"), "", columns).first("title")
-    if not has_titles and len(keys) > 1 and "text" not in keys:
+    if "title" not in known_fields(header, columns) and len(keys) > 1 and "text" not in keys:
         remedy, on_page = "give --column title=NAME.", "name it under “Name the columns”."
         cause = "No column is known to hold titles. If one does,"
         warn(cause, path, remedy=remedy, page_remedy=on_page)

@@ -13,6 +13,7 @@ from spacy_pu.io import limits
 from spacy_pu.io.files import suffix_of
 from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.text import TextFile
+from spacy_pu.records.fields import known_fields
 from spacy_pu.records.names import ENDNOTE_TAGS, OVID_TAGS, REFWORKS_TAGS
 
 # EndNote lists these one to a line under a single tag.
@@ -89,6 +90,18 @@ def detect_syntax(file: TextFile) -> Syntax | None:
     # Some exporters write no TY, or write it far down.
     tagged_lines = sum(bool(_RIS.line.match(line)) for line in lines[:_MAX_VENDOR_LINES])
     return ris if tagged_lines >= 2 and (is_named or "\nER  -" in head) else None
+
+
+def has_tagged_text(file: TextFile) -> bool:
+    """Whether the file opens with tagged records that have a title or an abstract.
+
+    Clinical notes have lines like `PT Reports` and `ER  - seen at noon` too.
+    """
+    if not (syntax := detect_syntax(file)):
+        return False
+    tags = {line[1] for line in map(syntax.line.match, file.head.splitlines()) if line}
+    names = (syntax.renamed.get(tag, tag) for tag in tags)
+    return not known_fields(names, {}, syntax.dialect).isdisjoint(("title", "abstract"))
 
 
 def read_tagged(file: TextFile, syntax: Syntax) -> Objects:

@@ -39,7 +39,7 @@ def _is_comparison(tag: re.Match[str]) -> bool:
 
 def as_text(value: Any, separator: str = "; ") -> str:
     """Return a string as it is, a list of strings joined, and any other value as JSON."""
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
         return separator.join(value)
     if isinstance(value, str):
         return value

@@ -11,7 +11,7 @@ from spacy_pu.io.files import suffix_of
 from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.text import TextFile
 
-_ROOT = re.compile(r"<([A-Za-z][\w.:-]*)")
+_RECORDS = re.compile(r"<records\b[^<>]*>\s*</?(record|xml)|<PubmedArticle")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # EndNote leaves them in; XML forbids them
 _CHUNK_CHARACTERS = 1 << 16  # an export may be one line
 _REMEDY = "Export it again as EndNote XML, PubMed XML or RIS."
@@ -70,8 +70,7 @@ def is_xml(file: TextFile) -> bool:
 
 def opens_as_export(file: TextFile) -> bool:
     """Whether the file opens as EndNote's or PubMed's XML."""
-    root = _ROOT.search(file.head) if file.head.lstrip().startswith("<") else None
-    return bool(root and (root[1] in ("xml", "records") or "<PubmedArticle" in file.head))
+    return file.head.lstrip().startswith("<") and bool(_RECORDS.search(file.head))
 
 
 def read_xml(file: TextFile) -> Objects:

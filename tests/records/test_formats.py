@@ -148,7 +148,7 @@ def test_a_ranking_as_ris_has_each_field_once_under_its_tag(write, tmp_path, nam
     entry, text = ris_entry(output), output.read_text("utf-8")
     assert (entry.get("authors") or entry["first_authors"]) == list(RECORD.authors)
     assert [entry[key] for key in ("number", "start_page", "end_page")] == ["2", "301", "312"]
-    for value in (HERONS, RECORD.abstract, RECORD.journal, "Sample"):
+    for value in (HERONS, RECORD.abstract, RECORD.journal, "Sample, Bo"):
         assert text.count(value) == 1, value
 
 

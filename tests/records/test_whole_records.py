@@ -111,6 +111,25 @@ def test_a_merge_keeps_the_fields_of_every_copy(write, tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", ["ris", "csv", "jsonl"])
+def test_a_merge_keeps_what_a_duplicate_says_otherwise(write, tmp_path, suffix):
+    nbib = (
+        "PMID- 1234567\nTI  - Marsh fever in herons.\nAB  - Herons fell ill in each winter.\n"
+        "FAU - Rueggen, Sabine\nAU  - Ruggen S\nDP  - 2021\nPG  - 301-312\n"
+    )
+    table = (
+        "pmid,title,abstract,year,pages,url,accession number\n"
+        "1234567,Marsh Fever in Herons,Reiher erkrankten.,2020,e77,https://example.org/b,L4242"
+    )
+    output = exported(tmp_path / f"out.{suffix}", write("a.nbib", nbib), write("b.csv", table))
+    [record] = read_references(output)
+    assert (record.authors, record.year, record.pages) == (("Rueggen, Sabine",), "2021", "301-312")
+    text = all_values(output)
+    for value in ("Ruggen S", "Reiher erkrankten.", "2020", "e77", "example.org/b", "L4242"):
+        assert value in text
+    assert text.lower().count("marsh fever in herons") == 1
+
+
+@pytest.mark.parametrize("suffix", ["ris", "csv", "jsonl"])
 @pytest.mark.parametrize("name", EXPORTS)
 def test_other_fields_never_change_the_shared_ones(write, tmp_path, name, suffix):
     [before] = read_references(write(name, EXPORTS[name]))
