@@ -32,7 +32,7 @@ QUERIES = 200
 
 def accuracy(split: str) -> None:
     """Link gold mentions to MeSH. In `Right`, one whose concept the table lacks is wrong."""
-    files, linker = mesh(), TermLinker()
+    files, linker = mesh(), _linker()
     terms = read_terms(files.terms or ())
     linker.add(terms)
     known, documents = {term.id for term in terms}, read_labelled(getattr(files, split))
@@ -61,6 +61,10 @@ def accuracy(split: str) -> None:
     header = ["Threshold", "Right", "Right, if unlisted means none", "Right, of listed"]
     title = f"BC5CDR {split}: {len(pairs):,} mentions, {len(listed):,} with a concept in the table"
     print_markdown(title, [*header, "Precision", "Words a second"], rows)
+
+
+def _linker() -> TermLinker:
+    return TermLinker(spacy.blank("en"), "term_linker", threshold=None)
 
 
 def _without_ids(documents: list[Document]) -> list[Doc]:
@@ -97,7 +101,7 @@ def made_up_terms(count: int) -> Iterator[Term]:
 
 
 def _build(count: int, folder: str) -> tuple[float, float]:
-    terms, linker, started = list(made_up_terms(count)), TermLinker(), process_time()
+    terms, linker, started = list(made_up_terms(count)), _linker(), process_time()
     linker.add(terms)
     linker.to_disk(folder)
     return process_time() - started, _peak_gigabytes()
@@ -108,8 +112,8 @@ def _load(count: int, folder: str) -> tuple[str, float, float, float]:
     docs = [nlp(term.text[:4] + term.text[5:]) for term in terms]
     for doc in docs:
         doc.set_ents([doc.char_span(0, len(doc.text), "THING")])  # type: ignore[list-item]
-    started = process_time()
-    linker = TermLinker().from_disk(folder)
+    linker, started = _linker(), process_time()
+    linker.from_disk(folder)
     linker(docs[0])
     loaded = process_time()
     found = [doc.ents[0].kb_id_ for doc in linker.pipe(docs)]

@@ -25,7 +25,7 @@ from spacy_pu.ner.formats.annotations import read_labelled
 from spacy_pu.ner.pipelines import load_pipeline, tag_documents
 from spacy_pu.ner.review.check import score
 from spacy_pu.ner.review.pool import Entity, Sentence
-from spacy_pu.ner.review.term_queue import TermQuestion
+from spacy_pu.ner.review.queues import TermQuestion
 from spacy_pu.ner.training.sampling import sample_documents
 
 app = typer.Typer(add_completion=False)

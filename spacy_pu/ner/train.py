@@ -27,6 +27,7 @@ from spacy_pu.ner.pipelines import (
     warn_of_distrusted,
 )
 from spacy_pu.ner.reports import Curves, write_training_report
+from spacy_pu.ner.review.ownership import inherit_decisions
 from spacy_pu.ner.teach import check_settings, teach
 from spacy_pu.ner.training.checkpoint import Checkpoint
 from spacy_pu.ner.training.loop import fit, read_config
@@ -131,6 +132,7 @@ def _save(
     docs = sample_passages(nlp, documents, int(size), options.seed)
     docs = list(track(nlp.pipe(docs), "Looking for new terms", len(docs)))
     new, meta = find_new_terms(docs), nlp.meta["spacy_pu"]
+    inherit_decisions(nlp, output)
     with model_files.staged_model_folder(output, overwrite=options.overwrite) as draft:
         nlp.to_disk(draft)
         write_new_terms(draft / model_files.NEW_TERMS, new)

@@ -1,6 +1,6 @@
 """distant_ruler: labels the terms of a list, and leaves every other token missing."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, fields, replace
 from functools import cached_property
 from itertools import chain
@@ -18,7 +18,7 @@ from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.io.jsonl import read_objects, write_jsonl
 from spacy_pu.io.text import TextFile
 from spacy_pu.migrations.ruler import migrate
-from spacy_pu.options import DEFAULTS, Case
+from spacy_pu.options import COLUMNS, Case, Options, takes_options
 from spacy_pu.pipeline.abbreviations import abbreviated_hits
 from spacy_pu.pipeline.docs import split_tokens_at, text_of
 from spacy_pu.pipeline.entities import (
@@ -61,20 +61,20 @@ class DistantRuler(Pipe):
 
     def __init__(
         self,
-        name: str = "distant_ruler",
+        nlp: Language,
+        name: str,
         *,
-        lang: str = "en",
-        case: Case = DEFAULTS.case,
-        plurals: bool | None = DEFAULTS.plurals,
-        variants: bool = DEFAULTS.variants,
-        abbreviations: bool = DEFAULTS.abbreviations,
-        trust_hits: bool = DEFAULTS.trust_hits,
-        overwrite_ents: bool = False,
-        split_tokens: bool = True,
-        spans_key: str = "distant_ruler",
+        case: Case,
+        plurals: bool | None,
+        variants: bool,
+        abbreviations: bool,
+        trust_hits: bool,
+        overwrite_ents: bool,
+        split_tokens: bool,
+        spans_key: str,
     ) -> None:
         self.name = name
-        self.lang = lang
+        self.lang = nlp.lang or "xx"
         self.abbreviations = abbreviations
         self.trust_hits = trust_hits
         self.overwrite_ents = overwrite_ents
@@ -129,20 +129,11 @@ class DistantRuler(Pipe):
         """Add entity_ruler's phrase patterns, or token patterns that only spell out words."""
         self._add([term_from_pattern(pattern) for pattern in patterns])
 
-    def add_terms(
-        self,
-        source: Paths,
-        *,
-        block: PathLike | None = None,
-        term_column: str | None = None,
-        id_column: str | None = None,
-        synonym_columns: Sequence[str] | None = None,
-        label_column: str | None = None,
-        encoding: str | None = None,
-    ) -> None:
+    @takes_options("block", *COLUMNS, "encoding")
+    def add_terms(self, source: Paths, *, options: Options) -> None:
         """Add term lists of any format, apart from the terms in the file `block`."""
-        columns = TermColumns(term_column, id_column, synonym_columns, label_column)
-        self._add(read_terms(source, block, columns, lang=self.lang, encoding=encoding))
+        columns, encoding = TermColumns(*options.select(*COLUMNS).values()), options.encoding
+        self._add(read_terms(source, options.block, columns, lang=self.lang, encoding=encoding))
 
     def remove(self, ent_id: str) -> None:
         """Remove the listed and the accepted terms that have this id."""
@@ -208,9 +199,8 @@ class DistantRuler(Pipe):
             add_rejected(doc, _spans(doc, rejected))
         short_forms: set[tuple[int, int]] = set()
         if self.abbreviations:
-            candidates, short_forms = abbreviated_hits(
-                text, candidates, overrule=not self.trust_hits
-            )
+            overrule = not self.trust_hits
+            candidates, short_forms = abbreviated_hits(text, candidates, overrule=overrule)
         if REJECTED_KEY in doc.spans:
             candidates = _without_negatives(doc, candidates)
         hits, counts = leftmost_longest(candidates), dict[str, int]()
@@ -221,9 +211,8 @@ class DistantRuler(Pipe):
                 doc = split_tokens_at(doc, (offset for hit in hits for offset in hit[:2]))
                 counts["split"] = misaligned
             else:  # choose again, among the candidates that fit the tokens
-                hits = leftmost_longest(
-                    [h for h in candidates if doc.char_span(*h[:2]) is not None]
-                )
+                aligned = [hit for hit in candidates if doc.char_span(*hit[:2]) is not None]
+                hits = leftmost_longest(aligned)
                 counts["skipped"] = misaligned
             spans = _spans(doc, hits)
         group = doc.spans[self.spans_key] = SpanGroup(doc, name=HITS_NAME, spans=spans)
@@ -232,14 +221,11 @@ class DistantRuler(Pipe):
             spans = _spans(doc, [hit for hit in hits if not hit.is_ambiguous])
         if confirmed := [hit for hit in hits if hit.terms[0].confirmed]:
             doc.spans[CONFIRMED_KEY] = _spans(doc, confirmed)
-        if counts:
-            group.attrs.update(counts)
+        group.attrs.update(counts)
         if spans:
+            sources = dict.fromkeys(short_forms, "abbreviation")
             scored = [
-                Scored(
-                    s, 1.0, "abbreviation" if (s.start_char, s.end_char) in short_forms else "list"
-                )
-                for s in spans
+                Scored(s, 1.0, sources.get((s.start_char, s.end_char), "list")) for s in spans
             ]
             add_entities(doc, scored, overwrite=self.overwrite_ents)
         return doc
@@ -316,7 +302,8 @@ class DistantRuler(Pipe):
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
         """Load a folder or a .jsonl file, in place of the present terms and decisions."""
-        path, cfg = Path(path), self.cfg | {"pattern_count": 0, "rejected": [], "reviewed": []}
+        path = Path(path)
+        cfg: dict[str, Any] = self.cfg | {"pattern_count": 0, "rejected": [], "reviewed": []}
         if path.suffix != ".jsonl":
             with reading_saved(path / "cfg"):
                 saved = upgraded(srsly.read_json(path / "cfg"), "distant_ruler", migrate)

@@ -16,7 +16,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 
-import spacy_pu.pipeline.extensions  # noqa: F401
+import spacy_pu.pipeline.entities  # noqa: F401 - registers doc._.pu_score
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike

@@ -55,11 +55,11 @@ def split_tokens_at(doc: Doc, offsets: Iterable[int]) -> Doc:
     The retokenizer moves every token for each one that it splits. So a very long Doc that has
     no annotation yet is built again instead, and the result is then a new Doc.
     """
-    starts, lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).T.tolist()
+    starts: list[int] = doc.to_array("IDX").tolist()  # type: ignore[assignment]
     cuts: dict[int, list[int]] = {}
     for offset in sorted(set(offsets)):
         index = bisect_right(starts, offset) - 1
-        if 0 < (inside := offset - starts[index]) < lengths[index]:
+        if 0 < (inside := offset - starts[index]) < len(doc[index]):
             cuts.setdefault(index, []).append(inside)
     if not cuts:
         return doc

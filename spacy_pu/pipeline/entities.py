@@ -8,8 +8,23 @@ from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
 
-import spacy_pu.pipeline.extensions  # noqa: F401
 from spacy_pu.models.decoding import runs
+
+# The components set these. They are registered on import, so that workers have them too.
+_SPAN_ATTRIBUTES = (
+    "pu_score",
+    "pu_source",  # "list", "abbreviation", "extension" or "model"
+    "concept_name",
+    "concept_similarity",
+    "concept_candidates",  # (id, preferred name, similarity) of each, best first
+    "concept_ambiguous",  # true if several concepts fit equally, and the Doc does not settle it
+)
+
+if not Doc.has_extension("pu_score"):
+    Doc.set_extension("pu_score", default=None)
+for _name in _SPAN_ATTRIBUTES:
+    if not Span.has_extension(_name):
+        Span.set_extension(_name, default=None)
 
 HITS_NAME = "distant_ruler"  # the name of the ruler's span group, whatever its key
 CONFIRMED_KEY = "confirmed_hits"  # the hits of terms that the user has marked yes

@@ -1,20 +1,18 @@
 """The entry point. Every spaCy pipeline on the machine loads it, so it imports nothing optional."""
 
-from collections.abc import Callable
 from typing import Any
 
 from spacy.language import Language
-from thinc.api import Model
 
 import spacy_pu.methods  # noqa: F401 - registers the risks and the rankers
 import spacy_pu.models.onnx_encoder  # noqa: F401 - registers its architecture
 import spacy_pu.models.optimizers  # noqa: F401 - registers its optimizer
 import spacy_pu.models.transformer  # noqa: F401 - registers its architecture
 from spacy_pu.defaults import DOCUMENT_ENCODER
-from spacy_pu.options import DEFAULTS, MATCHING, Case
+from spacy_pu.options import DEFAULTS, MATCHING
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.doc_expander import DocExpander
-from spacy_pu.pipeline.pu_ner import ExistingEnts, PuNer
+from spacy_pu.pipeline.pu_ner import PuNer
 from spacy_pu.pipeline.term_linker import TermLinker
 
 # As in spaCy's own components, the default is small and needs no download.
@@ -34,8 +32,9 @@ _DEFAULT_MODEL = {
 _ENTITY_ATTRIBUTES = ["doc.ents", "token.ent_iob", "token.ent_type"]
 
 
-@Language.factory(
+make_distant_ruler = Language.factory(
     "distant_ruler",
+    func=DistantRuler,
     assigns=[*_ENTITY_ATTRIBUTES, "doc.spans"],
     retokenizes=True,
     default_config={
@@ -45,34 +44,11 @@ _ENTITY_ATTRIBUTES = ["doc.ents", "token.ent_iob", "token.ent_type"]
         "spans_key": "distant_ruler",
     },
 )
-def make_distant_ruler(
-    nlp: Language,
-    name: str,
-    case: Case,
-    plurals: bool | None,
-    variants: bool,
-    abbreviations: bool,
-    trust_hits: bool,
-    overwrite_ents: bool,
-    split_tokens: bool,
-    spans_key: str,
-) -> DistantRuler:
-    return DistantRuler(
-        name,
-        lang=nlp.lang or "xx",
-        case=case,
-        plurals=plurals,
-        variants=variants,
-        abbreviations=abbreviations,
-        trust_hits=trust_hits,
-        overwrite_ents=overwrite_ents,
-        split_tokens=split_tokens,
-        spans_key=spans_key,
-    )
 
 
-@Language.factory(
+make_pu_ner = Language.factory(
     "pu_ner",
+    func=PuNer,
     assigns=_ENTITY_ATTRIBUTES,
     default_config={
         "model": _DEFAULT_MODEL,
@@ -87,30 +63,6 @@ def make_distant_ruler(
     },
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
-def make_pu_ner(
-    nlp: Language,
-    name: str,
-    model: Model,
-    risk: Any,
-    priors: dict[str, float] | None,
-    threshold: float,
-    existing_ents: ExistingEnts,
-    abbreviations: bool,
-    boundary_weight: float,
-    scorer: Callable | None,
-) -> PuNer:
-    return PuNer(
-        nlp.vocab,
-        model,
-        name,
-        risk=risk,
-        priors=priors,
-        threshold=threshold,
-        existing_ents=existing_ents,
-        abbreviations=abbreviations,
-        boundary_weight=boundary_weight,
-        scorer=scorer,
-    )
 
 
 @Language.factory(
@@ -126,14 +78,14 @@ def make_pu_ner(
 def make_doc_expander(
     nlp: Language, name: str, ranker: Any, encoder: str, label: str, seed: int
 ) -> DocExpander:
+    """Make the component from its config."""
     return DocExpander(name, ranker=ranker, encoder=encoder, label=label, seed=seed)
 
 
-@Language.factory(
+make_term_linker = Language.factory(
     "term_linker",
+    func=TermLinker,
     requires=["doc.ents"],
     assigns=["token.ent_kb_id", "token.ent_id"],
     default_config={"threshold": None},
 )
-def make_term_linker(nlp: Language, name: str, threshold: float | None) -> TermLinker:
-    return TermLinker(name, threshold=threshold, nlp=nlp)

@@ -11,7 +11,6 @@ from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_get_examples
 from spacy.util import logger
-from spacy.vocab import Vocab
 from thinc.api import Model
 from thinc.types import Floats2d
 
@@ -20,14 +19,12 @@ from spacy_pu.migrations.tagger import migrate
 from spacy_pu.models.classifier import initial_bias
 from spacy_pu.models.decoding import decode
 from spacy_pu.models.listeners import check_listener_input
-from spacy_pu.options import DEFAULTS
 from spacy_pu.pipeline.abbreviations import tag_abbreviations
 from spacy_pu.pipeline.entities import (
     Scored,
     add_entities,
     mark_rest_outside,
     ruler_group,
-    score_entities,
 )
 from spacy_pu.pipeline.negatives import rejected_places
 from spacy_pu.pipeline.saved import FORMAT_VERSION, reading_saved, upgraded
@@ -58,20 +55,20 @@ class PuNer(TrainablePipe):
 
     def __init__(
         self,
-        vocab: Vocab,
-        model: Model[list[Doc], Floats2d],
-        name: str = "pu_ner",
+        nlp: Language,
+        name: str,
         *,
+        model: Model,
         risk: Risk,
-        priors: Mapping[str, float] | None = None,
-        threshold: float = 0.5,
-        existing_ents: ExistingEnts = "extend",
-        abbreviations: bool = DEFAULTS.abbreviations,
-        boundary_weight: float = 0.1,
-        scorer: Callable | None = score_entities,
+        priors: dict[str, float] | None,
+        threshold: float,
+        existing_ents: ExistingEnts,
+        abbreviations: bool,
+        boundary_weight: float,
+        scorer: Callable | None,
     ) -> None:
         check_priors(priors or {})
-        self.vocab = vocab
+        self.vocab = nlp.vocab
         self.model = model
         self.name = name
         self.risk = risk

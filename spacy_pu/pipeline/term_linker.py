@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,19 +20,13 @@ from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.docs import text_of
 from spacy_pu.pipeline.entities import CONFIRMED_KEY, ruler_hits
-from spacy_pu.pipeline.saved import (
-    FORMAT_VERSION,
-    overridden_settings,
-    reading_saved,
-    upgraded,
-)
+from spacy_pu.pipeline.saved import FORMAT_VERSION, overridden_settings, reading_saved, upgraded
 from spacy_pu.terms.formats.patterns import term_from_pattern
 from spacy_pu.terms.linking.concepts import Candidate, Concepts
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.document import Link, Query, link_mentions
 from spacy_pu.terms.linking.names import Names
-from spacy_pu.terms.linking.search import Search
-from spacy_pu.terms.linking.trigrams import TrigramIndex
+from spacy_pu.terms.linking.search import Search, TrigramIndex
 from spacy_pu.terms.linking.words import WordModel
 from spacy_pu.terms.read import read_terms
 from spacy_pu.terms.store import TermStore
@@ -41,31 +36,33 @@ from spacy_pu.terms.term import Term
 class TermLinker(Pipe):
     """Sets `kb_id_`, `id_` and the `concept_*` extensions of the entities in `doc.ents`.
 
+    A linker that was given no terms takes those of its pipeline's distant_ruler, when first used.
+
     threshold: the least similarity that gives an id. None estimates it from the terminology.
-    nlp: the pipeline, whose distant_ruler holds the decisions on terms.
     """
 
-    def __init__(
-        self,
-        name: str = "term_linker",
-        *,
-        threshold: float | None = None,
-        nlp: Language | None = None,
-    ) -> None:
+    def __init__(self, nlp: Language, name: str, *, threshold: float | None) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
             raise InputError(f"The threshold {threshold} is no similarity.", "Give 0 to 1.")
         self.name = name
         self.threshold = threshold
         self.nlp = nlp
-        self._concepts = Concepts(Names())
+
+    @cached_property
+    def _concepts(self) -> Concepts:
+        return Concepts(Names().plus(term for store in self._stores for term in store.terms))
+
+    @property
+    def _stores(self) -> list[TermStore]:
+        return [pipe.store for _, pipe in self.nlp.components if isinstance(pipe, DistantRuler)]
 
     def __len__(self) -> int:
         return len(self._concepts.names.texts)
 
     def add(self, terms: Iterable[Term]) -> None:
         """Add the terms that have an id."""
-        names = self._concepts.names.plus(terms)
-        if len(names.texts) > len(self):
+        self._concepts = vars(self).get("_concepts") or Concepts(Names())  # not the ruler's
+        if len((names := self._concepts.names.plus(terms)).texts) > len(self):
             self._concepts = Concepts(names)
 
     def add_patterns(self, patterns: Iterable[Mapping[str, Any]]) -> None:
@@ -74,7 +71,7 @@ class TermLinker(Pipe):
 
     def add_terms(self, source: Paths, *, block: PathLike | None = None) -> None:
         """Add term lists of any format, apart from the terms in the file `block`."""
-        self.add(read_terms(source, block, lang=self.nlp.lang if self.nlp else None))
+        self.add(read_terms(source, block, lang=self.nlp.lang))
 
     def initialize(
         self,
@@ -90,7 +87,7 @@ class TermLinker(Pipe):
         if terms:
             self.add_terms(terms)
         if patterns is None and not terms and not len(self):
-            self.add(term for store in _stores(nlp) for term in store.terms)
+            del self._concepts
 
     def __call__(self, doc: Doc) -> Doc:
         """Link the entities of a Doc."""
@@ -101,7 +98,7 @@ class TermLinker(Pipe):
             # A concept that the user chose stands, even if others share the name.
             confirmed = (_query(span) for span in doc.spans.get(CONFIRMED_KEY, ()))
             chosen = {one[:3]: [Candidate(one.id, 1.0)] for one in confirmed if one.id}
-            stores = [store for store in _stores(self.nlp) if store.has_decisions]
+            stores = [store for store in self._stores if store.has_decisions]
             names = self._preferred_names(stores)
             for entity, query, link in zip(entities, queries, links, strict=True):
                 best = chosen.get(query[:3]) or _decided(entity, stores)
@@ -110,13 +107,11 @@ class TermLinker(Pipe):
 
     def candidates(self, text: str, label: str) -> dict[str, str]:
         """The ids and preferred names of the concepts that fit a name or an id, best first."""
-        concepts, stores = self._concepts, _stores(self.nlp)
+        concepts, stores = self._concepts, self._stores
         names = self._preferred_names(stores)
-        accepted = (t.id for store in stores for t in store.accepted_as(text) if t.label == label)
-        found = (one.id for one in concepts.listed(text, label) + concepts.nearest(text, label))
-        return {
-            concept: names[concept] for concept in (text, *accepted, *found) if concept in names
-        }
+        ids = [t.id for store in stores for t in store.accepted_as(text) if t.label == label]
+        ids += [one.id for one in concepts.listed(text, label) + concepts.nearest(text, label)]
+        return {concept: names[concept] for concept in (text, *ids) if concept in names}
 
     def _preferred_names(self, stores: list[TermStore]) -> Mapping[str, str]:
         """A concept that a review added is named by its first accepted term."""
@@ -185,11 +180,6 @@ class TermLinker(Pipe):
                 concepts.threshold = index["threshold"]
         self.threshold, self._concepts = threshold, concepts
         return self
-
-
-def _stores(nlp: Language | None) -> list[TermStore]:
-    components = nlp.components if nlp else ()
-    return [pipe.store for _, pipe in components if isinstance(pipe, DistantRuler)]
 
 
 def _decided(entity: Span, stores: list[TermStore]) -> list[Candidate] | None:

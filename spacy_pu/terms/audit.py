@@ -27,6 +27,7 @@ class TermUse:
     ordinary: str = ""
 
     def count(self, text: str, hit: Hit) -> None:
+        """Count a hit, and keep its context if it is among the first."""
         self.hits += 1
         if len(self.contexts) < _CONTEXTS:
             self.contexts.append(context_at(text, hit.start, hit.end))
@@ -41,6 +42,7 @@ class SharedSynonym:
     concepts: dict[str, str]
 
     def describe_concepts(self) -> str:
+        """The first few concepts, each with its id."""
         shown = [f"{name} ({identifier})" for identifier, name in self.concepts.items()]
         more = len(shown) - _CONCEPTS_SHOWN
         return "; ".join(shown[:_CONCEPTS_SHOWN]) + f"; and {more} more" * (more > 0)
@@ -48,7 +50,8 @@ class SharedSynonym:
 
 @dataclass(frozen=True)
 class Audit:
-    """
+    """What a term list does to a corpus.
+
     hits: by label, without the ambiguous ones, which do not train.
     used: the terms that have hits, the most frequent first.
     conflicts: each term that has several labels, with those labels.
@@ -83,6 +86,7 @@ class Audit:
 
 
 def audit_terms(texts: Iterable[str], matcher: TermMatcher, ordinary: OrdinaryWords) -> Audit:
+    """Match the texts, and collect the findings."""
     finder = NearMissFinder(matcher.terms, ordinary.lang, matcher.rules.ignored_capitals)
     junk, documents, ambiguous = _DistrustedCounter(matcher), 0, 0
     by_label: Counter[str] = Counter()
@@ -103,10 +107,10 @@ def audit_terms(texts: Iterable[str], matcher: TermMatcher, ordinary: OrdinaryWo
                 use.count(text, hit)
                 spellings[term][text[hit.start : hit.end]] += 1
     misses = finder.near_misses()
-    small = {m.term: m.times for m in misses if m.difference == "case" and m.text.islower()}
+    lower = {m.term: m.times for m in misses if m.difference == "case" and m.text.islower()}
     for term, use in uses.items():
         [(written, _)] = spellings[term].most_common(1)
-        use.ordinary = ordinary.reason(written, use.hits, small.get(term, 0))
+        use.ordinary = ordinary.reason(written, use.hits, lower.get(term, 0))
     # `who` is no missed mention of WHO.
     misses = [m for m in misses if m.term.text.islower() or not ordinary.is_everyday(m.text)]
     return Audit(

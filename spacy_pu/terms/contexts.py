@@ -6,6 +6,8 @@ _SIDE_CHARACTERS = 60
 
 
 class Context(NamedTuple):
+    """A mention with the text on either side."""
+
     before: str
     text: str
     after: str
@@ -15,6 +17,7 @@ class Context(NamedTuple):
 
 
 def context_at(text: str, start: int, end: int) -> Context:
+    """The context of these characters, on one line."""
     left, right = max(0, start - _SIDE_CHARACTERS), end + _SIDE_CHARACTERS
     before = "…" * (left > 0) + text[left:start]
     after = text[end:right] + "…" * (right < len(text))

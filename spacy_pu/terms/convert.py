@@ -8,9 +8,8 @@ from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.io.output import check_output_file, locked, staged
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.options import COLUMNS, FILES, Options, takes_options
-from spacy_pu.terms.formats.detect import Selection
+from spacy_pu.terms.formats.concepts import Selection
 from spacy_pu.terms.formats.tables import decision_on
-from spacy_pu.terms.formats.umls import UmlsFilter
 from spacy_pu.terms.read import TermColumns, stream_terms, term_files
 from spacy_pu.terms.term import Term
 
@@ -39,11 +38,8 @@ def convert_terms(
     `umls_types` maps semantic types to labels, and `mesh_trees` the starts of tree numbers.
     """
     output, counts = Path(output), Counter[str]()
-    umls = UmlsFilter(umls_language, umls_sources, umls_types or {})
-    columns, wanted = (
-        TermColumns(*options.select(*COLUMNS).values()),
-        Selection(lang, umls, mesh_trees or {}),
-    )
+    columns = TermColumns(*options.select(*COLUMNS).values())
+    wanted = Selection(lang, mesh_trees or {}, umls_language, umls_sources, umls_types or {})
 
     def rows() -> Iterator[list[str]]:
         for term in stream_terms(terms, columns, wanted, options.encoding):

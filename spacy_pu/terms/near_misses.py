@@ -19,6 +19,8 @@ _LONG_WORD = re.compile(r"\b[^\W\d_]{7,40}\b")  # in shorter words, one letter m
 
 
 class NearMiss(NamedTuple):
+    """A text that differs slightly from a term, with its count."""
+
     text: str
     term: Term
     difference: str  # "case", "plural", "hyphen" or "spelling"
@@ -26,8 +28,9 @@ class NearMiss(NamedTuple):
 
 
 class NearMissFinder:
+    """Collects near misses. `caseless` are the labels whose initial capitals mean nothing."""
+
     def __init__(self, terms: Iterable[Term], lang: str, caseless: Collection[str] = ()) -> None:
-        """`caseless` are the labels whose initial capitals mean nothing."""
         self._caseless = caseless
         self._lang = lang
         self._originals = {Term(_HYPHEN.sub(" ", t.text), t.label): t for t in terms}
@@ -37,6 +40,7 @@ class NearMissFinder:
         self._words: Counter[str] = Counter()
 
     def read(self, text: str, hits: list[Hit]) -> None:
+        """Count the near misses in a text, outside its hits."""
         matched = bytearray(len(text))
         for start, end, _ in hits:
             matched[start:end] = b"\1" * (end - start)
@@ -47,6 +51,7 @@ class NearMissFinder:
         self._words.update(w[0] for w in _LONG_WORD.finditer(text) if not matched[w.start()])
 
     def near_misses(self) -> list[NearMiss]:
+        """The near misses so far, the most frequent first."""
         found = [NearMiss(*pair, _difference(*pair), times) for pair, times in self._found.items()]
         return sorted([*found, *self._misspellings()], key=lambda miss: (-miss.times, miss.text))
 

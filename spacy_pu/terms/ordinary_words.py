@@ -13,6 +13,8 @@ _COMMON = 5e-5  # of all words in general text: about the 2,000 commonest
 
 
 class OrdinaryWords:
+    """A language's stop words and word frequencies."""
+
     def __init__(self, lang: str) -> None:
         # Both take long to import, and most pipelines never get here.
         from spacy.util import get_lang_class
@@ -42,6 +44,7 @@ class OrdinaryWords:
         return {text for text, zipf in zipfs.items() if zipf >= least and text == text.lower()}
 
     def is_familiar(self, text: str) -> bool:
+        """Whether most readers know this word."""
         return self.frequency(text) >= _FAMILIAR
 
     def junk_reason(self, text: str) -> str:
@@ -55,18 +58,18 @@ class OrdinaryWords:
         return ""
 
     def is_everyday(self, text: str) -> bool:
-        """Only what is written in small letters can be."""
+        """Whether a text is a stop word or a common word, in lowercase."""
         return text in self._stop_words or self._frequencies.get(text, 0) >= _COMMON
 
-    def reason(self, text: str, hits: int, in_small_letters: int) -> str:
+    def reason(self, text: str, hits: int, lowercase: int) -> str:
         """Why `text`, a term as the corpus mostly writes it, looks ordinary; empty if it does not.
 
-        `in_small_letters` counts where the corpus has it without capitals, and it did not match.
+        `lowercase` counts where the corpus has it without capitals, and it did not match.
         """
         if junk := self.junk_reason(text):
             return junk
         if self.is_everyday(text):
             return "a common word"
-        if in_small_letters > hits and not text.isupper():
-            return "mostly written in small letters"
+        if lowercase > hits and not text.isupper():
+            return "mostly written in lowercase"
         return ""

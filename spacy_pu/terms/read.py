@@ -1,7 +1,6 @@
 """Reading term lists of every kind, from one file or many."""
 
 import re
-import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +10,8 @@ from spacy_pu.io import limits
 from spacy_pu.io.files import PathLike, Paths, as_paths, files_with_suffixes, suffix_of, without_gz
 from spacy_pu.io.tables import column_key
 from spacy_pu.terms.formats.columns import TermColumns
-from spacy_pu.terms.formats.detect import FORMS, Selection, has_own_reader, open_source, read_source
+from spacy_pu.terms.formats.concepts import Selection
+from spacy_pu.terms.formats.detect import FORMS, has_own_reader, open_source, read_source
 from spacy_pu.terms.formats.headers import table_with_known_header, table_with_named_columns
 from spacy_pu.terms.formats.lists import is_bar_dictionary, separator_of
 from spacy_pu.terms.term import Term
@@ -24,6 +24,7 @@ _UNKNOWN_TABLE, _KNOWN_TABLE, _PLAIN_LIST, _REVIEWED_TABLE = range(4)
 
 
 def term_files(sources: Paths) -> list[Path]:
+    """The paths of the sources, without any LABEL= before them."""
     return [path for _, path in map(_label_and_path, as_paths(sources))]
 
 
@@ -40,7 +41,7 @@ def read_terms(
     The first term with an id is that concept's preferred name. `lang` chooses among the
     languages of an OWL or SKOS file.
     """
-    stream = stream_terms(sources, columns, Selection(lang), encoding)
+    stream = stream_terms(sources, columns or TermColumns(), Selection(lang), encoding)
     if block is None:
         return list(stream)
     listed = read_source(open_source(Path(block), encoding), "", Selection(lang), TermColumns())
@@ -60,10 +61,7 @@ def read_terms(
 
 
 def stream_terms(
-    sources: Paths,
-    columns: TermColumns | None = None,
-    wanted: Selection | None = None,
-    encoding: str | None = None,
+    sources: Paths, columns: TermColumns, wanted: Selection, encoding: str | None
 ) -> Iterator[Term]:
     """Yield the terms of each source. One written as LABEL=PATH gives them all that label."""
     files = [
@@ -71,11 +69,16 @@ def stream_terms(
         for label, source in map(_label_and_path, as_paths(sources))
         for path in (files_with_suffixes(source, [".txt"], FORMS) if source.is_dir() else [source])
     ]
-    columns_of = _assign_columns([path for _, path in files], columns or TermColumns(), encoding)
-    labels = set()
+    columns_of = _assign_columns([path for _, path in files], columns, encoding)
+    labels, has_chosen_labels = set(), wanted.umls_types or wanted.mesh_trees
     for label, path in files:
-        term, own_label = None, _label_from_name(path)
-        for term in _checked(path, label, wanted or Selection(), columns_of.get(path), encoding):
+        term, own_label = None, without_gz(path).stem
+        source, given = open_source(path, encoding), columns_of.get(path, TermColumns())
+        for line, term in read_source(source, label, wanted, given):
+            if len(term.text) > limits.MAX_TERM_CHARACTERS:
+                raise limits.over_limit("term", limits.MAX_TERM_CHARACTERS, path, line)
+            if label and not (has_chosen_labels and term.label):
+                term = term._replace(label=label)
             labels.add(term.label)
             yield term if term.label else term._replace(label=own_label)
         if term is None:
@@ -98,9 +101,8 @@ def _assign_columns(
             if has_own_reader(source := open_source(path, encoding)):
                 continue
             if table := table_with_known_header(source):
-                kinds[path] = (
-                    _KNOWN_TABLE if table.column(["decision"]) is None else _REVIEWED_TABLE
-                )
+                has_decisions = table.column(["decision"]) is not None
+                kinds[path] = _REVIEWED_TABLE if has_decisions else _KNOWN_TABLE
             elif isinstance(source, Path):
                 kinds[path] = _UNKNOWN_TABLE
             else:
@@ -124,20 +126,3 @@ def _warn_of_similar_labels(labels: set[str]) -> None:
 def _label_and_path(source: Path) -> tuple[str, Path]:
     match = re.fullmatch(r"([^=/\\]+)=(.+)", str(source))
     return (match[1], Path(match[2])) if match and not source.exists() else ("", source)
-
-
-def _label_from_name(path: Path) -> str:
-    return sys.intern(without_gz(path).stem)
-
-
-def _checked(
-    path: Path, label: str, wanted: Selection, columns: TermColumns | None, encoding: str | None
-) -> Iterator[Term]:
-    has_chosen_labels = wanted.umls.types or wanted.mesh_trees
-    for line, term in read_source(
-        open_source(path, encoding), label, wanted, columns or TermColumns()
-    ):
-        if len(term.text) > limits.MAX_TERM_CHARACTERS:
-            raise limits.over_limit("term", limits.MAX_TERM_CHARACTERS, path, line)
-        keeps_label = not label or (has_chosen_labels and term.label)
-        yield term if keeps_label else term._replace(label=label)

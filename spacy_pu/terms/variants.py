@@ -32,7 +32,7 @@ def name_forms(name: str) -> list[str]:
 
 @lru_cache(maxsize=200_000)
 def american(unit: str) -> str:
-    """A word in small letters, with the usual British spellings made American."""
+    """A lowercase word, with the usual British spellings made American."""
     if len(unit) < MIN_BRITISH_LETTERS:
         return unit
     return _BRITISH.sub(lambda match: _AMERICAN[match[0]], unit)
@@ -48,6 +48,7 @@ def plural(spelled: str) -> str:
 
 
 def differ_in_number(one: str, other: str) -> bool:
+    """Whether one word is the plural of the other."""
     return plural(one) == other or plural(other) == one
 
 

@@ -5,7 +5,6 @@ from spacy.tokens import Span
 
 import spacy_pu
 from spacy_pu.ner.new_terms import find_new_terms, write_new_terms
-from spacy_pu.pipeline.term_linker import TermLinker
 from spacy_pu.terms.read import read_terms
 from spacy_pu.terms.term import Term
 from tests import toy
@@ -24,7 +23,7 @@ def test_ranking_counts_and_spelling():
 def test_the_nearest_concept_is_listed_and_its_id_is_taken_only_on_request(tmp_path):
     doc = spacy.blank("en")("sparow sparrowhawk tui")
     doc.ents = [Span(doc, at, at + 1, "BIRD") for at in range(3)]
-    linker, path = TermLinker(), tmp_path / "new.xlsx"
+    linker, path = spacy.blank("en").add_pipe("term_linker"), tmp_path / "new.xlsx"
     write_new_terms(path, find_new_terms([doc]))
     assert "id" not in next(openpyxl.load_workbook(path).active.values)
 

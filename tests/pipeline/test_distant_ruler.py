@@ -140,7 +140,15 @@ def test_a_long_doc_is_split_like_a_short_one_without_the_quadratic_retokenizer(
     assert (context, doc.user_data["note"], doc.spans["mine"][0].text) == ("context", 7, "Yes")
 
 
-SENTENCE_CASE = ["Microcephaly", "Short stature", "Seizure", "Hearing loss, severe", "WAS", "1"]
+SENTENCE_CASE = [
+    "Microcephaly",
+    "Short stature",
+    "Seizure",
+    "Hearing loss, severe",
+    "WAS",
+    "1",
+    "WAS",
+]
 TEXTS = [
     "She had microcephaly, seizures and short-stature.",
     "In 1 case there was severe hearing loss (SHL). SHL is not WAS.",
@@ -180,6 +188,7 @@ def test_add_pipe_finds_what_label_finds(preparation, write, tmp_path):
         nlp = spacy.load(tmp_path / "saved")
     expected = labelled(TEXTS, terms, write)
     assert tagged(nlp.pipe(TEXTS)) == tagged(map(nlp, TEXTS)) == expected
+    assert ("WAS", "D", "") in expected[1]  # two concepts share it
     assert [text for row in expected for text, _, _ in row] == [
         *("microcephaly", "seizures", "short-stature"),
         *("severe hearing loss", "SHL", "SHL", "WAS", "seizure"),

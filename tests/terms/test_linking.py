@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from spacy_pu.terms.linking.concepts import Concepts
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.names import Names
-from spacy_pu.terms.linking.trigrams import TrigramIndex
+from spacy_pu.terms.linking.search import TrigramIndex
 from spacy_pu.terms.linking.words import WordModel
 from spacy_pu.terms.term import Term
 

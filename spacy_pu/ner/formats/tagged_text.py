@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
 
-import spacy_pu.pipeline.extensions  # noqa: F401 - registers the span attributes
+import spacy_pu.pipeline.entities  # noqa: F401 - registers the span attributes
 from spacy_pu.ner.document import FIELDS_KEY
 from spacy_pu.ner.formats.sentences import Sentences
 from spacy_pu.pipeline.docs import text_of

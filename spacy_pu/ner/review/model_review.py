@@ -10,19 +10,21 @@ from spacy.language import Language
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
-from spacy_pu.io.output import check_writable, locked
+from spacy_pu.io.jsonl import write_jsonl
+from spacy_pu.io.output import check_output_file, check_writable, locked, staged
+from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.ner import model_files
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
-from spacy_pu.ner.review import exporting, figures
+from spacy_pu.ner.review import figures
 from spacy_pu.ner.review.check import MAX_SAMPLE, Check, Difference, Scores, more_to_judge, score
 from spacy_pu.ner.review.ownership import open_decisions
-from spacy_pu.ner.review.pool import Entity, Sentence, sample_sentences
+from spacy_pu.ner.review.pool import Entity, Sentence, annotated, sample_sentences
+from spacy_pu.ner.review.queues import SentenceQueue, TermQuestion, term_questions
 from spacy_pu.ner.review.retraining import update_model
 from spacy_pu.ner.review.saved_model import SavedModel
-from spacy_pu.ner.review.sentence_queue import SentenceQueue
-from spacy_pu.ner.review.term_queue import TermQuestion, term_questions
 from spacy_pu.options import Options, takes_options
 from spacy_pu.pipeline.predictions import could_be_a_term, term_key
+from spacy_pu.terms.convert import TERM_TABLE_HEADER, term_row
 from spacy_pu.terms.read import read_terms
 from spacy_pu.terms.term import Term
 from spacy_pu.text import folded_units
@@ -144,8 +146,7 @@ class ModelReview:
         """Take the yes and no of a table such as new_terms.xlsx. Return how many are new."""
         known = set(self.terms())
         marked = (
-            term._replace(confirmed=not term.rejected)
-            for term in read_terms(terms, encoding=encoding)
+            t._replace(confirmed=not t.rejected) for t in read_terms(terms, encoding=encoding)
         )
         new = [term for term in marked if term not in known]
         for label in {term.label for term in new}:
@@ -225,15 +226,13 @@ class ModelReview:
 
     def differences(self, earlier: int) -> list[Difference]:
         """The judged sentences in which the earlier model with this number differs."""
-        rows = (
-            Difference(
-                self.sample[at].text, one.entities[at], self.entities(self.sample[at]), right
-            )
-            for one in self._decisions.snapshots()
-            if one.id == earlier
+        snapshots = [one.entities for one in self._decisions.snapshots() if one.id == earlier]
+        return [
+            Difference(self.sample[at].text, entities[at], current, right)
+            for entities in snapshots
             for at, right in self._decisions.checked().items()
-        )
-        return [row for row in rows if row.earlier != row.current]
+            if (current := self.entities(self.sample[at])) != entities[at]
+        ]
 
     def retrain(self, *, seed: int = 0) -> None:
         """Update the model from the terms and the corrected sentences, and save it."""
@@ -254,15 +253,19 @@ class ModelReview:
 
     def export(self, kind: Kind, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the terms as a table, or the corrected or the judged sentences as JSONL."""
-        path, inputs = Path(path), [*self._inputs, self.path]
+        path, suffixes = Path(path), TABLE_SUFFIXES if kind == "term" else [".jsonl"]
         sentences = [(passage.text, right) for passage, right in self._decisions.sentences()]
         if kind == "check":
             sentences = [(self.sample[at].text, r) for at, r in self._decisions.checked().items()]
         with locked(path):
-            if kind == "term":
-                exporting.write_terms(path, self.terms(), inputs, overwrite)
-            else:
-                exporting.write_sentences(path, sentences, inputs, overwrite)
+            check_output_file(
+                path, suffixes, overwrite=overwrite, inputs=[*self._inputs, self.path]
+            )
+            with staged(path) as draft:
+                if kind == "term":
+                    write_table(draft, TERM_TABLE_HEADER, map(term_row, self.terms()))
+                else:
+                    write_jsonl(draft, (annotated(*sentence) for sentence in sentences))
 
     def _apply_terms(self) -> None:
         if (terms := self.terms()) != self._model.reviewed:
@@ -283,9 +286,8 @@ class ModelReview:
     def _checked(self, sentence: Sentence, entities: Iterable[Entity]) -> list[Entity]:
         given, text = sorted((Entity(*one) for one in entities), key=lambda e: e[:2]), sentence.text
         edges = [0, *(offset for entity in given for offset in entity[:2]), len(text)]
-        if any(a > b for a, b in pairwise(edges)) or not all(
-            text[a:b].strip() for a, b, *_ in given
-        ):
+        overlaps = any(a > b for a, b in pairwise(edges))
+        if overlaps or not all(text[start:end].strip() for start, end, *_ in given):
             raise InputError(
                 "An entity overlaps another, or covers no word.", "Correct its offsets."
             )
@@ -310,7 +312,7 @@ def retrain(
     beside = _pipeline_folder(model).resolve().parent.glob("*.decisions")
     if not as_paths(terms) and not any(map(Path.exists, as_paths(decisions) or beside)):
         remedy = "Run spacy-pu review first, or give a marked table with --terms."
-        raise InputError("There are no decisions to learn from.", remedy, decisions or model)
+        raise InputError("There are no decisions to learn from.", remedy, Path(decisions or model))
     with ModelReview(model, corpus, decisions=decisions, encoding=options.encoding) as review:
         if as_paths(terms):
             review.import_terms(terms, encoding=options.encoding)
@@ -319,11 +321,10 @@ def retrain(
 
 
 def _pipeline_folder(model: PathLike) -> Path:
-    if not Path(model, "meta.json").is_file():
-        raise InputError(
-            "This is no pipeline folder.", "Give one that spacy-pu train wrote.", model
-        )
-    return Path(model)
+    if not ((folder := Path(model)) / "meta.json").is_file():
+        remedy = "Give one that spacy-pu train wrote."
+        raise InputError("This is no pipeline folder.", remedy, folder)
+    return folder
 
 
 def _stored_sample(folder: Path) -> Path:

@@ -54,6 +54,13 @@ class Entity(NamedTuple):
     id: str | None = None
 
 
+def annotated(text: str, entities: Iterable[Entity]) -> dict[str, object]:
+    """A completely annotated text, as a row of the JSONL that `train` and `evaluate` read."""
+    spans = (entity._asdict() | {"text": text[entity.start : entity.end]} for entity in entities)
+    filled = [{key: value for key, value in s.items() if value not in ("", None)} for s in spans]
+    return {"text": text, "spans": filled, "complete": True}
+
+
 def sample_sentences(documents: Iterable[Document]) -> list[Sentence]:
     """The sentences of a random sample of passages, in random order. It is the same every time."""
     parts = (part.document() for document in documents for part in _passages(document))

@@ -42,11 +42,13 @@ class TermColumns:
 
     @property
     def given(self) -> list[str]:
+        """All the columns that are given."""
         columns = (self.term, self.id, *self.synonym_columns, self.label)
         return [str(column) for column in columns if column is not None]
 
     @property
     def synonym_columns(self) -> list[str]:
+        """The synonym columns as a list, however they were given."""
         return [self.synonyms] if isinstance(self.synonyms, str) else list(self.synonyms or ())
 
     @property
@@ -65,14 +67,17 @@ class Positions(NamedTuple):
 
 
 def names_terms(keys: set[str]) -> bool:
+    """Whether a header has a column of terms."""
     return not keys.isdisjoint(_TERM) or bool(_paired_names(sorted(keys)) or item_variable(keys))
 
 
 def has_term_and_label_columns(keys: set[str]) -> bool:
+    """Whether a header has a column of terms and one of labels."""
     return names_terms(keys) and not keys.isdisjoint(_LABEL)
 
 
 def is_query_result(table: Table) -> bool:
+    """Whether a table is the result of a Wikidata query."""
     keys = list(map(column_key, table.header))
     return set(keys).isdisjoint(_TERM) and item_variable(keys) is not None
 

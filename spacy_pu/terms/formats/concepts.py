@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from spacy_pu.errors import warn
 from spacy_pu.terms.term import Term
@@ -12,6 +13,19 @@ Numbered = Iterator[tuple[int | None, Term]]  # with the line, where the format 
 
 _PREFIXED = re.compile(r"/obo/([A-Za-z]\w*?)_(\w+)$|[/#]([A-Z][A-Za-z]*)_(\d+)$")
 _CODE = re.compile(r"[/#]([A-Z]{1,3}\d+|\d{6,})$")
+
+
+class Selection(NamedTuple):
+    """The part of a terminology to read. Each field concerns the formats that have such parts.
+
+    umls_types: maps a type's id (T047) or name to a label, or to "" for its own.
+    """
+
+    lang: str | None = None
+    mesh_trees: Mapping[str, str] = {}
+    umls_language: str = "ENG"
+    umls_sources: Collection[str] = ()
+    umls_types: Mapping[str, str] = {}
 
 
 def short_id(iri: str) -> str:
@@ -36,5 +50,6 @@ def concept_terms(names: Mapping[str, Collection[str]], path: Path) -> Numbered:
 
 
 def warn_of_left_out(left_out: Counter[str], path: Path) -> None:
+    """Warn of what was not read, with a count of each kind."""
     if counts := [f"{count} {kind}" for kind, count in sorted(left_out.items()) if count]:
         warn(f"Left out {', '.join(counts)}.", path)

@@ -1,8 +1,7 @@
 """Telling a terminology's format by its name or its opening, and refusing what has none."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from spacy_pu.io.tables import column_key, is_workbook
 from spacy_pu.io.text import TextFile
 from spacy_pu.terms.formats import lists, wikidata
 from spacy_pu.terms.formats.columns import TermColumns, is_query_result
-from spacy_pu.terms.formats.concepts import Numbered
+from spacy_pu.terms.formats.concepts import Numbered, Selection
 from spacy_pu.terms.formats.headers import Source, table_for_columns, table_with_known_header
 from spacy_pu.terms.formats.mesh import is_mesh, read_mesh
 from spacy_pu.terms.formats.obo import is_obo, read_obo
@@ -21,7 +20,7 @@ from spacy_pu.terms.formats.obo_graphs import is_obo_graphs, read_obo_graphs
 from spacy_pu.terms.formats.patterns import term_from_pattern
 from spacy_pu.terms.formats.rdf import is_rdf, read_rdf
 from spacy_pu.terms.formats.tables import read_term_table
-from spacy_pu.terms.formats.umls import UmlsFilter, is_mrconso, read_mrconso
+from spacy_pu.terms.formats.umls import is_mrconso, read_mrconso
 from spacy_pu.terms.formats.xml import root_element
 
 FORMS = (
@@ -35,19 +34,11 @@ _OTHER_SUFFIXES = (".yaml", ".yml", ".rtf", ".sql", ".ris", ".bib", ".nbib")
 _ONTOLOGY_SUFFIXES = (".owl", ".rdf", ".skos", ".owx", ".ofn", ".omn")
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The part of a terminology to read. Each field concerns the formats that have such parts."""
-
-    lang: str | None = None
-    umls: UmlsFilter = field(default_factory=UmlsFilter)
-    mesh_trees: Mapping[str, str] = field(default_factory=dict)
-
-
 _Reader = Callable[[TextFile, str, Selection], Numbered]
 
 
 def open_source(path: Path, encoding: str | None) -> Source:
+    """Return a workbook's path, or else the opened text file."""
     return path if is_workbook(path) else TextFile(path, encoding)
 
 
@@ -82,7 +73,7 @@ def _own_reader(file: TextFile) -> _Reader | None:
         (is_obo_graphs, lambda file, *_: read_obo_graphs(file)),
         (is_json, lambda file, *_: _read_json(file)),
         (is_obo, lambda file, label, _: read_obo(file, label)),
-        (is_mrconso, lambda file, label, wanted: read_mrconso(file, label, wanted.umls)),
+        (is_mrconso, read_mrconso),
         (is_rdf, lambda file, _, wanted: read_rdf(file, wanted.lang)),
         (is_mesh, lambda file, _, wanted: read_mesh(file, wanted.mesh_trees)),
     ]

@@ -28,6 +28,7 @@ class _Record(NamedTuple):
 
 
 def is_mesh(file: TextFile) -> bool:
+    """Whether the file opens as MeSH's XML or ASCII."""
     is_xml = root_element(file).removesuffix("Set") in _ID_AND_NAME
     return is_xml or file.head.lstrip().startswith(_NEW_RECORD)
 

@@ -10,6 +10,7 @@ from spacy_pu.terms.formats.concepts import Numbered, concept_terms, warn_of_lef
 
 
 def is_obo_graphs(file: TextFile) -> bool:
+    """Whether the file is a JSON object with `graphs`."""
     return file.head.lstrip().startswith("{") and bool(re.search(r'"graphs"\s*:\s*\[', file.head))
 
 

@@ -55,6 +55,7 @@ class _Name(NamedTuple):
 
 
 def is_rdf(file: TextFile) -> bool:
+    """Whether the file is RDF/XML, Turtle or N-Triples."""
     is_turtle = suffix_of(file.path) in (".ttl", ".nt") or _TURTLE.match(file.head)
     return root_element(file) == "RDF" or bool(is_turtle)
 
@@ -138,7 +139,8 @@ def _language(concepts: dict[str, list[_Name]], wanted: str | None, file: TextFi
     others = [code for code, _ in counts.most_common() if code != chosen]
     if others and not wanted:
         remedy = f"For another, such as {others[0]!r}, run convert-terms with --lang."
-        warn(f"Read the names in {chosen!r} and those with no language. {remedy}", file.path)
+        cause = f"Read the names in {chosen!r} and those with no language."
+        warn(cause, file.path, remedy=remedy, page_remedy="")
     elif counts and wanted and wanted != chosen:
         warn(f"It has no names in {wanted!r}. Read those in {chosen!r}.", file.path)
     return chosen

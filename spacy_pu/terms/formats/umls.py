@@ -2,13 +2,13 @@
 
 import re
 import sys
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import suffix_of
 from spacy_pu.io.text import TextFile
+from spacy_pu.terms.formats.concepts import Numbered, Selection
 from spacy_pu.terms.term import Term
 
 _CONCEPT, _LANGUAGE, _SOURCE, _STRING, _SUPPRESSED = 0, 1, 11, 14, 16
@@ -16,23 +16,16 @@ _STATUS, _STRING_TYPE, _IS_PREFERRED = 2, 4, 6
 _NAME_FIELDS, _TYPE_FIELDS = 18, 6
 
 
-@dataclass(frozen=True)
-class UmlsFilter:
-    """The names to read. `types` maps a type's id (T047) or name to a label, or "" for its own."""
-
-    language: str = "ENG"
-    sources: Collection[str] = ()
-    types: Mapping[str, str] = field(default_factory=dict)
-
-
 def is_mrconso(file: TextFile) -> bool:
+    """Whether the file is named as RRF, or opens with a row of MRCONSO."""
     return suffix_of(file.path) == ".rrf" or bool(re.match(r"\s*C\w\d+\|[A-Z]{3}\|", file.head))
 
 
-def read_mrconso(file: TextFile, label: str, wanted: UmlsFilter) -> Iterator[tuple[int, Term]]:
+def read_mrconso(file: TextFile, label: str, wanted: Selection) -> Numbered:
     """Yield the wanted names. Without `label`, a concept's semantic types are its labels."""
-    labels = _concept_labels(file, label, wanted.types) if wanted.types or not label else None
-    sources, language = {source.upper() for source in wanted.sources}, wanted.language.upper()
+    types, language = wanted.umls_types, wanted.umls_language.upper()
+    labels = _concept_labels(file, label, types) if types or not label else None
+    sources = {source.upper() for source in wanted.umls_sources}
     rows = (
         (line, cells)
         for line, cells in _rows(file, _NAME_FIELDS)

@@ -1,12 +1,15 @@
 """A terminology's concepts, with what is built from their names when it is first needed."""
 
+import random
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
+
+import numpy
 
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.names import Names
 from spacy_pu.terms.linking.search import Search
-from spacy_pu.terms.linking.threshold import estimate_threshold
 
 MAX_CACHED = 50_000
 
@@ -37,7 +40,7 @@ class Concepts:
     @cached_property
     def threshold(self) -> float:
         """The least similarity that gives an id, estimated from the names."""
-        return estimate_threshold(self.search) if self.search else CONFIG.default_threshold
+        return _estimate_threshold(self.search) if self.search else CONFIG.default_threshold
 
     def listed(self, text: str, label: str) -> list[Candidate]:
         """The concepts that have this name, or a variant of it."""
@@ -61,3 +64,26 @@ def _remember(cache: _Cache, key: tuple[str, str], candidates: list[Candidate]) 
     if len(cache) >= MAX_CACHED:
         cache.clear()
     cache[key] = candidates
+
+
+def _estimate_threshold(search: Search) -> float:
+    """The threshold that gets most held-out names right.
+
+    Each is linked twice: without itself, when its concept is the right answer, and without its
+    whole concept, when no concept is.
+    """
+    groups = (list(rows) for _, rows in groupby(range(len(search.ids)), search.ids.__getitem__))
+    concepts = [rows for rows in groups if len(rows) > 1]
+    if len(concepts) < CONFIG.min_trials:
+        return CONFIG.default_threshold
+    generator, right, unlisted = random.Random(0), [], []
+    for rows in generator.sample(concepts, min(len(concepts), CONFIG.max_trials)):
+        at = generator.choice(rows)
+        text, label = search.rows[at], search.labels[at]
+        for concept, similarity in search.nearest(text, label, [at])[:1]:
+            right += [similarity] * (concept == search.ids[at])
+        unlisted += [similarity for _, similarity in search.nearest(text, label, rows)[:1]]
+    grid = numpy.array(CONFIG.threshold_percents)[:, None] / 100
+    gains = (1 - CONFIG.unlisted_share) * (numpy.array(right) >= grid).sum(axis=1)
+    losses = CONFIG.unlisted_share * (numpy.array(unlisted) >= grid).sum(axis=1)
+    return round(grid[numpy.argmax(gains - losses)].item() - CONFIG.text_margin, 2)

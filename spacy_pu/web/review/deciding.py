@@ -9,7 +9,7 @@ from pydantic import Json
 from spacy_pu.errors import warn
 from spacy_pu.ner.review.model_review import Kind, ModelReview
 from spacy_pu.ner.review.pool import Entity, Sentence
-from spacy_pu.ner.review.term_queue import Occurrence, TermQuestion
+from spacy_pu.ner.review.queues import Occurrence, TermQuestion
 from spacy_pu.web.app import reply
 from spacy_pu.web.forms import FormIndex, FormText, RequestId, Trimmed
 from spacy_pu.web.review.session import IdleReview, Page

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import spacy
 
+import spacy_pu
 from spacy_pu import InputError, InputWarning, ModelReview
 from tests import toy
 
@@ -83,3 +84,16 @@ def test_a_model_and_a_file_of_an_earlier_format_find_each_other(tmp_path):
     renamed = (tmp_path / "model").rename(tmp_path / "renamed")
     for _ in ("migrating", "migrated"):
         assert state(renamed, corpus=tmp_path / "corpus.txt") == (terms, judged, True)
+
+
+@pytest.mark.usefixtures("_quick_training")
+def test_overwriting_hands_the_decisions_on_unless_a_label_is_gone(
+    own_model, files, encoder, write
+):
+    options = {"encoder": encoder, "overwrite": True, "priors": {"CITY": 0.05}}
+    spacy_pu.train(files.corpus, files.terms, reviewed(own_model, FIRST), **options)
+    assert state(own_model)[:2] == ([FIRST], 1)
+    cities = write("CITY.txt", "\n".join(toy.listed("CITY")))
+    spacy_pu.train(files.corpus, cities, own_model, **options)
+    with pytest.warns(InputWarning, match="another pipeline's"):
+        assert state(own_model) == ([], 0, False)

@@ -1,7 +1,8 @@
-"""The terms to ask about, by the number of errors that an answer is expected to correct."""
+"""What a review asks next: the term that corrects most errors, or the least certain sentence."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,12 +12,15 @@ from spacy.tokens import Span
 from spacy_pu.models.decoding import decode
 from spacy_pu.ner.review.pool import Sentence
 from spacy_pu.ner.review.tagger import Tagged, Tagger
+from spacy_pu.pipeline.entities import CONFIRMED_KEY
+from spacy_pu.pipeline.negatives import rejected_spans
 from spacy_pu.pipeline.predictions import CollectedTerm, Prediction, collect_terms
 from spacy_pu.terms.term import Term
 
 # The model learned from the list and the teacher, so it is surer of their errors than it should be.
 _TRUST = {"list": 0.85, "model": 0.65}
 _NEARLY_TAGGED = 0.25
+_EFFORT_WORDS = 10  # what it costs to begin any sentence, in words read
 
 
 class Occurrence(NamedTuple):
@@ -98,3 +102,41 @@ def _nearly_tagged(
     found = decode(tagged.probabilities[rows], tagged.continues[rows], breaks, _NEARLY_TAGGED)
     for (start, end, label), score in found.items():
         yield Span(tagged.doc, rows.start + start, rows.start + end, labels[label - 1]), score
+
+
+class SentenceQueue:
+    """Frequency-weighted uncertainty sampling. A word counts until a corrected sentence has it."""
+
+    def __init__(self, tagger: Tagger, sentences: Sequence[Sentence]) -> None:
+        self._uncertainties = {sentence: _uncertainties(tagger, sentence) for sentence in sentences}
+        totals: Counter[str] = Counter()
+        for by_word in self._uncertainties.values():
+            totals.update(by_word)
+        self._weights = {word: math.log(2 + total) for word, total in totals.items()}
+
+    def best(self, done: Collection[str]) -> Sentence | None:
+        """The best sentence whose text is not in `done`, or None."""
+        known = {
+            word for one, words in self._uncertainties.items() if one.text in done for word in words
+        }
+
+        def value(sentence: Sentence) -> float:
+            by_word = self._uncertainties[sentence]
+            total = sum(by_word[word] * self._weights[word] for word in by_word.keys() - known)
+            return round(total, 6) / math.sqrt(len(by_word) + _EFFORT_WORDS)
+
+        return max(
+            (one for one in self._uncertainties if one.text not in done), key=value, default=None
+        )
+
+
+def _uncertainties(tagger: Tagger, sentence: Sentence) -> dict[str, float]:
+    doc, probabilities, _ = tagger[sentence.passage]
+    spans = (*doc.spans.get(CONFIRMED_KEY, ()), *rejected_spans(doc))
+    decided = {token.i for span in spans for token in span}
+    tokens = doc.char_span(sentence.start, sentence.end, alignment_mode="contract") or ()
+    return {
+        token.lower_: 0.0 if token.i in decided else 1 - float(probabilities[token.i].max())
+        for token in tokens
+        if not (token.is_space or token.is_punct)
+    }
