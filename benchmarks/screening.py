@@ -72,7 +72,7 @@ def run_draw(review: Review, tf_idf: Any, seeds: int, draw: int, rankers: list[s
     def expand(decisions: dict[int, bool]) -> Expansion:
         texts = items.texts[:seeds], items.texts[seeds:]
         options: Any = {"embed": lambda _: items.vectors, "workers": ThisProcess(), "seed": draw}
-        return fit_expansion(default, *texts, decisions, **options).expansion
+        return fit_expansion(default, *texts, decisions, **options)[-1]
 
     expansion = expand({})
     peer = peer_model(tf_idf[order], labels)  # the collection stands in for negatives

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from spacy.util import registry
 
 import spacy_pu.risks  # noqa: F401 - registers the risks
-from spacy_pu.errors import InputError
+from spacy_pu.errors import InputError, first_line
 from spacy_pu.rankers import Ranker  # which registers the rankers
 
 Kind = Literal["risk", "ranker"]
@@ -39,9 +39,9 @@ def make_ranker(name: str, **settings: Any) -> Ranker:
     """Build a ranker, and refuse a registered name that stands for something else."""
     remedy = "Register a class with the methods fit and score, and a default for each setting."
     try:
-        inspect.signature(registry.misc.get(method_config("ranker", name)["@misc"])).bind()
-    except TypeError:
-        raise InputError(f"{name!r} needs arguments.", remedy) from None
-    if not isinstance(ranker := make_method("ranker", name, **settings), Ranker):
+        ranker = make_method("ranker", name, **settings)
+    except TypeError as error:
+        raise InputError(f"{name!r} cannot be built ({first_line(error)}).", remedy) from error
+    if not isinstance(ranker, Ranker):
         raise InputError(f"{name!r} is not a ranker.", remedy)
     return ranker

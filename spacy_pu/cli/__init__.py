@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 
 import spacy_pu
-from spacy_pu.cli import pipelines, review, screen, screening, simulate, terms, training
+from spacy_pu.cli import pipelines, review, screening, terms, training
 from spacy_pu.io.output import exit_on_sigterm
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -31,8 +31,8 @@ for command in (
     pipelines.export,
     pipelines.package,
     screening.expand,
-    screen.screen,
-    simulate.simulate,
+    screening.screen,
+    screening.simulate,
 ):
     app.command()(command)
 

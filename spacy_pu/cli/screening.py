@@ -10,7 +10,7 @@ from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
 from spacy_pu.defaults import DOCUMENT_ENCODER, RANKER, STOPPING_RULE
 from spacy_pu.errors import InputError
-from spacy_pu.options import TAG
+from spacy_pu.options import FILES, TAG
 
 if TYPE_CHECKING:
     from spacy_pu.screening.expand import Ranking
@@ -23,12 +23,13 @@ _STATUSES = {
     "unscored": "have no text and are listed last",
 }
 
-RANKERS = "fused, pude-kde, pude-em, nnpu, vpu, bm25, lexical, or the registered name of your own."
-Ranker = Annotated[str, Option(help=RANKERS)]
+_RANKERS = "fused, pude-kde, pude-em, nnpu, vpu, bm25, lexical, or the registered name of your own."
+Ranker = Annotated[str, Option(help=_RANKERS)]
 Encoder = Annotated[
     str, Option(help="A sentence encoder's name or folder, or none for words alone.")
 ]
 StoppingRule = Annotated[str, Option(help="biased-urn or hypergeometric.")]
+Output = Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .ris or .jsonl.")]
 Columns = Annotated[
     list[str] | None,
     Option(
@@ -40,8 +41,7 @@ Columns = Annotated[
 ]
 
 
-def parse_columns(pairs: list[str] | None) -> dict[str, str]:
-    """Turn the values of --column into a mapping."""
+def _parse_columns(pairs: list[str] | None) -> dict[str, str]:
     columns = {}
     for pair in pairs or ():
         field, _, name = pair.partition("=")
@@ -63,7 +63,7 @@ def expand(
             "exclude or maybe in its decision column."
         ),
     ],
-    output: Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .ris or .jsonl.")],
+    output: Output,
     report: options.Report = None,
     columns: Columns = None,
     ranker: Ranker = RANKER,
@@ -77,13 +77,97 @@ def expand(
         collection,
         output,
         report=report,
-        columns=parse_columns(columns),
+        columns=_parse_columns(columns),
         ranker=ranker,
         encoder=encoder,
         stopping_rule=stopping_rule,
         **shared,
     )
     print_ranking(ranking, output)
+
+
+@options.shared("encoding")
+def screen(
+    project: Annotated[Path, Argument(help="The review's file. It is made if it does not exist.")],
+    seeds: Annotated[
+        list[Path] | None, Option(help="Records that you know to be relevant. Repeatable.")
+    ] = None,
+    add: Annotated[list[Path] | None, Option(help="A database's export. Repeatable.")] = None,
+    port: options.Port = 0,
+    no_browser: options.NoBrowser = False,
+    reviewer: Annotated[
+        str | None, Option(help="The name to decide under. By default, the one that you last used.")
+    ] = None,
+    ranker: Annotated[str | None, Option(help=f"{_RANKERS} The review remembers it.")] = None,
+    encoder: Encoder = DOCUMENT_ENCODER,
+    columns: Columns = None,
+    **shared: Any,
+) -> None:
+    """Screen a systematic review in your browser, from the exports to the PRISMA counts."""
+    from spacy_pu.web.screening.site import make_site
+    from spacy_pu.web.server import Server
+
+    is_new, names = not project.exists(), _parse_columns(columns)
+    settings: Any = {"reviewer": reviewer, "ranker": ranker, "encoder": encoder}
+    with Server(port) as server, spacy_pu.Review(project, background=True, **settings) as review:
+        try:
+            review.configure(ranker=review.ranker)  # a remembered one may not be installed here
+            sources = review.add(add, columns=names, **shared) if add else []
+            sources += review.add_seeds(seeds, columns=names, **shared) if seeds else []
+        except BaseException:
+            if is_new:  # a mistyped command leaves no project behind
+                review.close()
+                project.unlink()
+            raise
+        if sources:
+            rows = ((source.name, source.records, source.duplicates) for source in sources)
+            print_table(["File", "Records", "Duplicates"], rows)
+        echo(f"Open {server.address}")
+        echo("Every decision is saved at once. Press Ctrl-C to stop.")
+        server.run(make_site(review, is_named=bool(reviewer)), open_browser=not no_browser)
+
+
+@options.shared("seed", *FILES)
+def simulate(
+    labelled: Annotated[list[Path], Argument(help="Records that each have a label.")],
+    output: Output,
+    label_column: Annotated[
+        str, Option(help="The column that says whether a record is relevant: 1 or 0, yes or no.")
+    ] = "label_included",
+    seeds: Annotated[int, Option(min=0, help="How many relevant records to start from.")] = 3,
+    batch: Annotated[int, Option(min=1, help="Refit after this many decisions.")] = 10,
+    question: Annotated[str, Option(help="A written review question to start from.")] = "",
+    recall: Annotated[float, Option(help="The stopping test's target.")] = 0.95,
+    confidence: Annotated[float, Option(help="The stopping test's confidence.")] = 0.95,
+    stopping_rule: StoppingRule = STOPPING_RULE,
+    ranker: Ranker = RANKER,
+    encoder: Encoder = DOCUMENT_ENCODER,
+    columns: Columns = None,
+    **shared: Any,
+) -> None:
+    """Replay a labelled review, and report how much reading it would have taken."""
+    result = spacy_pu.simulate(
+        labelled,
+        output,
+        label_column=label_column,
+        seeds=seeds,
+        batch=batch,
+        question=question,
+        recall=recall,
+        confidence=confidence,
+        stopping_rule=stopping_rule,
+        ranker=ranker,
+        encoder=encoder,
+        columns=_parse_columns(columns),
+        **shared,
+    )
+    echo(f"Screened {result.screened} publication(s), of which {result.relevant} are relevant.")
+    echo(f"{recall:.0%} of those were found after reading {result.read_to_target}.")
+    echo(
+        f"The stopping test allowed a stop after {result.read_to_stop}, "
+        f"with {result.found_at_stop} found."
+    )
+    echo(f"Wrote {len(result.records)} record(s) to {output}.")
 
 
 def print_ranking(ranking: "Ranking", output: Path) -> None:
@@ -93,11 +177,6 @@ def print_ranking(ranking: "Ranking", output: Path) -> None:
         echo(f"{count} record(s) {_STATUSES[status]}.")
     if ranking.doubtful:
         echo(f"{len(ranking.doubtful)} possible duplicate(s) are kept apart. --report lists them.")
-    _print_outlook(ranking)
-    echo(f"Wrote {len(ranking.records)} record(s) to {output}.")
-
-
-def _print_outlook(ranking: "Ranking") -> None:
     if ranking.seed_ranks:
         rows = [
             (title[:60], rank) for title, rank in sorted(ranking.seed_ranks, key=lambda s: s[1])
@@ -125,3 +204,4 @@ def _print_outlook(ranking: "Ranking") -> None:
             f"{ranking.unordered} decision(s) came with no rank, or after a skipped row. They "
             "train the ranking, but the stopping test needs a run of decisions in rank order."
         )
+    echo(f"Wrote {len(ranking.records)} record(s) to {output}.")

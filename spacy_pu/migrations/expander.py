@@ -4,7 +4,6 @@ Its config may name a retired ranker, which spaCy looks up before the pipe exist
 module makes each such name mean the present ranker with the settings that match.
 """
 
-from functools import partial
 from typing import Any
 
 import numpy
@@ -57,7 +56,11 @@ def _first_fused(density_weight: float = _PUDE_WEIGHT) -> Any:
     return _present("fused")(1 - density_weight, 0, 0, 0, pude_weight=density_weight)
 
 
+def _register_first(name: str) -> None:
+    @registry.misc(f"spacy_pu.{name}_ranker.v1")
+    def first(**settings: Any) -> Any:
+        return _present(name)(topic_weight=0, **settings)
+
+
 for _name in _ON_VECTORS:
-    _first = partial(_present(_name), topic_weight=0)
-    _first.__name__ = _name  # type: ignore[attr-defined]  # spaCy's validation reads it
-    registry.misc(f"spacy_pu.{_name}_ranker.v1")(_first)
+    _register_first(_name)

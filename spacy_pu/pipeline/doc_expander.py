@@ -27,7 +27,7 @@ from spacy_pu.pipeline.saved import FORMAT_VERSION, reading_saved, upgraded
 from spacy_pu.rankers.base import Items, Ranker, State, no_vectors
 from spacy_pu.rankers.expansion import Expansion, fit_expansion
 from spacy_pu.risks.base import sigmoid
-from spacy_pu.scale.shards import LazyList
+from spacy_pu.scale.shards import LazyList, concatenated
 from spacy_pu.scale.workers import ThisProcess, Workers
 from spacy_pu.text import is_blank
 
@@ -84,21 +84,11 @@ class DocExpander(Pipe):
         """
         seed_texts, texts = list(_texts(seeds)), _texts(collection)
         workers = workers or ThisProcess()
-        count = len(texts)
-        every_text = LazyList(
-            count + len(seed_texts), lambda at: texts[at] if at < count else seed_texts[at - count]
-        )
         # The seeds join the workers' share only on a GPU, whose precision may not be ours.
-        shared = every_text if workers.gpu_id >= 0 else texts
+        shared = concatenated(texts, seed_texts) if workers.gpu_id >= 0 else texts
         embed = self._encoder.for_collection(shared, workers) if self._encoder else no_vectors
         self._state, self.cfg["uses_encoder"], expansion = fit_expansion(
-            self.ranker,
-            seed_texts,
-            texts,
-            decisions or {},
-            embed=embed,
-            workers=workers,
-            seed=self.seed,
+            self.ranker, seed_texts, texts, decisions or {}, embed, workers, self.seed
         )
         self.cfg["threshold"] = expansion.threshold
         self.cfg["spread"] = float(expansion.scores.std()) or 1.0
@@ -127,11 +117,10 @@ class DocExpander(Pipe):
             # A blank Doc keeps a pu_score of None.
             docs = [doc for doc in batch if not is_blank(doc.text)]
             items = Items([doc.text for doc in docs], embed)
+            scores = self.ranker.score(self._state, items) if docs else ()
             for doc in batch:
                 doc.cats[self.cfg["label"]] = 0.0
-            for doc, score in zip(
-                docs, self.ranker.score(self._state, items) if docs else (), strict=True
-            ):
+            for doc, score in zip(docs, scores, strict=True):
                 doc._.pu_score = float(score)
                 lead = numpy.float64(score - self.cfg["threshold"]) / self.cfg["spread"]
                 doc.cats[self.cfg["label"]] = float(sigmoid(numpy.asarray(lead)))

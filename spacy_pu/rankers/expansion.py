@@ -1,31 +1,15 @@
 """Fitting a ranker, scoring a collection of any size, and choosing the cut-off."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.progress import say, track
-from spacy_pu.rankers.base import (
-    EXCLUDED,
-    RELEVANT,
-    UNLABELLED,
-    Embed,
-    Items,
-    Ranker,
-    State,
-    no_vectors,
-)
-from spacy_pu.rankers.cutoff import (
-    Estimate,
-    best_depth,
-    estimate_remaining,
-    held_out_ranks,
-    is_better_than_chance,
-)
+from spacy_pu.rankers import cutoff
+from spacy_pu.rankers.base import EXCLUDED, RELEVANT, UNLABELLED, Embed, Items, Ranker, State
 from spacy_pu.scale.workers import Workers
 from spacy_pu.text import is_blank
 
@@ -55,15 +39,7 @@ class Expansion:
     threshold: float
     seed_scores: numpy.ndarray
     seed_ranks: list[int]
-    remaining: Estimate | None
-
-
-class Fit(NamedTuple):
-    """What a ranker learned, whether it read sentence vectors, and the ranking."""
-
-    state: State
-    uses_vectors: bool
-    expansion: Expansion
+    remaining: cutoff.Estimate | None
 
 
 def fit_expansion(
@@ -71,32 +47,36 @@ def fit_expansion(
     seed_texts: Sequence[str],
     collection: Sequence[str],
     decisions: Mapping[int, bool],
-    *,
     embed: Embed,
     workers: Workers,
     seed: int,
-) -> Fit:
-    """Fit the ranker and rank the collection, which is read in shards and need not be in memory."""
+) -> tuple[State, bool, Expansion]:
+    """Fit the ranker and rank the collection, which is read in shards and need not be in memory.
+
+    Return what the ranker learned, whether it read sentence vectors, and the ranking.
+    """
     seeds, size = len(seed_texts), len(collection)
     labels = _labels(seed_texts, size, decisions)
-    sample = fitting_sample(labels, seed)
+    shuffled = numpy.random.default_rng(seed).permutation(numpy.flatnonzero(labels == UNLABELLED))
+    sample = numpy.setdiff1d(numpy.arange(len(labels)), shuffled[MAX_UNLABELLED_FITTED:])
     items = Items([*seed_texts, *(collection[at - seeds] for at in sample[seeds:])], embed)
     say("Ranking...")
     state = ranker.fit(items, labels[sample], seed)
     seed_scores, scores = numpy.split(ranker.score(state, items).astype(float), [seeds])
     if len(scores) < size:
-        needed = embed if items.has_vectors else no_vectors
-        scores = score_in_shards(ranker, state, collection, needed, workers).astype(float)
+        needed = embed if items.has_vectors else None
+        scores = _score_in_shards(ranker, state, collection, needed, workers).astype(float)
 
     ranks, remaining = numpy.zeros(0, dtype=int), None
     depth = round(DEFAULT_SHARE * size) + 1
     if seeds > 1:
         share = max((labels[sample] == UNLABELLED).sum(), 1) / max(size - len(decisions), 1)
-        ranks = held_out_ranks(ranker, items, labels[sample], seeds, seed, share).clip(max=size + 1)
-    if seeds > 1 and is_better_than_chance(ranks, size):
+        ranks = cutoff.held_out_ranks(ranker, items, labels[sample], seeds, seed, share)
+        ranks = ranks.clip(max=size + 1)
+    if seeds > 1 and cutoff.is_better_than_chance(ranks, size):
         found = sum(decisions.values())
-        remaining = estimate_remaining(ranks, size, len(decisions), found)
-        depth = best_depth(ranks, size) - len(decisions)
+        remaining = cutoff.estimate_remaining(ranks, size, len(decisions), found)
+        depth = cutoff.best_depth(ranks, size) - len(decisions)
         depth = max(depth, remaining.best) if decisions else depth
     _warn_about_seeds(seed_texts, size, ranks)
 
@@ -107,29 +87,16 @@ def fit_expansion(
     around = scores[order[max(min(depth, len(order)) - 1, 0) : depth + 1]]
     threshold = float(around.mean() if len(around) else scores.max())
     expansion = Expansion(scores, selected, threshold, seed_scores, ranks.tolist(), remaining)
-    return Fit(state, items.has_vectors, expansion)
+    return state, items.has_vectors, expansion
 
 
-def fitting_sample(labels: numpy.ndarray, seed: int) -> numpy.ndarray:
-    """Return the positions of every labelled record, and of a random sample of the others."""
-    unlabelled = numpy.random.default_rng(seed).permutation(numpy.flatnonzero(labels == UNLABELLED))
-    return numpy.union1d(
-        numpy.flatnonzero(labels != UNLABELLED), unlabelled[:MAX_UNLABELLED_FITTED]
-    )
-
-
-def score_in_shards(
-    ranker: Ranker, state: State, texts: Sequence[str], embed: Embed, workers: Workers
+def _score_in_shards(
+    ranker: Ranker, state: State, texts: Sequence[str], embed: Embed | None, workers: Workers
 ) -> numpy.ndarray:
-    """Have the workers score the texts, a few thousand at a time."""
     starts = range(0, len(texts), _SHARD_RECORDS)
-
-    def shards() -> Iterator[_Shard]:
-        for start in starts:
-            part = texts[start : start + _SHARD_RECORDS]
-            yield part, embed(part)
-
-    scores = workers.map(partial(_score, ranker, state), shards())
+    parts = (texts[start : start + _SHARD_RECORDS] for start in starts)
+    shards = ((part, embed(part) if embed else None) for part in parts)
+    scores = workers.map(partial(_score, ranker, state), shards)
     return numpy.concatenate(list(track(scores, "Scoring", len(starts))))
 
 
@@ -162,7 +129,7 @@ def _warn_about_seeds(seed_texts: Sequence[str], size: int, ranks: numpy.ndarray
     share = f"{DEFAULT_SHARE:.0%}"
     if seeds == 1:
         warn(f"With one seed nothing can be estimated, so the top {share} is selected. Add more.")
-    elif not is_better_than_chance(ranks, size):
+    elif not cutoff.is_better_than_chance(ranks, size):
         warn(
             "The seeds have little in common that sets them apart from the collection, so nothing "
             f"can be estimated and the top {share} is selected. Add more."

@@ -4,7 +4,9 @@ import pickle
 import tempfile
 import weakref
 from array import array
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from spacy_pu.errors import InputError
@@ -39,6 +41,17 @@ class LazyList(Sequence[T]):
         if isinstance(index, slice):
             return [self._item_at(position) for position in self._positions[index]]
         return self._item_at(self._positions[index])
+
+
+def concatenated(*parts: Sequence[T]) -> LazyList[T]:
+    """Join sequences without reading them."""
+    starts = [0, *accumulate(map(len, parts))]
+
+    def item_at(position: int) -> T:
+        part = bisect_right(starts, position) - 1
+        return parts[part][position - starts[part]]
+
+    return LazyList(starts[-1], item_at)
 
 
 def spool(items: Iterable[T]) -> LazyList[T]:

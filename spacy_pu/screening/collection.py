@@ -14,13 +14,13 @@ from spacy_pu.records.earlier import agreed_decision
 from spacy_pu.records.merging import merge_references
 from spacy_pu.records.ranking import RankedReference
 from spacy_pu.records.reference import EarlierDecision, Reference
-from spacy_pu.scale.shards import LazyList
+from spacy_pu.scale.shards import LazyList, concatenated
 from spacy_pu.screening.duplicates import DoubtfulPair
-from spacy_pu.screening.project.catalogue import Catalogue, concatenated
-from spacy_pu.screening.project.deciding import configure
 from spacy_pu.screening.project.earlier import import_marks, screened_orders
 from spacy_pu.screening.project.importing import Batch, add_batches
+from spacy_pu.screening.project.project import Project
 from spacy_pu.screening.project.state import State
+from spacy_pu.screening.project.store import Entry
 
 READER = "expand"  # a ranking has one column of decisions, so they are all one reviewer's
 _DECISIONS = {"include": True, "exclude": False}
@@ -42,16 +42,16 @@ class Collection:
         self._references = concatenated(*(batch.references for batch in batches))
         self._seed_records = sum(len(batch.references) for batch in batches if batch.is_seeds)
         firsts = list(accumulate((len(batch.references) for batch in batches), initial=1))
-        catalogue = Catalogue(None)
-        with closing(catalogue.store), catalogue.writing():
-            configure(catalogue, READER, stopping_rule=stopping_rule)
-            add_batches(catalogue, batches, READER, with_contents=False)
-            _refuse_conflicts(catalogue.state(), batches, firsts)
+        project = Project(None)
+        with closing(project), project.writing():
+            project.append(Entry(READER, "stopping_rule", value=stopping_rule))
+            add_batches(project, batches, READER, with_contents=False)
+            _refuse_conflicts(project.state(), batches, firsts)
             for batch, first, end in zip(batches, firsts, firsts[1:], strict=False):
                 if batch.marks:
                     batch.marks = {at: _as_one(marks) for at, marks in batch.marks.items()}
-                    import_marks(catalogue, batch, range(first, end), READER)
-            self.state = catalogue.state()
+                    import_marks(project, batch, range(first, end), READER)
+            self.state = project.state()
         choices = self.state.choices(READER).items()
         self.decisions = {p: _DECISIONS[choice] for p, choice in choices if choice in _DECISIONS}
         self.statuses = {p: self._status(p) for p in self.state.search_of}

@@ -32,6 +32,7 @@ from spacy_pu.screening.project.importing import Batch, read_batch
 from spacy_pu.screening.project.progress import stopping
 from spacy_pu.screening.project.results import Stopping
 from spacy_pu.screening.report import write_screening_report
+from spacy_pu.screening.stopping import check_rule
 
 _SCORE_DIGITS = 5
 
@@ -89,6 +90,7 @@ def expand(
     seed_inputs, inputs = split_inputs(seeds), split_inputs(collection)
     paths = [path for path, _ in seed_inputs + inputs if path is not None]
     output = None if output is None else Path(output)
+    check_rule(stopping_rule)
     with locked(output), locked(report):
         for path, suffixes in ((output, RANKING_SUFFIXES), (report, REPORT_SUFFIXES)):
             if path is not None:

@@ -1,6 +1,6 @@
 """The HTML report of expand, with each top record's nearest seeds and shared words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -19,13 +19,6 @@ from spacy_pu.screening.duplicates import DoubtfulPair
 
 _BACKGROUND_RECORDS = 2000
 _SEEDS_SHOWN = 3
-
-
-class Reasons(NamedTuple):
-    """Why a record ranks high."""
-
-    nearest_seeds: list[tuple[int, float]]  # position and cosine
-    shared_words: list[str]
 
 
 def write_screening_report(
@@ -58,8 +51,8 @@ def write_screening_report(
 
 def _find_reasons(
     seeds: list[str], texts: list[str], background: Sequence[str], embed: Embed
-) -> list[Reasons]:
-    """Explain each text. Similarity is by sentence vectors, or else by TF-IDF."""
+) -> Iterator[tuple[list[tuple[int, float]], list[str]]]:
+    """Yield each text's nearest seeds with their cosines, and the words that they share."""
     tf_idf = fit_tf_idf([*seeds, *texts, *background])
     weights = centroid_weights(tf_idf, numpy.arange(tf_idf.matrix.shape[0]) < len(seeds))
     if (vectors := embed([*seeds, *texts])) is None:
@@ -67,10 +60,8 @@ def _find_reasons(
         cosines = (words[len(seeds) :] @ words[: len(seeds)].T).toarray()
     else:
         cosines = vectors[len(seeds) :] @ vectors[: len(seeds)].T
-    reasons = []
     for text, similarities in zip(texts, cosines, strict=True):
         (spans,) = supporting_words([text], tf_idf, weights)
         nearest = numpy.argsort(-similarities)[:_SEEDS_SHOWN].tolist()
         shared = dict.fromkeys(text[start:end].lower() for start, end in spans)
-        reasons.append(Reasons([(at, float(similarities[at])) for at in nearest], list(shared)))
-    return reasons
+        yield [(at, float(similarities[at])) for at in nearest], list(shared)

@@ -23,6 +23,7 @@ from spacy_pu.records.references import Records, as_references, split_inputs
 from spacy_pu.records.values import as_text
 from spacy_pu.scale.shards import LazyList, spool
 from spacy_pu.screening.project.review import Review
+from spacy_pu.screening.stopping import CONFIDENCE, TARGET_RECALL
 
 _NAMES_SHOWN = 12
 
@@ -66,8 +67,8 @@ def simulate(
     seeds: int = 3,
     batch: int = 10,
     question: str = "",
-    recall: float = 0.95,
-    confidence: float = 0.95,
+    recall: float = TARGET_RECALL,
+    confidence: float = CONFIDENCE,
     stopping_rule: str = STOPPING_RULE,
     ranker: str = RANKER,
     encoder: PathLike | None = DOCUMENT_ENCODER,
@@ -81,15 +82,11 @@ def simulate(
     """
     inputs = split_inputs(labelled)
     paths = [path for path, _ in inputs if path]
-    place, seed = ", ".join(map(str, paths)) or None, options.seed
-    with (
-        locked(output),
-        Review(None, ranker=ranker, encoder=encoder, batch=batch, seed=seed) as review,
-    ):
+    place, seed, overwrite = ", ".join(map(str, paths)) or None, options.seed, options.overwrite
+    review = Review(None, ranker=ranker, encoder=encoder, batch=batch, seed=seed)
+    with review, locked(output):
         if output is not None:
-            check_output_file(
-                Path(output), RANKING_SUFFIXES, overwrite=options.overwrite, inputs=paths
-            )
+            check_output_file(Path(output), RANKING_SUFFIXES, overwrite=overwrite, inputs=paths)
         review.configure(
             question=question, recall=recall, confidence=confidence, stopping_rule=stopping_rule
         )

@@ -1,16 +1,22 @@
-"""The stopping rules: two tests of "recall is still below the target"."""
+"""Two tests of "recall is still below the target", and a forecast of when they will pass."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy
+
+from spacy_pu.errors import InputError
 
 TARGET_RECALL = 0.95
 CONFIDENCE = 0.95
 _ODDS_QUANTILE = 0.05
 _MAX_ODDS = 2.0  # at 2.5, one run in 16 of those that it was tuned on stopped below the target
+_DRAWS = 40
+_MIN_READ = 50
+_DECAY = (1.0, 3.5)  # the range of the exponent by which the inclusion rate falls
 
 
 @dataclass(frozen=True)
@@ -20,63 +26,66 @@ class History:
     relevant: for each record read in the ranking's order, whether it may be relevant.
     found: how many records are surely relevant, however they were found.
     picked: the positions of the relevant ones that the ranking did not offer.
+    read: how many records were read, in order or not.
     """
 
     relevant: numpy.ndarray
     found: int
     unread: int
     picked: Sequence[int] = ()
+    read: int = 0
 
 
-class StoppingRule(Protocol):
-    """`name` is for a methods section, and `title` and `assumption` are for the page."""
+class StoppingRule(NamedTuple):
+    """`name` is for a methods section, and `title` and `assumption` are for the page.
+
+    p_value: of "recall is still below the target", given a history and that target.
+    """
 
     name: str
     title: str
     assumption: str
-
-    def p_value(self, history: History, recall: float) -> float:
-        """Return the p-value of "recall is still below `recall`"."""
-        ...
+    p_value: Callable[[History, float], float]
 
 
-class HypergeometricTest:
-    """Treats the latest reading as a random sample of what was unread."""
-
-    name = "the hypergeometric test of Callaghan and Müller-Hansen (2020)"
-    title = "Hypergeometric"
-    assumption = "The order is no worse than random."
-
-    def p_value(self, history: History, recall: float) -> float:
-        """Return the hypergeometric p-value."""
-        return stopping_p_value(history.relevant, history.unread, recall, history.found)
+def _hypergeometric(history: History, recall: float) -> float:
+    """Treat the latest reading as a random sample of what was unread."""
+    return stopping_p_value(history.relevant, history.unread, recall, history.found)
 
 
-class BiasedUrnTest:
-    """Treats the latest reading as draws from Wallenius's urn, which favours relevant records.
+def _biased_urn(history: History, recall: float) -> float:
+    """Treat the latest reading as draws from Wallenius's urn, which favours relevant records.
 
     The records still missing are the hardest to rank, so they get only the square root of the odds
     that the ranking has shown so far. It never asks for more than the hypergeometric test.
     """
-
-    name = "a biased-urn test (which assumes that the ranking still favours relevant records)"
-    title = "Biased urn"
-    assumption = "The order still favours the relevant records that are left, if only a little."
-
-    def p_value(self, history: History, recall: float) -> float:
-        """Return the smaller of the urn's p-value and the hypergeometric one."""
-        unbiased = stopping_p_value(history.relevant, history.unread, recall, history.found)
-        missed = _fewest_missed(history.found, recall)
-        if missed > history.unread:
-            return unbiased
-        odds = min(math.sqrt(odds_lower_bound(history, missed)), _MAX_ODDS)
-        return min(unbiased, urn_p_value(history, missed, odds))
+    unbiased, missed = _hypergeometric(history, recall), _fewest_missed(history.found, recall)
+    if missed > history.unread:
+        return unbiased
+    odds = min(math.sqrt(odds_lower_bound(history, missed)), _MAX_ODDS)
+    return min(unbiased, urn_p_value(history, missed, odds))
 
 
-RULES: dict[str, StoppingRule] = {
-    "biased-urn": BiasedUrnTest(),
-    "hypergeometric": HypergeometricTest(),
+RULES = {
+    "biased-urn": StoppingRule(
+        "a biased-urn test (which assumes that the ranking still favours relevant records)",
+        "Biased urn",
+        "The order still favours the relevant records that are left, if only a little.",
+        _biased_urn,
+    ),
+    "hypergeometric": StoppingRule(
+        "the hypergeometric test of Callaghan and Müller-Hansen (2020)",
+        "Hypergeometric",
+        "The order is no worse than random.",
+        _hypergeometric,
+    ),
 }
+
+
+def check_rule(name: str) -> None:
+    """Refuse a name that is not in RULES."""
+    if name not in RULES:
+        raise InputError(f"There is no stopping rule {name!r}.", f"Use {' or '.join(RULES)}.")
 
 
 def urn_p_value(history: History, missed: int, odds: float) -> float:
@@ -150,6 +159,44 @@ def stopping_p_value(
         if not (term > 1e-13 * total).any():
             break
     return float(total.min(initial=1))
+
+
+def draw_reading_left(
+    history: History, rule: StoppingRule, recall: float, confidence: float
+) -> numpy.ndarray | None:
+    """Sample the reading that is left. Return None until inclusions have slowed down.
+
+    The inclusion rate is taken to fall as a power of the number read. Its level comes from the
+    later half of the reading.
+    """
+    read = len(history.relevant)
+    early, late = (
+        int(history.relevant[: read // 2].sum()),
+        int(history.relevant[-(read // 2) :].sum()),
+    )
+    if read < _MIN_READ or late >= early:
+        return None
+    random = numpy.random.default_rng(0)
+    times = numpy.arange(read - read // 2 + 1, read + history.unread + 1) / read
+    draws = []
+    for decay in numpy.linspace(*_DECAY, _DRAWS):
+        past, coming = numpy.split(times**-decay, [read // 2])
+        future = random.random(history.unread) < random.gamma(late + 0.5) * coming / past.sum()
+        draws.append(_first_stop(history, future, rule, recall, 1 - confidence))
+    return numpy.array(draws)
+
+
+def _first_stop(
+    history: History, future: numpy.ndarray, rule: StoppingRule, recall: float, level: float
+) -> int:
+    def passes(more: int) -> bool:
+        relevant, found = numpy.append(history.relevant, future[:more]), int(future[:more].sum())
+        later = replace(
+            history, relevant=relevant, found=history.found + found, unread=history.unread - more
+        )
+        return rule.p_value(later, recall) < level
+
+    return bisect_left(range(history.unread), True, key=passes)
 
 
 def _latest_runs(decisions: Sequence[bool] | numpy.ndarray) -> numpy.ndarray:

@@ -5,50 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from math import inf
 
-from spacy_pu.errors import InputError, warn
+from spacy_pu.errors import warn
 from spacy_pu.records.reference import EarlierDecision
-from spacy_pu.screening.project.catalogue import Catalogue
-from spacy_pu.screening.project.importing import Batch, compare
+from spacy_pu.screening.project.importing import Batch
+from spacy_pu.screening.project.project import Project
 from spacy_pu.screening.project.state import State
 from spacy_pu.screening.project.store import Entry
-
-
-def import_decisions(catalogue: Catalogue, batches: Sequence[Batch], reviewer: str) -> int:
-    """Log the batches' decisions on the records that are here. No records are added."""
-    imported = 0
-    with catalogue.writing() as state:
-        for batch in batches:
-            if not batch.marks:
-                remedy = "Name the column that holds them as the decision column."
-                raise InputError("No decisions were found in this file.", remedy, batch.name)
-            ids = _matched(catalogue, state, batch)
-            strays = [at for at in batch.marks if not ids[at]]
-            remedy = "To bring the records too, add the file as a search."
-            if len(strays) == len(batch.marks):
-                raise InputError("None of its decided records is here.", remedy, batch.name)
-            if strays:
-                example = batch.references[strays[0]].title[:60]
-                cause = f"{len(strays)} decided record(s), such as {example!r}, are not here."
-                warn(f"{cause} {remedy}", batch.name)
-            imported += import_marks(catalogue, batch, ids, reviewer)
-    return imported
-
-
-def _matched(catalogue: Catalogue, state: State, batch: Batch) -> list[int | None]:
-    """Return the publication here of each record of a batch."""
-    # A record too thin to be merged as a duplicate is still known by being the only one alike.
-    alike = defaultdict(set)
-    for fingerprint, record in catalogue.store.rows("SELECT fingerprint, id FROM records"):
-        alike[fingerprint].add(state.publication_of[record])
-    ids = [min(alike[one]) if len(alike[one]) == 1 else None for one in batch.fingerprints]
-    unknown, old = [at for at, found in enumerate(ids) if not found], list(state.search_of)
-    if unknown:
-        for first, *others in compare(
-            catalogue, state, [batch.references[at] for at in unknown]
-        ).groups:
-            for at in others if first < len(old) else ():
-                ids[unknown[at - len(old)]] = old[first]
-    return ids
 
 
 def covered_searches(state: State, found: Iterable[tuple[int, int]]) -> set[int]:
@@ -62,11 +24,9 @@ def covered_searches(state: State, found: Iterable[tuple[int, int]]) -> set[int]
     return {ours for (_, ours), n in counts.items() if n + seeds[ours] == state.search_sizes[ours]}
 
 
-def import_marks(
-    catalogue: Catalogue, batch: Batch, ids: Sequence[int | None], reviewer: str
-) -> int:
+def import_marks(project: Project, batch: Batch, ids: Sequence[int | None], reviewer: str) -> int:
     """Log a batch's decisions, given each record's id here. Decisions made here are kept."""
-    with catalogue.writing() as state:
+    with project.writing() as state:
         rows = defaultdict(list)
         for at in batch.marks:
             if record := ids[at]:
@@ -84,7 +44,7 @@ def import_marks(
                     continue
                 remarks = mark.value, mark.reason, mark.note
                 entries[name, publication] = Entry(name, "import", record, *remarks, in_order)
-        catalogue.store.append(*entries.values())
+        project.append(*entries.values())
     if overruled:
         warn(f"{overruled} decision(s) differ from earlier ones, which are kept.", batch.name)
     if turned_down := [p for (_, p), e in entries.items() if p in seeds and e.value == "exclude"]:

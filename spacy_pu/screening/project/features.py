@@ -12,8 +12,9 @@ from spacy_pu.progress import task
 from spacy_pu.rankers.base import Embed, Items
 from spacy_pu.rankers.ngrams import TfIdf, apply_tf_idf, count_stems
 from spacy_pu.rankers.topics import Topics
+from spacy_pu.scale.shards import concatenated
 from spacy_pu.screening.notices import ranking_texts
-from spacy_pu.screening.project.catalogue import Catalogue, Publications, concatenated
+from spacy_pu.screening.project.project import Project, Publications
 from spacy_pu.screening.project.state import State
 
 _TEXTS_PER_STEP = 64  # between two checks of whether the vectors are still wanted
@@ -33,7 +34,7 @@ class Features:
 
     def __init__(
         self,
-        catalogue: Catalogue,
+        project: Project,
         state: State,
         encoder: SentenceEncoder | None,
         start: Callable[["Features"], None] | None,
@@ -41,7 +42,7 @@ class Features:
         self.ids = numpy.array(sorted(state.search_of))
         self.embedded, self.version = 0.0, 0
         self._vectors: numpy.ndarray | None = None
-        self._records = Items(ranking_texts(Publications(catalogue, state, self.ids.tolist())))
+        self._records = Items(ranking_texts(Publications(project, state, self.ids.tolist())))
         self._encoder, self._start, self.is_started = encoder, start, False
         self._state = state
         self._items: dict[tuple[str, str, int], Items] = {}

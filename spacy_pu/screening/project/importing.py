@@ -12,14 +12,9 @@ from spacy_pu.io.database import now
 from spacy_pu.records.fields import Columns
 from spacy_pu.records.reference import EarlierDecision, Reference
 from spacy_pu.records.references import Records, as_references, split_inputs
-from spacy_pu.scale.shards import spool
+from spacy_pu.scale.shards import concatenated, spool
 from spacy_pu.screening.duplicates import Duplicates, find_duplicates
-from spacy_pu.screening.project.catalogue import (
-    Catalogue,
-    Publications,
-    concatenated,
-    stored_forms,
-)
+from spacy_pu.screening.project.project import Project, Publications, stored_forms
 from spacy_pu.screening.project.state import State
 from spacy_pu.screening.project.store import Entry, Store
 
@@ -102,7 +97,7 @@ def read_batches(
 
 
 def add_batches(
-    catalogue: Catalogue, batches: Sequence[Batch], reviewer: str, *, with_contents: bool = True
+    project: Project, batches: Sequence[Batch], reviewer: str, *, with_contents: bool = True
 ) -> list[int]:
     """Store the batches, and return their sources' ids. Their records get consecutive ids.
 
@@ -110,32 +105,29 @@ def add_batches(
     """
     if not batches:
         return []
-    store = catalogue.store
-    with catalogue.writing() as state:
+    with project.writing() as state:
         if not state.imported_at:  # so that a later default does not change this review's rule
-            store.append(Entry(reviewer, "stopping_rule", value=state.settings["stopping_rule"]))
-        publications = _group(catalogue, state, batches, store.next_id("records"))
+            project.append(Entry(reviewer, "stopping_rule", value=state.settings["stopping_rule"]))
+        publications = _group(project, state, batches, project.next_id("records"))
         return [
-            _insert(store, batch, publications, searches, reviewer, with_contents)
+            _insert(project, batch, publications, searches, reviewer, with_contents)
             for batch, searches in zip(batches, _search_numbers(state, batches), strict=True)
         ]
 
 
-def compare(catalogue: Catalogue, state: State, new: Sequence[Reference]) -> Duplicates:
+def compare(project: Project, state: State, new: Sequence[Reference]) -> Duplicates:
     """Find duplicates among the publications, in the order of `search_of`, and the new records."""
-    old = Publications(catalogue, state, list(state.search_of))
+    old = Publications(project, state, list(state.search_of))
     return find_duplicates(concatenated(old, new), start=len(old))
 
 
-def _group(
-    catalogue: Catalogue, state: State, batches: Sequence[Batch], first: int
-) -> dict[int, int]:
+def _group(project: Project, state: State, batches: Sequence[Batch], first: int) -> dict[int, int]:
     """Return the publication of each new record that is a duplicate, and store doubtful pairs."""
     new = concatenated(*(batch.references for batch in batches))
-    found = compare(catalogue, state, new)
+    found = compare(project, state, new)
     ids = concatenated(list(state.search_of), range(first, first + len(new)))
     pairs = ((ids[pair.first], ids[pair.second], pair.reason) for pair in found.doubtful)
-    catalogue.store.many("INSERT INTO doubtful VALUES (?, ?, ?)", pairs)
+    project.many("INSERT INTO doubtful VALUES (?, ?, ?)", pairs)
     return {ids[at]: ids[group[0]] for group in found.groups for at in group[1:]}
 
 

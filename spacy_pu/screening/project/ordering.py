@@ -18,9 +18,9 @@ from spacy_pu.rankers.explain import centroid_weights, supporting_words
 from spacy_pu.rankers.fused import FusedRanker
 from spacy_pu.rankers.ngrams import TfIdf
 from spacy_pu.records.reference import Reference
-from spacy_pu.screening.project.catalogue import Catalogue
 from spacy_pu.screening.project.features import Features
 from spacy_pu.screening.project.progress import passed_searches
+from spacy_pu.screening.project.project import Project
 from spacy_pu.screening.project.state import State
 
 _LABELS = {"include": RELEVANT, "exclude": EXCLUDED, "maybe": UNLABELLED}
@@ -73,20 +73,19 @@ class Ordering:
 
     def __init__(
         self,
-        catalogue: Catalogue,
+        project: Project,
         encoder: SentenceEncoder | None,
-        *,
         background: bool,
         batch: int,
         seed: int,
     ) -> None:
-        self._catalogue, self._encoder, self._background = catalogue, encoder, background
+        self._project, self._encoder, self._background = project, encoder, background
         self._batch, self._seed = batch, seed
         self._features: Features | None = None
         self._ranker = cache(review_ranker)
         self._orders: dict[str, Order] = {}
         self._offered: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
-        self._changed = threading.Condition(catalogue.store.lock)
+        self._changed = threading.Condition(project.lock)
         self._wanted: list[str] = []
         self._threads: list[threading.Thread] = []
         self._error: Exception | None = None
@@ -103,10 +102,10 @@ class Ordering:
 
     def next(self, reviewer: str) -> int | None:
         """Return the best unread publication. Searches that still need reading come first."""
-        state = self._catalogue.state()
+        state = self._project.state()
         while state.search_of and not self.refresh(state, reviewer):
             self._changed.wait()
-            state = self._catalogue.state()
+            state = self._project.state()
         if not (shown := self.offered(state, reviewer)) and state.search_of:
             # The order lacks what was split off or taken back since the fit.
             ranked = chain(map(int, self._orders[reviewer].ids), state.search_of)
@@ -171,7 +170,7 @@ class Ordering:
         with self._changed:
             self._is_closed = True
             self._changed.notify_all()
-        self._catalogue.store.close()  # which ends any reading that the threads are at
+        self._project.close()  # which ends any reading that the threads are at
         for thread in self._threads:
             thread.join(_CLOSING_SECONDS)
 
@@ -190,7 +189,7 @@ class Ordering:
 
     def _refit(self, reviewer: str) -> None:
         """Take the labels under the lock, and fit without it if this is the thread."""
-        with self._catalogue.reading() as state:
+        with self._project.reading() as state:
             choices = state.choices(reviewer) | dict.fromkeys(state.seeds, "include")
             question, ranker = state.settings["question"], state.settings["ranker"]
             reranked_at, changes = state.reranked_at, state.changes[reviewer]
@@ -200,7 +199,7 @@ class Ordering:
         if not state.search_of:
             return
         start = self._embed_on_thread if self._background else None
-        features = self._features or Features(self._catalogue, state, self._encoder, start)
+        features = self._features or Features(self._project, state, self._encoder, start)
         self._features, version = features, features.version
         items, rows = features.items(question, ranker), features.ids.searchsorted(list(choices))
         labels = numpy.repeat([UNLABELLED, RELEVANT], [len(features.ids), items.has_question])
@@ -256,7 +255,7 @@ class Ordering:
                 reviewer = self._wanted[0]
             try:
                 self._refit(reviewer)
-                with self._catalogue.reading() as state:
+                with self._project.reading() as state:
                     self._wanted.remove(reviewer)
                     if state.search_of and self._is_stale(state, reviewer):
                         self._wanted.append(reviewer)

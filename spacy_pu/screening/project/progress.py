@@ -1,27 +1,18 @@
-"""A reviewer's recall curve, stopping test and forecast."""
+"""A reviewer's stopping test and forecast."""
 
 from collections import Counter, defaultdict
-from typing import NamedTuple
 
 import numpy
 
-from spacy_pu.screening.forecast import draw_reading_left
 from spacy_pu.screening.project.results import Forecast, SearchTest, Stopping
 from spacy_pu.screening.project.state import State
-from spacy_pu.screening.stopping import RULES, History
+from spacy_pu.screening.stopping import RULES, History, draw_reading_left
 
 _TOO_SOON = "Cannot estimate yet"
 _PERCENTILES = (5, 50, 95)
 
 
-class Reading(NamedTuple):
-    """One search as a reviewer has read it. `read` includes what was read out of order."""
-
-    history: History
-    read: int
-
-
-def readings(state: State, reviewer: str) -> dict[int, Reading]:
+def readings(state: State, reviewer: str) -> dict[int, History]:
     """Sort a reviewer's decisions by search, taking each doubt against stopping.
 
     A maybe breaks a run of exclusions, but is not counted as found. So does a record that became
@@ -51,7 +42,7 @@ def readings(state: State, reviewer: str) -> dict[int, Reading]:
         read = len(relevant[search]) + skipped[search]
         unread = size - seed_counts[search] - read
         in_order = numpy.array(relevant[search], dtype=bool)
-        result[search] = Reading(History(in_order, found[search], unread, picked[search]), read)
+        result[search] = History(in_order, found[search], unread, picked[search], read)
     return result
 
 
@@ -59,8 +50,8 @@ def stopping(state: State, reviewer: str) -> Stopping:
     """Test each search alone: its records had no chance to be among the decisions before it."""
     recall, confidence = _target(state)
     tests = [
-        _test(search, reading, state.settings["stopping_rule"], recall, confidence)
-        for search, reading in readings(state, reviewer).items()
+        _test(search, history, state.settings["stopping_rule"], recall, confidence)
+        for search, history in readings(state, reviewer).items()
     ]
     failed = [test for test in tests if not test.may_stop]
     may_stop = not failed and any(test.read for test in tests)
@@ -89,7 +80,7 @@ def forecast(state: State, reviewer: str) -> Forecast:
     result, by_search = stopping(state, reviewer), readings(state, reviewer)
     if result.may_stop:
         return Forecast(0, 0, 0, "None. You may stop.")
-    waiting = [by_search[test.search].history for test in result.searches if not test.may_stop]
+    waiting = [by_search[test.search] for test in result.searches if not test.may_stop]
     rule = RULES[result.rule]
     draws = [draw_reading_left(history, rule, *_target(state)) for history in waiting]
     known = [one for one in draws if one is not None]
@@ -104,15 +95,6 @@ def forecast(state: State, reviewer: str) -> Forecast:
     return Forecast(low, best, high, message)
 
 
-def recall_curve(state: State, reviewer: str) -> list[tuple[int, int]]:
-    """Return the corners of the curve of records included over records read."""
-    corners, choices = [(0, 0)], state.choices(reviewer)
-    for read, choice in enumerate(choices.values(), start=1):
-        if choice == "include":
-            corners += [(read - 1, corners[-1][1]), (read, corners[-1][1] + 1)]
-    return list(dict.fromkeys([*corners, (len(choices), corners[-1][1])]))
-
-
 def percent(share: float) -> str:
     """Format a share, with no more digits than it has."""
     return f"{100 * share:g}%"
@@ -122,8 +104,7 @@ def _target(state: State) -> tuple[float, float]:
     return float(state.settings["recall"]), float(state.settings["confidence"])
 
 
-def _test(search: int, reading: Reading, rule: str, recall: float, confidence: float) -> SearchTest:
-    history = reading.history
+def _test(search: int, history: History, rule: str, recall: float, confidence: float) -> SearchTest:
     p_values = {name: test.p_value(history, recall) for name, test in RULES.items()}
     p_value = p_values[rule]
     may_stop, is_known = p_value < 1 - confidence, True
@@ -137,7 +118,7 @@ def _test(search: int, reading: Reading, rule: str, recall: float, confidence: f
             f"Keep screening. You may still have less than {percent(recall)} of the relevant "
             f"records (p = {p_value:.2g}; stopping needs less than {1 - confidence:.3g})."
         )
-    shown, counts = p_values if is_known else {}, (reading.read, history.found, history.unread)
+    shown, counts = p_values if is_known else {}, (history.read, history.found, history.unread)
     return SearchTest(search, *counts, shown.get(rule), may_stop, message, shown)
 
 

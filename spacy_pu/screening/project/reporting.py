@@ -1,15 +1,21 @@
-"""The PRISMA 2020 counts, and a methods paragraph that says only what the log shows."""
+"""The PRISMA counts, the reviewers' agreement, and a methods paragraph, all from the log."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any
 
 from spacy_pu.about import __version__
-from spacy_pu.screening.project.agreement import agreement, disagreements, reviewers
-from spacy_pu.screening.project.catalogue import Catalogue
+from spacy_pu.io.files import PathLike
+from spacy_pu.io.output import check_output_file, staged
+from spacy_pu.screening.prisma import FullTextCounts, flow_diagram
+from spacy_pu.screening.project.deciding import DecidingMixin
 from spacy_pu.screening.project.progress import percent, stopping
-from spacy_pu.screening.project.results import Prisma, SearchTest
-from spacy_pu.screening.project.sources import list_sources
-from spacy_pu.screening.project.state import State
+from spacy_pu.screening.project.results import Agreement, Conflict, Prisma, SearchTest
+from spacy_pu.screening.project.sources import SourcesMixin
+from spacy_pu.screening.project.state import State, as_decision
+from spacy_pu.screening.project.store import Entry
 from spacy_pu.screening.stopping import RULES
 
 _DESCRIBED_RANKER = "spacy_pu.fused_ranker.v2"
@@ -19,9 +25,68 @@ _ON_WORDS = (
 )
 
 
-def prisma(catalogue: Catalogue, state: State) -> Prisma:
-    """Count the records at each stage, by the decisions that stand for all reviewers."""
-    sources = [(s.name, s.records) for s in list_sources(catalogue) if s.search]
+class ReportingMixin(SourcesMixin, DecidingMixin):
+    """The methods of a Review that sum up all reviewers' work."""
+
+    def prisma(self) -> Prisma:
+        """Return the counts for a PRISMA 2020 flow diagram, from all reviewers' decisions."""
+        with self._project.reading() as state:
+            return _prisma(state, [(s.name, s.records) for s in self.sources() if s.search])
+
+    def prisma_diagram(self, path: PathLike | None = None, *, overwrite: bool = False) -> str:
+        """Return the PRISMA 2020 flow diagram as SVG, and write it to `path` if that is given."""
+        svg = flow_diagram(self.prisma(), self.full_text_counts())
+        if path is not None:
+            check_output_file(Path(path), [".svg"], overwrite=overwrite, inputs=[self.path])
+            with staged(Path(path)) as draft:
+                draft.write_text(svg, encoding="utf-8")
+        return svg
+
+    def full_text_counts(self) -> FullTextCounts:
+        """Return the diagram's counts for the full-text stage."""
+        return FullTextCounts.from_json(self.full_text)
+
+    def set_full_text_counts(self, **counts: Any) -> None:
+        """Set `unretrieved`, `excluded`, `studies` and `reports`. Any left out become blank."""
+        self.configure(full_text=FullTextCounts(**counts).to_json(self.prisma()))
+
+    def methods(self) -> str:
+        """Return a paragraph for a methods section."""
+        with self._project.reading() as state:
+            if not (counts := self.prisma()).identified:
+                return "No searches have been added yet."
+            opening = *_searches(counts, state), *_screening(state, self.agreement())
+            return " ".join([*opening, *_stopping(counts, state), *_outcome(counts)])
+
+    def reviewers(self) -> list[str]:
+        """List the reviewers who have made a decision."""
+        with self._project.reading() as state:
+            return state.reviewers()
+
+    def agreement(self) -> list[Agreement]:
+        """Return the agreement of each pair of reviewers who decided the same records."""
+        with self._project.reading() as state:
+            choices = {name: state.choices(name) for name in state.reviewers()}
+        found = []
+        for (first, ours), (second, theirs) in combinations(choices.items(), 2):
+            if pairs := [(choice, theirs[p]) for p, choice in ours.items() if p in theirs]:
+                agreed = sum(one == other for one, other in pairs)
+                found.append(Agreement(first, second, len(pairs), agreed, _cohen_kappa(pairs)))
+        return found
+
+    def conflicts(self) -> list[Conflict]:
+        """List the publications on which reviewers differ, resolved or not, with each decision."""
+        with self._project.reading() as state:
+            found = []
+            for publication, entries in _disagreements(state).items():
+                record = self._project.record(state, state.members(publication), self.reviewer)
+                entry = state.resolutions.get(publication)
+                resolution = as_decision(entry) if entry else None
+                found.append(Conflict(record, list(map(as_decision, entries)), resolution))
+            return found
+
+
+def _prisma(state: State, sources: list[tuple[str, int]]) -> Prisma:
     identified, publications = sum(n for _, n in sources), state.search_sizes.total()
     choices = {p: choice for p, choice in state.joint_choices().items() if state.search_of[p]}
     counts: Counter[str] = Counter(choices.values())
@@ -46,23 +111,27 @@ def prisma(catalogue: Catalogue, state: State) -> Prisma:
     )
 
 
-def methods(catalogue: Catalogue, state: State) -> str:
-    """Write the methods paragraph."""
-    counts = prisma(catalogue, state)
-    if not counts.identified:
-        return "No searches have been added yet."
-    parts = [
-        _searches(counts, state),
-        _screening(state),
-        _stopping(counts, state),
-        _outcome(counts),
-    ]
-    return " ".join(sentence for part in parts for sentence in part)
+def _cohen_kappa(pairs: Sequence[tuple[str, str]]) -> float | None:
+    """Return None where it is undefined, at which scikit-learn's would warn."""
+    ours, theirs = (Counter(choices) for choices in zip(*pairs, strict=True))
+    by_chance, size = sum(ours[choice] * theirs[choice] for choice in ours), len(pairs)
+    agreed = sum(one == other for one, other in pairs)
+    return (agreed * size - by_chance) / (size**2 - by_chance) if by_chance < size**2 else None
+
+
+def _disagreements(state: State) -> dict[int, list[Entry]]:
+    """Every reviewer's decision on each publication on which they differ, resolved or not."""
+    found = {}
+    for publication in sorted(set().union(*state.decisions.values()) - state.seeds):
+        entries = state.own_entries(publication)
+        if len({entry.value for entry in entries}) > 1:
+            found[publication] = entries
+    return found
 
 
 def _passed_tests(state: State) -> dict[int, SearchTest]:
     """For each search, the test of a reviewer who may stop. Together they have found no less."""
-    tests = (test for name in reviewers(state) for test in stopping(state, name).searches)
+    tests = (test for name in state.reviewers() for test in stopping(state, name).searches)
     return {test.search: test for test in tests if test.may_stop}
 
 
@@ -77,25 +146,25 @@ def _searches(counts: Prisma, state: State) -> Iterator[str]:
         yield f"Of these, {later:,} were added after screening had begun."
 
 
-def _screening(state: State) -> Iterator[str]:
+def _screening(state: State, agreement: list[Agreement]) -> Iterator[str]:
     stacks = [stack for own in state.decisions.values() for stack in own.values()]
     if not stacks:
         yield "Screening has not begun."
         return
     days = sorted({e.time[:10] for stack in stacks for e in stack if e.action == "decide"})
     when = f" from {days[0]} to {days[-1]}" if days[1:] else f" on {days[0]}" if days else ""
-    yield f"Titles and abstracts were screened by {_n(len(reviewers(state)), 'reviewer')}{when}."
+    yield f"Titles and abstracts were screened by {_n(len(state.reviewers()), 'reviewer')}{when}."
     if imported := sum(stack[0].action == "import" for stack in stacks):
         yield f"Of the decisions, {imported:,} were imported from earlier screening."
     if state.rankers:
         yield _ranking(state)
-    for pair in agreement(state):
+    for pair in agreement:
         kappa = "" if pair.kappa is None else f"; Cohen's kappa {pair.kappa:.2f}"
         yield (
             f"{pair.first} and {pair.second} both screened {_n(pair.both_decided, 'record')}, and "
             f"agreed on {pair.agreed:,} ({pair.agreed / pair.both_decided:.1%}{kappa})."
         )
-    if differing := disagreements(state):
+    if differing := _disagreements(state):
         resolved = len(differing.keys() & state.resolutions.keys())
         yield f"Of {_n(len(differing), 'conflict')}, {resolved:,} had been resolved."
 

@@ -132,7 +132,7 @@ class Stopping:
     recall: float
     confidence: float
     searches: list[SearchTest]
-    rule: str = "hypergeometric"
+    rule: str
 
     @property
     def p_values(self) -> dict[str, float]:

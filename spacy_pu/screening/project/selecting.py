@@ -1,26 +1,72 @@
 """Searching and filtering a project's publications, and exporting a selection."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
-from spacy_pu.io.output import check_output_file
+from spacy_pu.io.files import PathLike
+from spacy_pu.io.output import check_output_file, locked
 from spacy_pu.records.export import EXPORT_SUFFIXES, write_references
-from spacy_pu.screening.project.catalogue import Catalogue, Publications, query_words
-from spacy_pu.screening.project.results import CHOICES
+from spacy_pu.screening.project.project import Project, Publications, ReviewBase, query_words
+from spacy_pu.screening.project.results import CHOICES, Matches
 from spacy_pu.screening.project.state import State
 from spacy_pu.screening.project.store import Entry
 
 SELECTIONS = ("all", "decided", *CHOICES, "unread", "seed", "conflict")
+_SOURCE_NAMES = "SELECT records.id, name FROM records JOIN sources ON source = sources.id"
 
 
-def select(
-    catalogue: Catalogue,
-    state: State,
-    reviewer: str | None,
-    show: str,
-    query: str = "",
-    reason: str | None = None,
+class SelectingMixin(ReviewBase):
+    """The methods of a Review that list and export publications."""
+
+    def search(
+        self,
+        query: str = "",
+        *,
+        show: str = "all",
+        reason: str | None = None,
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> Matches:
+        """Find records by their words, authors or ids, or by this reviewer's reasons and notes.
+
+        show: all, decided, include, exclude, maybe, unread, seed or conflict.
+        """
+        with self._project.reading() as state:
+            ids = _select(self._project, self.reviewer, show, query, reason)
+            groups = map(state.members, ids[max(offset, 0) :][:limit])
+            records = [self._project.record(state, group, self.reviewer) for group in groups]
+            return Matches(records, len(ids))
+
+    def export(
+        self,
+        path: PathLike,
+        show: str = "include",
+        *,
+        query: str = "",
+        reason: str | None = None,
+        own: bool = False,
+        overwrite: bool = False,
+    ) -> int:
+        """Write a selection as `search` finds it, if it is not empty, and return its size.
+
+        It goes by all reviewers' decisions, and the seeds are included, unless `own` is set.
+        """
+        project, reviewer = self._project, self.reviewer if own else None
+        with locked(path), project.reading() as state:
+            ids = _select(project, reviewer, show, query, reason)
+            check_output_file(Path(path), EXPORT_SUFFIXES, overwrite=overwrite, inputs=[self.path])
+            names = dict(project.rows(_SOURCE_NAMES))
+            if ids:
+                references = Publications(project, state, ids, with_fields=True)
+                columns = (_columns(state, reviewer, publication, names) for publication in ids)
+                write_references(path, references, columns)
+        return len(ids)
+
+
+def _select(
+    project: Project, reviewer: str | None, show: str, query: str, reason: str | None
 ) -> list[int]:
     """Return publications by one reviewer's decisions, or by those that stand for all.
 
@@ -28,7 +74,8 @@ def select(
     """
     if show not in SELECTIONS:
         raise InputError(f"There is no selection {show!r}.", f"Use {', '.join(SELECTIONS)}.")
-    is_own = reviewer and show != "conflict"
+    state, is_own = project.state(), reviewer and show != "conflict"
+    entries = partial(_entries, state, reviewer)
     choices = state.choices(reviewer) if reviewer and is_own else state.joint_choices()
     if show == "all":
         found = [p for p, search in state.search_of.items() if search or p in state.seeds]
@@ -39,63 +86,37 @@ def select(
         found = [p for p, search in state.search_of.items() if search and p not in dealt_with]
     else:
         ordered = reversed(choices) if is_own else sorted(choices)
-        found = [
-            publication for publication in ordered if show in ("decided", choices[publication])
-        ]
+        found = [p for p in ordered if show in ("decided", choices[p])]
     if reason is not None:
         wanted = reason.strip().lower()
-        found = [
-            publication
-            for publication in found
-            if any(e.reason.lower() == wanted for e in _entries(state, reviewer, publication))
-        ]
+        found = [p for p in found if any(e.reason.lower() == wanted for e in entries(p))]
     if query.strip():
         words = query_words(query.lower())
-        matching = catalogue.matching(state, words) if words else set()
+        matching = project.matching(state, words) if words else set()
         for publication in choices if words else ():
-            remarks = " ".join(
-                e.reason + " " + e.note for e in _entries(state, reviewer, publication)
-            )
+            remarks = " ".join(f"{entry.reason} {entry.note}" for entry in entries(publication))
             if all(word in remarks.lower() for word in words):
                 matching.add(publication)
         found = [publication for publication in found if publication in matching]
     return found
 
 
-def export(
-    catalogue: Catalogue,
-    state: State,
-    reviewer: str | None,
-    ids: list[int],
-    path: Path,
-    overwrite: bool,
-) -> None:
-    """Write one merged record for each publication, with its decision."""
-    inputs = [catalogue.store.path] if catalogue.store.path else []
-    check_output_file(path, EXPORT_SUFFIXES, overwrite=overwrite, inputs=inputs)
-    query = "SELECT records.id, name FROM records JOIN sources ON source = sources.id"
-    names = dict(catalogue.store.rows(query))
-
-    def columns(publication: int) -> dict[str, Any]:
-        entries, is_seed = _entries(state, reviewer, publication), publication in state.seeds
-        choices = {"include"} if is_seed else {entry.value for entry in entries}
-        # The decision column holds only what can be read back.
-        is_conflict = len(choices) > 1
-        cells = {"decision": ["maybe"] if is_conflict else list(choices)}
-        cells["reason"], cells["note"] = [e.reason for e in entries], [e.note for e in entries]
-        cells["decided_by"] = [
-            f"{e.reviewer}: {e.value}" if is_conflict else e.reviewer for e in entries
-        ]
-        cells["status"] = ["seed" if is_seed else "conflict" if is_conflict else ""]
-        cells["sources"] = [names[record] for record in state.members(publication)]
-        return {
-            name: "; ".join(filter(None, dict.fromkeys(parts))) for name, parts in cells.items()
-        }
-
-    if ids:
-        write_references(
-            path, Publications(catalogue, state, ids, with_fields=True), map(columns, ids)
-        )
+def _columns(
+    state: State, reviewer: str | None, publication: int, names: dict[int, str]
+) -> dict[str, Any]:
+    """Return the columns that an export adds. `names` has each record's source."""
+    entries, is_seed = _entries(state, reviewer, publication), publication in state.seeds
+    choices = {"include"} if is_seed else {entry.value for entry in entries}
+    # The decision column holds only what can be read back.
+    is_conflict = len(choices) > 1
+    cells = {"decision": ["maybe"] if is_conflict else list(choices)}
+    cells["reason"], cells["note"] = [e.reason for e in entries], [e.note for e in entries]
+    cells["decided_by"] = [
+        f"{e.reviewer}: {e.value}" if is_conflict else e.reviewer for e in entries
+    ]
+    cells["status"] = ["seed" if is_seed else "conflict" if is_conflict else ""]
+    cells["sources"] = [names[record] for record in state.members(publication)]
+    return {name: "; ".join(filter(None, dict.fromkeys(parts))) for name, parts in cells.items()}
 
 
 def _entries(state: State, reviewer: str | None, publication: int) -> list[Entry]:

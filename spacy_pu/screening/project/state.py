@@ -130,6 +130,10 @@ class State:
         own = self.decisions.get(reviewer, {})
         return {p: stack[-1].value for p, stack in own.items() if p not in self.seeds}
 
+    def reviewers(self) -> list[str]:
+        """The reviewers who have a decision."""
+        return [name for name, own in self.decisions.items() if own]
+
     def is_unread(self, reviewer: str, publication: int) -> bool:
         """Whether it waits to be screened. A former seed that no search found does not."""
         is_dealt_with = publication in self.seeds or self.latest(reviewer, publication)
@@ -137,8 +141,11 @@ class State:
 
     def deciding_entries(self, publication: int) -> list[Entry]:
         """The resolution, or else every reviewer's decision."""
-        if publication in self.resolutions:
-            return [self.resolutions[publication]]
+        resolution = self.resolutions.get(publication)
+        return [resolution] if resolution else self.own_entries(publication)
+
+    def own_entries(self, publication: int) -> list[Entry]:
+        """Every reviewer's decision."""
         return [own[publication][-1] for own in self.decisions.values() if publication in own]
 
     def joint_choices(self) -> dict[int, str]:

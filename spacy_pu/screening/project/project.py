@@ -2,49 +2,42 @@
 
 import json
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import accumulate
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from spacy_pu.records.merging import merge_references
 from spacy_pu.records.reference import Reference
 from spacy_pu.records.values import as_strings, as_text
-from spacy_pu.scale.shards import LazyList
 from spacy_pu.screening.project.results import Record
 from spacy_pu.screening.project.state import REGROUPING_ACTIONS, State, as_decision
 from spacy_pu.screening.project.store import Store
 from spacy_pu.text import UNSPACED
 
-Item = TypeVar("Item")
-
 _RECORDS_PER_QUERY = 500
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
-class Catalogue:
+class Project(Store):
     """A store with its State, which is brought up to date with other processes on every use."""
 
-    def __init__(self, path: Path | None, *, create: bool = True) -> None:
-        self.store = Store(path, create=create)
-        self._state: State | None = None
+    _state: State | None = None
 
     @contextmanager
     def reading(self) -> Iterator[State]:
         """Hold the lock, and yield the current state."""
-        with self.store.lock:
+        with self.lock:
             yield self.state()
 
     @contextmanager
     def writing(self) -> Iterator[State]:
         """Open a transaction, and yield the state at its start."""
-        with self.store.lock:
+        with self.lock:
             position = None
             try:
-                with self.store.transaction():
+                with self.transaction():
                     position = (state := self.state()).position
                     yield state
             except BaseException:
@@ -53,15 +46,15 @@ class Catalogue:
                 raise
 
     def state(self) -> State:
-        """Return the current state. The caller must hold the store's lock while it uses that."""
-        if self._state:
-            entries = self.store.entries_after(self._state.position)
-            if not any(entry.action in REGROUPING_ACTIONS for _, entry in entries):
+        """Return the current state. It changes under a caller who does not hold the lock."""
+        with self.lock:
+            entries = self.entries_after(self._state.position) if self._state else []
+            if self._state and not any(entry.action in REGROUPING_ACTIONS for _, entry in entries):
                 self._state.apply(entries)
-                return self._state
-        with self.store.transaction("DEFERRED"):
-            self._state = State(self.store)
-        return self._state
+            else:
+                with self.transaction("DEFERRED"):
+                    self._state = State(self)
+            return self._state
 
     def load(self, records: Sequence[int], *, with_fields: bool = False) -> list[Reference]:
         """Read records by id. One that another process has just removed comes back empty."""
@@ -69,7 +62,7 @@ class Catalogue:
         query = f"SELECT {columns} FROM contents WHERE id IN (SELECT value FROM json_each(?))"
         found = {
             record: Reference.from_dict(json.loads(values) | {"fields": json.loads(fields or "{}")})
-            for record, values, fields in self.store.rows(query, json.dumps(list(records)))
+            for record, values, fields in self.rows(query, json.dumps(list(records)))
         }
         return [found.get(record) or Reference("") for record in records]
 
@@ -85,12 +78,7 @@ class Catalogue:
                     fields[name] = value if before in after else list(dict.fromkeys(both))
             if fields != old.fields:
                 stored = json.dumps(fields, ensure_ascii=False, default=str)
-                self.store.rows("UPDATE contents SET fields = ? WHERE id = ?", stored, record)
-
-    def records(self, state: State, publications: Sequence[int], reviewer: str) -> list[Record]:
-        """Return these publications as a reviewer sees them."""
-        groups = [state.members(publication) for publication in publications]
-        return [self.record(state, group, reviewer) for group in groups]
+                self.rows("UPDATE contents SET fields = ? WHERE id = ?", stored, record)
 
     def record(self, state: State, group: Sequence[int], reviewer: str) -> Record:
         """Some or all of one publication's records, merged."""
@@ -108,17 +96,25 @@ class Catalogue:
     def matching(self, state: State, words: Sequence[str]) -> set[int]:
         """The publications with a record in which each of the words begins a word."""
         query = " ".join(f'"{word}"*' for word in words)
-        rows = self.store.rows("SELECT rowid FROM words WHERE words MATCH ?", query)
+        rows = self.rows("SELECT rowid FROM words WHERE words MATCH ?", query)
         return {state.publication_of[r] for (r,) in rows if r in state.publication_of}
+
+
+class ReviewBase:
+    """What the mixins of a Review share: the open project, and who is working on it."""
+
+    path: Path
+    reviewer: str
+    _project: Project
 
 
 class Publications(Sequence[Reference]):
     """One merged Reference for each of some publications, read from the file when asked for."""
 
     def __init__(
-        self, catalogue: Catalogue, state: State, ids: Sequence[int], *, with_fields: bool = False
+        self, project: Project, state: State, ids: Sequence[int], *, with_fields: bool = False
     ) -> None:
-        self.ids, self._catalogue, self._members = ids, catalogue, state.members
+        self.ids, self._project, self._members = ids, project, state.members
         self._with_fields = with_fields
 
     def __len__(self) -> int:
@@ -136,19 +132,8 @@ class Publications(Sequence[Reference]):
     def _load(self, ids: Sequence[int]) -> list[Reference]:
         groups = [self._members(publication) for publication in ids]
         records = [record for group in groups for record in group]
-        references = iter(self._catalogue.load(records, with_fields=self._with_fields))
+        references = iter(self._project.load(records, with_fields=self._with_fields))
         return [_merged([next(references) for _ in group]) for group in groups]
-
-
-def concatenated(*parts: Sequence[Item]) -> Sequence[Item]:
-    """Join sequences without reading them."""
-    starts = [0, *accumulate(map(len, parts))]
-
-    def item_at(position: int) -> Item:
-        part = bisect_right(starts, position) - 1
-        return parts[part][position - starts[part]]
-
-    return LazyList(starts[-1], item_at)
 
 
 def _merged(references: list[Reference]) -> Reference:
