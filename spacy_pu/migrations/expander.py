@@ -1,9 +1,9 @@
 """Opening a doc_expander of format 1 or 2.
 
-Its config may name a retired ranker, which spaCy looks up before the pipe exists. Importing this
-module makes each such name mean the present ranker with the settings that match.
+Its config may name a retired ranker, which spaCy looks up before the pipe exists.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy
@@ -51,16 +51,14 @@ def _present(name: str) -> Any:
     return registry.misc.get(f"spacy_pu.{name}_ranker.v2")
 
 
-@registry.misc("spacy_pu.fused_ranker.v1")
-def _first_fused(density_weight: float = _PUDE_WEIGHT) -> Any:
-    return _present("fused")(1 - density_weight, 0, 0, 0, pude_weight=density_weight)
+def register_retired_rankers(fused: Any, **on_vectors: Any) -> None:
+    """Make each retired name mean its successor's class, with the settings that match."""
 
+    @registry.misc("spacy_pu.fused_ranker.v1")
+    def first_fused(density_weight: float = _PUDE_WEIGHT) -> Any:
+        return fused(1 - density_weight, 0, 0, 0, pude_weight=density_weight)
 
-def _register_first(name: str) -> None:
-    @registry.misc(f"spacy_pu.{name}_ranker.v1")
-    def first(**settings: Any) -> Any:
-        return _present(name)(topic_weight=0, **settings)
-
-
-for _name in _ON_VECTORS:
-    _register_first(_name)
+    for name, successor in on_vectors.items():
+        first: Any = partial(successor, topic_weight=0)
+        first.__name__ = name  # spaCy's validation reads it
+        registry.misc(f"spacy_pu.{name}_ranker.v1")(first)
