@@ -3,7 +3,7 @@ from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .ner.audit import audit as audit
 from .ner.evaluate import evaluate as evaluate
-from .ner.export.export import export as export
+from .ner.export import export as export
 from .ner.new_terms import new_terms as new_terms
 from .ner.package import package as package
 from .ner.review.model_review import ModelReview as ModelReview

@@ -1,6 +1,7 @@
 """The back ends that run an encoder: torch and ONNX Runtime."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -8,7 +9,6 @@ from typing import Any
 import torch
 
 from spacy_pu.errors import InputError
-from spacy_pu.models.windows import batch_by_length, batch_without_padding
 
 _MAX_CPU_PIECES = 1024
 _MAX_GPU_PIECES = 16384
@@ -33,6 +33,33 @@ def uses_bfloat16(device: torch.device, training: bool = False) -> bool:
         return training and torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities: Any = getattr(torch.cpu, "get_capabilities", dict)()  # older torch lacks it
     return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
+
+
+def batch_by_length(lengths: Sequence[int], max_pieces: int) -> Iterator[list[int]]:
+    """Indices of similar length together, up to `max_pieces` in a batch with its padding."""
+    batch: list[int] = []
+    pieces = 0
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        padded = (len(batch) + 1) * lengths[index]
+        # A further call of the encoder costs about as much as this many pieces of padding.
+        wasteful = padded - pieces - lengths[index] > max_pieces // 16
+        if batch and (padded > max_pieces or wasteful):
+            yield batch
+            batch, pieces = [], 0
+        batch.append(index)
+        pieces += lengths[index]
+    if batch:
+        yield batch
+
+
+def batch_without_padding(lengths: Sequence[int], max_pieces: int) -> Iterator[list[int]]:
+    """Yield indices of equal length together, up to `max_pieces` in a batch."""
+    by_length = defaultdict(list)
+    for index, length in enumerate(lengths):
+        by_length[length].append(index)
+    for length, rows in by_length.items():
+        size = max(1, max_pieces // length)
+        yield from (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 class TorchBackend:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -66,12 +66,10 @@ class _Store:
     def __init__(self, namespace: str) -> None:
         self._path = cache_folder() / "vectors" / f"{namespace}.sqlite"
         self._database: sqlite3.Connection | None = None
-        try:
+        with self._guarded():
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(self._path, timeout=60)
             self._database.execute("CREATE TABLE IF NOT EXISTS v (key BLOB PRIMARY KEY, data BLOB)")
-        except (OSError, sqlite3.Error) as error:
-            self._give_up(error)
 
     @property
     def is_open(self) -> bool:
@@ -79,31 +77,30 @@ class _Store:
 
     def get(self, text: str) -> bytes | None:
         if self._database is not None:
-            try:
+            with self._guarded():
                 rows = self._database.execute("SELECT data FROM v WHERE key = ?", [_key(text)])
                 return next((data for (data,) in rows.fetchall()), None)
-            except sqlite3.Error as error:
-                self._give_up(error)
         return None
 
     def put(self, entries: dict[str, bytes]) -> None:
         if self._database is not None:
-            try:
-                with self._database:
-                    rows = ((_key(text), data) for text, data in entries.items())
-                    self._database.executemany("INSERT OR REPLACE INTO v VALUES (?, ?)", rows)
-            except sqlite3.Error as error:
-                self._give_up(error)
+            with self._guarded(), self._database:
+                rows = ((_key(text), data) for text, data in entries.items())
+                self._database.executemany("INSERT OR REPLACE INTO v VALUES (?, ?)", rows)
 
     def close(self) -> None:
         if self._database is not None:
             self._database.close()
         self._database = None
 
-    def _give_up(self, error: Exception) -> None:
-        self.close()
-        remedy = "Delete it, or point SPACY_PU_CACHE at a writable folder."
-        warn(f"Going on without this cache ({error}). {remedy}", self._path)
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            self.close()
+            remedy = "Delete it, or point SPACY_PU_CACHE at a writable folder."
+            warn(f"Going on without this cache ({error}). {remedy}", self._path)
 
 
 def _key(text: str) -> bytes:

@@ -8,7 +8,7 @@ from spacy.util import registry
 from thinc.api import Model
 
 from spacy_pu.errors import InputError
-from spacy_pu.models.windows import plan_windows
+from spacy_pu.models.pieces import plan_windows
 
 
 @registry.misc("spacy_pu.byte_windows.v1")

@@ -12,7 +12,7 @@ from thinc.types import Floats2d
 
 from spacy_pu.errors import InputError
 from spacy_pu.models.backends import OnnxBackend
-from spacy_pu.models.word_encoder import WordEncoder
+from spacy_pu.models.pieces import WordEncoder
 
 
 @registry.architectures("spacy_pu.OnnxEncoder.v1")

@@ -1,11 +1,19 @@
-"""Running an encoder over rows of wordpieces, and averaging its output."""
+"""Running an encoder over windows of wordpieces, and averaging its output by word or by text."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import torch
 
-from spacy_pu.models.backends import Backend
+from spacy_pu.models.backends import Backend, TorchBackend
+from spacy_pu.text import is_blank
+
+Words = Sequence[str]
+
+_MAX_WORD_PIECES = 24  # a longer token is junk or a formula, and its start represents it well
+_MAX_WORD_CHARACTERS = 100
 
 
 class Row(NamedTuple):
@@ -59,3 +67,68 @@ class PieceEncoder:
 def _padded(rows: list[list[int]]) -> torch.Tensor:
     width = max(map(len, rows))
     return torch.tensor([row + [-1] * (width - len(row)) for row in rows])
+
+
+class Window(NamedTuple):
+    """The encoder reads the words `seen`; the words `kept` take their vectors from it."""
+
+    seen: range
+    kept: range
+
+
+def plan_windows(sizes: Sequence[int], limit: int, context: int) -> Iterator[Window]:
+    """Windows of at most `limit` pieces, whose kept parts cover every word once.
+
+    Each kept part has up to `context` pieces on either side. No word may be larger than
+    `limit - 2 * context`.
+    """
+    before = [0, *accumulate(sizes)]
+    start = 0
+    while start < len(sizes):
+        left = bisect_left(before, before[start] - context, hi=start)
+        right = bisect_right(before, before[left] + limit) - 1
+        stop = right
+        if right < len(sizes):
+            stop = bisect_right(before, before[left] + limit - context) - 1
+        yield Window(range(left, right), range(start, stop))
+        start = stop
+
+
+class WordEncoder(PieceEncoder):
+    """Encodes words, splitting each into pieces as if a space stood before it.
+
+    So the input is the same whether or not a text was pre-tokenised, and words share no piece.
+    """
+
+    def pieces(self, texts: Sequence[Words]) -> list[list[list[int]]]:
+        """The piece ids of each word of each text. Blank words have none."""
+        distinct = [word for word in {w for text in texts for w in text} if not is_blank(word)]
+        encoded = self.piece_ids([" " + word[:_MAX_WORD_CHARACTERS] for word in distinct])
+        limit, unknown = min(_MAX_WORD_PIECES, self.limit // 2), self.tokenizer.unk_token_id or 0
+        known = {w: ids[:limit] or [unknown] for w, ids in zip(distinct, encoded, strict=True)}
+        return [[known.get(word, []) for word in text] for text in texts]
+
+    def __call__(self, texts: Sequence[Words]) -> torch.Tensor:
+        """(words, width): the mean of each word's pieces; zeros for blank words."""
+        rows, offset = [], 0
+        for pieces in self.pieces(texts):
+            for window in plan_windows(list(map(len, pieces)), self.limit, self.limit // 8):
+                ids = [piece for word in window.seen for piece in pieces[word]]
+                words = [
+                    offset + word if word in window.kept else -1
+                    for word in window.seen
+                    for _ in pieces[word]
+                ]
+                if ids:
+                    words = [-1] * len(self.prefix) + words + [-1] * len(self.suffix)
+                    rows.append(Row(self.prefix + ids + self.suffix, words))
+            offset += len(pieces)
+        return self.pool(rows, offset)
+
+
+class TorchWordEncoder(WordEncoder):
+    """A WordEncoder on torch, whose `module` can be trained."""
+
+    def __init__(self, tokenizer: Any, module: Any, window: int) -> None:
+        super().__init__(tokenizer, TorchBackend(module), fitting_window(tokenizer, module, window))
+        self.module = module

@@ -14,7 +14,7 @@ from thinc.types import Floats2d
 from spacy_pu.defaults import NER_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.models.loading import T5_MODEL_TYPES, load_encoder
-from spacy_pu.models.word_encoder import TorchWordEncoder
+from spacy_pu.models.pieces import TorchWordEncoder
 
 WINDOW_PIECES = 128
 LAYER_NAME = "spacy_pu.transformer_encoder"

@@ -1,15 +1,17 @@
-"""The train command: label, teach and train in one step, within a time budget."""
+"""The train command: label, teach and fit within a time budget, and check the result."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy
 from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_pu.about import __version__
-from spacy_pu.errors import InputError
+from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.jsonl import write_jsonl
 from spacy_pu.io.output import locked
@@ -28,13 +30,11 @@ from spacy_pu.ner.pipelines import (
 )
 from spacy_pu.ner.reports import Curves, write_training_report
 from spacy_pu.ner.review.ownership import inherit_decisions
-from spacy_pu.ner.teach import check_settings, teach
-from spacy_pu.ner.training.checkpoint import Checkpoint
-from spacy_pu.ner.training.loop import fit, read_config
+from spacy_pu.ner.teach import GIVEN_KEY, check_settings, teach
+from spacy_pu.ner.training.loop import Checkpoint, fit
 from spacy_pu.ner.training.sampling import partial_docs, sample_documents, sample_passages
-from spacy_pu.ner.training.self_check import self_check
 from spacy_pu.options import TEACH, TRAIN, Options, takes_options
-from spacy_pu.pipeline.pu_ner import find_pu_ner
+from spacy_pu.pipeline.pu_ner import PuNer, find_pu_ner
 from spacy_pu.progress import track
 from spacy_pu.teacher.record import TeacherRecord
 from spacy_pu.teacher.tokens import check_label_hits
@@ -44,6 +44,8 @@ from spacy_pu.text import is_blank
 MAX_CORPUS_CHARACTERS = 30_000_000
 REPORT_WORDS_PER_MINUTE = 1_500
 MIN_REPORT_WORDS, MAX_REPORT_WORDS = 2_000, 200_000
+_CHECK_WORDS = 8000
+_COLLAPSED, _EXPLODED = 0.3, 2.0  # tokens tagged, as multiples of the prior
 
 
 @takes_options(*TRAIN)
@@ -89,10 +91,7 @@ def train(
 
         docs = _with_hits_for(ruler.labels if ruler else (), partial_docs(nlp, raw, annotated))
         taught = teach(docs, priors=priors, **options.select(*TEACH))
-        record, checkpoint = (
-            TeacherRecord.from_docs(taught),
-            Checkpoint(taught, read_config("student")),
-        )
+        record, checkpoint = TeacherRecord.from_docs(taught), Checkpoint(taught)
         deadline = time.monotonic() + 60 * options.minutes - record.seconds
         overrides = {"components.pu_ner.abbreviations": options.abbreviations}
         losses = fit(nlp, taught, overrides=overrides, deadline=deadline, checkpoint=checkpoint)
@@ -106,7 +105,7 @@ def train(
             **options.select("risk", "seed"),
             "matching": matching,
             "distrusted": ruler.distrusted if ruler else record.distrusted,
-            **self_check(find_pu_ner(nlp), taught, record),
+            **_self_check(find_pu_ner(nlp), taught, record),
         }
         if output is not None:
             curves = Curves(list(record.risks), record.steps or 0, losses)
@@ -138,3 +137,40 @@ def _save(
         write_new_terms(draft / model_files.NEW_TERMS, new)
         write_training_report(draft / model_files.REPORT, meta, curves, docs, new)
         write_jsonl(draft / model_files.SAMPLE, ({"text": doc.text} for doc in docs))
+
+
+def _self_check(tagger: PuNer, taught: Sequence[Doc], record: TeacherRecord) -> dict[str, Any]:
+    """Report what the model, without its ruler, tags in a sample of the taught Docs."""
+    order = numpy.random.default_rng(record.seed).permutation(len(taught))
+    lengths = numpy.array([len(taught[at]) for at in order])
+    sample = [taught[at] for at in order[lengths.cumsum() - lengths < _CHECK_WORDS]]
+    words = sum(map(len, sample))
+    predicted = tagger.pipe(Doc(tagger.vocab, [token.text for token in doc]) for doc in sample)
+    listed, new, tagged = Counter[str](), Counter[str](), Counter[str]()
+    for doc, prediction in zip(sample, track(predicted, "Checking", len(sample)), strict=True):
+        hits = doc.spans[GIVEN_KEY]
+        listed.update(hit.label_ for hit in hits)
+        for entity in prediction.ents:
+            new[entity.label_] += all(h.end <= entity.start or entity.end <= h.start for h in hits)
+            tagged[entity.label_] += len(entity)
+    labels = {}
+    for label, prior in record.priors.items():
+        labels[label] = record.labels[label] | {
+            "listed_mentions": listed[label],
+            "new_mentions": new[label],
+            "tagged_share": tagged[label] / words,
+        }
+        warn_if_unbalanced(label, tagged[label], prior * words)
+    return {"sample_words": words, "labels": labels}
+
+
+def warn_if_unbalanced(label: str, tagged: int, expected: float) -> None:
+    """Warn if the model tags far fewer or far more tokens of a label than its prior expects."""
+    # A rare label's count in the sample is mostly chance.
+    slack = 2 * expected**0.5
+    finding = f"the model tags {tagged} tokens where its prior expects {expected:.0f}"
+    if tagged < _COLLAPSED * (expected - slack):
+        remedy = "Raise --minutes, add terms or text for it, or check its --prior."
+        warn(f"{label} has collapsed: {finding}. {remedy}")
+    elif tagged > _EXPLODED * (expected + slack):
+        warn(f"{label} has exploded: {finding}. Remove ordinary words from its terms.")

@@ -16,8 +16,8 @@ from spacy_pu.models.acceleration import cache_suffix, fastest_backend
 from spacy_pu.models.backends import TorchBackend
 from spacy_pu.models.cache import cached_vectors
 from spacy_pu.models.loading import fingerprint
+from spacy_pu.models.pieces import TorchWordEncoder, WordEncoder
 from spacy_pu.models.transformer import LAYER_NAME, WINDOW_PIECES, word_encoder
-from spacy_pu.models.word_encoder import TorchWordEncoder, WordEncoder
 from spacy_pu.progress import track
 from spacy_pu.teacher.config import TeacherConfig
 from spacy_pu.teacher.tokens import Tokens

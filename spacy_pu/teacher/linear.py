@@ -11,7 +11,7 @@ import torch
 
 from spacy_pu.models.classifier import initial_bias
 from spacy_pu.risks.base import Risk, TokenBatch, sigmoid, softmax
-from spacy_pu.risks.mpu import MpuRisk
+from spacy_pu.risks.pu import MpuRisk
 from spacy_pu.teacher.config import TeacherConfig
 from spacy_pu.teacher.tokens import Tokens
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy
 import torch
 
-from spacy_pu.models.word_encoder import TorchWordEncoder
+from spacy_pu.models.pieces import TorchWordEncoder
 from spacy_pu.teacher.config import TeacherConfig
 from spacy_pu.teacher.tokens import Tokens
 

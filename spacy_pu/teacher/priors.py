@@ -16,11 +16,9 @@ from spacy_pu.teacher.tokens import Tokens
 
 
 class Prior(NamedTuple):
-    """A label's share of all tokens. `low` and `high` show its spread, but not its bias."""
+    """A label's share of all tokens."""
 
     share: float
-    low: float
-    high: float
     source: str  # "given", "estimated" or "guessed"
 
 
@@ -28,35 +26,28 @@ def choose_priors(
     features: numpy.ndarray, tokens: Tokens, given: Mapping[str, float], config: TeacherConfig
 ) -> dict[str, Prior]:
     """Return the given priors, and estimates for the other labels."""
-    priors = {label: Prior(share, share, share, "given") for label, share in given.items()}
+    priors = {label: Prior(share, "given") for label, share in given.items()}
     if len(priors) < len(tokens.labels):
-        estimates = _estimate_priors(features, tokens, config)
-        wanted = {label: prior for label, prior in estimates.items() if label not in given}
+        shares, source = _estimate(features, tokens, config)
+        estimates = zip(tokens.labels, shares.tolist(), strict=True)
+        wanted = {label: share for label, share in estimates if label not in given}
         room = (1 - sum(given.values())) * config.max_total_prior
-        scale = min(1.0, room / sum(prior.share for prior in wanted.values()))
-        for label, (share, low, high, source) in wanted.items():
-            priors[label] = Prior(scale * share, scale * low, scale * high, source)
+        scale = min(1.0, room / sum(wanted.values()))
+        priors |= {label: Prior(scale * share, source) for label, share in wanted.items()}
     return {label: priors[label] for label in tokens.labels}
 
 
-def _estimate_priors(
+def _estimate(
     features: numpy.ndarray, tokens: Tokens, config: TeacherConfig
-) -> dict[str, Prior]:
-    matched, terms = tokens.matched_shares, tokens.term_ids.max() + 1
-    if terms < config.min_terms:
+) -> tuple[numpy.ndarray, str]:
+    if (terms := tokens.term_ids.max() + 1) < config.min_terms:
         warn(
             f"Only {terms} term(s) occur in the text, too few to estimate priors from. Each is "
             "taken as twice its label's matched share: add terms, or give --prior."
         )
-        table, source = numpy.outer([2, 1, 4], matched), "guessed"
-    else:
-        draws = matched + numpy.array(list(_unmatched_shares(features, tokens, config)))
-        table = numpy.vstack([draws.mean(axis=0), numpy.percentile(draws, [5, 95], axis=0)])
-        source = "estimated"
-    return {
-        label: Prior(share, min(low, share), max(high, share), source)
-        for label, (share, low, high) in zip(tokens.labels, table.T.tolist(), strict=True)
-    }
+        return 2 * tokens.matched_shares, "guessed"
+    draws = tokens.matched_shares + numpy.array(list(_unmatched_shares(features, tokens, config)))
+    return draws.mean(axis=0), "estimated"
 
 
 def _unmatched_shares(

@@ -11,6 +11,8 @@ from spacy_pu.errors import InputError
 from spacy_pu.models.decoding import TokenSpan
 from spacy_pu.teacher.config import TeacherConfig
 
+_COLUMNS = ("spaces", "classes", "begins", "ambiguous", "annotated", "complete", "confirmed")
+
 
 @dataclass(frozen=True)
 class Tokens:
@@ -106,13 +108,8 @@ class Tokens:
 
     def without_matches(self, hidden: numpy.ndarray) -> "Tokens":
         """Return a copy in which the `hidden` tokens are unlabelled."""
-        kept = ~hidden
-        return replace(
-            self,
-            classes=self.classes * kept,
-            begins=self.begins & kept,
-            complete=self.complete & kept,
-        )
+        columns = ("classes", "begins", "complete")
+        return replace(self, **{name: getattr(self, name) * ~hidden for name in columns})
 
     def check_matches(self) -> None:
         """Refuse tokens in which some label, or every label, has no match."""
@@ -141,22 +138,13 @@ class Tokens:
         rows = numpy.concatenate([numpy.arange(*self.offsets[at : at + 2]) for at in passages])
         moved = numpy.full(len(self), -1)
         moved[rows] = numpy.arange(len(rows))
-        return Tokens(
-            self.labels,
-            [self.words[row] for row in rows],
-            self.spaces[rows],
-            self.classes[rows],
-            self.begins[rows],
-            self.ambiguous[rows],
-            numpy.append(0, numpy.diff(self.offsets)[passages].cumsum()),
-            self.annotated[rows],
-            self.complete[rows],
-            self.confirmed[rows],
-            [
-                (moved[start], moved[end - 1] + 1, number)
-                for start, end, number in self.rejected
-                if moved[start:end].min() >= 0
-            ],
+        rejected = [span for span in self.rejected if moved[span[0] : span[1]].min() >= 0]
+        return replace(
+            self,
+            words=[self.words[row] for row in rows],
+            offsets=numpy.append(0, numpy.diff(self.offsets)[passages].cumsum()),
+            rejected=[(moved[start], moved[end - 1] + 1, n) for start, end, n in rejected],
+            **{name: getattr(self, name)[rows] for name in _COLUMNS},
         )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import spacy_pu
-from spacy_pu.ner.export import to_cnn
+from spacy_pu.ner import export
 from spacy_pu.ner.model_files import NOT_PACKAGED
 from spacy_pu.pipeline.saved import FORMAT_VERSION
 from tests import toy
@@ -30,12 +30,12 @@ def write_files(saved):
 
     spacy_pu.train("corpus.txt", "terms.csv", saved / "transformer", encoder="encoder")
     spacy_pu.export(saved / "transformer", saved / "onnx")
-    small = to_cnn.read_config("distilled")
+    small = export.read_config("distilled")
     layers = small["components"]["pu_ner"]["model"]["tok2vec"]
     layers["embed"].update(rows=[100] * 4, width=16)
     layers["encode"].update(width=16)
     small.to_disk("small.cfg")
-    with patch.object(to_cnn, "CONFIG", "small.cfg"):
+    with patch.object(export, "CNN_CONFIG", "small.cfg"):
         spacy_pu.export(saved / "transformer", saved / "cnn", format="cnn")
     with spacy_pu.ModelReview(saved / "transformer") as review:
         review.decide_term(toy.names("CITY")[-1], "CITY", "accept", id="new")

@@ -3,8 +3,8 @@ import torch
 
 from spacy_pu.models import backends
 from spacy_pu.models.acceleration import fastest_backend
+from spacy_pu.models.pieces import WordEncoder
 from spacy_pu.models.transformer import build_transformer_encoder, word_encoder
-from spacy_pu.models.word_encoder import WordEncoder
 from tests import toy
 
 

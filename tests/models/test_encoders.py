@@ -17,9 +17,9 @@ from torch.nn.functional import normalize
 import spacy_pu
 from spacy_pu import InputError, InputWarning
 from spacy_pu.models import acceleration
+from spacy_pu.models.acceleration import float_graph
 from spacy_pu.models.backends import OnnxBackend, TorchBackend
 from spacy_pu.models.listeners import configure_byte_windows
-from spacy_pu.models.onnx_graphs import float_graph
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.models.transformer import build_transformer_encoder, word_encoder
 

@@ -1,6 +1,7 @@
 import random
 
-from spacy_pu.models.windows import batch_by_length, plan_windows
+from spacy_pu.models.backends import batch_by_length
+from spacy_pu.models.pieces import plan_windows
 
 
 def test_windows_keep_every_word_once_and_fit():

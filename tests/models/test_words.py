@@ -2,7 +2,7 @@ import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from spacy_pu.models.word_encoder import TorchWordEncoder
+from spacy_pu.models.pieces import TorchWordEncoder
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import pytest
 import spacy
 
 import spacy_pu
-from spacy_pu.ner.export import to_onnx
+from spacy_pu.ner import export
 from tests import toy
 
 TEXTS = [text for text, _ in toy.sentences(30, seed=3)] + [
@@ -33,7 +33,7 @@ def test_float32_is_kept_where_int8_disagrees(model, tmp_path, monkeypatch):
             tensor.raw_data = bytes(len(tensor.raw_data))
         return spoilt.SerializeToString()
 
-    monkeypatch.setattr(to_onnx, "quantised", spoiled)
+    monkeypatch.setattr(export, "quantised", spoiled)
     found = spacy_pu.export(model, tmp_path / "fast").meta["spacy_pu"]["export"]
     assert (found["kept"], found["agreement"]["float32"]) == ("float32", 1)
     assert found["agreement"]["int8"] < 0.9

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from spacy_pu import InputWarning
-from spacy_pu.ner.training.self_check import warn_if_unbalanced
+from spacy_pu.ner.train import warn_if_unbalanced
 
 
 @pytest.mark.filterwarnings("error")

@@ -2,7 +2,7 @@ import numpy
 import pytest
 
 from spacy_pu.risks import TokenBatch
-from spacy_pu.risks.cmpu import CmpuRisk
+from spacy_pu.risks.pu import CmpuRisk
 
 PROBABILITIES = numpy.array([[0.2, 0.7, 0.1], [0.1, 0.3, 0.6], [0.9, 0.05, 0.05], [0.6, 0.2, 0.2]])
 LABELS = numpy.array([1, 2, 0, 0])

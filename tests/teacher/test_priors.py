@@ -14,13 +14,13 @@ def test_the_estimate_does_not_follow_the_lists_size(listed_share):
     assert [p.share for p in priors] == pytest.approx(
         numpy.bincount(truth)[1:] / len(truth), rel=0.3
     )
-    assert all(p.low <= p.share <= p.high and p.source == "estimated" for p in priors)
+    assert all(p.source == "estimated" for p in priors)
 
 
 def test_given_priors_stand_and_the_sum_stays_below_one():
     features, tokens, _ = synthetic.corpus(0.5)
     priors = choose_priors(features, tokens, {"A": 0.99}, TeacherConfig())
-    assert priors["A"] == (0.99, 0.99, 0.99, "given")
+    assert priors["A"] == (0.99, "given")
     assert 0 < priors["B"].share < 0.01
 
 

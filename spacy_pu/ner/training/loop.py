@@ -1,24 +1,31 @@
 """Training pu_ner from a config as `spacy train` does, with a deadline and checkpoints."""
 
 import gc
+import hashlib
 import random
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import count, islice
 from math import inf
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.util import load_config, registry
-from thinc.api import Config, fix_random_seed
+from thinc.api import Config, Model, Optimizer, fix_random_seed, torch2xp
 
+from spacy_pu.about import __version__
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike
+from spacy_pu.models.cache import cache_folder
+from spacy_pu.models.loading import fingerprint_files, model_files, model_folder
 from spacy_pu.ner.training import batches  # noqa: F401 - registers the batcher
-from spacy_pu.ner.training.checkpoint import Checkpoint
 from spacy_pu.ner.training.readers import passage_examples
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.pu_ner import find_pu_ner
@@ -30,6 +37,69 @@ MIN_STEPS = 20  # a model that has had fewer finds nothing, so these ignore the 
 
 _PACKAGE = Path(__file__).parents[2]
 CONFIGS = next(p / "configs" for p in (_PACKAGE, _PACKAGE.parent) if (p / "configs").is_dir())
+
+
+class Checkpoint:
+    """The trained weights and Adam's moments, in the cache.
+
+    The file is named by a hash of all that decides the run, so that no other run resumes from it.
+    """
+
+    def __init__(self, taught: Sequence[Doc]) -> None:
+        record = replace(TeacherRecord.from_docs(taught), seconds=0)
+        encoder = fingerprint_files(model_files(model_folder(str(record.encoder))))
+        settings = [__version__, read_config("student"), record, encoder]
+        digest = hashlib.sha256(repr(settings).encode())
+        digest.update(DocBin(["ENT_IOB", "ENT_TYPE"], docs=taught).to_bytes())
+        self._path = cache_folder() / "checkpoints" / f"{digest.hexdigest()[:32]}.safetensors"
+
+    def save(self, steps_done: int, model: Model, optimizer: Optimizer) -> None:
+        """Write the checkpoint. A failure only warns, so that training goes on."""
+        arrays = {"steps": model.ops.xp.asarray([steps_done])}
+        for name, key, weights in _parameters(model):
+            if key in optimizer.mom1:
+                moments = {f"{name}/1": optimizer.mom1[key], f"{name}/2": optimizer.mom2[key]}
+                arrays |= {name: weights, **moments}
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            draft = self._path.with_suffix(".part")
+            save_file({name: model.ops.to_numpy(array) for name, array in arrays.items()}, draft)
+            draft.replace(self._path)
+        except (OSError, SafetensorError) as error:
+            warn(f"No checkpoint could be saved ({error}); training goes on.", self._path.parent)
+
+    def restore(self, model: Model, optimizer: Optimizer) -> int:
+        """Load the checkpoint, if there is one, and return the number of steps done."""
+        try:
+            arrays = {name: model.ops.xp.asarray(a) for name, a in load_file(self._path).items()}
+        except (OSError, SafetensorError):
+            return 0
+        steps_done = int(arrays["steps"][0])
+        for name, key, weights in _parameters(model):
+            if name in arrays:
+                weights[...] = arrays[name]
+                optimizer.mom1[key], optimizer.mom2[key] = arrays[f"{name}/1"], arrays[f"{name}/2"]
+                optimizer.nr_update[key] = steps_done
+        for _ in range(steps_done):
+            optimizer.step_schedules()
+        return steps_done
+
+    def discard(self) -> None:
+        """Delete the checkpoint."""
+        for path in (self._path, self._path.with_suffix(".part")):
+            with suppress(OSError):
+                path.unlink()
+
+
+def _parameters(model: Model) -> Iterator[tuple[str, tuple[int, str], Any]]:
+    """Each parameter's name, its optimizer key (which varies between runs), and its array."""
+    for number, node in enumerate(model.walk()):
+        for name in filter(node.has_param, node.param_names):
+            yield f"{number}.{name}", (node.id, name), node.get_param(name)
+        if hasattr(node, "transformer"):
+            [shim] = [shim for layer in node.walk() for shim in layer.shims]
+            for name, weights in node.transformer.named_parameters():
+                yield f"{number}.{name}", (shim.id, name), torch2xp(weights.data)
 
 
 def pipe_config(config: PathLike = "student") -> dict[str, Any]:
