@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 from unicodedata import normalize
 from urllib.parse import unquote
 
 from spacy_pu.io.tables import column_key
-from spacy_pu.records.authors import split_authors, split_keywords
 from spacy_pu.records.names import COLUMNS, KINDS, TAGS
-from spacy_pu.records.values import as_text, strip_markup
+from spacy_pu.records.values import as_text, split_authors, split_items, strip_markup
 
 FIELD_NAMES = (
     *("title", "abstract", "authors", "year", "journal", "volume", "issue", "pages"),
@@ -42,41 +42,40 @@ _RETRACTED = re.compile(r"\s*(retracted( publication| article)?|true|yes|1(\.0)?
 _MISSING = {"na", "n/a", "nan", "null", "none", "-"}
 
 
-def shared_values(fields: Mapping[str, Any], dialect: str, columns: Columns) -> dict[str, Any]:
-    """Return `FIELD_NAMES` and the kind, from a file's fields. `columns` overrides usual names."""
-    record = Fields(fields, dialect, columns)
+def shared_values(record: "Fields") -> dict[str, Any]:
+    """Return `FIELD_NAMES` and the kind, from a file's fields."""
     title, abstract = record.title_and_abstract()
-    cited = _cited(record.first("citation"))  # some tables have no other journal or numbers
-    keywords = (word for value in record.values("keywords") for word in split_keywords(value))
-    journal, pages = record.first("journal"), _pages(record)
-    if cited.get("journal") and journal == record.first("citation"):
-        journal = ""
-    return {
+    keywords = (word for value in record.values("keywords") for word in split_items(value))
+    values = {
         "title": title,
         "abstract": abstract,
         "doi": normal_doi(record.find("doi", _DOI) or _doi_in_link(record.first("url"))),
-        "year": record.find("year", _YEAR) or cited.get("year", ""),
+        "year": record.find("year", _YEAR),
         "authors": split_authors(next(record.values("authors"), None)),
-        "journal": journal or cited.get("journal", ""),
-        "volume": record.first("volume").removesuffix(".0") or cited.get("volume", ""),
-        "issue": record.first("issue").removesuffix(".0") or cited.get("issue", ""),
-        "pages": pages or cited.get("pages", ""),
+        "journal": record.first("journal"),
+        "volume": record.first("volume").removesuffix(".0"),
+        "issue": record.first("issue").removesuffix(".0"),
+        "pages": _pages(record),
         "pmid": _pmid(record),
         "keywords": tuple(dict.fromkeys(keywords)),
         "url": record.first("url").partition(" ")[0].rstrip(";"),
         "kind": _kind(record.first("kind")),
     }
-
-
-def has_text_column(keys: set[str]) -> bool:
-    """Whether any of these column keys is a usual one for a title, an abstract or a text."""
-    return any(keys.intersection(COLUMNS[name] + TAGS[""][name]) for name in ("title", "abstract"))
+    citation = record.first("citation")  # some tables have the journal and numbers only here
+    matches = (pattern.search(citation[:_MAX_CITATION_CHARACTERS]) for pattern in _CITATIONS)
+    if citation and (match := next(filter(None, matches), None)):
+        values |= {k: v for k, v in match.groupdict().items() if v and values[k] in ("", citation)}
+    return values
 
 
 def known_fields(names: Iterable[str], columns: Columns, dialect: str = "") -> set[str]:
     """Return the shared fields that a header with these names has columns for."""
-    header = Fields(dict.fromkeys(names, "filled"), dialect, columns)
-    return set(filter(header.first, FIELD_NAMES))
+    return set(filter(_match(tuple(names), dialect, tuple(columns.items())).get, FIELD_NAMES))
+
+
+def has_text(names: Iterable[str], columns: Columns, dialect: str = "") -> bool:
+    """Whether any of these names stands for a title, an abstract or a text."""
+    return not known_fields(names, columns, dialect).isdisjoint(("title", "abstract"))
 
 
 def normal_doi(text: str) -> str:
@@ -95,7 +94,7 @@ def tag_dialect(fields: Mapping[str, Any]) -> str:
 
 
 class Fields:
-    """A file's fields, looked up by what they mean."""
+    """A file's fields, looked up by what they mean. `columns` overrides the usual names."""
 
     def __init__(self, fields: Mapping[str, Any], dialect: str, columns: Columns) -> None:
         self.fields = fields
@@ -137,7 +136,7 @@ class Fields:
 
     def is_retracted(self) -> bool:
         """Whether a publication type or a column says that the publication was retracted."""
-        marks = (mark for value in self.values("retracted") for mark in split_keywords(value))
+        marks = (mark for value in self.values("retracted") for mark in split_items(value))
         return any(map(_RETRACTED.fullmatch, marks))
 
 
@@ -152,7 +151,8 @@ def _match(
     given = {field: column_key(name) for field, name in columns}
     found = {}
     for field, keys in COLUMNS.items():
-        usual = [key for key in keys + TAGS[dialect].get(field, ()) if key not in given.values()]
+        tags = TAGS[dialect].get(field, "").split()
+        usual = [key for key in keys + tags if key not in given.values()]
         # A named column that this file lacks may be meant for another file.
         chosen = [given[field]] if given.get(field) in by_key else usual
         found[field] = [name for key in chosen for name in by_key.get(key, [])]
@@ -163,13 +163,6 @@ def _match(
         found["issue"] += by_key.get("number", [])
         found["kind"] += by_key.get("type", []) if "biblio volume" in by_key else []  # OpenAlex
     return found
-
-
-def _cited(citation: str) -> dict[str, str]:
-    """Return the parts of a citation that a database wrote in one cell."""
-    matches = (pattern.search(citation[:_MAX_CITATION_CHARACTERS]) for pattern in _CITATIONS)
-    match = next(filter(None, matches), None) if citation else None
-    return match.groupdict("") if match else {}
 
 
 def _doi_in_link(url: str) -> str:
@@ -199,17 +192,14 @@ def _pmid(record: Fields) -> str:
     elif not database or re.search("pubmed|medline|nlm", database):
         accession = record.first("accession")
         candidates.append(accession if 5 <= len(accession) <= 8 else "")
-    found = next(filter(None, map(_PMID.fullmatch, candidates)), None)
-    if found:
+    notes = (note for value in record.values("notes") for note in split_items(value))
+    matches = chain(
+        map(_PMID.fullmatch, candidates),
+        [re.fullmatch(r"(?:MEDLINE|PMID):(\d+)", record.first("accession"))],
+        map(_PMID_IN_TEXT.match, notes),  # further down, a PMID is a comment's or an erratum's
+    )
+    if found := next(filter(None, matches), None):
         return found[1]
-    labelled = re.fullmatch(r"(?:MEDLINE|PMID):(\d+)", record.first("accession"))
-    if labelled:
-        return labelled[1]
-    # Elsewhere in a note, a PMID is that of a comment or an erratum.
-    notes = (note for value in record.values("notes") for note in split_keywords(value))
-    leading = next(filter(None, map(_PMID_IN_TEXT.match, notes)), None)
-    if leading:
-        return leading[1]
     return record.find("pmid", _PMID_IN_TEXT) or record.find("url", _PMID_IN_TEXT)
 
 

@@ -1,9 +1,10 @@
 """Opening an export, for both jobs. A file's format is told by its name or its opening."""
 
 import re
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from spacy_pu.errors import InputError
 from spacy_pu.io import limits
@@ -34,26 +35,21 @@ _FENCE = re.compile(r"\A[^\"{`]{0,300}?^```\w*[ \t]*(?=[\r\n])", re.M)
 
 
 class ExportFile(TextFile):
-    """An export as text. Of one that was pasted in a Markdown fence, the rest reads as blank.
-
-    last_line: the last line that was read, with its end.
-    """
+    """An export as text. Of one that was pasted in a Markdown fence, the rest reads as blank."""
 
     def __init__(self, file: TextFile) -> None:
         vars(self).update(vars(file))  # its encoding is known already
-        self.last_line, self._is_fenced = "", bool(_FENCE.match(self.head))
+        self._is_fenced = bool(_FENCE.match(self.head))
         if self._is_fenced:
-            self.head = "".join(_inside_fences(iter(self.head.splitlines(keepends=True))))
+            self.head = "".join(_inside_fences(self.head.splitlines(keepends=True)))
 
     def raw_lines(self, limit: int = limits.MAX_LINE_CHARACTERS) -> Iterator[tuple[int, str]]:
         """Yield numbered lines with their ends."""
         lines = (line for _, line in super().raw_lines(limit))
-        for number, line in enumerate(_inside_fences(lines) if self._is_fenced else lines, 1):
-            self.last_line = line
-            yield number, line
+        return enumerate(_inside_fences(lines) if self._is_fenced else lines, 1)
 
 
-def _inside_fences(lines: Iterator[str]) -> Iterator[str]:
+def _inside_fences(lines: Iterable[str]) -> Iterator[str]:
     is_inside = False
     for line in lines:
         is_fence = line.startswith("```")
@@ -92,7 +88,7 @@ def read_fields(
     if is_bibtex(file):
         return "", read_bibtex(file)
     if may_be_table(file, columns or {}):
-        return "", read_rows(file, columns, lambda: file.last_line)
+        return "", read_rows(file, columns)
     cause = "This is no export: it has neither tagged records nor a table."
     raise InputError(cause, f"Give {FORMATS}.", path, page_remedy=_EXPORT_AGAIN)
 
@@ -101,7 +97,11 @@ def refuse_other_kinds(path: Path) -> None:
     """Raise an error that says what the file is, if it is a PDF, a document or an archive."""
     start = read_bytes(path, 16)
     kind = next((name for signature, name in _OTHER_KINDS if signature.match(start)), "")
-    names = _archived_names(path) if start.startswith(b"PK") else set()
+    names: set[str] = set()
+    if start.startswith(b"PK"):
+        # The reader of workbooks reports a damaged archive.
+        with open_binary(path) as file, suppress(BadZipFile, ValueError, NotImplementedError):
+            names = set(ZipFile(file).namelist())
     if "word/document.xml" in names or (is_workbook(path) and suffix_of(path) == ".doc"):
         kind = "a Word document"
     elif names and names.isdisjoint(("xl/workbook.xml", "xl/workbook.bin", "content.xml")):
@@ -109,11 +109,3 @@ def refuse_other_kinds(path: Path) -> None:
         raise InputError(cause, "Unpack it, and use the files inside.", path)
     if kind:
         raise InputError(f"This is no export, but {kind}.", _EXPORT_AGAIN, path)
-
-
-def _archived_names(path: Path) -> set[str]:
-    with open_binary(path) as file:
-        try:
-            return set(zipfile.ZipFile(file).namelist())
-        except (zipfile.BadZipFile, ValueError, NotImplementedError):
-            return set()  # the reader of workbooks says that it is damaged

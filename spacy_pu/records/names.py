@@ -1,140 +1,95 @@
 """What databases and reference managers call each field, as column keys, best first."""
 
 
-def _keys(names: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in names.split(",") if name.strip())
-
-
 def _pairs(text: str) -> dict[str, str]:
     return {name.strip(): tag for name, _, tag in (p.rpartition(" ") for p in text.split(", "))}
 
 
-COLUMNS = {
-    "title": _keys(
+_COLUMNS = {
+    "title": (
         "title, article title, document title, primary title, title primary, item title, "
         "study title, paper title, brief title, official title, scientific title, public title, "
         "display name"
     ),
-    "abstract": _keys(
+    "abstract": (
         "abstract, abstract note, notes abstract, abstract text, brief summary, summary, text"
     ),
-    "authors": _keys(
+    "authors": (
         "authors, author, author names, author s, authors primary, author full names, "
         "contributors, first authors, authorships author display name, authorships raw author name"
     ),
-    "year": _keys(
+    "year": (
         "year, publication year, published year, pub year, year of publication, "
         "publication date, pub date, pubdate, date of publication, issued, date"
     ),
-    "journal": _keys(
+    "journal": (
         "journal, source title, publication title, journal book, journal name, journal title, "
         "journaltitle, periodical full, periodical, secondary title, container title, pubtitle, "
         "booktitle, periodical abbrev, journal abbreviation, primary location source display name"
     ),
-    "volume": _keys("volume, journal volume, vol, biblio volume"),
-    "issue": _keys("issue, journal issue, biblio issue"),
-    "pages": _keys(
+    "volume": "volume, journal volume, vol, biblio volume",
+    "issue": "issue, journal issue, biblio issue",
+    "pages": (
         "pages, page, pagination, start page, first page, page start, startpage, biblio first page"
     ),
-    "last page": _keys("end page, last page, page end, other pages, endpage, biblio last page"),
-    "article number": _keys("article number, art no"),
-    "doi": _keys("doi, item doi, doi link, digitalobjectidentifier, electronic resource num"),
-    "pmid": _keys("pmid, pubmedid, pubmed id, medline pmid, ids pmid"),
-    "accession": _keys("accession number, accession num"),
-    "database": _keys("database, name of database, remote database name, remote database provider"),
-    "keywords": _keys(
+    "last page": "end page, last page, page end, other pages, endpage, biblio last page",
+    "article number": "article number, art no",
+    "doi": "doi, item doi, doi link, digitalobjectidentifier, electronic resource num",
+    "pmid": "pmid, pubmedid, pubmed id, medline pmid, ids pmid",
+    "accession": "accession number, accession num",
+    "database": "database, name of database, remote database name, remote database provider",
+    "keywords": (
         "keywords, keyword, key words, author keywords, manual tags, index keywords, mesh terms, "
         "emtree medical index terms major focus, emtree drug index terms major focus"
     ),
-    "url": _keys("url, link, study url, documenturl"),
-    "kind": _keys(
+    "url": "url, link, study url, documenturl",
+    "kind": (
         "record type, reference type, ref type, item type, entrytype, document type, "
         "publication type, content type"
     ),
-    "notes": _keys("notes, note, extra, annote"),
-    "citation": _keys("citation, source"),
-    "retracted": _keys(
+    "notes": "notes, note, extra, annote",
+    "citation": "citation, source",
+    "retracted": (
         "retracted, is retracted, publication type, publication types, document type, pt, dt, m3"
     ),
 }
+COLUMNS = {field: names.split(", ") for field, names in _COLUMNS.items()}
 
-_SHARED_TAGS = {
-    "title": ("ti", "t1", "bti"),
-    "abstract": ("ab", "n2"),
-    "authors": ("fau", "af", "au", "a1"),
-    "year": ("py", "y1"),
-    "volume": ("vl", "vi"),
-    "doi": ("do", "di"),
+# The tags of RIS, nbib and Web of Science. One tag can mean different things: IS is PubMed's ISSN.
+_TAGS = {
+    "title": ("ti t1 bti", "ti bti tt", "ti t1 bti"),
+    "abstract": ("ab n2", "ab oab", "ab n2"),
+    "authors": ("au a1", "fau au cn", "af au ca"),
+    "year": ("py y1 da", "dp", "py y1"),
+    "journal": ("t2 jf jo ja j2 j1 bt", "jt ta bti", "so ji"),
+    "volume": ("vl vi", "vl vi", "vl vi"),
+    "issue": ("is", "ip", "is"),
+    "pages": ("sp", "pg", "bp"),
+    "last page": ("ep", "", "ep"),
+    "article number": ("c7", "", "ar"),
+    "doi": ("do di l3 m3", "lid aid", "do di"),
+    "pmid": ("pm", "", "pm"),
+    "accession": ("an", "", ""),
+    "database": ("db dp", "", ""),
+    "keywords": ("kw", "mh ot", "de id"),
+    "url": ("ur", "", ""),
+    "kind": ("ty", "", "dt"),
+    "notes": ("n1 c3 m2 u1", "", ""),
+    "citation": ("so", "", ""),
 }
-_RIS_TAGS = _SHARED_TAGS | {
-    "authors": ("au", "a1"),
-    "year": ("py", "y1", "da"),
-    "journal": ("t2", "jf", "jo", "ja", "j2", "j1", "bt"),
-    "issue": ("is",),
-    "pages": ("sp",),
-    "last page": ("ep",),
-    "article number": ("c7",),
-    "doi": ("do", "di", "l3", "m3"),
-    "pmid": ("pm",),
-    "accession": ("an",),
-    "database": ("db", "dp"),
-    "keywords": ("kw",),
-    "url": ("ur",),
-    "kind": ("ty",),
-    "notes": ("n1", "c3", "m2", "u1"),
-    "citation": ("so",),
-}
-# The same tag means different things: IS is PubMed's ISSN, and PG is Web of Science's page count.
 TAGS = {
-    "": _RIS_TAGS | _SHARED_TAGS,
-    "ris": _RIS_TAGS,
-    "nbib": _SHARED_TAGS
-    | {
-        "title": ("ti", "bti", "tt"),
-        "abstract": ("ab", "oab"),
-        "authors": ("fau", "au", "cn"),
-        "year": ("dp",),
-        "journal": ("jt", "ta", "bti"),
-        "issue": ("ip",),
-        "pages": ("pg",),
-        "doi": ("lid", "aid"),
-        "keywords": ("mh", "ot"),
-    },
-    "wos": _SHARED_TAGS
-    | {
-        "authors": ("af", "au", "ca"),
-        "journal": ("so", "ji"),
-        "issue": ("is",),
-        "pages": ("bp",),
-        "last page": ("ep",),
-        "article number": ("ar",),
-        "pmid": ("pm",),
-        "keywords": ("de", "id"),
-        "kind": ("dt",),
-    },
+    dialect: {field: tags[at] for field, tags in _TAGS.items()}
+    for at, dialect in enumerate(("ris", "nbib", "wos"))
 }
+TAGS[""] = TAGS["ris"] | {"authors": "fau af au a1", "year": "py y1", "doi": "do di"}  # in a table
 
-# The first of these words that a file's name for a type holds gives its RIS type.
-KINDS = {
-    "article": "JOUR",
-    "journal": "JOUR",
-    "case report": "JOUR",
-    "abstract": "ABST",
-    "conference": "CPAPER",
-    "proceedings": "CPAPER",
-    "chapter": "CHAP",
-    "section": "CHAP",
-    "incollection": "CHAP",
-    "inbook": "CHAP",
-    "thesis": "THES",
-    "dissertation": "THES",
-    "review": "JOUR",
-    "book": "BOOK",
-    "report": "RPRT",
-    "preprint": "UNPB",
-    "unpublished": "UNPB",
-    "web": "ELEC",
-}
+# A publication type gets the RIS type of the first of these words that it contains.
+KINDS = _pairs(
+    "article JOUR, journal JOUR, case report JOUR, abstract ABST, conference CPAPER, "
+    "proceedings CPAPER, chapter CHAP, section CHAP, incollection CHAP, inbook CHAP, thesis THES, "
+    "dissertation THES, review JOUR, book BOOK, report RPRT, preprint UNPB, unpublished UNPB, "
+    "web ELEC"
+)
 
 # Other tagged formats are read under the RIS tags that mean the same.
 ENDNOTE_TAGS = _pairs(

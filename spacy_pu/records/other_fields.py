@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from spacy_pu.io.tables import column_key
-from spacy_pu.records.authors import split_authors
 from spacy_pu.records.fields import FIELD_NAMES, Fields, normal_doi, tag_dialect
 from spacy_pu.records.names import RIS_TAG_OF
 from spacy_pu.records.reference import Reference
-from spacy_pu.records.values import as_strings, as_text, strip_markup
+from spacy_pu.records.values import as_strings, as_text, split_authors, strip_markup
 
 RIS_TAG = re.compile(r"(?!ER)[A-Z][A-Z0-9]")
 _TAG = re.compile(r"[A-Z][A-Z0-9]{1,3}")
-_MIN_TELLING_CHARACTERS = 12
+_MIN_DISTINCTIVE_CHARACTERS = 12
 _DATABASES = {"nbib": "PubMed", "wos": "WoS"}
 _LISTS = ("A2", "A3", "A4", "ED", "UR", "L1")  # a table joins their values with semicolons
 
@@ -80,8 +79,8 @@ def _repeated_names(reference: Reference, fields: Fields) -> set[str]:
     for field in ("title", "abstract", "year", "journal", "doi", "pmid"):
         shared = getattr(reference, field).replace("; ", " ")
         # A long value under any name is no coincidence: the user named that column.
-        is_telling = len(shared) > _MIN_TELLING_CHARACTERS and field != "doi"
-        for name in reference.fields if is_telling else fields.names(field):
+        is_distinctive = len(shared) > _MIN_DISTINCTIVE_CHARACTERS and field != "doi"
+        for name in reference.fields if is_distinctive else fields.names(field):
             text = as_text(reference.fields[name], " ")
             if shared and len(text) >= len(shared) and _normalised(text, field) == shared:
                 names.add(name)

@@ -1,18 +1,18 @@
-"""One bibliographic record, with the same fields whatever its source."""
+"""One bibliographic record, with the same fields whatever its source, and merging duplicates."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from math import inf
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from spacy_pu.records.fields import Fields
+from spacy_pu.records.fields import FIELD_NAMES, Fields
 
 # How databases mark a title. "Retraction: ..." is the notice, which is another publication.
 RETRACTED_TITLE = re.compile(
     r"^\W*(?:RETRACTED(?: ARTICLE)?\b|(?i:retracted(?: article)?)(?= ?[:\])]))\W*"
     r"|[(\[](?i:retracted(?: article\b.*| in\b.*|[)\]]\W*$)|retraction in\b.*)"
 )
+_FILLED_IN = {*FIELD_NAMES, "kind"} - {"authors", "keywords"}
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,6 @@ class Reference:
         """The title and the abstract, on two lines."""
         return "\n".join(part for part in (self.title, self.abstract) if part)
 
-    @property
-    def reading_order(self) -> tuple[float, float] | None:
-        """A sort key, if it is known when this was read: earlier rounds first, and then by rank."""
-        order = self.screened_order or inf, self.earlier_rank or inf
-        is_known = self.earlier_decisions and self.screened_order != 0 and min(order) < inf
-        return order if is_known else None
-
     def to_dict(self) -> dict[str, Any]:
         """Return the filled attributes as values that JSON can hold."""
         values = vars(self) | {
@@ -104,3 +97,41 @@ class Reference:
             "earlier_decisions": tuple(EarlierDecision(**decision) for decision in decisions),
         }
         return cls(**restored)
+
+
+def agreed_decision(decisions: Iterable[EarlierDecision]) -> bool | None:
+    """Return True if all the decisions include, False if all exclude, and otherwise None."""
+    values = {decision.value for decision in decisions}
+    return True if values == {"include"} else False if values == {"exclude"} else None
+
+
+def merge_references(records: Sequence[Reference]) -> Reference:
+    """Return the longest record, with its gaps filled from the others and all their decisions.
+
+    The title is one that is marked as retracted, if there is any.
+    """
+    # Ties go by the text, so that every round picks the one whose vector is cached.
+    records = sorted(records, key=lambda record: (len(record.text), record.text), reverse=True)
+    values: dict[str, Any] = {
+        name: next(filter(None, (getattr(record, name) for record in records)), "")
+        for name in _FILLED_IN
+    }
+    titles = (record.title for record in records)
+    values["title"] = next(filter(RETRACTED_TITLE.search, titles), values["title"])
+    fields = dict(records[0].fields)
+    for record in records[1:]:
+        fields |= {name: value for name, value in record.fields.items() if not fields.get(name)}
+    keywords = {word.casefold(): word for record in records[::-1] for word in record.keywords}
+    decisions = tuple(dict.fromkeys(d for record in records for d in record.earlier_decisions))
+    for name in ("screened_order", "earlier_rank", "search"):
+        values[name] = min({getattr(record, name) for record in records} - {None}, default=None)
+    return replace(
+        records[0],
+        **values,
+        fields=fields,
+        copies=tuple(copy for record in records for copy in record.copies or [record]),
+        authors=max((record.authors for record in records), key=len),
+        keywords=tuple(keywords.values()),
+        earlier_decisions=decisions,
+        decision=agreed_decision(decisions) if decisions else records[0].decision,
+    )

@@ -13,49 +13,22 @@ from spacy_pu.errors import InputError, warn
 from spacy_pu.io import limits
 from spacy_pu.io.files import PathLike, files_with_suffixes, suffix_of
 from spacy_pu.io.set_aside import reject
-from spacy_pu.io.tables import column_key
 from spacy_pu.io.text import TextFile
-from spacy_pu.records.decisions import split_ranking_columns
-from spacy_pu.records.earlier import DecisionReader
-from spacy_pu.records.fields import FIELD_NAMES, Columns, Fields, shared_values
+from spacy_pu.records.decisions import DECISION_ROLES, DecisionReader, split_ranking_columns
+from spacy_pu.records.fields import FIELD_NAMES, Columns, Fields, has_text, shared_values
 from spacy_pu.records.files import READ_SUFFIXES, TEXT_SUFFIXES, is_export, read_fields
 from spacy_pu.records.reference import Reference
-from spacy_pu.records.tables import FORMATS, header_tests, unknown_columns
+from spacy_pu.records.tables import FORMATS, unknown_columns
 
 Records = PathLike | Iterable[PathLike | Mapping[str, Any] | Reference]
 
-COLUMN_ROLES = (*FIELD_NAMES, "decision", "reason", "note", "reviewer")
+COLUMN_ROLES = FIELD_NAMES + DECISION_ROLES
 _SUFFIXES = TEXT_SUFFIXES + READ_SUFFIXES
 _MAX_NAME_WORDS = 3  # a longer string that names no file is a text
 _EXPONENT = re.compile(r"\d([.,]\d+)?E\+?\d+", re.I)
 
 
 def read_references(
-    path: PathLike,
-    columns: Columns | None = None,
-    *,
-    decisions: bool = True,
-    encoding: str | None = None,
-) -> Iterator[Reference]:
-    """Read the records of a file or a folder.
-
-    columns: the column for any of `COLUMN_ROLES`, where a table has an unusual name for it.
-    decisions: whether to read the screening decisions that come with the records.
-    """
-    path, columns = Path(path), _checked(columns)
-    is_folder = path.is_dir()
-    for file in files_with_suffixes(path, _SUFFIXES, f"Give {FORMATS}.") if is_folder else [path]:
-        is_text = is_folder and suffix_of(file) in TEXT_SUFFIXES
-        text = TextFile(file, encoding) if is_text else None
-        if text and not is_export(text, columns):
-            fields = {"text": text.read(limits.MAX_DOCUMENT_CHARACTERS)}
-            yield from _build("", [(1, fields)], file, {}, decisions)
-        else:
-            found = read_fields(text or file, columns, encoding)
-            yield from _build(*found, file, columns, decisions)
-
-
-def as_references(
     items: Records,
     columns: Columns | None = None,
     *,
@@ -63,17 +36,37 @@ def as_references(
     decisions: bool = True,
     encoding: str | None = None,
 ) -> Iterator[Reference]:
-    """Read records from a path, a data frame, or paths, dicts, texts and `Reference`s."""
+    """Read records from a file, a folder, a data frame, or paths, dicts, texts and `Reference`s.
+
+    columns: the column for any of `COLUMN_ROLES`, where a table has an unusual name for it.
+    decisions: whether to read the screening decisions that come with the records.
+    """
+    columns = {role.strip().lower(): name for role, name in (columns or {}).items() if name}
+    if unknown := [role for role in columns if role not in COLUMN_ROLES]:
+        raise InputError(f"There is no field {unknown[0]!r}.", f"Use {', '.join(COLUMN_ROLES)}.")
     for path, records in split_inputs(items):
         if path is not None:
-            yield from read_references(path, columns, decisions=decisions, encoding=encoding)
-            continue
+            yield from _read_path(path, columns, decisions, encoding)
         for is_built, run in groupby(enumerate(records, 1), lambda r: isinstance(r[1], Reference)):
             if is_built:
                 yield from (replace(one, source=one.source or source) for _, one in run)
             else:
                 rows = ((at, _as_fields(record, source, at)) for at, record in run)
-                yield from _build("", rows, source, _checked(columns), decisions)
+                yield from _build("", rows, source, columns, decisions)
+
+
+def _read_path(
+    path: Path, columns: Columns, decisions: bool, encoding: str | None
+) -> Iterator[Reference]:
+    is_folder = path.is_dir()
+    for file in files_with_suffixes(path, _SUFFIXES, f"Give {FORMATS}.") if is_folder else [path]:
+        text = TextFile(file, encoding) if is_folder and suffix_of(file) in TEXT_SUFFIXES else None
+        if text and not is_export(text, columns):
+            fields = {"text": text.read(limits.MAX_DOCUMENT_CHARACTERS)}
+            yield from _build("", [(1, fields)], file, {}, decisions)
+        else:
+            dialect, records = read_fields(text or file, columns, encoding)
+            yield from _build(dialect, records, file, columns, decisions)
 
 
 def split_inputs(items: Any) -> list[tuple[Path | None, list[Any]]]:
@@ -82,11 +75,10 @@ def split_inputs(items: Any) -> list[tuple[Path | None, list[Any]]]:
         return [(Path(items), [])]
     if hasattr(items, "columns"):  # a pandas or Polars data frame
         items = items.to_dicts() if hasattr(items, "to_dicts") else items.to_dict("records")
+    items = [items] if isinstance(items, Mapping | Reference) else items
     inputs: list[tuple[Path | None, list[Any]]] = []
-    for is_path, run in groupby(
-        [items] if isinstance(items, Mapping | Reference) else items, _is_path
-    ):
-        found: list[Any] = list(run)
+    for is_path, run in groupby(items, _is_path):
+        found = list(run)
         inputs += [(Path(path), []) for path in found] if is_path else [(None, found)]
     return inputs
 
@@ -126,13 +118,6 @@ def _as_json(value: Any) -> Any:
     return None if str(value) in ("<NA>", "NaT") else str(value)
 
 
-def _checked(columns: Columns | None) -> dict[str, str]:
-    named = {role.strip().lower(): name for role, name in (columns or {}).items() if name}
-    if unknown := [role for role in named if role not in COLUMN_ROLES]:
-        raise InputError(f"There is no field {unknown[0]!r}.", f"Use {', '.join(COLUMN_ROLES)}.")
-    return named
-
-
 def _build(
     dialect: str,
     records: Iterable[tuple[int, dict[str, Any]]],
@@ -140,25 +125,23 @@ def _build(
     columns: Columns,
     with_decisions: bool,
 ) -> Iterator[Reference]:
-    earlier, tests = DecisionReader(path, columns), header_tests(columns)
-    has_text, first, rounded = bool(dialect), None, []
+    earlier, any_has_text, first, rounded = DecisionReader(path, columns), bool(dialect), None, []
     for line, all_fields in records:
-        has_text = has_text or any(test(set(map(column_key, all_fields))) for test in tests)
+        any_has_text = any_has_text or has_text(all_fields, columns)
         first = first or (line, all_fields)
         fields, own = split_ranking_columns(all_fields) if with_decisions else (all_fields, {})
-        values = shared_values(fields, dialect, columns)
+        record = Fields(fields, dialect, columns)
+        values = shared_values(record)
         reference = Reference(**values, fields=fields, dialect=dialect, source=str(path))
         if with_decisions:
             earlier.read(reference, own, line)
-        if not reference.pmid and _EXPONENT.fullmatch(
-            Fields(fields, dialect, columns).first("pmid")
-        ):
+        if not reference.pmid and _EXPONENT.fullmatch(record.first("pmid")):
             rounded.append(line)
         if len(reference.text) > limits.MAX_DOCUMENT_CHARACTERS:
             reject(limits.over_limit("record", limits.MAX_DOCUMENT_CHARACTERS, path, line), fields)
         else:
             yield reference
-    if first and not has_text:
+    if first and not any_has_text:
         raise unknown_columns("field", first[1], columns, path, first[0])
     if rounded:
         cause = f"{len(rounded)} PMID(s) were rounded by a spreadsheet, and are not used."

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from spacy_pu.records.decisions import as_note, is_decision_keyword
-from spacy_pu.records.earlier import from_notes, summary
+from spacy_pu.records.decisions import as_note, from_notes, is_decision_keyword, summary
 from spacy_pu.records.other_fields import RIS_TAG, other_fields
 from spacy_pu.records.reference import Reference
 from spacy_pu.records.values import as_strings, as_text

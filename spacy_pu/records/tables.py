@@ -1,7 +1,9 @@
 """Reading records from the rows of a table or a workbook."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -9,10 +11,10 @@ from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import suffix_of
 from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.spreadsheets import without_formula_guard
-from spacy_pu.io.tables import IsHeader, Table, column_key, read_delimited, read_workbook
+from spacy_pu.io.tables import column_key, read_delimited, read_workbook
 from spacy_pu.io.text import TextFile
 from spacy_pu.records.decisions import is_ranking
-from spacy_pu.records.fields import Columns, Fields, has_text_column, known_fields
+from spacy_pu.records.fields import Columns, Fields, has_text, known_fields
 
 FORMATS = "RIS, nbib, Web of Science, BibTeX, EndNote or PubMed XML, a table or JSONL"
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
@@ -24,20 +26,13 @@ _MAX_LABEL_CHARACTERS = 100
 _TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum(me)?|count|gesamt)\b[\W\d]*", re.I)
 
 
-def header_tests(columns: Columns) -> list[IsHeader]:
-    """Return the tests for a header: one with the named columns, or else with the usual ones."""
-    named = {column_key(columns[role]) for role in ("title", "abstract") if role in columns}
-    return [lambda keys: bool(keys & named), has_text_column]
-
-
 def is_table(file: TextFile, columns: Columns) -> bool:
     """Whether a file that could be prose opens with a table's header."""
     header, *rows = _first_rows(file)
-    known = known_fields(header, columns)
-    if known.isdisjoint(("title", "abstract")):
+    if not has_text(header, columns):
         return False
     # One known name may be a heading in a table of contents, or the first label of a form.
-    return len(known) > 1 or (
+    return len(known_fields(header, columns)) > 1 or (
         all(name.strip('"')[:1].isalpha() for name in header)
         and all(len(row) >= len(header) > 1 for row in rows[:-1] or rows or [[]])
         and not known_fields((row[0] for row in rows), columns)
@@ -57,22 +52,18 @@ def may_be_table(file: TextFile, columns: Columns) -> bool:
 
 def _first_rows(file: TextFile) -> list[list[str]]:
     lines = islice(filter(str.strip, file.head.splitlines()), _MAX_FIRST_ROWS)
-    return [_SEPARATOR.split(line) for line in lines] or [[]]
+    return [_SEPARATOR.split(line) for line in list(lines) or [""]]
 
 
-def read_rows(
-    source: Path | TextFile, named: Columns | None, last_line: Callable[[], str] = str
-) -> Objects:
-    """Yield each row that is a record. `last_line` gives the end of a text file once it is read."""
-
-    def read(*tests: IsHeader) -> Table | None:
-        if isinstance(source, Path):
-            return read_workbook(source, *tests)
-        return read_delimited(source, *tests)
-
-    path = source if isinstance(source, Path) else source.path
+def read_rows(source: Path | TextFile, named: Columns | None) -> Objects:
+    """Yield each row of a workbook or a text file that is a record."""
+    if isinstance(source, Path):
+        path, read = source, partial(read_workbook, source)
+    else:
+        path, read = source.path, partial(read_delimited, source)
     columns = named or {}
-    if not (table := read(*header_tests(columns))):
+    given = {column_key(columns[role]) for role in ("title", "abstract") if role in columns}
+    if not (table := read(lambda keys: bool(keys & given), lambda keys: has_text(keys, {}))):
         table = read(lambda keys: len(keys - {""}) > 2, lambda keys: len(keys - {""}) > 1, any)
         raise unknown_columns("column", table.header if table else [], named, path, 1)
     if [column_key(name) for name in table.header] == ["summary"] and table.above:
@@ -92,7 +83,7 @@ def read_rows(
             yield line, fields
     if skipped:
         warn(f"Skipped {len(skipped)} row(s) with a total or a remark.", path, skipped[0])
-    if line and not fields.get(table.header[-1], "filled") and _is_unfinished(last_line()):
+    if line and not fields.get(table.header[-1], "filled") and _is_unfinished(source):
         warn("The last row lacks some of its cells, so the file may be cut off.", path, line)
 
 
@@ -123,9 +114,10 @@ def _is_remark(row: dict[str, str], columns: Columns) -> bool:
     return is_alone and is_first and not any(map(fields.first, ("title", "abstract", "authors")))
 
 
-def _is_unfinished(line: str) -> bool:
-    """Whether a line whose last column is empty stops before that column's separator."""
-    return not re.search(r'(^|[\r\n,;|\t])("")? *\Z', line[-20:])
+def _is_unfinished(source: Path | TextFile) -> bool:
+    """Whether a text file, whose last cell is empty, stops before that cell's separator."""
+    last = deque(source.raw_lines() if isinstance(source, TextFile) else (), maxlen=1)
+    return any(not re.search(r'(^|[\r\n,;|\t])("")? *\Z', line[-20:]) for _, line in last)
 
 
 def unknown_columns(

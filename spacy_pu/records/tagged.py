@@ -13,7 +13,7 @@ from spacy_pu.io import limits
 from spacy_pu.io.files import suffix_of
 from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.text import TextFile
-from spacy_pu.records.fields import known_fields
+from spacy_pu.records.fields import has_text
 from spacy_pu.records.names import ENDNOTE_TAGS, OVID_TAGS, REFWORKS_TAGS
 
 # EndNote lists these one to a line under a single tag.
@@ -100,8 +100,7 @@ def has_tagged_text(file: TextFile) -> bool:
     if not (syntax := detect_syntax(file)):
         return False
     tags = {line[1] for line in map(syntax.line.match, file.head.splitlines()) if line}
-    names = (syntax.renamed.get(tag, tag) for tag in tags)
-    return not known_fields(names, {}, syntax.dialect).isdisjoint(("title", "abstract"))
+    return has_text((syntax.renamed.get(tag, tag) for tag in tags), {}, syntax.dialect)
 
 
 def read_tagged(file: TextFile, syntax: Syntax) -> Objects:

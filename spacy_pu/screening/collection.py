@@ -10,10 +10,8 @@ from itertools import accumulate
 import numpy
 
 from spacy_pu.errors import InputError
-from spacy_pu.records.earlier import agreed_decision
-from spacy_pu.records.merging import merge_references
-from spacy_pu.records.ranking import RankedReference
-from spacy_pu.records.reference import EarlierDecision, Reference
+from spacy_pu.records.export import RankedReference
+from spacy_pu.records.reference import EarlierDecision, Reference, agreed_decision, merge_references
 from spacy_pu.scale.shards import LazyList, concatenated
 from spacy_pu.screening.duplicates import DoubtfulPair
 from spacy_pu.screening.project.earlier import import_marks, screened_orders

@@ -20,8 +20,8 @@ from spacy_pu.options import TAG, Options, takes_options
 from spacy_pu.pipeline.doc_expander import DocExpander
 from spacy_pu.rankers.cutoff import Estimate
 from spacy_pu.rankers.expansion import DEFAULT_SHARE, Expansion
+from spacy_pu.records.export import EXPORT_SUFFIXES, RankedReference, write_ranking
 from spacy_pu.records.fields import Columns
-from spacy_pu.records.ranking import RANKING_SUFFIXES, RankedReference, write_ranking
 from spacy_pu.records.references import Records, split_inputs
 from spacy_pu.scale.shards import LazyList, spool
 from spacy_pu.scale.workers import open_workers
@@ -92,7 +92,7 @@ def expand(
     output = None if output is None else Path(output)
     check_rule(stopping_rule)
     with locked(output), locked(report):
-        for path, suffixes in ((output, RANKING_SUFFIXES), (report, REPORT_SUFFIXES)):
+        for path, suffixes in ((output, EXPORT_SUFFIXES), (report, REPORT_SUFFIXES)):
             if path is not None:
                 check_output_file(Path(path), suffixes, overwrite=options.overwrite, inputs=paths)
         use_device(-1 if options.ray_address else options.gpu_id)  # a Ray driver needs no GPU

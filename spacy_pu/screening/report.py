@@ -12,7 +12,7 @@ from spacy_pu.rankers.base import Embed
 from spacy_pu.rankers.expansion import Expansion
 from spacy_pu.rankers.explain import centroid_weights, supporting_words
 from spacy_pu.rankers.ngrams import fit_tf_idf
-from spacy_pu.records.ranking import RankedReference
+from spacy_pu.records.export import RankedReference
 from spacy_pu.records.reference import Reference
 from spacy_pu.screening.duplicates import DoubtfulPair
 

@@ -16,10 +16,10 @@ from spacy_pu.io.tables import column_key
 from spacy_pu.options import FILES, Options, takes_options
 from spacy_pu.progress import task
 from spacy_pu.records.decisions import split_decision
+from spacy_pu.records.export import EXPORT_SUFFIXES, RankedReference, write_ranking
 from spacy_pu.records.fields import Columns
-from spacy_pu.records.ranking import RANKING_SUFFIXES, RankedReference, write_ranking
 from spacy_pu.records.reference import Reference
-from spacy_pu.records.references import Records, as_references, split_inputs
+from spacy_pu.records.references import Records, read_references, split_inputs
 from spacy_pu.records.values import as_text
 from spacy_pu.scale.shards import LazyList, spool
 from spacy_pu.screening.project.review import Review
@@ -86,12 +86,12 @@ def simulate(
     review = Review(None, ranker=ranker, encoder=encoder, batch=batch, seed=seed)
     with review, locked(output):
         if output is not None:
-            check_output_file(Path(output), RANKING_SUFFIXES, overwrite=overwrite, inputs=paths)
+            check_output_file(Path(output), EXPORT_SUFFIXES, overwrite=overwrite, inputs=paths)
         review.configure(
             question=question, recall=recall, confidence=confidence, stopping_rule=stopping_rule
         )
         read = (
-            as_references(path or rows, columns, decisions=False, encoding=options.encoding)
+            read_references(path or rows, columns, decisions=False, encoding=options.encoding)
             for path, rows in inputs
         )
         references = spool(reference for part in read for reference in part)

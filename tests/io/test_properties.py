@@ -23,7 +23,7 @@ from spacy_pu.io.text import TextFile
 from spacy_pu.ner.formats.annotations import read_annotations, read_labelled
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES, encode_tagged, write_tagged
-from spacy_pu.records.ranking import RankedReference, write_ranking
+from spacy_pu.records.export import RankedReference, write_ranking
 from spacy_pu.records.references import read_references
 from spacy_pu.terms.read import read_terms
 from spacy_pu.text import is_blank

@@ -12,7 +12,7 @@ import pytest
 import spacy_pu
 from spacy_pu import InputError, InputWarning, Review
 from spacy_pu.records.reference import EarlierDecision
-from spacy_pu.records.references import as_references, read_references
+from spacy_pu.records.references import read_references
 from tests.records.test_formats import EXPORTS
 
 CASES = Path(__file__).with_name("cases")
@@ -205,8 +205,8 @@ def test_the_later_tools_decisions_stand(name, decisions):
 
 def test_decisions_made_in_another_tool_are_not_in_the_rankings_order():
     records = read("ranking_via_rayyan.ris")
-    assert [(r.earlier_rank, r.source, r.reading_order) for r in records] == [
-        (rank, "coll.ris", None) for rank in (1, 2, 3)
+    assert [(r.earlier_rank, r.source, r.screened_order) for r in records] == [
+        (rank, "coll.ris", 0) for rank in (1, 2, 3)
     ]
 
 
@@ -226,10 +226,10 @@ def test_minus_one_in_a_column_of_unknown_origin_is_refused(write):
 
 def test_a_text_may_end_like_a_file_name():
     text = "We released the measurements as results.csv"
-    assert [record.text for record in as_references([text])] == [text]
+    assert [record.text for record in read_references([text])] == [text]
     for name in ("results.csv", "my results.csv", str(CASES / "the second search of March.csv")):
         with pytest.raises(InputError, match="no such file"):
-            list(as_references([name]))
+            list(read_references([name]))
 
 
 def samples():

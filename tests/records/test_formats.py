@@ -8,10 +8,10 @@ import rispy
 
 import spacy_pu
 from spacy_pu import InputError, InputWarning
-from spacy_pu.records.authors import split_authors
 from spacy_pu.records.export import shared_fields, write_references
 from spacy_pu.records.reference import EarlierDecision, Reference
 from spacy_pu.records.references import read_references
+from spacy_pu.records.values import split_authors
 
 pytestmark = pytest.mark.filterwarnings("ignore:With one seed")
 

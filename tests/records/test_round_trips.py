@@ -7,7 +7,7 @@ import pytest
 
 import spacy_pu
 from spacy_pu.ner.formats.annotations import read_labelled
-from spacy_pu.records.ranking import RankedReference, write_ranking
+from spacy_pu.records.export import RankedReference, write_ranking
 from spacy_pu.records.reference import Reference
 from spacy_pu.records.references import read_references
 

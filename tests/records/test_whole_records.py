@@ -10,8 +10,7 @@ import rispy
 
 import spacy_pu
 from spacy_pu import InputError, Review
-from spacy_pu.records.export import shared_fields, write_references
-from spacy_pu.records.ranking import RankedReference, write_ranking
+from spacy_pu.records.export import RankedReference, shared_fields, write_ranking, write_references
 from spacy_pu.records.reference import Reference
 from spacy_pu.records.references import read_references
 from spacy_pu.records.values import as_text

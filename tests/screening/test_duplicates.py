@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 import spacy_pu
-from spacy_pu.records.merging import merge_references
-from spacy_pu.records.reference import Reference
+from spacy_pu.records.reference import Reference, merge_references
 from spacy_pu.records.references import read_references
 from spacy_pu.screening.duplicates import find_duplicates
 

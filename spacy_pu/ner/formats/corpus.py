@@ -20,7 +20,7 @@ from spacy_pu.ner.formats.containers import unpack
 from spacy_pu.ner.formats.docbin import read_docbin
 from spacy_pu.ner.formats.pubtator import PUBTATOR_SUFFIX, is_pubtator, read_pubtator
 from spacy_pu.records.decisions import parse_mark, split_ranking_columns
-from spacy_pu.records.fields import Fields, has_text_column
+from spacy_pu.records.fields import Fields, has_text, known_fields
 from spacy_pu.records.files import (
     READ_SUFFIXES,
     TEXT_SUFFIXES,
@@ -138,32 +138,28 @@ def _read_prose(file: TextFile, *, whole: bool) -> Iterator[Document]:
 
 
 def _from_records(dialect: str, records: Objects, path: Path) -> Iterator[Document]:
-    has_titles_only = None
+    has_abstracts = set()
     for line, fields in unpack(records, path):
-        keys = {column_key(name): name for name in fields}
-        if has_titles_only is not False:
-            has_titles_only = not Fields(dict.fromkeys(fields, "filled"), dialect, {}).first(
-                "abstract"
-            )
-        text = _take_text(fields, keys, dialect)
+        has_abstract = "abstract" in known_fields(fields, {}, dialect)
+        text = _take_text(fields, dialect)
+        has_abstracts.add(has_abstract or text is None)
         if text is None:
             cause = f'There is no "text" string among the fields {list(fields)}.'
             reject(InputError(cause, 'Write each line as {"text": "..."}.', path, line), fields)
-            has_titles_only = False
             continue
         if not isinstance(spans := fields.pop("spans", None), list | None):
             fields["original_spans"] = spans
         yield Document(text, fields=fields, path=str(path), line=line)
-    if has_titles_only:
+    if has_abstracts == {False}:
         warn("No field is called text or abstract, so only the titles are read.", path)
 
 
-def _take_text(fields: dict[str, Any], keys: dict[str, str], dialect: str) -> str | None:
+def _take_text(fields: dict[str, Any], dialect: str) -> str | None:
     """Remove and return the `text` field, or else return the title and the abstract."""
+    keys = {column_key(name): name for name in fields}
     name = "text" if "text" in fields else keys.get("text", "text")
     text = fields.get(name)
-    is_reference = dialect or has_text_column(keys.keys() - {"text"})
-    if is_reference and not text:
+    if not text and (dialect or has_text(keys.keys() - {"text"}, {})):
         fields.pop(name, None)
         return "\n".join(filter(None, Fields(fields, dialect, {}).title_and_abstract()))
     return fields.pop(name) if isinstance(text, str) else None

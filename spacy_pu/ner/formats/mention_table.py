@@ -11,7 +11,7 @@ from spacy_pu.io.tables import Table, column_key
 from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats.offsets import SpanChecker, warn_of_repairs
 from spacy_pu.ner.formats.tagged_text import TaggedText
-from spacy_pu.records.columns import TableColumns
+from spacy_pu.records.export import TableColumns
 from spacy_pu.scale.shards import spool
 
 COLUMNS = (

@@ -11,7 +11,7 @@ from spacy_pu.errors import InputError, warn
 from spacy_pu.io.database import now
 from spacy_pu.records.fields import Columns
 from spacy_pu.records.reference import EarlierDecision, Reference
-from spacy_pu.records.references import Records, as_references, split_inputs
+from spacy_pu.records.references import Records, read_references, split_inputs
 from spacy_pu.scale.shards import concatenated, spool
 from spacy_pu.screening.duplicates import Duplicates, find_duplicates
 from spacy_pu.screening.project.project import Project, Publications, stored_forms
@@ -63,7 +63,7 @@ def read_batch(
     is_seeds: bool = False,
 ) -> Batch:
     """Read a file, a folder or a run of records in memory."""
-    references = as_references(records, columns, source=name, encoding=encoding)
+    references = read_references(records, columns, source=name, encoding=encoding)
     return Batch(name, _not_turned_down(references, name) if is_seeds else references, is_seeds)
 
 

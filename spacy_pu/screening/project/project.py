@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spacy_pu.records.merging import merge_references
-from spacy_pu.records.reference import Reference
+from spacy_pu.records.reference import Reference, merge_references
 from spacy_pu.records.values import as_strings, as_text
 from spacy_pu.screening.project.results import Record
 from spacy_pu.screening.project.state import REGROUPING_ACTIONS, State, as_decision
