@@ -135,19 +135,24 @@ def test_a_long_document_is_cut_without_losing_a_word():
     )
 
 
-def test_corrected_sentences_teach_the_model(own_model, files, monkeypatch):
+def test_the_shipped_recipe_learns_from_corrected_sentences(files, tmp_path):
     """A convention that the list never shows: "spring" is a CITY."""
-    monkeypatch.setattr("spacy_pu.ner.review.retraining.LEARN_RATE", 2e-3)  # the encoder is random
-    with ModelReview(own_model, files.corpus) as review:
+    # As wide as the smallest real encoder, since the output layer learns faster the wider it is.
+    encoder, model = toy.save_encoder(tmp_path / "encoder", width=384), tmp_path / "model"
+    spacy_pu.train(files.corpus, files.terms, model, encoder=encoder)
+    with ModelReview(model, files.corpus) as review:
         for sentence in review.sentences()[:150]:
             at = sentence.text.find("spring")
             extra = [(at, at + 6, "CITY")] * (at > 0)
             review.correct_sentence(sentence, [*review.entities(sentence), *extra])
-    text = f"We flew to {toy.names('CITY')[-2]} in the spring ."
-    assert len(spacy.load(own_model)(text).ents) == 1
-    spacy_pu.retrain(own_model)
-    assert [e.text for e in spacy.load(own_model)(text).ents] == [toy.names("CITY")[-2], "spring"]
-    check_model_folder(own_model, overwrite=True)
+    city = toy.names("CITY")[-2]
+    text = f"We flew to {city} in the spring . A dose of {UNLISTED} was enough ."
+    before = [(e.text, e.label_) for e in spacy.load(model)(text).ents]
+    spacy_pu.retrain(model)
+    after = [(e.text, e.label_) for e in spacy.load(model)(text).ents]
+    assert before == [(city, "CITY"), (UNLISTED, "DRUG")]
+    assert after == [(city, "CITY"), ("spring", "CITY"), (UNLISTED, "DRUG")]
+    check_model_folder(model, overwrite=True)
 
 
 def test_a_failed_retraining_keeps_the_model(cli, own_model, write, monkeypatch):
