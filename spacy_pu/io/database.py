@@ -1,5 +1,6 @@
 """An SQLite file that holds a user's decisions: its format, transactions and backups."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -99,16 +100,24 @@ class Database:
             cause = f"This {self._format.noun} is incomplete, as if copied while it was written."
             raise InputError(cause, "Use another copy of it.", self.path)
         if version < self._format.version:
-            self._migrate()
+            self._migrate(in_place=create)
         if self._file:
             self._seen = self._look(self._file)
 
-    def _migrate(self) -> None:
+    def _migrate(self, *, in_place: bool) -> None:
+        """Bring the file to this format. One that is only to be read is migrated in a copy."""
+        places = (self._file, self._file.parent) if self._file else ()
+        if is_copy := not (in_place and all(os.access(place, os.W_OK) for place in places)):
+            copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+            with self._explained(), closing(self._database):
+                self._database.backup(copy)
+            self._database, self._file = copy, None
         with self.transaction():
             [(version,)] = self.rows("PRAGMA user_version")  # another process may have been first
             for earlier in range(version, self._format.version):
                 self._format.migrations[earlier](self)
             self.rows(f"PRAGMA user_version = {self._format.version}")
+        self.rows(f"PRAGMA query_only = {is_copy}")
 
     def rows(self, statement: str, *values: Any) -> list[Any]:
         """Run a statement, and return its rows."""

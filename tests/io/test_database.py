@@ -112,6 +112,19 @@ def test_a_migration_runs_once_and_whole_or_not_at_all(database):
         assert keys_in(database.path, later)[1000:] == ["migrated"]
 
 
+@pytest.mark.parametrize("is_read_only", [True, False], ids=["read-only", "a colleague's"])
+def test_a_file_that_is_only_read_is_migrated_in_a_copy(database, monkeypatch, is_read_only):
+    database.close()
+    before = database.path.read_bytes()
+    monkeypatch.setattr("os.access", lambda *_: not is_read_only)  # the root user may write all
+    later = NOTES._replace(version=2, migrations={1: lambda database: add(database, ["migrated"])})
+    with closing(Database(database.path, later, create=is_read_only)) as opened:
+        assert opened.rows("SELECT key FROM log WHERE id > 1000") == [("migrated",)]
+        with pytest.raises(InputError, match="cannot be read or written"):
+            add(opened, ["astray"])
+    assert database.path.read_bytes() == before
+
+
 def test_an_open_review_notices_a_backup_copied_over_it(write, tmp_path):
     path = tmp_path / "birds.review"
     with Review(path, encoder=None) as review:
