@@ -119,9 +119,9 @@ def test_a_ranker_that_needs_vectors_takes_over_once_they_are_there(encoder):
 @pytest.mark.parametrize(
     ("name", "message"), [("best", "no ranker called"), ("spacy_pu.cmpu_risk.v1", "not a ranker")]
 )
-def test_a_wrong_name_leaves_no_project(tmp_path, name, message):
-    with pytest.raises(InputError, match=message):
-        Review(tmp_path / "a.review", ranker=name)
+def test_a_wrong_name_leaves_no_project(cli, tmp_path, name, message):
+    result = cli("screen", tmp_path / "a.review", "--ranker", name, "--no-browser")
+    assert (result.code, message in result.err) == (1, True)
     assert not (tmp_path / "a.review").exists()
 
 
