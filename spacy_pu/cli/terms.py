@@ -39,38 +39,28 @@ def audit(
 
 def _print_audit(found: "Audit") -> None:
     print_table(["Label", "Hits", "Terms used", "Terms unused"], found.by_label)
-    _section(
-        "Terms with hits",
-        ["Term", "Label", "Hits", "In context"],
-        [(*use.term[:2], use.hits, use.contexts[0]) for use in found.used],
-    )
-    _section(
-        "Terms that are ordinary words",
-        ["Term", "Label", "Hits", "Why"],
-        [(*use.term[:2], use.hits, use.ordinary) for use in found.ordinary],
-    )
-    _section(
-        "Label conflicts",
-        ["Term", "Labels"],
-        [(term, ", ".join(labels)) for term, labels in found.conflicts.items()],
-    )
-    _section(
-        "Synonyms that several concepts share",
-        ["Synonym", "Hits", "Concepts"],
-        [(one.text, one.hits, one.describe_concepts()) for one in found.shared_synonyms],
-    )
-    _section(
-        "Near misses",
-        ["In the text", "Times", "Term", "Differs in"],
-        [(miss.text, miss.times, miss.term.text, miss.difference) for miss in found.near_misses],
-    )
-    _section("Unused terms", ["Term", "Label"], [term[:2] for term in found.unused])
-
-
-def _section(title: str, header: list[str], rows: Sequence[Sequence[object]]) -> None:
-    echo(f"\n{title}: {len(rows):,}")
-    if rows:
-        print_table(header, rows[:_ROWS_SHOWN])
+    sections: dict[tuple[str, ...], Sequence[Sequence[object]]] = {
+        ("Terms with hits", "Term", "Label", "Hits", "In context"): [
+            (*use.term[:2], use.hits, use.contexts[0]) for use in found.used
+        ],
+        ("Terms that are ordinary words", "Term", "Label", "Hits", "Why"): [
+            (*use.term[:2], use.hits, use.ordinary) for use in found.ordinary
+        ],
+        ("Label conflicts", "Term", "Labels"): [
+            (term, ", ".join(labels)) for term, labels in found.conflicts.items()
+        ],
+        ("Synonyms that several concepts share", "Synonym", "Hits", "Concepts"): [
+            (one.text, one.hits, one.describe_concepts()) for one in found.shared_synonyms
+        ],
+        ("Near misses", "In the text", "Times", "Term", "Differs in"): [
+            (miss.text, miss.times, miss.term.text, miss.difference) for miss in found.near_misses
+        ],
+        ("Unused terms", "Term", "Label"): [term[:2] for term in found.unused],
+    }
+    for (title, *header), rows in sections.items():
+        echo(f"\n{title}: {len(rows):,}")
+        if rows:
+            print_table(header, rows[:_ROWS_SHOWN])
 
 
 @options.shared(*COLUMNS, *FILES)

@@ -42,9 +42,8 @@ from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.read import TermColumns, read_terms
-from spacy_pu.terms.rejections import hashed
 from spacy_pu.terms.rules import MatchRules
-from spacy_pu.terms.store import TermStore
+from spacy_pu.terms.store import TermStore, hashed
 from spacy_pu.terms.term import Term
 
 _CONFLICTS_SHOWN = 5

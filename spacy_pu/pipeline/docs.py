@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy
@@ -68,23 +69,15 @@ def split_tokens_at(doc: Doc, offsets: Iterable[int]) -> Doc:
         for index, inside in cuts.items()
     }
     # Span groups hold token positions, which neither way of splitting updates.
-    groups = [
-        (
-            key,
-            group.name,
-            group.attrs,
-            [(s.start_char, s.end_char, s.label, s.kb_id, s.id) for s in group],
-        )
-        for key, group in doc.spans.items()
-    ]
-    if len(parts) * len(doc) <= _MAX_MOVED_TOKENS or any(
-        map(doc.has_annotation, [*_INHERITED, "LEMMA"])
-    ):
+    place_of = attrgetter("start_char", "end_char", "label", "kb_id", "id")
+    groups = [(key, g.name, g.attrs, list(map(place_of, g))) for key, g in doc.spans.items()]
+    is_small = len(parts) * len(doc) <= _MAX_MOVED_TOKENS
+    if is_small or any(map(doc.has_annotation, [*_INHERITED, "LEMMA"])):
         _retokenize(doc, parts)
     else:
         doc = _rebuilt(doc, parts)
     for key, name, attrs, places in groups:
-        spans = (doc.char_span(*place[:4], span_id=place[4]) for place in places)
+        spans = (doc.char_span(a, b, label, kb, span_id=id_) for a, b, label, kb, id_ in places)
         doc.spans[key] = SpanGroup(doc, name=name, attrs=attrs, spans=[s for s in spans if s])
     return doc
 

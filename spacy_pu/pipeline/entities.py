@@ -60,19 +60,15 @@ def add_entities(doc: Doc, scored: Sequence[Scored], *, overwrite: bool) -> None
     replaced: set[int] = set()
     for span, score, source in scored:
         rivals = {owners[i].start: owners[i] for i in range(span.start, span.end) if i in owners}
-        same = any(
-            (rival.start, rival.end, rival.label) == (span.start, span.end, span.label)
-            for rival in rivals.values()
-        )
+        alike = [rival for rival in rivals.values() if rival.label == span.label]
+        same = any((rival.start, rival.end) == (span.start, span.end) for rival in alike)
         # An entity that is confirmed keeps its id and its score.
         if same and owners[span.start]._.pu_score is not None:
             continue
         if not rivals or overwrite:
             replaced.update(token.i for rival in rivals.values() for token in rival)
             added.append(span)
-            extends = any(
-                rival.label == span.label and len(rival) < len(span) for rival in rivals.values()
-            )
+            extends = any(len(rival) < len(span) for rival in alike)
             _set_attributes(span, score, "extension" if extends and source == "model" else source)
     # set_ents would keep the stub of an entity that a new one cuts.
     for index in replaced:

@@ -15,8 +15,7 @@ from spacy_pu.terms.formats.columns import TermColumns, is_query_result
 from spacy_pu.terms.formats.concepts import Numbered, Selection
 from spacy_pu.terms.formats.headers import Source, table_for_columns, table_with_known_header
 from spacy_pu.terms.formats.mesh import is_mesh, read_mesh
-from spacy_pu.terms.formats.obo import is_obo, read_obo
-from spacy_pu.terms.formats.obo_graphs import is_obo_graphs, read_obo_graphs
+from spacy_pu.terms.formats.obo import is_obo, is_obo_graphs, read_obo, read_obo_graphs
 from spacy_pu.terms.formats.patterns import term_from_pattern
 from spacy_pu.terms.formats.rdf import is_rdf, read_rdf
 from spacy_pu.terms.formats.tables import read_term_table
