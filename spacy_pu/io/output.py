@@ -61,7 +61,7 @@ def locked(output: PathLike | None) -> Iterator[None]:
         lock.acquire()
     except Timeout:
         remedy = "Wait for it, or choose another name."
-        raise InputError("Another run is writing this output.", remedy, output) from None
+        raise InputError("Another run is writing this output.", remedy, Path(output)) from None
     try:
         yield
     finally:

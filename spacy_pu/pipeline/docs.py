@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -53,8 +53,8 @@ def with_entities(doc: Doc, rows: Any) -> Doc:
 def split_tokens_at(doc: Doc, offsets: Iterable[int]) -> Doc:
     """Make a token boundary at each character offset, and return the Doc. The text stays.
 
-    The retokenizer moves every token for each one that it splits. So a very long Doc that has
-    no annotation yet is built again instead, and the result is then a new Doc.
+    The retokenizer moves every token for each one that it splits. So a very long Doc is built
+    again instead, and the result is then a new Doc.
     """
     starts: list[int] = doc.to_array("IDX").tolist()  # type: ignore[assignment]
     cuts: dict[int, list[int]] = {}
@@ -71,8 +71,7 @@ def split_tokens_at(doc: Doc, offsets: Iterable[int]) -> Doc:
     # Span groups hold token positions, which neither way of splitting updates.
     place_of = attrgetter("start_char", "end_char", "label", "kb_id", "id")
     groups = [(key, g.name, g.attrs, list(map(place_of, g))) for key, g in doc.spans.items()]
-    is_small = len(parts) * len(doc) <= _MAX_MOVED_TOKENS
-    if is_small or any(map(doc.has_annotation, [*_INHERITED, "LEMMA"])):
+    if len(parts) * len(doc) <= _MAX_MOVED_TOKENS:
         _retokenize(doc, parts)
     else:
         doc = _rebuilt(doc, parts)
@@ -101,13 +100,25 @@ def _retokenize(doc: Doc, parts: dict[int, list[str]]) -> None:
 
 
 def _rebuilt(doc: Doc, parts: dict[int, list[str]]) -> Doc:
-    words, spaces, norms = [], [], []
-    for token in doc:
-        texts = parts.get(token.i, [token.text])
-        words += texts
-        spaces += [False] * (len(texts) - 1) + [bool(token.whitespace_)]
-        norms += [0] * len(texts) if token.i in parts else [token.norm]
-    copy = Doc(doc.vocab, words, spaces, user_data=doc.user_data)
+    """Return a copy with what `_retokenize` would do, in linear time."""
+    split = [parts.get(token.i, [token.text]) for token in doc]
+    origins = numpy.repeat(numpy.arange(len(doc)), list(map(len, split)))
+    is_later = numpy.append(False, origins[1:] == origins[:-1])
+    spaces = doc.to_array("SPACY")[origins].astype(bool) & ~numpy.roll(is_later, -1)
+    names = [*_INHERITED, "NORM", "LEMMA", "HEAD"]
+    columns = dict(zip(names, doc.to_array(names)[origins].T.view("int64"), strict=True))
+    for name in ("NORM", "LEMMA"):
+        columns[name][numpy.isin(origins, list(parts))] = 0
+    columns["ENT_IOB"][is_later & (columns["ENT_TYPE"] != 0)] = 1
+    columns["SENT_START"][is_later] = -int(doc.has_annotation("SENT_START"))
+    heads = numpy.where(is_later, origins, origins + columns.pop("HEAD"))
+    if doc.has_annotation("DEP"):
+        del columns["SENT_START"]  # which the heads imply
+        columns["HEAD"] = origins.searchsorted(heads) - numpy.arange(len(origins))
+        columns["DEP"][is_later] = doc.vocab.strings.add("dep")
+    copy = Doc(doc.vocab, list(chain(*split)), spaces.tolist(), user_data=doc.user_data)
     copy.cats, copy.has_unknown_spaces = doc.cats, doc.has_unknown_spaces
+    copy.tensor = doc.tensor[origins] if len(doc.tensor) == len(doc) else doc.tensor
     copy._context = doc._context  # where nlp.pipe(as_tuples=True) keeps its second item
-    return copy.from_array(["NORM"], numpy.array(norms, dtype="uint64"))  # type: ignore[arg-type]
+    values: Any = numpy.column_stack(list(columns.values())).view("uint64")
+    return copy.from_array(list(columns), values)

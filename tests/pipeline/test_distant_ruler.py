@@ -140,6 +140,21 @@ def test_a_long_doc_is_split_like_a_short_one_without_the_quadratic_retokenizer(
     assert (context, doc.user_data["note"], doc.spans["mine"][0].text) == ("context", 7, "Yes")
 
 
+@pytest.mark.parametrize("is_parsed", [True, False])
+def test_a_long_doc_keeps_its_annotation_as_the_retokenizer_would(monkeypatch, is_parsed):
+    nlp = pipeline(("factor Q", "X"))
+    structure = {"heads": [1, 1, 3, 1, 4], "deps": ["nsubj", "ROOT", "compound", "obj", "ROOT"]}
+    annotation = {"tags": list("ABCDE"), "ents": ["B-Y", "O", "", "", "O"]}
+    annotation |= structure if is_parsed else {"sent_starts": [True, False, False, False, True]}
+    names = ["ORTH", "SPACY", "TAG", "HEAD", "DEP", "SENT_START", "ENT_IOB", "ENT_TYPE"]
+    found = []
+    for limit in (10**6, 0):
+        monkeypatch.setattr("spacy_pu.pipeline.docs._MAX_MOVED_TOKENS", limit)
+        doc = Doc(nlp.vocab, ["It", "lacks", "factor", "Q.", "Yes"], [True] * 5, **annotation)
+        found.append(nlp(doc).to_array(names).tolist())
+    assert len(found[0]) == 6 and found[0] == found[1]
+
+
 SENTENCE_CASE = [
     "Microcephaly",
     "Short stature",
