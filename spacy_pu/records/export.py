@@ -94,15 +94,15 @@ def _write(
         else:
             columns = TableColumns(FIELD_NAMES)
             stored = spool(map(columns.add, rows))  # the header needs the last record's names too
-            header = _ranking_header(columns.names) if is_ranking else columns.names or FIELD_NAMES
+            names = list(columns.names)
+            header = _ranking_header(names) if is_ranking else names or FIELD_NAMES
             choices = {"decision": ["include", "exclude", "maybe"]} if is_ranking else None
             write_table(draft, header, (list(map(row.get, header)) for row in stored), choices)
 
 
 def shared_fields(reference: Reference) -> dict[str, Any]:
-    """Return the fields that every source gives, as values that JSON can hold."""
-    values = {name: getattr(reference, name) for name in FIELD_NAMES}
-    return values | {"authors": list(reference.authors), "keywords": list(reference.keywords)}
+    """Return the fields that every source gives."""
+    return {name: getattr(reference, name) for name in FIELD_NAMES}
 
 
 def _without_clashes(fields: Mapping[str, Any], reserved: set[str]) -> dict[str, Any]:
@@ -152,13 +152,8 @@ class TableColumns:
     """
 
     def __init__(self, unified: Collection[str] = ()) -> None:
-        self._names: dict[str, None] = {}
+        self.names: dict[str, None] = {}  # an ordered set
         self._spellings = dict.fromkeys(unified, "")
-
-    @property
-    def names(self) -> list[str]:
-        """The columns, in the order in which they were met."""
-        return list(self._names)
 
     def add(self, fields: Mapping[str, Any]) -> dict[str, Cell]:
         """Note a record's names, and return its cells by column."""
@@ -168,13 +163,13 @@ class TableColumns:
             if (key := column_key(name)) in self._spellings:
                 first = self._spellings[key] = self._spellings[key] or name
                 name = name if first in fields or first in cells else first
-            elif name not in self._names and len(self._names) > MAX_SPARSE_COLUMNS + len(fields):
+            elif name not in self.names and len(self.names) > MAX_SPARSE_COLUMNS + len(fields):
                 overflow[name] = value
                 continue
-            self._names[name] = None
-            cells[name] = as_text(value) if isinstance(value, list | dict) else value
+            self.names[name] = None
+            cells[name] = as_text(value) if isinstance(value, list | tuple | dict) else value
         if overflow:
-            self._names[OVERFLOW_COLUMN] = None
+            self.names[OVERFLOW_COLUMN] = None
             own = {OVERFLOW_COLUMN: fields[OVERFLOW_COLUMN]} if OVERFLOW_COLUMN in fields else {}
             cells[OVERFLOW_COLUMN] = as_text(overflow | own)
         return cells

@@ -77,13 +77,9 @@ class Reference:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the filled attributes as values that JSON can hold."""
-        values = vars(self) | {
-            "copies": None,
-            "authors": list(self.authors),
-            "keywords": list(self.keywords),
-            "earlier_decisions": [dict(vars(decision)) for decision in self.earlier_decisions],
-        }
-        return {name: value for name, value in values.items() if value not in ("", None, [], {})}
+        decisions = [dict(vars(decision)) for decision in self.earlier_decisions]
+        values = vars(self) | {"copies": None, "earlier_decisions": decisions}
+        return {name: v for name, v in values.items() if v not in ("", None, (), [], {})}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Reference":

@@ -37,9 +37,8 @@ def as_ris(reference: Reference, added: Mapping[str, Any], *, keep_tags: bool) -
     if added:
         lines.append(("N1", as_note(added)))
     # A line break in a value could start a false tag.
-    return (
-        "".join(f"{tag}  - {' '.join(value.splitlines())}\n" for tag, value in lines) + "ER  - \n\n"
-    )
+    text = "".join(f"{tag}  - {' '.join(value.splitlines())}\n" for tag, value in lines)
+    return f"{text}ER  - \n\n"
 
 
 def _is_other_decision(tag: str, value: str, decision: str) -> bool:

@@ -162,10 +162,8 @@ def _blocks(file: TextFile, syntax: Syntax) -> Iterator[_Block]:
             block = block if block.values else _Block(number, follows_end)
             block.values.setdefault(tag, []).append([match[2]])
         elif line and not match and not is_ignored:
-            is_apart = (
-                after_gap and not line[0].isspace() and (not syntax.lists or block.is_trailer)
-            )
-            if not block.values or is_apart:
+            is_paragraph = after_gap and not line[0].isspace()
+            if not block.values or (is_paragraph and (not syntax.lists or block.is_trailer)):
                 stray_lines, first_stray = stray_lines + 1, first_stray or number
                 continue
             if tag in syntax.lists:
@@ -177,9 +175,8 @@ def _blocks(file: TextFile, syntax: Syntax) -> Iterator[_Block]:
     if block.values:
         yield block
     if stray_lines:
-        warn(
-            f"Skipped {stray_lines} line(s) that stand outside any record.", file.path, first_stray
-        )
+        message = f"Skipped {stray_lines} line(s) that stand outside any record."
+        warn(message, file.path, first_stray)
 
 
 def _ends(block: _Block, tag: str, syntax: Syntax, after_gap: bool) -> bool:

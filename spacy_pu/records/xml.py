@@ -11,7 +11,7 @@ from spacy_pu.io.files import suffix_of
 from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.text import TextFile
 
-_RECORDS = re.compile(r"<records\b[^<>]*>\s*</?(record|xml)|<PubmedArticle")
+_ROOT = re.compile(r"<([A-Za-z][\w.:-]*+)[^<>]*>\s*<")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # EndNote leaves them in; XML forbids them
 _CHUNK_CHARACTERS = 1 << 16  # an export may be one line
 _REMEDY = "Export it again as EndNote XML, PubMed XML or RIS."
@@ -65,17 +65,18 @@ _PUBMED_LISTS = {
 
 def is_xml(file: TextFile) -> bool:
     """Whether the file is named as XML, or opens as EndNote's or PubMed's."""
-    return suffix_of(file.path) == ".xml" or opens_as_export(file)
+    return suffix_of(file.path) == ".xml" or is_export_xml(file)
 
 
-def opens_as_export(file: TextFile) -> bool:
+def is_export_xml(file: TextFile) -> bool:
     """Whether the file opens as EndNote's or PubMed's XML."""
-    return file.head.lstrip().startswith("<") and bool(_RECORDS.search(file.head))
+    root = _ROOT.search(file.head) if file.head.lstrip().startswith("<") else None
+    return bool(root and (root[1] in ("xml", "records") or "<PubmedArticle" in file.head))
 
 
 def read_xml(file: TextFile) -> Objects:
     """Yield each record's first line and its fields."""
-    if not opens_as_export(file):
+    if not is_export_xml(file):
         cause = "This is no export: its XML is neither EndNote's nor PubMed's."
         raise InputError(cause, _REMEDY, file.path)
     for line, element in read_elements(file, "record", "PubmedArticle", "PubmedBookArticle"):

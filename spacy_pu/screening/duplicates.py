@@ -1,7 +1,6 @@
 """Grouping the records that describe one publication."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
@@ -30,8 +29,7 @@ class DoubtfulPair(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True)
-class Duplicates:
+class Duplicates(NamedTuple):
     """groups: the positions of each publication that has several records."""
 
     groups: list[list[int]]
@@ -39,7 +37,7 @@ class Duplicates:
 
 
 def find_duplicates(references: Sequence[Reference], *, start: int = 0) -> Duplicates:
-    """Find the sure and the doubtful duplicates. Those before `start` are known to be distinct.
+    """Find the certain and the doubtful duplicates. Those before `start` are known to be distinct.
 
     Only records that share a key are compared, and few of them are in memory at a time.
     """
@@ -52,14 +50,14 @@ def find_duplicates(references: Sequence[Reference], *, start: int = 0) -> Dupli
 
     groups: dict[int, list[int]] = {}
     doubts = {pair: verdict.doubt for pair, verdict in verdicts.items() if verdict.doubt}
-    # The surest first, so that a thin record cannot tie two publications together.
+    # Strongest matches first, so that a sparse record cannot link two publications.
     for pair in sorted(verdicts.keys() - doubts.keys(), key=lambda p: (-verdicts[p].strength, p)):
         one, other = (groups.setdefault(at, [at]) for at in pair)
         if one is other or max(one[0], other[0]) < start:
             continue
         across = product(one[:_MAX_CHECKED], other[:_MAX_CHECKED])
-        unsure = (p for p in across if not verdicts.get((min(p), max(p)), Verdict()).strength)
-        if any(compare(*map(profile, p)).is_different for p in unsure):
+        unmatched = (p for p in across if not verdicts.get((min(p), max(p)), Verdict()).strength)
+        if any(compare(*map(profile, p)).is_different for p in unmatched):
             doubts[pair] = "They match, but another copy of one of them does not."
             continue
         smaller, larger = sorted((one, other), key=len)
@@ -77,7 +75,7 @@ def find_duplicates(references: Sequence[Reference], *, start: int = 0) -> Dupli
 
 
 def _keys(profile: Profile) -> list[object]:
-    """Return values of which a duplicate shares at least one, whichever field has a typo."""
+    """Return blocking keys. A duplicate shares at least one, whichever field has a typo."""
     reference, title, author = profile.reference, profile.title, profile.first_author
     return [
         reference.doi,
@@ -90,6 +88,10 @@ def _keys(profile: Profile) -> list[object]:
         author and profile.page and (author, profile.page),
         "".join(filter(str.isalnum, reference.abstract[:200].casefold()))[:100],
     ]
+
+
+def _sort_key(one: Profile) -> tuple:
+    return one.title, one.first_author, one.year, one.volume, one.page, one.reference.abstract[:100]
 
 
 def _candidate_pairs(
@@ -115,19 +117,7 @@ def _pairs(block: list[int], profile: Callable[[int], Profile]) -> Iterator[Pair
     if len(block) <= _MAX_BLOCK:
         yield from combinations(block, 2)
         return
-
-    def citation(at: int) -> tuple:
-        one = profile(at)
-        return (
-            one.title,
-            one.first_author,
-            one.year,
-            one.volume,
-            one.page,
-            one.reference.abstract[:100],
-        )
-
-    block.sort(key=citation)
+    block.sort(key=lambda at: _sort_key(profile(at)))
     for place, at in enumerate(block):
         for other in block[place + 1 : place + 1 + _NEIGHBOURS]:
             yield min(at, other), max(at, other)

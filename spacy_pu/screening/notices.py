@@ -18,7 +18,7 @@ _NOTICE_START = re.compile(
     r"|Copyright (?:(?:19|20)\d\d|of .{1,200} is the property)|All rights reserved|\(Contains \d"
     r"|\(?Psyc(?i:info|articles) Database Record|[\[(]ABSTRACT (?:FROM|TRUNCATED)"
 )
-_RUN_WORDS = 8
+_NGRAM_WORDS = 8
 _MIN_RECORDS = 3
 _MIN_SHARE = 0.005
 _MAX_RECORDS = 5000  # that are looked at; a notice that matters is in many
@@ -35,16 +35,16 @@ def ranking_texts(references: Sequence[Reference]) -> Sequence[str]:
 
 
 def find_notices(references: Sequence[Reference]) -> frozenset[str]:
-    """Return the runs of words that many abstracts with different titles open or end with."""
+    """Return the word n-grams that many abstracts with different titles open or end with."""
     step = 1 + len(references) // _MAX_RECORDS
     sample = (references[at] for at in range(0, len(references), step))
     abstracts = {one.title.casefold() or one.abstract: one.abstract for one in sample}
     counts: Counter[str] = Counter()
     for abstract in set(abstracts.values()):
         edges = (abstract[: _EDGE_CHARACTERS // 3], abstract[-_EDGE_CHARACTERS:])
-        counts.update({run for edge in edges for run in _runs(_WORD.findall(edge.lower()))})
+        counts.update({ngram for edge in edges for ngram in _ngrams(_WORD.findall(edge.lower()))})
     least = max(_MIN_RECORDS, _MIN_SHARE * len(abstracts))
-    return frozenset(run for run, count in counts.items() if count >= least)
+    return frozenset(ngram for ngram, count in counts.items() if count >= least)
 
 
 def ranking_text(reference: Reference, notices: Collection[str]) -> str:
@@ -70,10 +70,10 @@ def _is_notice(sentence: str, notices: Collection[str]) -> bool:
     if len(sentence) <= _MAX_OPENING_CHARACTERS and _NOTICE_START.match(sentence):
         return True
     words = _WORD.findall(sentence.lower()) if notices else []
-    starts = (at for at, run in enumerate(_runs(words)) if run in notices)
-    repeated = {at + step for at in starts for step in range(_RUN_WORDS)}
+    starts = (at for at, ngram in enumerate(_ngrams(words)) if ngram in notices)
+    repeated = {at + step for at in starts for step in range(_NGRAM_WORDS)}
     return len(repeated) > _REPEATED_SHARE * len(words)
 
 
-def _runs(words: list[str]) -> Iterator[str]:
-    return (" ".join(words[at : at + _RUN_WORDS]) for at in range(len(words) - _RUN_WORDS + 1))
+def _ngrams(words: list[str]) -> Iterator[str]:
+    return (" ".join(words[at : at + _NGRAM_WORDS]) for at in range(len(words) - _NGRAM_WORDS + 1))

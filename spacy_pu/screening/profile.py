@@ -13,12 +13,12 @@ _LETTERS = str.maketrans(_GREEK | {"ø": "o", "ł": "l", "æ": "ae", "&": " and 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
 # What databases add to a title: [Review] [21 refs], [German], [Erratum appears in ...].
-_ADDITION = re.compile(
+_TITLE_SUFFIX = re.compile(
     r"(?<=.)(?:\[(?:[A-Z][a-z]{3,}(?:, \w+)*|\d+ refs|see comments?|\d\d?)\]"
     r"|\(author's transl\))(?=[ .\]]*(?:\[|$))"
     r"|(?<=.)\[(?i:errat|comment|retract|correct|republish|reprint|update|published|article in).*"
 )
-_ABOUT_ANOTHER = re.compile(
+_NOTICE = re.compile(
     r"\b(?:errat(?:um|a)|corrigend(?:um|a)|retraction|reply|replies|comment(?:ary|s)? on"
     r"|authors? (?:s )?response|response to (?:the )?(?:comment|letter)|vol \d+ pg)\b"
     r"|^(?:author |publisher )?correction (?!of)|^re\b|\b(?:correction|response)$"
@@ -36,7 +36,7 @@ class Profile:
     def __init__(self, reference: Reference) -> None:
         self.reference = reference
         title = RETRACTED_TITLE.sub("", reference.title[:_MAX_TITLE_CHARACTERS])
-        self.words = _words(_ADDITION.sub("", title))
+        self.words = _words(_TITLE_SUFFIX.sub("", title))
         self.title = "".join(self.words)
         self.year = int(reference.year) if reference.year.isdecimal() else 0
         self.volume, self.issue = _number(reference.volume), _number(reference.issue)
@@ -80,9 +80,9 @@ class Profile:
         return set(_words(self.reference.abstract))
 
     @cached_property
-    def is_about_another(self) -> bool:
+    def is_notice(self) -> bool:
         """Whether it is an erratum, a comment or a reply, which repeat another's title."""
-        return bool(_ABOUT_ANOTHER.search(" ".join(self.words)))
+        return bool(_NOTICE.search(" ".join(self.words)))
 
 
 def _words(text: str) -> list[str]:

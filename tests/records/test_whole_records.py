@@ -2,6 +2,8 @@
 
 import csv
 import json
+import os
+import re
 import tracemalloc
 from pathlib import Path
 
@@ -135,6 +137,17 @@ def test_other_fields_never_change_the_shared_ones(write, tmp_path, name, suffix
     write_references(tmp_path / f"out.{suffix}", [before])
     [after] = read_references(tmp_path / f"out.{suffix}")
     assert shared_fields(after) == shared_fields(before)
+
+
+@pytest.mark.skipif("SPACY_PU_DATA" not in os.environ, reason="needs the real exports")
+@pytest.mark.parametrize("suffix", ["ris", "csv", "jsonl"])
+@pytest.mark.parametrize("name", ["embase.ris", "pubmed.ris", "wos_plaintext.txt", "zotero.ris"])
+def test_no_word_of_a_real_export_is_lost(tmp_path, name, suffix):
+    path = Path(os.environ["SPACY_PU_DATA"], "exports", name)
+    values = re.sub(r"(?m)^(FN .*|VR .*|[A-Z][A-Z0-9]{1,3}\b)", "", path.read_text("utf-8-sig"))
+    output = exported(tmp_path / f"out.{suffix}", path).read_text("utf-8")
+    before, after = (set(re.findall(r"\w+", text.lower())) for text in (values, output))
+    assert not before - after
 
 
 def test_a_case_report_is_a_journal_article(tmp_path):

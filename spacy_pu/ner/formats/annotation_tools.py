@@ -1,6 +1,15 @@
-"""Converting the JSON of Prodigy, doccano and Label Studio to one shape."""
+"""Reading the JSON of Prodigy, doccano, Label Studio and BioC, and lists of spaCy's pairs."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
+
+from spacy_pu.errors import InputError, warn
+from spacy_pu.io.jsonl import Objects, from_pair
+from spacy_pu.io.set_aside import reject
+from spacy_pu.ner.document import Document
+from spacy_pu.ner.formats import bioc
+from spacy_pu.ner.formats.offsets import SpanChecker
 
 _SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
 
@@ -8,7 +17,35 @@ _SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
 Annotation = tuple[Any, list[Any] | None, bool]
 
 
-def as_annotation(record: dict[str, Any]) -> Annotation | None:
+def read_labelled_json(objects: Objects, path: Path) -> Iterator[Document]:
+    """Yield each record as a document, with its accepted and rejected spans."""
+    check, has_spans, skipped = SpanChecker(path), [], []
+    for line, record in unpack(objects, path, check):
+        if (annotation := _as_annotation(record)) is None:
+            skipped.append(line)
+            continue
+        text, spans, complete = annotation
+        if not isinstance(text, str):
+            cause = f'There is no "text" string among the fields {list(record)}.'
+            raise InputError(cause, 'Give each record a "text".', path, line)
+        has_spans.append(spans is not None)
+        document = Document(text, complete=complete, path=str(path), line=line)
+        for span in spans or ():
+            mention = check(span, text, line)
+            if _answer(span) == "accept":
+                document.add(mention, _concept_ids(span))
+            elif _answer(span) == "reject":
+                document.rejected.append(mention)
+        yield document
+    if has_spans and not any(has_spans):
+        raise InputError('No record has "spans".', "Give the entities under that key.", path)
+    if skipped:
+        message = f"Left out {len(skipped)} task(s) that were ignored, rejected or not finished."
+        warn(message, path, skipped[0])
+    check.warn_of_repairs()
+
+
+def _as_annotation(record: dict[str, Any]) -> Annotation | None:
     """Return None for a task that was skipped, which says nothing about its text."""
     if isinstance(record.get("data"), dict) and "spans" not in record:
         return _from_label_studio(record)
@@ -19,17 +56,16 @@ def as_annotation(record: dict[str, Any]) -> Annotation | None:
     # label and tag write `spans` beside the corpus's own fields, which may have any name.
     first = found[0] if "spans" in keys and found else next(filter(None, found), [])
     spans = [span for item in _listed(first) for span in _plain_spans(item)]
-    answer = str(record.get("answer", "accept")).strip().lower()
     # Rejecting a task with several spans does not say which of them is wrong.
-    if answer == "reject" and len(spans) == 1 and isinstance(spans[0], dict):
+    if _answer(record) == "reject" and len(spans) == 1 and isinstance(spans[0], dict):
         return text, [spans[0] | {"answer": "reject"}], False
-    if answer in ("reject", "ignore"):
+    if _answer(record) in ("reject", "ignore"):
         return None
     has_place = found or "answer" in record or "spans" in keys
     return text, spans if has_place else None, bool(found) and record.get("complete") is True
 
 
-def concept_ids(span: dict[str, Any]) -> list[str]:
+def _concept_ids(span: dict[str, Any]) -> list[str]:
     """Return a span's ids. A number is not one: tools number their own annotations."""
     values = _listed(span.get("kb_id") or span.get("id"))
     return [value.strip() for value in values if isinstance(value, str) and value != "-1"]
@@ -69,5 +105,34 @@ def _plain_spans(item: Any) -> list[Any]:
     return [item]
 
 
+def _answer(item: dict[str, Any]) -> str:
+    return str(item.get("answer", "accept")).strip().lower()
+
+
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def unpack(objects: Objects, path: Path, check: SpanChecker | None = None) -> Objects:
+    """Yield a record for each document. BioC's labels are parsed only if `check` is given."""
+    for line, outer in objects:
+        for record in _inner_records(outer):
+            try:
+                if not isinstance(record, dict):
+                    cause = f"{str(record)[:40]!r} stands among the documents, but is not one."
+                    raise InputError(cause, "Remove it.", path, line)
+                is_bioc = "passages" in record and not record.get("text")
+                yield line, bioc.as_record(record, path, line, check) if is_bioc else record
+            except InputError as error:
+                reject(error, record)
+
+
+def _inner_records(outer: dict[str, Any]) -> list[Any]:
+    match outer:
+        case {"text": _} | {"data": _} | {"passages": _} | {"title": _}:
+            pass
+        case {"documents": list(documents)} | {"PubTator3": list(documents)}:
+            return documents
+        case {"annotations": list(pairs)} if any(from_pair(pair) is not pair for pair in pairs):
+            return [from_pair(pair) for pair in pairs if pair is not None]  # null was skipped
+    return [outer]

@@ -7,19 +7,17 @@ from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import Paths, suffix_of
-from spacy_pu.io.jsonl import Objects, is_json, read_objects
+from spacy_pu.io.jsonl import is_json, read_objects
 from spacy_pu.io.tables import is_workbook, read_delimited, read_workbook
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document, Mention
-from spacy_pu.ner.formats.annotation_tools import as_annotation, concept_ids
+from spacy_pu.ner.formats.annotation_tools import read_labelled_json
 from spacy_pu.ner.formats.bioc import read_xml_documents
 from spacy_pu.ner.formats.brat import is_brat, read_brat
 from spacy_pu.ner.formats.conll import is_conll, read_conll
-from spacy_pu.ner.formats.containers import unpack
 from spacy_pu.ner.formats.corpus import corpus_files, within_limit
 from spacy_pu.ner.formats.docbin import read_docbin
 from spacy_pu.ner.formats.mention_table import is_mention_header, read_mention_table
-from spacy_pu.ner.formats.offsets import SpanChecker, warn_of_repairs
 from spacy_pu.ner.formats.pubtator import is_pubtator, read_pubtator
 
 
@@ -48,9 +46,8 @@ def read_annotations(
 
 
 def _read(paths: Paths, encoding: str | None) -> Iterator[Document]:
-    return within_limit(
-        one for path, _ in corpus_files(paths) for one in _read_file(path, encoding)
-    )
+    for path, _ in corpus_files(paths):
+        yield from within_limit(_read_file(path, encoding))
 
 
 def _read_file(path: Path, encoding: str | None) -> Iterator[Document]:
@@ -63,9 +60,9 @@ def _read_file(path: Path, encoding: str | None) -> Iterator[Document]:
     else:
         file = TextFile(path, encoding)
         if suffix_of(path) == ".xml":
-            return _read_json(read_xml_documents(file), path)
+            return read_labelled_json(read_xml_documents(file), path)
         if is_json(file):
-            return _read_json(read_objects(file), path)
+            return read_labelled_json(read_objects(file), path)
         if is_pubtator(file):
             return read_pubtator(file, labelled=True)
         is_table = suffix_of(path) in (".csv", ".tsv")
@@ -76,35 +73,6 @@ def _read_file(path: Path, encoding: str | None) -> Iterator[Document]:
         remedy = "Use CoNLL, JSON, JSONL, .spacy, PubTator, BioC, brat or a table that tag wrote."
         raise InputError("This file holds no labels.", remedy, path)
     return read_mention_table(table, path, guarded=not is_workbook(path))
-
-
-def _read_json(objects: Objects, path: Path) -> Iterator[Document]:
-    repairs: Counter[str] = Counter()
-    has_spans, skipped = [], []
-    for line, record in unpack(objects, path, repairs):
-        if (annotation := as_annotation(record)) is None:
-            skipped.append(line)
-            continue
-        text, spans, complete = annotation
-        if not isinstance(text, str):
-            cause = f'There is no "text" string among the fields {list(record)}.'
-            raise InputError(cause, 'Give each record a "text".', path, line)
-        has_spans.append(spans is not None)
-        document = Document(text, complete=complete, path=str(path), line=line)
-        check = SpanChecker(text, path, line, repairs)
-        for span in spans or ():
-            mention, answer = check(span), str(span.get("answer", "accept")).strip().lower()
-            if answer == "accept":
-                document.add(mention, concept_ids(span))
-            elif answer == "reject":
-                document.rejected.append(mention)
-        yield document
-    if has_spans and not any(has_spans):
-        raise InputError('No record has "spans".', "Give the entities under that key.", path)
-    if skipped:
-        message = f"Left out {len(skipped)} task(s) that were ignored, rejected or not finished."
-        warn(message, path, skipped[0])
-    warn_of_repairs(repairs, path)
 
 
 def _resolve_overlaps(documents: Iterable[Document]) -> list[Document]:

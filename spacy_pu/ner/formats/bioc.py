@@ -6,7 +6,6 @@ and brings five dependencies. Python's own XML parser never fetches a DTD or an 
 
 import json
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,7 +32,7 @@ _MAX_GAP = 100  # characters between passages
 class _Piece(NamedTuple):
     offset: int  # in the file
     start: int  # in the joined text
-    check: SpanChecker
+    text: str
 
 
 def is_bioc_xml(path: Path) -> bool:
@@ -58,10 +57,10 @@ def _as_node(element: Element, inner: tuple[str, ...] = _LISTS) -> Node:
     return node
 
 
-def as_record(document: Node, path: Path, line: int, repairs: Counter[str] | None) -> Node:
-    """Convert a document to a JSONL record. It has spans only if `repairs` is given."""
+def as_record(document: Node, path: Path, line: int, check: SpanChecker | None) -> Node:
+    """Convert a document to a JSONL record. It has spans only if `check` is given."""
     try:
-        return _as_record(document, path, line, repairs)
+        return _as_record(document, line, check)
     except InputError:
         raise
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
@@ -70,7 +69,7 @@ def as_record(document: Node, path: Path, line: int, repairs: Counter[str] | Non
         raise InputError(cause, remedy, path, line) from None
 
 
-def _as_record(document: Node, path: Path, line: int, repairs: Counter[str] | None) -> Node:
+def _as_record(document: Node, line: int, check: SpanChecker | None) -> Node:
     infons = document.get("infons") or {}
     record = {key: value for key, value in infons.items() if key != "spans"}
     texts: list[str] = []
@@ -86,9 +85,7 @@ def _as_record(document: Node, path: Path, line: int, repairs: Counter[str] | No
                 # The file's offsets are kept, unless they would glue two passages together.
                 is_open = bool(texts) and not texts[-1][-1].isspace()
                 gap = min(max(offset - length, is_open), _MAX_GAP)
-                check = SpanChecker(text, path, line, Counter() if repairs is None else repairs)
-                piece = _Piece(offset, length + gap, check)
-                pieces.append(piece)
+                pieces.append(piece := _Piece(offset, length + gap, text))
                 texts.append(separator[:gap].ljust(gap) + text)
                 length, separator = length + len(texts[-1]), " "
             annotated.append((node, piece))
@@ -96,9 +93,9 @@ def _as_record(document: Node, path: Path, line: int, repairs: Counter[str] | No
             record.setdefault("title", passage["text"])
         separator = " " if is_title else "\n"
     record |= {"text": "".join(texts)} | ({"id": document["id"]} if document.get("id") else {})
-    if repairs is not None:
+    if check:
         record["spans"] = [
-            _as_span(annotation, piece, pieces, repairs)
+            _as_span(annotation, piece, pieces, line, check)
             for node, piece in annotated
             for annotation in node.get("annotations") or ()
             # These repeat the parts of a mention like "breast and ovarian cancer".
@@ -108,7 +105,7 @@ def _as_record(document: Node, path: Path, line: int, repairs: Counter[str] | No
 
 
 def _as_span(
-    annotation: Node, piece: _Piece | None, pieces: list[_Piece], repairs: Counter[str]
+    annotation: Node, piece: _Piece | None, pieces: list[_Piece], line: int, check: SpanChecker
 ) -> Node:
     infons = {column_key(key): value for key, value in annotation["infons"].items()}
     parts = sorted((int(one["offset"]), int(one["length"])) for one in annotation["locations"])
@@ -116,10 +113,10 @@ def _as_span(
     piece = piece or pieces[bisect_right(pieces, start, key=lambda one: one.offset) - 1]
     span = {"start": start - piece.offset, "end": end - piece.offset, "label": infons.get("type")}
     if len(parts) > 1:
-        repairs[DISCONTINUOUS] += 1
+        check.repairs[DISCONTINUOUS] += 1
     else:
         span["text"] = annotation.get("text") or None
-    first, last, label = piece.check(span)
+    first, last, label = check(span, piece.text, line)
     ids = split_ids(next((as_text(infons[key]) for key in _ID_INFONS if infons.get(key)), ""))
     return {"start": piece.start + first, "end": piece.start + last, "label": label, "id": ids}
 

@@ -1,7 +1,6 @@
 """Reading and writing brat's standoff format: NAME.txt, and its annotations in NAME.ann."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -10,7 +9,7 @@ from spacy_pu.errors import InputError
 from spacy_pu.io import limits
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document, Mention
-from spacy_pu.ner.formats.offsets import DISCONTINUOUS, SpanChecker, warn_of_repairs
+from spacy_pu.ner.formats.offsets import DISCONTINUOUS, SpanChecker
 from spacy_pu.ner.formats.tagged_text import TaggedText, one_line, printable
 
 BRAT_FOLDER = ".brat/"
@@ -36,21 +35,20 @@ def text_file_of(annotations: Path) -> Path:
 
 def read_brat(path: Path, encoding: str | None) -> Iterator[Document]:
     """Yield the text at `path` with its entities, and the ids that they are normalised to."""
-    file, repairs = TextFile(path.with_suffix(".ann"), encoding), Counter[str]()
+    file = TextFile(path.with_suffix(".ann"), encoding)
     text = TextFile(path, encoding).read(limits.MAX_DOCUMENT_CHARACTERS)
-    check = SpanChecker(text, file.path, 0, repairs)
+    check = SpanChecker(file.path)
     mentions: list[tuple[str, Mention]] = []
     ids: dict[str, list[str]] = {}
     for number, line in file.lines():
-        check.line = number
         if entity := _ENTITY.fullmatch(line):
             name, label, offsets, quoted = entity.groups()
             parts = sorted([*map(int, part.split())] for part in offsets.split(";"))
             span = {"start": parts[0][0], "end": parts[-1][1], "label": label}
             if any(text[one[1] : other[0]].strip() for one, other in pairwise(parts)):
-                repairs[DISCONTINUOUS] += 1
+                check.repairs[DISCONTINUOUS] += 1
                 quoted = None
-            mentions.append((name, check(span | {"text": quoted or None})))
+            mentions.append((name, check(span | {"text": quoted or None}, text, number)))
         elif reference := _REFERENCE.fullmatch(line):
             ids.setdefault(reference[1], []).append(reference[2].removeprefix(_NO_DATABASE).strip())
         elif line.strip() and not _OTHER.match(line):
@@ -59,7 +57,7 @@ def read_brat(path: Path, encoding: str | None) -> Iterator[Document]:
     document = Document(text, path=str(file.path))
     for name, mention in mentions:
         document.add(mention, ids.get(name, ()))
-    warn_of_repairs(repairs, file.path)
+    check.warn_of_repairs()
     yield document
 
 

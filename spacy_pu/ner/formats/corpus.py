@@ -13,10 +13,10 @@ from spacy_pu.io.set_aside import reject
 from spacy_pu.io.tables import column_key, is_workbook
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document
+from spacy_pu.ner.formats.annotation_tools import unpack
 from spacy_pu.ner.formats.bioc import is_bioc_xml, read_xml_documents
 from spacy_pu.ner.formats.brat import is_brat, text_file_of
 from spacy_pu.ner.formats.conll import CONLL_SUFFIXES, is_conll, read_conll
-from spacy_pu.ner.formats.containers import unpack
 from spacy_pu.ner.formats.docbin import read_docbin
 from spacy_pu.ner.formats.pubtator import PUBTATOR_SUFFIX, is_pubtator, read_pubtator
 from spacy_pu.records.decisions import parse_mark, split_ranking_columns
@@ -29,7 +29,7 @@ from spacy_pu.records.files import (
     refuse_other_kinds,
 )
 from spacy_pu.records.values import as_text
-from spacy_pu.records.xml import opens_as_export
+from spacy_pu.records.xml import is_export_xml
 
 _SUFFIXES = (".spacy", PUBTATOR_SUFFIX, *TEXT_SUFFIXES, *READ_SUFFIXES, *CONLL_SUFFIXES)
 # spaCy's tokenizer splits these off a word one at a time, and searches the rest again each time.
@@ -66,13 +66,12 @@ def corpus_files(paths: Paths) -> list[tuple[Path, bool]]:
 
 def _folder_files(folder: Path) -> Iterator[Path]:
     for file in files_with_suffixes(folder, (*_SUFFIXES, *_BRAT_SUFFIXES), _FORMS):
+        suffix = suffix_of(file)
         if file.suffix == ".ann":
             text_file_of(file)  # it is read with that file, which must exist
-        elif suffix_of(file) == ".xml" and not (
-            is_bioc_xml(file) or opens_as_export(TextFile(file))
-        ):
+        elif suffix == ".xml" and not (is_bioc_xml(file) or is_export_xml(TextFile(file))):
             warn("Skipped this XML file, which is not BioC or an export.", file)
-        elif suffix_of(file) not in _BRAT_SUFFIXES:
+        elif suffix not in _BRAT_SUFFIXES:
             yield file
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc, DocBin, Span
 from spacy.vocab import Vocab
 
 from spacy_pu.errors import InputError
@@ -14,7 +14,16 @@ from spacy_pu.pipeline.negatives import REJECTED_KEY
 
 def read_docbin(path: Path, *, labelled: bool) -> Iterator[Document]:
     """Yield each Doc as a document, with its entities if `labelled`."""
-    return (_as_document(doc, path, labelled) for doc in read_docs(path, Vocab()))
+    for doc in read_docs(path, Vocab()):
+        words, spaces = [token.text for token in doc], [bool(token.whitespace_) for token in doc]
+        fields = dict(doc.user_data.get(FIELDS_KEY, {}))
+        document = Document(doc.text, words, spaces, fields=fields, path=str(path))
+        for span in doc.ents if labelled else ():
+            document.add(_as_mention(span), [span.id_ or span.kb_id_])
+        if labelled and (rejected := doc.spans.get(REJECTED_KEY)) is not None:
+            document.rejected = list(map(_as_mention, rejected))
+            document.complete = bool(rejected.attrs.get("complete"))
+        yield document
 
 
 def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
@@ -34,19 +43,5 @@ def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
         raise InputError(cause, "Write it again with DocBin.to_disk.", path) from None
 
 
-def _as_document(doc: Doc, path: Path, labelled: bool) -> Document:
-    entities = doc.ents if labelled else ()
-    rejected = doc.spans.get(REJECTED_KEY, ()) if labelled else ()
-    document = Document(
-        doc.text,
-        [token.text for token in doc],
-        [bool(token.whitespace_) for token in doc],
-        rejected=[Mention(span.start_char, span.end_char, span.label_) for span in rejected],
-        complete=bool(getattr(rejected, "attrs", {}).get("complete")),
-        fields=dict(doc.user_data.get(FIELDS_KEY, {})),
-        path=str(path),
-    )
-    for span in entities:
-        mention = Mention(span.start_char, span.end_char, span.label_)
-        document.add(mention, [span.id_ or span.kb_id_])
-    return document
+def _as_mention(span: Span) -> Mention:
+    return Mention(span.start_char, span.end_char, span.label_)

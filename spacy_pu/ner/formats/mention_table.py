@@ -1,6 +1,5 @@
 """Writing and reading a table with a row for each mention."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from spacy_pu.errors import InputError
 from spacy_pu.io.spreadsheets import Cell, check_row_count, without_formula_guard, write_table
 from spacy_pu.io.tables import Table, column_key
 from spacy_pu.ner.document import Document
-from spacy_pu.ner.formats.offsets import SpanChecker, warn_of_repairs
+from spacy_pu.ner.formats.offsets import SpanChecker
 from spacy_pu.ner.formats.tagged_text import TaggedText
 from spacy_pu.records.export import TableColumns
 from spacy_pu.scale.shards import spool
@@ -23,10 +22,10 @@ MAX_REPEATED_CHARACTERS = 10_000  # a longer field stands in its document's firs
 
 def write_mention_table(path: Path, records: Iterable[TaggedText]) -> None:
     """Write the document's number and fields, and then `COLUMNS`, for each mention."""
-    columns, count = TableColumns(), 0
+    columns = TableColumns()
 
     def with_mentions() -> Iterator[tuple[int, TaggedText]]:
-        nonlocal count
+        count = 0
         for number, record in enumerate(records, start=1):
             cells = columns.add(record.fields)
             check_row_count(path, count := count + len(record.spans))
@@ -34,7 +33,7 @@ def write_mention_table(path: Path, records: Iterable[TaggedText]) -> None:
                 yield number, record._replace(text="", fields=cells)
 
     stored = spool(with_mentions())  # the header needs the fields of the last document too
-    fields = columns.names
+    fields = list(columns.names)
 
     def rows() -> Iterator[list[Cell]]:
         for number, record in stored:
@@ -72,7 +71,7 @@ def is_mention_header(keys: set[str]) -> bool:
 def read_mention_table(table: Table, path: Path, *, guarded: bool) -> Iterator[Document]:
     """Yield each sentence as a document. `guarded` cells have an apostrophe before a formula."""
     documents: dict[tuple[str, int, str], Document] = {}
-    repairs: Counter[str] = Counter()
+    check = SpanChecker(path)
     for line, cells in table.records():
         row = {column_key(k): without_formula_guard(v) if guarded else v for k, v in cells.items()}
         try:
@@ -84,7 +83,7 @@ def read_mention_table(table: Table, path: Path, *, guarded: bool) -> Iterator[D
         new = Document(text, path=str(path), line=line)
         document = documents.setdefault((row.get("document", ""), shift, text), new)
         span = {"start": start - shift, "end": end - shift, "label": row["label"]}
-        mention = SpanChecker(text, path, line, repairs)(span | {"text": row.get("text") or None})
+        mention = check(span | {"text": row.get("text") or None}, text, line)
         document.add(mention, [row.get("id", "").strip()])
-    warn_of_repairs(repairs, path)
+    check.warn_of_repairs()
     return iter(documents.values())

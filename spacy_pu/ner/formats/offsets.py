@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property
+from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ _OFFSET_UNITS: dict[str, Callable[[str], list[int]]] = {
     ],
     _BYTES: lambda text: [len(character.encode()) for character in text],
 }
+_INSIDE_WORD = re.compile("[A-Za-z][A-Za-z\u0300-\u036f]")
 _NO_ID = ("", "-", "-1", "None")
 
 
@@ -32,67 +33,65 @@ def split_ids(cell: str) -> list[str]:
     return [part for part in map(str.strip, re.split(r"[|+;,]", cell)) if part not in _NO_ID]
 
 
-def warn_of_repairs(repairs: Counter[str], path: Path) -> None:
-    """Warn once for each kind of repair, with its count."""
-    for counting, count in repairs.items():
-        if counting == DISCONTINUOUS:
-            warn(f"Read {count} discontinuous span(s) with the text between their parts.", path)
-        else:
-            warn(f"Repaired {count} span(s) whose offsets counted {counting}.", path)
-
-
 class SpanChecker:
-    """Converts spans to mentions. `repairs` counts the mended offsets by their unit."""
+    """Converts one file's spans to mentions. `repairs` counts the mended offsets by their unit."""
 
-    def __init__(self, text: str, path: Path, line: int, repairs: Counter[str]) -> None:
-        self._text, self._path, self.line, self._repairs = text, path, line, repairs
+    def __init__(self, path: Path) -> None:
+        self.path, self.repairs = path, Counter[str]()
+        self._positions = lru_cache(1)(_positions)
 
-    def __call__(self, span: Any) -> Mention:
+    def __call__(self, span: Any, text: str, line: int) -> Mention:
         match span:
             case {"start": start, "end": end, "label": str(label)} if label.strip() and all(
                 re.fullmatch(r"\d{1,12}(\.0)?", str(n)) for n in (start, end)
             ):
-                start, end = self._place(int(float(start)), int(float(end)), span.get("text"))
-                covered = self._text[start:end]
-                if end <= len(self._text) and covered.strip():
+                start, end, quoted = int(float(start)), int(float(end)), span.get("text")
+                if not _fits(text, start, end, quoted):
+                    start, end = self._repair(text, start, end, quoted, line)
+                covered = text[start:end]
+                if end <= len(text) and covered.strip():
                     start += len(covered) - len(covered.lstrip())
                     return Mention(start, start + len(covered.strip()), label.strip())
         cause = f"The span {str(span)[:200]} does not label a part of this text."
-        remedy = f'Give a "label" name, and a "start" and "end" between 0 and {len(self._text)}.'
-        raise InputError(cause, remedy, self._path, self.line)
+        remedy = f'Give a "label" name, and a "start" and "end" between 0 and {len(text)}.'
+        raise InputError(cause, remedy, self.path, line)
 
-    def _place(self, start: int, end: int, quoted: Any) -> tuple[int, int]:
-        if self._fits(start, end, quoted):
-            return start, end
-        for name, positions in self._positions.items():
+    def _repair(self, text: str, start: int, end: int, quoted: Any, line: int) -> tuple[int, int]:
+        for name, positions in self._positions(text).items():
             if name == _BYTES and not isinstance(quoted, str):
                 continue  # with no quotation, these would fit by chance too often
             first, last = positions.get(start), positions.get(end)
-            if first is not None and last is not None and self._fits(first, last, quoted):
-                self._repairs[name] += 1
+            if first is not None and last is not None and _fits(text, first, last, quoted):
+                self.repairs[name] += 1
                 return first, last
         if isinstance(quoted, str):
-            cause = f"The span {start}-{end} quotes {quoted!r}, not {self._text[start:end]!r}."
-            raise InputError(cause, "Correct its offsets.", self._path, self.line)
+            cause = f"The span {start}-{end} quotes {quoted!r}, not {text[start:end]!r}."
+            raise InputError(cause, "Correct its offsets.", self.path, line)
         return start, end
 
-    def _fits(self, start: int, end: int, quoted: Any) -> bool:
-        """Whether the offsets cover the quoted text or, with no quotation, cut no word."""
-        text = self._text
-        if isinstance(quoted, str):
-            # Label Studio quotes a line break as a backslash and an n.
-            return _words(text[start:end]) in (_words(quoted), _words(quoted.replace("\\n", " ")))
-        cuts = (text[max(at - 1, 0) : at + 1] for at in (start, end))
-        return end <= len(text) and not any(
-            re.fullmatch("[A-Za-z][A-Za-z\u0300-\u036f]", cut) for cut in cuts
-        )
+    def warn_of_repairs(self) -> None:
+        """Warn once for each kind of repair, with its count."""
+        for unit, count in self.repairs.items():
+            message = f"Repaired {count} span(s) whose offsets counted {unit}."
+            if unit == DISCONTINUOUS:
+                message = f"Read {count} discontinuous span(s) with the text between their parts."
+            warn(message, self.path)
 
-    @cached_property
-    def _positions(self) -> dict[str, dict[int, int]]:
-        return {
-            name: {n: at for at, n in enumerate(accumulate(widths(self._text), initial=0))}
-            for name, widths in _OFFSET_UNITS.items()
-        }
+
+def _fits(text: str, start: int, end: int, quoted: Any) -> bool:
+    """Whether the offsets cover the quoted text or, with no quotation, cut no word."""
+    if isinstance(quoted, str):
+        # Label Studio quotes a line break as a backslash and an n.
+        return _words(text[start:end]) in (_words(quoted), _words(quoted.replace("\\n", " ")))
+    cuts = (text[max(at - 1, 0) : at + 1] for at in (start, end))
+    return end <= len(text) and not any(map(_INSIDE_WORD.fullmatch, cuts))
+
+
+def _positions(text: str) -> dict[str, dict[int, int]]:
+    return {
+        name: {n: at for at, n in enumerate(accumulate(widths(text), initial=0))}
+        for name, widths in _OFFSET_UNITS.items()
+    }
 
 
 def _words(text: str) -> list[str]:

@@ -1,9 +1,7 @@
 """Reading and writing PubTator: `ID|t|title`, `ID|a|abstract`, and a line for each mention."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from pathlib import Path
 
 from spacy_pu.errors import InputError
@@ -11,7 +9,7 @@ from spacy_pu.io.files import suffix_of
 from spacy_pu.io.set_aside import reject
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document
-from spacy_pu.ner.formats.offsets import SpanChecker, split_ids, warn_of_repairs
+from spacy_pu.ner.formats.offsets import SpanChecker, split_ids
 from spacy_pu.ner.formats.tagged_text import TaggedText, one_line
 
 PUBTATOR_SUFFIX = ".pubtator"
@@ -30,30 +28,36 @@ def is_pubtator(file: TextFile) -> bool:
 
 def read_pubtator(file: TextFile, *, labelled: bool) -> Iterator[Document]:
     """Yield each title and abstract, joined by a space as the file's offsets assume."""
-    repairs: Counter[str] = Counter()
+    check = SpanChecker(file.path)
     for lines in _records(file):
         try:
             document, rest = _read_text(lines, file)
         except InputError as error:
             reject(error, [line for _, line in lines])
             continue
-        if labelled:
-            _add_mentions(document, rest, SpanChecker(document.text, file.path, 0, repairs))
+        for number, line in rest if labelled else ():
+            cells = line.split("\t")
+            if not cells[1].strip().isdigit():
+                continue  # a relation
+            if len(cells) < 5:
+                raise InputError("This mention has no label.", _REMEDY, file.path, number)
+            span = dict(zip(("start", "end", "text", "label"), cells[1:], strict=False))
+            document.add(check(span, document.text, number), split_ids("".join(cells[5:6])))
         yield document
-    warn_of_repairs(repairs, file.path)
+    check.warn_of_repairs()
 
 
 def _records(file: TextFile) -> Iterator[_Lines]:
     """Group the lines by the title above them, since blank lines are often missing."""
-    titles = 0
-
-    def count_titles(numbered: tuple[int, str]) -> int:
-        nonlocal titles
-        titles += bool((match := _TEXT_LINE.match(numbered[1])) and match[2] == "t")
-        return titles
-
-    lines = (numbered for numbered in file.lines() if numbered[1].strip())
-    return (list(record) for _, record in groupby(lines, count_titles))
+    record: _Lines = []
+    for number, line in file.lines():
+        if record and (match := _TEXT_LINE.match(line)) and match[2] == "t":
+            yield record
+            record = []
+        if line.strip():
+            record.append((number, line))
+    if record:
+        yield record
 
 
 def _read_text(lines: _Lines, file: TextFile) -> tuple[Document, _Lines]:
@@ -73,17 +77,6 @@ def _read_text(lines: _Lines, file: TextFile) -> tuple[Document, _Lines]:
     text = " ".join(parts) if any(parts[1:]) else parts[0]
     fields = {"id": name, "title": parts[0]}
     return Document(text, fields=fields, path=str(file.path), line=lines[0][0]), rest
-
-
-def _add_mentions(document: Document, lines: _Lines, check: SpanChecker) -> None:
-    for number, line in lines:
-        check.line, cells = number, line.split("\t")
-        if not cells[1].strip().isdigit():
-            continue  # a relation
-        if len(cells) < 5:
-            raise InputError("This mention has no label.", _REMEDY, document.path, number)
-        mention = check(dict(zip(("start", "end", "text", "label"), cells[1:], strict=False)))
-        document.add(mention, split_ids(cells[5] if len(cells) > 5 else ""))
 
 
 def write_pubtator(path: Path, records: Iterable[TaggedText]) -> None:

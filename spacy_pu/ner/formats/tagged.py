@@ -45,9 +45,8 @@ def write_tagged(path: Path, parts: Iterable[bytes]) -> None:
     stage = staged_model_folder(path, overwrite=True) if suffix == BRAT_FOLDER else staged(path)
     with stage as draft:
         if suffix in _WRITERS:
-            _WRITERS[suffix](
-                draft, (TaggedText(*one) for part in parts for one in json.loads(part))
-            )
+            records = (TaggedText(*one) for part in parts for one in json.loads(part))
+            _WRITERS[suffix](draft, records)
         elif suffix == ".spacy":
             whole = DocBin(store_user_data=True)
             for part in parts:
@@ -62,7 +61,8 @@ def _as_docbin(docs: Iterable[Doc]) -> bytes:
     docbin = DocBin(store_user_data=True)
     for doc in docs:
         # A stock transformer leaves a view of its whole batch's output on each Doc.
-        doc.user_data.pop(("._.", "trf_data", None, None), None)  # type: ignore[call-overload]
+        if Doc.has_extension("trf_data") and doc._.trf_data is not None:
+            doc._.trf_data = None
         try:
             docbin.add(doc)
         except OverflowError:
