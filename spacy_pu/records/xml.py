@@ -11,7 +11,7 @@ from spacy_pu.io.files import suffix_of
 from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.text import TextFile
 
-_ROOT = re.compile(r"<([A-Za-z][\w.:-]*+)[^<>]*>\s*<")
+_ROOT = re.compile(r"<([A-Za-z][\w.:-]*+)[^<>]*>\s*(<|$)")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # EndNote leaves them in; XML forbids them
 _CHUNK_CHARACTERS = 1 << 16  # an export may be one line
 _REMEDY = "Export it again as EndNote XML, PubMed XML or RIS."
