@@ -50,7 +50,7 @@ def test_imports_go_down_only_and_the_two_jobs_stay_apart():
 
 
 def test_what_the_pages_share_knows_neither_job():
-    for module in (module for module in MODULES if module.rpartition(".")[0] == "spacy_pu.web"):
+    for module in ("spacy_pu.web.app", "spacy_pu.web.job", "spacy_pu.web.server"):
         assert not {name.split(".")[1] for name in imported_by(module)} & {"ner", "screening"}
 
 

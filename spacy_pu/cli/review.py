@@ -29,7 +29,7 @@ def review(
     **shared: Any,
 ) -> None:
     """Measure a pipeline in your browser, and correct its terms and sentences."""
-    from spacy_pu.web.review.site import make_site
+    from spacy_pu.web.review import make_site
     from spacy_pu.web.server import Server
 
     with (

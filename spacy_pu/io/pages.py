@@ -1,5 +1,6 @@
 """Rendering the templates of pages and reports. Jinja escapes values, so users' text stays text."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,17 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def pieces(text: str, spans: Iterable[Sequence[Any]]) -> Iterator[tuple[str, Sequence[Any] | None]]:
+    """Yield a whole text in pieces, each with the (start, end, ...) span it lies in, if any."""
+    position = 0
+    for span in sorted(spans, key=lambda span: span[:2]):
+        if span[1] > position:
+            start = max(span[0], position)
+            yield text[position:start], None
+            yield text[start : (position := span[1])], span
+    yield text[position:], None
+
+
 templates = Environment(
     loader=PackageLoader("spacy_pu"),
     autoescape=True,
@@ -24,7 +36,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.filters.update(number="{:,}".format, count=count)
+templates.filters.update(number="{:,}".format, count=count, pieces=pieces)
 
 
 def render(template: str, /, **values: Any) -> str:

@@ -1,33 +1,44 @@
-"""The FastAPI app that both sites start from, and their responses.
+"""What both sites share: the FastAPI app that they start from, form fields and responses.
 
 A GET shows a page, and a POST is an action. static/site.js posts a form to its action, shows the
 reply's message, and then loads the page's content afresh.
 """
 
 import json
+import re
 import reprlib
 import secrets
+import shutil
+import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import quote
 
-from fastapi import Depends, FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Form, Request, Response, UploadFile
 from fastapi.exceptions import RequestValidationError, StarletteHTTPException
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from pydantic import AfterValidator, Field
 
 from spacy_pu.errors import InputError, InputWarning, first_line
 from spacy_pu.io.pages import render
-from spacy_pu.web.forms import temporary_folder, without_folders
 
-Render = Callable[..., HTMLResponse]  # `page`, given its request and a site's shared values
+_MAX_NAME_BYTES = 200
+_FOLDER_PREFIX = "spacy-pu-page-"
 
-_warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
+Trimmed = Annotated[str, AfterValidator(lambda text: text.replace("\r\n", "\n").strip())]
+Index = Annotated[int, Field(ge=0, lt=2**31)]
+FormText = Annotated[Trimmed, Form()]
+FormIndex = Annotated[Index, Form()]
+RequestId = Annotated[str | None, Form(alias="request")]  # makes a repeated post harmless
+
+_request: ContextVar[Request] = ContextVar("request")  # the threads that serve it inherit it
+_temporary_folder = partial(tempfile.TemporaryDirectory, prefix=_FOLDER_PREFIX)
 
 
 def make_app(title: str, steps: Mapping[str, str]) -> FastAPI:
@@ -37,7 +48,7 @@ def make_app(title: str, steps: Mapping[str, str]) -> FastAPI:
         openapi_url=None,  # which turns the documentation pages off too
         # Traces would hold the token and the user's searches.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        dependencies=[Depends(_collect_warnings)],
+        dependencies=[Depends(_begin)],
     )
     app.state.steps = steps
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
@@ -47,9 +58,16 @@ def make_app(title: str, steps: Mapping[str, str]) -> FastAPI:
     return app
 
 
-def page(request: Request, template: str, /, **values: Any) -> HTMLResponse:
-    """Render a page inside the site's header and navigation."""
+async def _begin(request: Request) -> None:
+    request.state.warnings = []
+    _request.set(request)
+
+
+def page(template: str, /, **values: Any) -> HTMLResponse:
+    """Render a page in the site's layout, with whatever dependencies put in `request.state`."""
+    request = _request.get()
     _, token, *rest = request.scope["path"].split("/")
+    values |= request.scope.get("state", {})
     values |= {"title": request.app.title, "steps": request.app.state.steps}
     values |= {"root": f"/{token}/", "here": "/".join(rest)}
     html = render(template, new_request_id=partial(secrets.token_hex, 12), **values)
@@ -63,7 +81,7 @@ def reply(message: str = "", go: str | None = None) -> Response:
 
 def download(name: str, write: Callable[[Path], object]) -> Response:
     """Send the file that `write` makes at a temporary path with this name."""
-    with temporary_folder() as folder:
+    with _temporary_folder() as folder:
         write(path := Path(folder, name))
         content = path.read_bytes()
     headers = {
@@ -76,7 +94,7 @@ def download(name: str, write: Callable[[Path], object]) -> Response:
 def error_message(error: Exception) -> str:
     """Return what a page says about an error."""
     if isinstance(error, InputError):
-        return without_folders(error.page_message)
+        return _without_folders(error.page_message)
     if isinstance(error, StarletteHTTPException):
         return f"{error.detail.rstrip('.')}."
     if isinstance(error, RequestValidationError):
@@ -93,7 +111,8 @@ async def _error_response(request: Request, error: Exception) -> Response:
     if request.method == "POST" or "application/json" in request.headers.get("accept", ""):
         response: Response = JSONResponse({"error": message})
     else:
-        response = page(request, "error.html", message=message)
+        _request.set(request)  # an unknown path has run no dependency
+        response = page("error.html", message=message)
     if isinstance(error, InputError | RequestValidationError | StarletteHTTPException):
         response.status_code = getattr(error, "status_code", 400)
     else:  # uvicorn goes on to log it, and drops the connection
@@ -101,12 +120,15 @@ async def _error_response(request: Request, error: Exception) -> Response:
     return response
 
 
-async def _collect_warnings() -> None:
-    _warnings.set([])  # each request has a context of its own, which its threads copy
-
-
 def _caught_warnings() -> list[str]:
-    return list(dict.fromkeys(map(without_folders, _warnings.get() or ())))
+    return list(dict.fromkeys(map(_without_folders, _request.get().state.warnings)))
+
+
+def _without_folders(message: str) -> str:
+    """Return a message with uploads called by their names alone, as the user knows them."""
+    root = Path(tempfile.gettempdir())
+    roots = "|".join(re.escape(str(path)) for path in (root.resolve(), root))
+    return re.sub(rf"({roots})[/\\]{_FOLDER_PREFIX}\w+[/\\](\d+[/\\])?", "", message)
 
 
 @contextmanager
@@ -119,12 +141,36 @@ def warnings_in_replies() -> Iterator[None]:
         show = warnings.showwarning
 
         def collect(message: Warning | str, *details: Any, **more: Any) -> None:
-            caught = _warnings.get()
-            if caught is not None and isinstance(message, InputWarning):
-                caught.append(message.page_message)
+            if (request := _request.get(None)) and isinstance(message, InputWarning):
+                request.state.warnings.append(message.page_message)
             else:
                 show(message, *details, **more)
 
         warnings.simplefilter("always", InputWarning)
         warnings.showwarning = collect
         yield
+
+
+def _save_uploads(files: list[UploadFile] | None = None) -> Iterator[list[Path]]:
+    with _temporary_folder() as folder:
+        paths = []
+        for number, upload in enumerate(files or ()):
+            if upload.filename:
+                # A folder for each, as two uploads may have one name.
+                paths.append(path := Path(folder, str(number), _safe_name(upload.filename)))
+                path.parent.mkdir()
+                with path.open("wb") as file:
+                    shutil.copyfileobj(upload.file, file)
+        if not paths:
+            raise InputError("No file was chosen.", "Choose one, and try again.")
+        yield paths
+
+
+def _safe_name(name: str) -> str:
+    name = re.sub(r'[\0-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1])
+    name = name.encode(errors="replace")[-_MAX_NAME_BYTES:].decode(errors="ignore")
+    return name if name.strip(". ") else "upload"
+
+
+# The field `files`, saved under the files' own names until the action returns.
+Uploads = Annotated[list[Path], Depends(_save_uploads, scope="function")]

@@ -2,14 +2,12 @@
 
 import psutil
 import pytest
-from fastapi import Request
 from jinja2 import ChoiceLoader, DictLoader
 from playwright.sync_api import expect
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.pages import templates
-from spacy_pu.web.app import download, make_app, page, reply
-from spacy_pu.web.forms import FormText, Index, Uploads
+from spacy_pu.web.app import FormText, Index, Uploads, download, make_app, page, reply
 from spacy_pu.web.server import Server
 
 PAGE = """{% extends "base.html" %}{% block content %}
@@ -25,12 +23,12 @@ def make_site(items):
 
     @site.get("/")
     @site.get("/second")
-    def show(request: Request):
-        return page(request, "list.html", items=items)
+    def show():
+        return page("list.html", items=items)
 
     @site.get("/number")
-    def number(request: Request, number: Index):
-        return page(request, "list.html", items=[number])
+    def number(number: Index):
+        return page("list.html", items=[number])
 
     @site.post("/add")
     def add(item: FormText):

@@ -1,15 +1,15 @@
-"""The Screen and Look back steps."""
+"""The Screen, Look back and Reviewers steps."""
 
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Response
 
 from spacy_pu.errors import InputError, warn
+from spacy_pu.io.pages import count
 from spacy_pu.screening.project.results import Choice, Record
-from spacy_pu.web.app import reply
-from spacy_pu.web.forms import FormIndex, FormText, Index, RequestId, Trimmed
+from spacy_pu.web.app import FormIndex, FormText, Index, RequestId, Trimmed, Uploads, page, reply
 from spacy_pu.web.screening.filters import label, shortened
-from spacy_pu.web.screening.session import OwnReview, Page, link
+from spacy_pu.web.screening.session import OwnReview, link
 
 router = APIRouter()
 
@@ -43,7 +43,7 @@ PostedDecision = Annotated[dict[str, Any], Depends(_decision)]  # the arguments 
 
 
 @router.get("/screen")
-def screen(review: OwnReview, page: Page) -> Response:
+def screen(review: OwnReview) -> Response:
     """Show the next record."""
     status = review.status()
     record = review.next() if status.ready else None
@@ -51,7 +51,7 @@ def screen(review: OwnReview, page: Page) -> Response:
 
 
 @router.get("/ranking")
-def ranking(review: OwnReview, page: Page) -> Response:
+def ranking(review: OwnReview) -> Response:
     """Say what the order rests on. The Screen page asks every second."""
     return page("screening/ranking.html", status=review.status())
 
@@ -72,7 +72,7 @@ def undo(review: OwnReview, request_id: RequestId = None) -> Response:
 
 
 @router.get("/look-back")
-def look_back(review: OwnReview, page: Page, search: Search) -> Response:
+def look_back(review: OwnReview, search: Search) -> Response:
     """List one page of the records that a search finds."""
     query, show, reason, number = search.values()
     options = {"show": show, "reason": reason or None, "limit": PAGE_SIZE}
@@ -84,7 +84,7 @@ def look_back(review: OwnReview, page: Page, search: Search) -> Response:
 
 
 @router.get("/record")
-def show_record(review: OwnReview, page: Page, record: Index, search: Search) -> Response:
+def show_record(review: OwnReview, record: Index, search: Search) -> Response:
     """Show one record of a search, with its decision."""
     return page("screening/record.html", record=review.record(record), search=search)
 
@@ -97,6 +97,50 @@ def change(review: OwnReview, decision: PostedDecision, search: Search) -> Respo
     if was_excluded and decision["choice"] != "exclude":
         decision["reason"] = ""  # the box still held the reason for the exclusion
     return reply(_outcome(review.decide(**decision), decision), link(review, "look-back", **search))
+
+
+@router.get("/reviewers")
+def overview(
+    review: OwnReview, show: Literal["", "open", "resolved"] = "", position: Index = 0
+) -> Response:
+    """Show the agreement. Another reviewer's decisions appear only once `show` asks for them."""
+    conflicts = review.conflicts()
+    lists = {
+        "open": [conflict for conflict in conflicts if not conflict.resolution],
+        "resolved": [conflict for conflict in conflicts if conflict.resolution],
+    }
+    listed = lists.get(show, [])
+    return page(
+        "screening/conflicts.html" if show else "screening/reviewers.html",
+        names=review.reviewers(),
+        agreements=review.agreement(),
+        totals={name: len(found) for name, found in lists.items()},
+        show=show,
+        conflicts=listed,
+        position=max(0, min(position, len(listed) - 1)),
+    )
+
+
+@router.post("/choose-reviewer")
+def choose_reviewer(
+    review: OwnReview, name: FormText, step: Annotated[Literal["", "reviewers"], Form()] = ""
+) -> Response:
+    """Go on under another name, in this tab."""
+    chosen = review.as_reviewer(name)
+    return reply(f"You are deciding as {chosen.reviewer}.", link(chosen, step))
+
+
+@router.post("/merge")
+def merge(review: OwnReview, files: Uploads, name: FormText = "") -> Response:
+    """Merge another reviewer's project file."""
+    return reply(f"Merged {count(review.merge(files[0], reviewer=name or None), 'new decision')}.")
+
+
+@router.post("/resolve")
+def resolve(review: OwnReview, decision: PostedDecision) -> Response:
+    """Settle a conflict."""
+    review.resolve(**decision)
+    return reply(f"Resolved as {decision['choice']}.")
 
 
 def _outcome(saved: Record, asked: dict[str, Any]) -> str:

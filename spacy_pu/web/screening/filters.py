@@ -1,29 +1,13 @@
 """Template filters that show a record. They return plain text, which the templates escape."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from typing import Any
 from urllib.parse import quote
 
 from spacy_pu.records.reference import Reference
 
-Offsets = tuple[int, int]
 
-
-def pieces(text: str, spans: Sequence[Offsets]) -> Iterator[tuple[str, bool]]:
-    """Yield the text in pieces, each with whether it lies in one of the spans."""
-    position = 0
-    for start, end in sorted(spans):
-        if end > position:
-            start = max(start, position)
-            yield text[position:start], False
-            yield text[start:end], True
-            position = end
-    yield text[position:], False
-
-
-def words_not_in(text: str, other: str) -> list[Offsets]:
+def words_not_in(text: str, other: str) -> list[tuple[int, int]]:
     """Return the spans of the words that `other` lacks, or none if it is empty."""
     known = set(re.findall(r"\w+", other.casefold()))
     words = re.finditer(r"\w+", text if known else "")
@@ -66,7 +50,4 @@ def label(reference: Reference) -> str:
     return reference.title or shortened(reference.abstract) or reference.doi or "No title"
 
 
-FILTERS: dict[str, Callable[..., Any]] = {
-    function.__name__: function
-    for function in (pieces, words_not_in, byline, links, local_time, shortened, label)
-}
+FILTERS = (words_not_in, byline, links, local_time, shortened, label)

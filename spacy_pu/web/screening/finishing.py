@@ -8,10 +8,9 @@ from fastapi import APIRouter, Form, Response
 from spacy_pu.errors import InputError
 from spacy_pu.io.charts import count_curve
 from spacy_pu.screening.stopping import RULES
-from spacy_pu.web.app import download, reply
-from spacy_pu.web.forms import FormText, Index
+from spacy_pu.web.app import FormText, Index, download, page, reply
 from spacy_pu.web.screening.deciding import Selection
-from spacy_pu.web.screening.session import OwnReview, Page
+from spacy_pu.web.screening.session import OwnReview
 
 router = APIRouter()
 
@@ -20,7 +19,7 @@ OptionalCount = Annotated[Index | None, Form()]
 
 
 @router.get("/progress")
-def progress(review: OwnReview, page: Page) -> Response:
+def progress(review: OwnReview) -> Response:
     """Show the recall curve, the stopping test and the forecast."""
     status = review.status()
     return page(
@@ -43,7 +42,7 @@ def set_target(
 
 
 @router.get("/finish")
-def finish(review: OwnReview, page: Page) -> Response:
+def finish(review: OwnReview) -> Response:
     """Show the counts, the methods paragraph and the flow diagram."""
     return page("screening/finish.html", prisma=review.prisma())
 

@@ -11,7 +11,6 @@ from urllib.parse import urlencode
 from fastapi import Depends, Request
 
 from spacy_pu.screening.project.review import Review
-from spacy_pu.web.app import Render, page
 
 
 def link(review: Review, path: str, /, **query: object) -> str:
@@ -21,15 +20,9 @@ def link(review: Review, path: str, /, **query: object) -> str:
 
 
 def _own_review(request: Request, reviewer: str = "") -> Review:
-    review = request.app.state.review
-    return review.as_reviewer(reviewer or review.reviewer)
+    review = request.app.state.review.as_reviewer(reviewer or request.app.state.review.reviewer)
+    request.state.review, request.state.link = review, partial(link, review)
+    return review
 
 
 OwnReview = Annotated[Review, Depends(_own_review)]
-
-
-async def _page(request: Request, review: OwnReview) -> Render:
-    return partial(page, request, review=review, link=partial(link, review))
-
-
-Page = Annotated[Render, Depends(_page)]

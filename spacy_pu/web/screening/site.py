@@ -5,9 +5,9 @@ from fastapi.responses import RedirectResponse
 
 from spacy_pu.io.pages import templates
 from spacy_pu.screening.project.review import Review
-from spacy_pu.web.app import make_app
-from spacy_pu.web.screening import deciding, filters, finishing, reviewers, starting
-from spacy_pu.web.screening.session import OwnReview, Page, link
+from spacy_pu.web.app import make_app, page
+from spacy_pu.web.screening import deciding, filters, finishing, starting
+from spacy_pu.web.screening.session import OwnReview, link
 
 STEPS = {
     "start": "Start",
@@ -19,18 +19,18 @@ STEPS = {
     "reviewers": "Reviewers",
 }
 
-templates.filters.update(filters.FILTERS)
+templates.filters.update({function.__name__: function for function in filters.FILTERS})
 
 
 def make_site(review: Review, *, is_named: bool = True) -> FastAPI:
     """Make the app for a review. `is_named` is false if its reviewer's name is only a guess."""
     app = make_app(review.path.stem, STEPS)
     app.state.review = review
-    for step in (deciding, starting, finishing, reviewers):
+    for step in (deciding, starting, finishing):
         app.include_router(step.router)
 
     @app.get("/")
-    def first_page(own: OwnReview, page: Page, reviewer: str = "") -> Response:
+    def first_page(own: OwnReview, reviewer: str = "") -> Response:
         # A guess could show one reviewer another's decisions, or hide their own from them.
         if not (is_named or reviewer) and set(own.reviewers()) - {own.reviewer}:
             return page("screening/who.html")

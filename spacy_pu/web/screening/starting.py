@@ -7,9 +7,8 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from spacy_pu.errors import warn
 from spacy_pu.io.pages import count
 from spacy_pu.records.references import COLUMN_ROLES
-from spacy_pu.web.app import reply
-from spacy_pu.web.forms import FormIndex, FormText, Index, Trimmed, Uploads
-from spacy_pu.web.screening.session import OwnReview, Page, link
+from spacy_pu.web.app import FormIndex, FormText, Index, Trimmed, Uploads, page, reply
+from spacy_pu.web.screening.session import OwnReview, link
 
 router = APIRouter()
 
@@ -28,7 +27,7 @@ ReadOptions = Annotated[dict[str, Any], Depends(_read_options)]
 
 
 @router.get("/start")
-def start(review: OwnReview, page: Page, query: Trimmed = "") -> Response:
+def start(review: OwnReview, query: Trimmed = "") -> Response:
     """Show the sources and the seeds, and what a search for more seeds finds."""
     return page(
         "screening/start.html",
@@ -42,7 +41,7 @@ def start(review: OwnReview, page: Page, query: Trimmed = "") -> Response:
 
 
 @router.get("/update")
-def update(review: OwnReview, page: Page) -> Response:
+def update(review: OwnReview) -> Response:
     """Show the forms for a later search and for earlier decisions."""
     status, sources = review.status(), review.sources()
     return page("screening/update.html", status=status, sources=sources, columns=COLUMN_ROLES)
@@ -50,10 +49,7 @@ def update(review: OwnReview, page: Page) -> Response:
 
 @router.get("/duplicates")
 def duplicates(
-    review: OwnReview,
-    page: Page,
-    show: Literal["doubtful", "merged"] = "doubtful",
-    position: Index = 0,
+    review: OwnReview, show: Literal["doubtful", "merged"] = "doubtful", position: Index = 0
 ) -> Response:
     """Show one pair of records side by side."""
     status = review.status()

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from spacy_pu import ModelReview
 from spacy_pu.ner.review.decisions import Decisions
-from spacy_pu.web.review.site import make_site
+from spacy_pu.web.review import make_site
 from tests import toy
 from tests.web.person import Person
 
