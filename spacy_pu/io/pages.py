@@ -21,7 +21,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def pieces(text: str, spans: Iterable[Sequence[Any]]) -> Iterator[tuple[str, Sequence[Any] | None]]:
     """Yield a whole text in pieces, each with the (start, end, ...) span it lies in, if any."""
     position = 0
-    for span in sorted(spans, key=lambda span: span[:2]):
+    for span in sorted(spans, key=lambda span: (span[0], span[1])):
         if span[1] > position:
             start = max(span[0], position)
             yield text[position:start], None
