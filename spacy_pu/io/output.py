@@ -49,6 +49,17 @@ def exclude_from_inputs(path: Path, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
+def reserved(
+    output: PathLike | None, suffixes: Collection[str], overwrite: bool, inputs: Iterable[Path] = ()
+) -> Iterator[None]:
+    """Lock and check a command's output file, if it has one, for the length of the block."""
+    with locked(output):
+        if output is not None:
+            check_output_file(Path(output), suffixes, overwrite=overwrite, inputs=inputs)
+        yield
+
+
+@contextmanager
 def locked(output: PathLike | None) -> Iterator[None]:
     """Refuse any other run that has this output, until the block ends or the process dies."""
     if output is None:

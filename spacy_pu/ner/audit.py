@@ -1,10 +1,11 @@
 """Checking a term list against a corpus, before any training."""
 
+from functools import partial
 from itertools import filterfalse
 from pathlib import Path
 
 from spacy_pu.io.files import PathLike, Paths, as_paths
-from spacy_pu.io.output import check_output_file, locked, staged
+from spacy_pu.io.output import reserved, staged
 from spacy_pu.io.pages import REPORT_SUFFIXES
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
@@ -32,10 +33,8 @@ def audit(
     `suggest_block` is a table to write the ordinary words in, for use as `block`.
     """
     inputs = [*as_paths(corpus), *term_files(terms), *as_paths(options.block)]
-    with locked(report), locked(suggest_block):
-        for path, kinds in ((report, REPORT_SUFFIXES), (suggest_block, TABLE_SUFFIXES)):
-            if path is not None:
-                check_output_file(Path(path), kinds, overwrite=options.overwrite, inputs=inputs)
+    reserve = partial(reserved, overwrite=options.overwrite, inputs=inputs)
+    with reserve(report, REPORT_SUFFIXES), reserve(suggest_block, TABLE_SUFFIXES):
         result = _audit(corpus, terms, options)
         if report is not None:
             write_audit_report(Path(report), result)

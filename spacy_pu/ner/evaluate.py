@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike
-from spacy_pu.io.output import check_output_file, locked, staged
+from spacy_pu.io.output import reserved, staged
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.document import Document, Mention, make_labelled_doc
 from spacy_pu.ner.formats.annotations import read_labelled
@@ -36,10 +36,7 @@ def evaluate(
     Where the gold has concept ids, the scores of `id_scores` are there too. `term_list` has the
     precision, recall and F1 of the same pipeline without its pu_ner, and its scores for ids.
     """
-    with locked(output):
-        if output is not None:
-            inputs = [Path(gold)]
-            check_output_file(Path(output), [".json"], overwrite=options.overwrite, inputs=inputs)
+    with reserved(output, [".json"], options.overwrite, [Path(gold)]):
         documents = _read_gold(gold, options.encoding)
         use_device(options.gpu_id)
         nlp = load_pipeline(model)

@@ -9,7 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_pu.io.files import PathLike, Paths, as_paths
-from spacy_pu.io.output import check_output_file, locked, staged
+from spacy_pu.io.output import reserved, staged
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.formats.corpus import read_corpus
@@ -89,10 +89,7 @@ def new_terms(
 
     With yes and no in its decision column, the table `output` is a term list.
     """
-    with locked(output):
-        if output is not None:
-            overwrite, inputs = options.overwrite, as_paths(corpus)
-            check_output_file(Path(output), TABLE_SUFFIXES, overwrite=overwrite, inputs=inputs)
+    with reserved(output, TABLE_SUFFIXES, options.overwrite, as_paths(corpus)):
         documents = spool(read_corpus(corpus, options.encoding))
         use_device(options.gpu_id)
         terms = find_new_terms(tag_documents(load_pipeline(model), documents))

@@ -25,7 +25,7 @@ from spacy_pu.about import __version__
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
 from spacy_pu.io.jsonl import read_object
-from spacy_pu.io.output import check_output_file, locked, staged
+from spacy_pu.io.output import reserved, staged
 from spacy_pu.ner.pipelines import loading_pipeline
 from spacy_pu.ner.review.figures import as_markdown
 from spacy_pu.ner.review.ownership import META_KEY
@@ -79,8 +79,7 @@ def package(
     if check := meta.get("spacy_pu", {}).get("check"):
         meta["notes"] = f"{meta.get('notes', '')}\n\n{as_markdown(check)}".strip()  # for the README
     wheel = output / f"{meta['lang']}_{meta['name']}-{meta['version']}-{_WHEEL_TAG}.whl"
-    with locked(wheel):
-        check_output_file(wheel, [".whl"], overwrite=overwrite)
+    with reserved(wheel, [".whl"], overwrite):
         say(f"Building {wheel.name}...")
         with staged(wheel) as draft:
             _build_pipeline_wheel(model, meta, draft)

@@ -14,7 +14,7 @@ from spacy.tokens import Doc
 from spacy_pu.io.charts import curve
 from spacy_pu.io.jsonl import read_object
 from spacy_pu.io.pages import render, write_page
-from spacy_pu.migrations.reports import report_data
+from spacy_pu.migrations import migrate_report
 from spacy_pu.ner.model_files import REPORT, REPORT_DATA
 from spacy_pu.ner.new_terms import NewTerm
 from spacy_pu.ner.review import figures
@@ -87,7 +87,7 @@ def report_with_check(folder: Path, check: Mapping[str, Any] | None) -> dict[str
     report, saved = folder / REPORT, folder / REPORT_DATA
     if not report.is_file():
         return {}
-    data = read_object(saved) if saved.is_file() else report_data(report.read_text("utf-8"))
+    data = read_object(saved) if saved.is_file() else migrate_report(report.read_text("utf-8"))
     return _report_files(data, check)
 
 

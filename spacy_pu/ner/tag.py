@@ -6,7 +6,7 @@ from spacy.language import Language
 
 from spacy_pu.errors import warn
 from spacy_pu.io.files import PathLike, Paths, as_paths
-from spacy_pu.io.output import check_output_file, locked
+from spacy_pu.io.output import reserved
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.formats.corpus import empty_corpus
 from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES
@@ -31,8 +31,7 @@ def label(corpus: Paths, terms: Paths, output: PathLike, *, options: Options) ->
     """Write the corpus with the terms as entities. In a .spacy file, other tokens are missing."""
     paths, output = as_paths(corpus), Path(output)
     inputs = [*paths, *term_files(terms), *as_paths(options.block)]
-    with locked(output):
-        check_output_file(output, TAGGED_SUFFIXES, overwrite=options.overwrite, inputs=inputs)
+    with reserved(output, TAGGED_SUFFIXES, options.overwrite, inputs):
         nlp = blank_pipeline(options.lang)
         ruler = add_ruler(nlp, terms, options)
         shards = ShardedCorpus(paths, output, inputs, options)
@@ -64,8 +63,7 @@ def tag(
     """Write the corpus with the model's entities."""
     paths, output = as_paths(corpus), Path(output)
     inputs = [*paths, *(() if isinstance(model, Language) else Path(model).glob("*/"))]
-    with locked(output):
-        check_output_file(output, TAGGED_SUFFIXES, overwrite=options.overwrite, inputs=inputs)
+    with reserved(output, TAGGED_SUFFIXES, options.overwrite, inputs):
         use_device(-1 if options.ray_address else options.gpu_id)
         nlp = load_pipeline(model)
         with threshold_set(nlp, threshold):

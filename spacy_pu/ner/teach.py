@@ -16,7 +16,7 @@ from thinc.api import get_torch_default_device
 from spacy_pu import defaults
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
-from spacy_pu.io.output import check_output_file, locked, staged
+from spacy_pu.io.output import reserved, staged
 from spacy_pu.methods import make_method
 from spacy_pu.models.decoding import runs
 from spacy_pu.models.devices import use_device
@@ -56,9 +56,7 @@ def teach(
     items: Iterator[Any] = iter([partial] if isinstance(partial, str | os.PathLike) else partial)
     items = chain(first := list(islice(items, 1)), items)
     paths = [] if first and isinstance(first[0], Doc) else as_paths(items)
-    with locked(output):
-        if output is not None:
-            check_output_file(Path(output), [".spacy"], overwrite=options.overwrite, inputs=paths)
+    with reserved(output, [".spacy"], options.overwrite, paths):
         use_device(options.gpu_id)
         nlp = blank_pipeline(options.lang)
         docs = read_partial_docs(nlp, paths, options.encoding) if paths else items

@@ -17,7 +17,7 @@ from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.io.jsonl import read_objects, write_jsonl
 from spacy_pu.io.text import TextFile
-from spacy_pu.migrations.ruler import migrate
+from spacy_pu.migrations import migrate_ruler
 from spacy_pu.options import COLUMNS, Case, Options, takes_options
 from spacy_pu.pipeline.abbreviations import abbreviated_hits
 from spacy_pu.pipeline.docs import split_tokens_at, text_of
@@ -286,7 +286,9 @@ class DistantRuler(Pipe):
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         """Load what `to_bytes` gave."""
         state = srsly.json_loads(data)
-        return self._restore(upgraded(state["cfg"], "distant_ruler", migrate), state["patterns"])
+        return self._restore(
+            upgraded(state["cfg"], "distant_ruler", migrate_ruler), state["patterns"]
+        )
 
     def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
         """Write a folder or, to a .jsonl name, just `patterns` and `rejected`."""
@@ -305,7 +307,7 @@ class DistantRuler(Pipe):
         cfg: dict[str, Any] = self.cfg | {"pattern_count": 0, "rejected": [], "reviewed": []}
         if path.suffix != ".jsonl":
             with reading_saved(path / "cfg"):
-                saved = upgraded(srsly.read_json(path / "cfg"), "distant_ruler", migrate)
+                saved = upgraded(srsly.read_json(path / "cfg"), "distant_ruler", migrate_ruler)
                 cfg = saved | overridden_settings(path, cfg, exclude)
             path = path / "patterns.jsonl"
         self._restore(cfg, (pattern for _, pattern in read_objects(TextFile(path))))

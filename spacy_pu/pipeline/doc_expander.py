@@ -21,7 +21,7 @@ from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
 from spacy_pu.methods import make_ranker
-from spacy_pu.migrations.expander import migrate_expander
+from spacy_pu.migrations import migrate_expander
 from spacy_pu.models.sentences import SentenceEncoder, sentence_encoder
 from spacy_pu.pipeline.saved import FORMAT_VERSION, reading_saved, upgraded
 from spacy_pu.rankers.base import Items, Ranker, State, no_vectors

@@ -15,7 +15,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.migrations.tagger import migrate
+from spacy_pu.migrations import migrate_tagger
 from spacy_pu.models.classifier import initial_bias
 from spacy_pu.models.decoding import decode
 from spacy_pu.models.listeners import check_listener_input
@@ -279,7 +279,7 @@ class PuNer(TrainablePipe):
         return self._after_loading(configured)
 
     def _after_loading(self, configured: Mapping[str, Any]) -> Self:
-        self.cfg = upgraded(self.cfg, "pu_ner", migrate)
+        self.cfg = upgraded(self.cfg, "pu_ner", migrate_tagger)
         # A config that has changed since saving, as through spacy.load(config=...), wins.
         for name in ("threshold", "abbreviations"):
             key = f"configured_{name}"

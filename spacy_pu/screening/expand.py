@@ -11,7 +11,7 @@ import numpy
 from spacy_pu.defaults import DOCUMENT_ENCODER, RANKER, STOPPING_RULE
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike
-from spacy_pu.io.output import check_output_file, locked
+from spacy_pu.io.output import reserved
 from spacy_pu.io.pages import REPORT_SUFFIXES
 from spacy_pu.io.set_aside import SetAside
 from spacy_pu.io.spreadsheets import check_row_count
@@ -91,10 +91,8 @@ def expand(
     paths = [path for path, _ in seed_inputs + inputs if path is not None]
     output = None if output is None else Path(output)
     check_rule(stopping_rule)
-    with locked(output), locked(report):
-        for path, suffixes in ((output, EXPORT_SUFFIXES), (report, REPORT_SUFFIXES)):
-            if path is not None:
-                check_output_file(Path(path), suffixes, overwrite=options.overwrite, inputs=paths)
+    reserve = partial(reserved, overwrite=options.overwrite, inputs=paths)
+    with reserve(output, EXPORT_SUFFIXES), reserve(report, REPORT_SUFFIXES):
         use_device(-1 if options.ray_address else options.gpu_id)  # a Ray driver needs no GPU
         expander = DocExpander(ranker=ranker, encoder=encoder, seed=options.seed)
         aside = SetAside(output, paths, strict=options.strict)

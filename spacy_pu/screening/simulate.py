@@ -11,7 +11,7 @@ import numpy
 from spacy_pu.defaults import DOCUMENT_ENCODER, RANKER, STOPPING_RULE
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
-from spacy_pu.io.output import check_output_file, locked
+from spacy_pu.io.output import reserved
 from spacy_pu.io.tables import column_key
 from spacy_pu.options import FILES, Options, takes_options
 from spacy_pu.progress import task
@@ -82,11 +82,9 @@ def simulate(
     """
     inputs = split_inputs(labelled)
     paths = [path for path, _ in inputs if path]
-    place, seed, overwrite = ", ".join(map(str, paths)) or None, options.seed, options.overwrite
+    place, seed = ", ".join(map(str, paths)) or None, options.seed
     review = Review(None, ranker=ranker, encoder=encoder, batch=batch, seed=seed)
-    with review, locked(output):
-        if output is not None:
-            check_output_file(Path(output), EXPORT_SUFFIXES, overwrite=overwrite, inputs=paths)
+    with review, reserved(output, EXPORT_SUFFIXES, options.overwrite, paths):
         review.configure(
             question=question, recall=recall, confidence=confidence, stopping_rule=stopping_rule
         )

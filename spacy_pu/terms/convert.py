@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from spacy_pu.io.files import PathLike, Paths
-from spacy_pu.io.output import check_output_file, locked, staged
+from spacy_pu.io.output import reserved, staged
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.options import COLUMNS, FILES, Options, takes_options
 from spacy_pu.terms.formats.concepts import Selection
@@ -46,9 +46,7 @@ def convert_terms(
             counts[term.label] += not term.rejected
             yield term_row(term)
 
-    with locked(output):
-        inputs = term_files(terms)
-        check_output_file(output, TABLE_SUFFIXES, overwrite=options.overwrite, inputs=inputs)
-        with staged(output) as draft:
-            write_table(draft, TERM_TABLE_HEADER, rows())
+    inputs = term_files(terms)
+    with reserved(output, TABLE_SUFFIXES, options.overwrite, inputs), staged(output) as draft:
+        write_table(draft, TERM_TABLE_HEADER, rows())
     return counts

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spacy_pu.io.database import Database, Format, new_key, now
-from spacy_pu.migrations.decisions import MIGRATIONS
+from spacy_pu.migrations import migrate_decisions
 from spacy_pu.ner.review.pool import Entity, Passage, Sentence
 from spacy_pu.pipeline.predictions import term_key
 from spacy_pu.terms.term import Term
@@ -22,7 +22,7 @@ FORMAT = Format(
     remedy="Name one that spacy-pu review wrote, or a new file.",
     application_id=0x73505544,  # "sPUD"
     version=2,
-    migrations=MIGRATIONS,
+    migrations={1: migrate_decisions},
     schema=(
         """CREATE TABLE log (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, time TEXT NOT NULL,
             kind TEXT NOT NULL, subject TEXT NOT NULL, value TEXT NOT NULL)""",

@@ -11,7 +11,7 @@ from spacy.language import Language
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.jsonl import write_jsonl
-from spacy_pu.io.output import check_output_file, check_writable, locked, staged
+from spacy_pu.io.output import check_writable, locked, reserved, staged
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.ner import model_files
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
@@ -257,15 +257,11 @@ class ModelReview:
         sentences = [(passage.text, right) for passage, right in self._decisions.sentences()]
         if kind == "check":
             sentences = [(self.sample[at].text, r) for at, r in self._decisions.checked().items()]
-        with locked(path):
-            check_output_file(
-                path, suffixes, overwrite=overwrite, inputs=[*self._inputs, self.path]
-            )
-            with staged(path) as draft:
-                if kind == "term":
-                    write_table(draft, TERM_TABLE_HEADER, map(term_row, self.terms()))
-                else:
-                    write_jsonl(draft, (annotated(*sentence) for sentence in sentences))
+        with reserved(path, suffixes, overwrite, [*self._inputs, self.path]), staged(path) as draft:
+            if kind == "term":
+                write_table(draft, TERM_TABLE_HEADER, map(term_row, self.terms()))
+            else:
+                write_jsonl(draft, (annotated(*sentence) for sentence in sentences))
 
     def _apply_terms(self) -> None:
         if (terms := self.terms()) != self._model.reviewed:

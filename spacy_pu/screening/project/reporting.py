@@ -8,7 +8,7 @@ from typing import Any
 
 from spacy_pu.about import __version__
 from spacy_pu.io.files import PathLike
-from spacy_pu.io.output import check_output_file, staged
+from spacy_pu.io.output import reserved, staged
 from spacy_pu.screening.prisma import FullTextCounts, flow_diagram
 from spacy_pu.screening.project.deciding import DecidingMixin
 from spacy_pu.screening.project.progress import percent, stopping
@@ -37,8 +37,7 @@ class ReportingMixin(SourcesMixin, DecidingMixin):
         """Return the PRISMA 2020 flow diagram as SVG, and write it to `path` if that is given."""
         svg = flow_diagram(self.prisma(), self.full_text_counts())
         if path is not None:
-            check_output_file(Path(path), [".svg"], overwrite=overwrite, inputs=[self.path])
-            with staged(Path(path)) as draft:
+            with reserved(path, [".svg"], overwrite, [self.path]), staged(Path(path)) as draft:
                 draft.write_text(svg, encoding="utf-8")
         return svg
 

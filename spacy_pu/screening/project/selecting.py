@@ -1,12 +1,11 @@
 """Searching and filtering a project's publications, and exporting a selection."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
-from spacy_pu.io.output import check_output_file, locked
+from spacy_pu.io.output import reserved
 from spacy_pu.records.export import EXPORT_SUFFIXES, write_references
 from spacy_pu.screening.project.project import Project, Publications, ReviewBase, query_words
 from spacy_pu.screening.project.results import CHOICES, Matches
@@ -54,9 +53,8 @@ class SelectingMixin(ReviewBase):
         It goes by all reviewers' decisions, and the seeds are included, unless `own` is set.
         """
         project, reviewer = self._project, self.reviewer if own else None
-        with locked(path), project.reading() as state:
+        with reserved(path, EXPORT_SUFFIXES, overwrite, [self.path]), project.reading() as state:
             ids = _select(project, reviewer, show, query, reason)
-            check_output_file(Path(path), EXPORT_SUFFIXES, overwrite=overwrite, inputs=[self.path])
             names = dict(project.rows(_SOURCE_NAMES))
             if ids:
                 references = Publications(project, state, ids, with_fields=True)

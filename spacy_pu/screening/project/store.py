@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spacy_pu.io.database import Database, Format, new_key, now
-from spacy_pu.migrations.projects import migrate_project
+from spacy_pu.migrations import migrate_project
 
 # Ids are never used twice, so the log and the word index may safely name a removed record.
 _SCHEMA = (
