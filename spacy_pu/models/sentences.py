@@ -81,7 +81,7 @@ class SentenceEncoder:
     def cache_namespace(self) -> str:
         """The name of the cache for these weights at this precision."""
         digest = fingerprint_files(model_files(self._folder))
-        return f"texts-v2-{digest}{cache_suffix(get_torch_default_device())}"
+        return f"texts-v3-{digest}{cache_suffix(get_torch_default_device())}"
 
     @cached_property
     def _folder(self) -> Path:
