@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,7 +35,7 @@ from spacy_pu.terms.term import Term
 class TermLinker(Pipe):
     """Sets `kb_id_`, `id_` and the `concept_*` extensions of the entities in `doc.ents`.
 
-    A linker that was given no terms takes those of its pipeline's distant_ruler, when first used.
+    A linker that was given no terms follows those of its pipeline's distant_ruler.
 
     threshold: the least similarity that gives an id. None estimates it from the terminology.
     """
@@ -47,10 +46,20 @@ class TermLinker(Pipe):
         self.name = name
         self.threshold = threshold
         self.nlp = nlp
+        self._own: Concepts | None = None
+        self._rulers: tuple[object, Concepts] = [], Concepts(Names())
 
-    @cached_property
+    @property
     def _concepts(self) -> Concepts:
-        return Concepts(Names().plus(term for store in self._stores for term in store.terms))
+        if self._own is not None:
+            return self._own
+        # A store's list may grow in place, hence the length. Comparing it with itself is quick.
+        lists = [(store.terms, len(store.terms)) for store in self._stores]
+        built_from, concepts = self._rulers
+        if lists != built_from:
+            concepts = Concepts(Names().plus(term for terms, _ in lists for term in terms))
+        self._rulers = lists, concepts
+        return concepts
 
     @property
     def _stores(self) -> list[TermStore]:
@@ -61,9 +70,9 @@ class TermLinker(Pipe):
 
     def add(self, terms: Iterable[Term]) -> None:
         """Add the terms that have an id."""
-        self._concepts = vars(self).get("_concepts") or Concepts(Names())  # not the ruler's
-        if len((names := self._concepts.names.plus(terms)).texts) > len(self):
-            self._concepts = Concepts(names)
+        self._own = self._own or Concepts(Names())
+        if len((names := self._own.names.plus(terms)).texts) > len(self):
+            self._own = Concepts(names)
 
     def add_patterns(self, patterns: Iterable[Mapping[str, Any]]) -> None:
         """Add patterns in the ruler's form."""
@@ -87,7 +96,7 @@ class TermLinker(Pipe):
         if terms:
             self.add_terms(terms)
         if patterns is None and not terms and not len(self):
-            del self._concepts
+            self._own = None
 
     def __call__(self, doc: Doc) -> Doc:
         """Link the entities of a Doc."""
@@ -143,7 +152,7 @@ class TermLinker(Pipe):
         with reading_saved(Path(self.name)):
             state = json.loads(data)
             self.threshold = upgraded(state["cfg"], "term_linker")["threshold"]
-            self._concepts = Concepts(Names(**state["names"]))
+            self._own = Concepts(Names(**state["names"]))
         return self
 
     def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
@@ -178,7 +187,7 @@ class TermLinker(Pipe):
                 trigrams = TrigramIndex(index["grams"], **arrays)
                 concepts.search = Search(index["rows"], index["ids"], labels, words, trigrams)
                 concepts.threshold = index["threshold"]
-        self.threshold, self._concepts = threshold, concepts
+        self.threshold, self._own = threshold, concepts
         return self
 
 

@@ -161,6 +161,17 @@ def test_terms_without_ids_change_nothing():
     assert [(e.kb_id_, e._.concept_candidates) for e in nlp("gout").ents] == [("", None)]
 
 
+def test_a_linker_without_terms_follows_its_ruler_after_it_was_used():
+    nlp = pipeline()
+    ruler, text = nlp.get_pipe("distant_ruler"), "{hypertensoin} and {osteoporosys}"
+    assert ids(link(nlp, text)) == ["D0", ""]
+    ruler.add_patterns(patterns([("osteoporosis", "DISEASE", "D4")]))
+    assert ids(link(nlp, text)) == ["D0", "D4"]
+    assert nlp("osteoporosis").ents[0]._.concept_name == "osteoporosis"
+    ruler.remove("D0")
+    assert ids(link(nlp, text)) == ["", "D4"]
+
+
 def test_an_id_from_another_ruler_stays():
     nlp = pipeline(ruler=False)
     nlp.add_pipe("entity_ruler", first=True).add_patterns(patterns([("gout", "DISEASE", "X9")]))
