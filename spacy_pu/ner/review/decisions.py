@@ -9,6 +9,7 @@ from spacy_pu.io.database import Database, Format, new_key, now
 from spacy_pu.migrations import migrate_decisions
 from spacy_pu.ner.review.pool import Entity, Passage, Sentence
 from spacy_pu.pipeline.predictions import term_key
+from spacy_pu.terms.store import hashed
 from spacy_pu.terms.term import Term
 
 # The kinds of rows in the log, with their subjects and values:
@@ -64,6 +65,12 @@ class Decisions(Database):
         row = key or new_key(), now(), kind, subject, json.dumps(value)
         self.rows("INSERT OR IGNORE INTO log VALUES (NULL, ?, ?, ?, ?, ?)", *row)
 
+    def add_terms(self, terms: Iterable[Term]) -> None:
+        """Append a decision for each accepted or rejected term."""
+        with self.transaction():
+            for term in terms:
+                self.add("term", term_key(*term[:2]), [term._asdict()])
+
     def standing(self, kind: str) -> list[Row]:
         """The rows of one kind that were not taken back, the latest last."""
         rows = self.rows(
@@ -89,7 +96,10 @@ class Decisions(Database):
         rows = {row.subject: row for row in self.standing("term")}
         in_order = (row for row in self.standing("term") if rows[row.subject].key == row.key)
         terms = (Term(**term) for row in in_order for term in row.value)
-        return list({term_key(term.text, term.label): term for term in terms}.values())
+        latest = {term_key(term.text, term.label): term for term in terms}.values()
+        # A wheel holds its rejections as digests, which accepting the text overrules.
+        accepted = {hashed(t._replace(rejected=True))[:2] for t in latest if not t.rejected}
+        return [term for term in latest if term[:2] not in accepted]
 
     def sentences(self) -> Iterator[tuple[Passage, list[Entity]]]:
         """The corrected sentences, with their entities."""

@@ -151,9 +151,7 @@ class ModelReview:
         new = [term for term in marked if term not in known]
         for label in {term.label for term in new}:
             self._check_label(label)
-        with self._decisions.transaction():
-            for term in new:
-                self._decisions.add("term", term_key(*term[:2]), [term._asdict()])
+        self._decisions.add_terms(new)
         self._apply_terms()
         return len(new)
 

@@ -34,9 +34,9 @@ def open_decisions(model: SavedModel, given: Path | None) -> Decisions:
     if given and given.resolve().is_relative_to(model.folder.resolve()):
         cause = "Decisions must outlive the pipeline's folder."
         raise InputError(cause, "Name a file outside it.", given)
-    if given and model.reviewed and not given.exists():
-        raise _missing(given)
     file = Decisions(given or _own_file(model))
+    if not file.standing("model") and not file.standing("term"):
+        file.add_terms(model.reviewed)  # a new file starts from what the pipeline holds
     if model.own_meta.get(META_KEY) not in _keys(file):
         file.add("model", model.digest, None, key := new_key())
         model.set_meta(META_KEY, key)
@@ -63,7 +63,9 @@ def _own_file(model: SavedModel) -> Path:
     best = max(filter(None, matches), default=None)
     if best is None:
         if model.reviewed or "check" in model.own_meta:
-            raise _missing(named)
+            cause = "This pipeline holds decisions, but their file is not here."
+            remedy = "Name it with --decisions. If you do not have it, name a new file there."
+            raise InputError(cause, remedy, named)
         if named.exists():
             cause = f"These decisions are another pipeline's, so this one's go to {unused.name}."
             warn(cause, named, remedy="To apply them to this one, name the file with --decisions.")
@@ -110,8 +112,3 @@ def _key_of(folder: Path) -> str | None:
         if (folder / "config.cfg").is_file():
             return read_object(folder / "meta.json").get("spacy_pu", {}).get(META_KEY)
     return None
-
-
-def _missing(path: Path) -> InputError:
-    cause = "This pipeline holds decisions, but their file is not here."
-    return InputError(cause, "Put it back, or name it with --decisions.", path)

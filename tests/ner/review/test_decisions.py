@@ -81,8 +81,8 @@ def test_decisions_outlive_the_folder_and_apply_to_its_successor(model, own_mode
         assert tagged(own_model) == []
     with pytest.raises(InputError, match="outside it"):
         ModelReview(own_model, decisions=own_model / "inside")
-    with pytest.raises(InputError, match="their file is not here"):
-        ModelReview(own_model, decisions=own_model.with_name("another"))
+    with ModelReview(own_model, decisions=own_model.with_name("another")):
+        assert tagged(own_model) == []
 
 
 def test_exports_are_read_back_and_leave_out_the_check(own_model, tmp_path):

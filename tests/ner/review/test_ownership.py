@@ -64,6 +64,22 @@ def test_a_model_that_is_parted_from_its_file_loses_nothing(own_model, tmp_path)
     assert state(moved, decisions=tmp_path / "model.decisions") == ([], 1, True)
 
 
+def test_a_model_from_a_wheel_is_reviewed_with_a_new_file(own_model, files, tmp_path):
+    with ModelReview(own_model) as review:
+        review.decide_term(FIRST, "DRUG", "reject")
+        review.decide_term("week", "CITY", "accept")
+    wheel, _ = spacy_pu.package(own_model, tmp_path / "dist", name="ours")
+    shutil.unpack_archive(wheel, tmp_path / "site", "zip")
+    installed, text = tmp_path / "site/en_ours/en_ours-0.1.0", f"A dose of {FIRST} for a week"
+    with pytest.raises(InputError, match="name a new file"):
+        ModelReview(installed, files.corpus)
+    with ModelReview(installed, files.corpus, decisions=tmp_path / "new.decisions") as review:
+        assert [entity.text for entity in spacy.load(installed)(text).ents] == ["week"]
+        review.decide_term(FIRST, "DRUG", "accept")
+        assert [entity.text for entity in spacy.load(installed)(text).ents] == [FIRST, "week"]
+        review.retrain()
+
+
 def test_another_model_gets_the_decisions_only_on_request(model, own_model):
     shutil.rmtree(reviewed(own_model, FIRST))
     nlp = spacy.load(model)
