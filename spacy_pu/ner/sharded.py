@@ -13,9 +13,10 @@ from spacy.language import Language
 from spacy.util import load_config_from_str, load_model_from_config
 
 from spacy_pu.about import __version__
+from spacy_pu.errors import InputError
 from spacy_pu.io.output import output_suffix
 from spacy_pu.io.set_aside import SetAside
-from spacy_pu.io.spreadsheets import TABLE_SUFFIXES
+from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, check_row_count
 from spacy_pu.models.devices import use_device
 from spacy_pu.ner.document import Document, make_doc
 from spacy_pu.ner.formats.brat import BRAT_FOLDER
@@ -79,7 +80,13 @@ class ShardedCorpus:
         """Annotate and write the corpus. `job` must differ wherever the results would."""
         digest = hashlib.sha256(f"{__version__}{nlp.config.to_str()}{job}".encode()).hexdigest()
         journal = Journal(self._output, digest, self._shards)
-        journal.complete(_Annotator(nlp, self._suffix, workers.gpu_id), workers, description)
+        annotator, rows = _Annotator(nlp, self._suffix, workers.gpu_id), 0
+        for found in journal.complete(annotator, workers, description):
+            try:
+                check_row_count(self._output, rows := rows + sum(found["entities"].values()))
+            except InputError:
+                journal.discard()  # this job can never be finished
+                raise
         counts = Counts(set_aside=self._aside.count)
 
         def parts() -> Iterator[bytes]:

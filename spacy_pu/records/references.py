@@ -76,14 +76,15 @@ def split_inputs(items: Any) -> list[tuple[Path | None, list[Any]]]:
     if hasattr(items, "columns"):  # a pandas or Polars data frame
         items = items.to_dicts() if hasattr(items, "to_dicts") else items.to_dict("records")
     items = [items] if isinstance(items, Mapping | Reference) else items
-    inputs: list[tuple[Path | None, list[Any]]] = []
-    for is_path, run in groupby(items, _is_path):
+    items, inputs = list(items), list[tuple[Path | None, list[Any]]]()
+    has_texts = any(isinstance(item, str) and not _is_path(item, False) for item in items)
+    for is_path, run in groupby(items, lambda item: _is_path(item, has_texts)):
         found = list(run)
         inputs += [(Path(path), []) for path in found] if is_path else [(None, found)]
     return inputs
 
 
-def _is_path(item: Any) -> bool:
+def _is_path(item: Any, among_texts: bool) -> bool:
     """Whether this names a file. A mistyped name must not be ranked as a text."""
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
@@ -92,7 +93,8 @@ def _is_path(item: Any) -> bool:
         return True
     is_named = item.lower().removesuffix(".gz").endswith(_SUFFIXES)
     is_in_folder = os.path.isdir(os.path.dirname(item))  # noqa: PTH112, PTH120
-    return is_named and (is_in_folder or len(item.split()) <= _MAX_NAME_WORDS)
+    is_short = len(item.split()) <= _MAX_NAME_WORDS
+    return is_named and (is_in_folder or (is_short and not among_texts))
 
 
 def _as_fields(record: Any, source: str, number: int) -> dict[str, Any]:

@@ -27,7 +27,10 @@ class Journal:
         hashes = (hashlib.sha256(f"{job}{shard!r}".encode()).hexdigest() for shard in shards)
         self._files = [self._folder / name[:32] for name in hashes]
 
-    def complete(self, work: Callable[[Any], Outcome], workers: Workers, description: str) -> None:
+    def complete(
+        self, work: Callable[[Any], Outcome], workers: Workers, description: str
+    ) -> Iterator[dict[str, Any]]:
+        """Work on the shards that are not done, and yield the counts of each once it is stored."""
         missing = [at for at, file in enumerate(self._files) if _read(file) is None]
         if len(missing) < len(self._files):
             say(f"Resuming: {len(missing)} of {len(self._files)} shards are left.")
@@ -38,8 +41,10 @@ class Journal:
             with staged(self._files[at], private=True) as draft:
                 content = json.dumps(counts).encode() + b"\n" + data
                 draft.write_bytes(hashlib.sha256(content).digest() + content)
+            yield counts
 
     def outcomes(self) -> Iterator[Outcome]:
+        """Yield every shard's result, in order."""
         for file in self._files:
             if (content := _read(file)) is None:
                 raise InputError("This shard is damaged.", "Run the command again.", file)
@@ -47,6 +52,7 @@ class Journal:
             yield json.loads(counts), data
 
     def discard(self) -> None:
+        """Delete the stored results."""
         shutil.rmtree(self._folder, ignore_errors=True)
 
 

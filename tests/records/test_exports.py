@@ -227,6 +227,8 @@ def test_minus_one_in_a_column_of_unknown_origin_is_refused(write):
 def test_a_text_may_end_like_a_file_name():
     text = "We released the measurements as results.csv"
     assert [record.text for record in read_references([text])] == [text]
+    texts = ["Herons nest in reeds", "See results.csv"]
+    assert [record.text for record in read_references(texts)] == texts
     for name in ("results.csv", "my results.csv", str(CASES / "the second search of March.csv")):
         with pytest.raises(InputError, match="no such file"):
             list(read_references([name]))

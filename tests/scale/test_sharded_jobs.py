@@ -83,3 +83,15 @@ def test_a_ranker_fitted_on_a_sample_scores_every_record(monkeypatch):
     monkeypatch.setattr(expansion, "_SHARD_RECORDS", 7)
     assert found >= 7
     assert relevant_at_the_top() == (size, pytest.approx(found, abs=2))
+
+
+def test_tagging_stops_once_a_workbook_is_full(write, tmp_path, monkeypatch):
+    corpus, terms = write("c.txt", "robin robin\n" * 1000), write("BIRD.txt", "robin")
+    encode, shards = sharded.encode_tagged, []
+    monkeypatch.setattr(sharded, "SHARD_CHARACTERS", 310)  # ten documents
+    monkeypatch.setattr(sharded, "encode_tagged", lambda *a: shards.append(a) or encode(*a))
+    monkeypatch.setattr("spacy_pu.io.spreadsheets._MAX_XLSX_ROWS", 50)
+    with pytest.raises(spacy_pu.InputError, match="holds only 50 rows"):
+        spacy_pu.label(corpus, terms, tmp_path / "out.xlsx")
+    assert len(shards) == 3
+    assert sorted(tmp_path.iterdir()) == [terms, corpus]
