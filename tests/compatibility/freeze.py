@@ -9,8 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import spacy_pu
-from spacy_pu.ner import export
-from spacy_pu.ner.model_files import NOT_PACKAGED
+from spacy_pu.ner import export, model_files
 from spacy_pu.pipeline.saved import FORMAT_VERSION
 from tests import toy
 from tests.compatibility.observations import observe
@@ -54,8 +53,8 @@ def write_files(saved):
     expander = nlp.add_pipe("doc_expander", config={"encoder": "encoder"})
     expander.fit([text for text in texts if "dose" in text][:6], texts[-60:])
     nlp.to_disk(saved / "transformer")
-    for name in NOT_PACKAGED:
-        (saved / "transformer" / name).unlink()
+    for name in ("REPORT", "REPORT_DATA", "NEW_TERMS", "SAMPLE", "MANIFEST"):
+        (saved / "transformer" / getattr(model_files, name)).unlink()
     for name in ("labelled.spacy", "labelled.jsonl"):
         spacy_pu.label(saved / "texts.txt", "terms.csv", saved / name)
     spacy_pu.convert_terms("terms.csv", saved / "terms.xlsx")

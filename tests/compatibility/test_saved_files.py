@@ -5,12 +5,13 @@ from pathlib import Path
 import pytest
 
 from spacy_pu import Review
+from spacy_pu.pipeline.saved import FORMAT_VERSION
 from tests.compatibility import reviewed
 from tests.compatibility.observations import observe
 from tests.screening.made_up import records
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_every_format_gives_what_it_gave(version, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name(f"format_{version}.zip"), tmp_path)
     expected, found = json.loads((tmp_path / "expected.json").read_text()), observe(tmp_path)
