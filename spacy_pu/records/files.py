@@ -93,7 +93,7 @@ def read_fields(
     raise InputError(cause, f"Give {FORMATS}.", path, page_remedy=_EXPORT_AGAIN)
 
 
-def refuse_other_kinds(path: Path) -> None:
+def refuse_other_kinds(path: Path, remedy: str = _EXPORT_AGAIN) -> None:
     """Raise an error that says what the file is, if it is a PDF, a document or an archive."""
     start = read_bytes(path, 16)
     kind = next((name for signature, name in _OTHER_KINDS if signature.match(start)), "")
@@ -108,4 +108,4 @@ def refuse_other_kinds(path: Path) -> None:
         cause = "This is no export, but a ZIP archive."
         raise InputError(cause, "Unpack it, and use the files inside.", path)
     if kind:
-        raise InputError(f"This is no export, but {kind}.", _EXPORT_AGAIN, path)
+        raise InputError(f"This is no export, but {kind}.", remedy, path)

@@ -49,7 +49,7 @@ def run_teacher(
     for match in (match for suspect in suspects for match in suspect.matches):
         hidden[match] = True
     tokens = tokens.without_matches(hidden)
-    # Terms that a model suggested are easy to find, and so no fair sample of the unlisted names.
+    # Terms that a model proposed are easy to find, and so no fair sample of the unlisted names.
     can_spare = _has_many_terms(tokens, ~tokens.confirmed, config)
     listed = tokens.without_matches(tokens.confirmed & can_spare)
     priors = choose_priors(features, listed, given_priors, config)

@@ -104,7 +104,7 @@ def _read_file(path: Path, encoding: str | None, *, whole: bool) -> Iterator[Doc
     suffix = suffix_of(path)
     if suffix == ".spacy":
         return read_docbin(path, labelled=False)
-    refuse_other_kinds(path)
+    refuse_other_kinds(path, "Save its text as a .txt file.")
     if suffix not in (*_SUFFIXES, ""):
         raise InputError("This kind of file is not read as a corpus.", _FORMS, path)
     if is_workbook(path):
