@@ -26,24 +26,20 @@ class Features:
 
     ids: the publication in each row, in ascending order.
     embedded: the share of them that have a vector.
-    is_started: whether a ranker has asked for the vectors.
+    is_wanted: whether a ranker has asked for the vectors.
     version: raise it to have `items` built again, with the vectors that have arrived since.
 
-    `start` begins the embedding on a thread. Without it, a ranker waits for its vectors.
+    With `background`, a ranker gets none until the owner has called `embed`. Without, it waits.
     """
 
     def __init__(
-        self,
-        project: Project,
-        state: State,
-        encoder: SentenceEncoder | None,
-        start: Callable[["Features"], None] | None,
+        self, project: Project, state: State, encoder: SentenceEncoder | None, background: bool
     ) -> None:
         self.ids = numpy.array(sorted(state.search_of))
         self.embedded, self.version = 0.0, 0
         self._vectors: numpy.ndarray | None = None
         self._records = Items(ranking_texts(Publications(project, state, self.ids.tolist())))
-        self._encoder, self._start, self.is_started = encoder, start, False
+        self._encoder, self._background, self.is_wanted = encoder, background, False
         self._state = state
         self._items: dict[tuple[str, str, int], Items] = {}
 
@@ -62,12 +58,12 @@ class Features:
             self._items = {key: _ReviewItems(self._records, question, embed)}
         return self._items[key]
 
-    def embed(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
+    def embed(self, go_on: Callable[[], bool] = lambda: True) -> None:
         """Compute the vectors. They are cached as they come, so an interruption loses little."""
         blocks = []
         with task("Embedding", len(self.ids)) as advance:
             for start in range(0, len(self.ids), _TEXTS_PER_STEP):
-                if not is_wanted():
+                if not go_on():
                     return
                 blocks.append(self._encode(self._records.texts[start : start + _TEXTS_PER_STEP]))
                 self.embedded = start / len(self.ids)
@@ -75,9 +71,10 @@ class Features:
         self._vectors, self.embedded = numpy.concatenate(blocks), 1.0
 
     def _vectors_with(self, question: str, texts: Sequence[str]) -> numpy.ndarray | None:
-        if self._encoder and self._vectors is None and not self.is_started:
-            (self._start or Features.embed)(self)
-            self.is_started = True
+        if self._encoder and self._vectors is None and not self.is_wanted:
+            if not self._background:
+                self.embed()
+            self.is_wanted = True
         if self._vectors is None or not question:
             return self._vectors
         return numpy.concatenate([self._vectors, self._encode([question])])

@@ -82,6 +82,7 @@ class Ordering:
         self._project, self._encoder, self._background = project, encoder, background
         self._batch, self._seed = batch, seed
         self._features: Features | None = None
+        self._embedding: Features | None = None  # those whose vectors a thread was started on
         self._ranker = cache(review_ranker)
         self._orders: dict[str, Order] = {}
         self._offered: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
@@ -161,7 +162,7 @@ class Ordering:
             return f"{ranked} by words and meaning."
         if self._encoder_problem:
             return f"{ranked} by words alone, as the encoder failed. {self._encoder_problem}"
-        if order.features.is_started and not order.features_version:
+        if order.features.is_wanted and not order.features_version:
             return f"{ranked} by words for now. The vectors are {self.embedded:.0%} done."
         return f"{ranked} by words alone."
 
@@ -198,8 +199,7 @@ class Ordering:
                 self._features = None
         if not state.search_of:
             return
-        start = self._embed_on_thread if self._background else None
-        features = self._features or Features(self._project, state, self._encoder, start)
+        features = self._features or Features(self._project, state, self._encoder, self._background)
         self._features, version = features, features.version
         items, rows = features.items(question, ranker), features.ids.searchsorted(list(choices))
         labels = numpy.repeat([UNLABELLED, RELEVANT], [len(features.ids), items.has_question])
@@ -215,6 +215,9 @@ class Ordering:
         ids = features.ids[unread[numpy.argsort(-scores[unread], kind="stable")]]
         with self._changed:
             self._orders[reviewer] = Order(ids, model, features, version, reranked_at, changes)
+            # Only now, since loading the encoder would double the wait for the first record.
+            if self._background and features.is_wanted and features is not self._embedding:
+                self._embed_on_thread(features)
 
     def _fit(self, name: str, items: Items, labels: numpy.ndarray) -> tuple[numpy.ndarray, Model]:
         registered, ranker = self._ranker(name)
@@ -243,7 +246,7 @@ class Ordering:
             except Exception as error:  # whatever it is, screening goes on without vectors
                 self._encoder_problem = f"{first_line(error)}."
 
-        self._encoder_problem = ""
+        self._embedding, self._encoder_problem = features, ""
         self._start(embed)
 
     def _refit_when_wanted(self) -> None:
