@@ -90,8 +90,8 @@ def test_a_full_disk_is_one_error_whichever_library_writes(tmp_path, suffix):
 @pytest.mark.parametrize("sizes", [[300_000], [150_000, 150_000]], ids=["copying", "building"])
 def test_a_full_disk_under_package_is_not_blamed_on_the_pipeline(write, tmp_path, sizes):
     spacy.blank("xx").to_disk(tmp_path / "model")
-    for number, size in enumerate(sizes):
-        write(f"model/weights{number}", os.urandom(size))
+    for name, size in zip(("LICENSE", "LICENSES_SOURCES"), sizes, strict=False):
+        write(f"model/{name}", os.urandom(size // 2).hex())
     with pytest.raises(InputError, match=r"\.whl: Writing failed \(File too large"), full_disk():
         spacy_pu.package(tmp_path / "model", tmp_path / "dist", name="toy")
     assert list((tmp_path / "dist").iterdir()) == []
