@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from spacy_pu.errors import InputError, first_line, warn
 from spacy_pu.io.files import PathLike
-from spacy_pu.io.output import check_output_file, staged
+from spacy_pu.io.output import reserved, staged
 
 _WAIT_SECONDS = 60
 
@@ -152,8 +152,12 @@ class Database:
     def backup(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a whole copy, whatever other threads and processes are doing."""
         path, inputs = Path(path), [self._file] if self._file else []
-        check_output_file(path, [path.suffix.lower()], overwrite=overwrite, inputs=inputs)
-        with self.lock, staged(path, private=True) as draft, self._explained():
+        with (
+            reserved(path, [path.suffix.lower()], overwrite, inputs),
+            self.lock,
+            staged(path, private=True) as draft,
+            self._explained(),
+        ):
             self._check_not_replaced()
             with closing(sqlite3.connect(draft)) as copy:
                 self._database.backup(copy)

@@ -20,10 +20,10 @@ _SCRATCH_PREFIX = ".spacy-pu-"
 _NO_SPACE = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
-def check_output_file(
-    path: Path, suffixes: Collection[str], *, overwrite: bool, inputs: Iterable[Path] = ()
+def _check_output_file(
+    path: Path, suffixes: Collection[str], overwrite: bool, inputs: Iterable[Path]
 ) -> None:
-    """Refuse an output file that cannot be written, or must not be. `inputs` may be folders."""
+    """Refuse an output file that must not be written. `inputs` may be folders."""
     is_folder = output_suffix(path, suffixes).endswith("/")
     if path.is_dir() and not is_folder:
         raise InputError("This is a folder.", "Name a file as the output.", path)
@@ -35,7 +35,6 @@ def check_output_file(
     if path.exists() and not overwrite:
         cause = f"This {'folder' if path.is_dir() else 'file'} exists."
         raise InputError(cause, "Choose another name, or pass --overwrite.", path)
-    check_writable(path)
     exclude_from_inputs(path, inputs)
 
 
@@ -55,7 +54,7 @@ def reserved(
     """Lock and check a command's output file, if it has one, for the length of the block."""
     with locked(output):
         if output is not None:
-            check_output_file(Path(output), suffixes, overwrite=overwrite, inputs=inputs)
+            _check_output_file(Path(output), suffixes, overwrite, inputs)
         yield
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from spacy_pu.about import __version__
 from spacy_pu.io.files import PathLike
 from spacy_pu.io.output import reserved, staged
+from spacy_pu.io.pages import count
 from spacy_pu.screening.prisma import FullTextCounts, flow_diagram
 from spacy_pu.screening.project.deciding import DecidingMixin
 from spacy_pu.screening.project.progress import percent, stopping
@@ -136,9 +137,9 @@ def _passed_tests(state: State) -> dict[int, SearchTest]:
 
 def _searches(counts: Prisma, state: State) -> Iterator[str]:
     sources = "; ".join(f"{number:,} in {name}" for name, number in counts.sources)
-    yield f"The searches identified {_n(counts.identified, 'record')} ({sources})."
+    yield f"The searches identified {count(counts.identified, 'record')} ({sources})."
     yield (
-        f"After spacy-pu {__version__} had removed {_n(counts.duplicates, 'duplicate')}, "
+        f"After spacy-pu {__version__} had removed {count(counts.duplicates, 'duplicate')}, "
         f"{counts.identified - counts.duplicates:,} remained."
     )
     if later := sum(state.search_sizes.values()) - state.search_sizes[min(state.search_sizes)]:
@@ -152,7 +153,8 @@ def _screening(state: State, agreement: list[Agreement]) -> Iterator[str]:
         return
     days = sorted({e.time[:10] for stack in stacks for e in stack if e.action == "decide"})
     when = f" from {days[0]} to {days[-1]}" if days[1:] else f" on {days[0]}" if days else ""
-    yield f"Titles and abstracts were screened by {_n(len(state.reviewers()), 'reviewer')}{when}."
+    reviewers = count(len(state.reviewers()), "reviewer")
+    yield f"Titles and abstracts were screened by {reviewers}{when}."
     if imported := sum(stack[0].action == "import" for stack in stacks):
         yield f"Of the decisions, {imported:,} were imported from earlier screening."
     if state.rankers:
@@ -160,12 +162,12 @@ def _screening(state: State, agreement: list[Agreement]) -> Iterator[str]:
     for pair in agreement:
         kappa = "" if pair.kappa is None else f"; Cohen's kappa {pair.kappa:.2f}"
         yield (
-            f"{pair.first} and {pair.second} both screened {_n(pair.both_decided, 'record')}, and "
-            f"agreed on {pair.agreed:,} ({pair.agreed / pair.both_decided:.1%}{kappa})."
+            f"{pair.first} and {pair.second} both screened {count(pair.both_decided, 'record')}, "
+            f"and agreed on {pair.agreed:,} ({pair.agreed / pair.both_decided:.1%}{kappa})."
         )
     if differing := _disagreements(state):
         resolved = len(differing.keys() & state.resolutions.keys())
-        yield f"Of {_n(len(differing), 'conflict')}, {resolved:,} had been resolved."
+        yield f"Of {count(len(differing), 'conflict')}, {resolved:,} had been resolved."
 
 
 def _ranking(state: State) -> str:
@@ -180,7 +182,7 @@ def _ranking(state: State) -> str:
             model += f"{joined} {_listed(encoders)} embeddings{when}"
         models.append(model)
     model = ", and later with ".join(models)
-    given = [f"{_n(len(state.seeds), 'record')} known to be relevant"] if state.seeds else []
+    given = [f"{count(len(state.seeds), 'record')} known to be relevant"] if state.seeds else []
     given += ["the written review question"] if state.settings["question"] else []
     start = f"started from {_listed(given)}, and " if given else ""
     return (
@@ -193,7 +195,7 @@ def _stopping(counts: Prisma, state: State) -> Iterator[str]:
     if not counts.not_screened:
         yield "Every record was screened."
     elif not counts.stopped:
-        left = _n(counts.not_screened, "record")
+        left = count(counts.not_screened, "record")
         yield f"Screening is incomplete: the stopping rule has not been met, with {left} unread."
     else:
         recall, confidence = (float(state.settings[name]) for name in ("recall", "confidence"))
@@ -204,20 +206,17 @@ def _stopping(counts: Prisma, state: State) -> Iterator[str]:
         yield (
             f"Screening was stopped after {rule} had rejected a recall below "
             f"{percent(recall)} with {percent(confidence)} confidence ({shown}), which left "
-            f"{_n(counts.not_screened, 'record')} unscreened."
+            f"{count(counts.not_screened, 'record')} unscreened."
         )
 
 
 def _outcome(counts: Prisma) -> Iterator[str]:
     parts = [f"{counts.excluded:,} excluded", f"{counts.included:,} kept for full-text review"]
     parts += [f"{counts.awaiting:,} awaiting a decision"] if counts.awaiting else []
-    yield f"Screening covered {_n(counts.screened, 'record')}, with {_listed(parts)}."
+    yield f"Screening covered {count(counts.screened, 'record')}, with {_listed(parts)}."
     if counts.other_methods:
-        yield f"The searches had missed {_n(counts.other_methods, 'record')} known to be relevant."
-
-
-def _n(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+        missed = count(counts.other_methods, "record")
+        yield f"The searches had missed {missed} known to be relevant."
 
 
 def _listed(items: Sequence[str]) -> str:
