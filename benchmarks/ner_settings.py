@@ -3,7 +3,7 @@
 import csv
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -46,7 +46,7 @@ class Files:
         return {"corpus": self.train, "terms": self.terms}
 
 
-def _folder(name: str) -> Path:
+def data_folder(name: str) -> Path:
     fetch(f"{name}/")
     (RESULTS / "data").mkdir(parents=True, exist_ok=True)
     return ASSETS / name
@@ -74,7 +74,7 @@ def _rows(path: Path) -> list[list[str]]:
 
 def paper_list(name: str, percent: int = 100) -> Files:
     """The CMPU paper's term lists, of which it takes the first `percent` for each label."""
-    folder, by_label = _folder(name), defaultdict(list)
+    folder, by_label = data_folder(name), defaultdict(list)
     for term in read_terms(folder / "terms"):
         by_label[term.label].append(term[:2])
     rows = (row for rows in by_label.values() for row in rows[: len(rows) * percent // 100])
@@ -83,7 +83,7 @@ def paper_list(name: str, percent: int = 100) -> Files:
 
 
 def conll_kb() -> Files:
-    folder, tags = _folder("conll2003"), ["O", "I-PER", "I-LOC", "I-ORG", "I-MISC"]
+    folder, tags = data_folder("conll2003"), ["O", "I-PER", "I-LOC", "I-ORG", "I-MISC"]
     blocks = (folder / "train.kb.txt").read_text(encoding="utf-8").split("\n\n")
     rows = (map(str.split, block.strip().splitlines()) for block in blocks)
     labels = _write_conll("conll-kb", (((r[0], tags[int(r[2])]) for r in one) for one in rows))
@@ -92,7 +92,7 @@ def conll_kb() -> Files:
 
 def mesh() -> Files:
     """MeSH's names as they are. Its tree gives the labels."""
-    source, trees = _folder("mesh"), defaultdict(list)
+    source, trees = data_folder("mesh"), defaultdict(list)
     for concept, _, number in _rows(source / "tree-numbers.tsv"):
         trees[concept].append(number)
 
@@ -103,13 +103,13 @@ def mesh() -> Files:
                     yield [name, label, concept, synonyms]
                     break
 
-    folder = _folder("bc5cdr_abstracts")
+    folder = data_folder("bc5cdr_abstracts")
     splits = (folder / f"{split}.pubtator.txt" for split in ("train", "valid", "test"))
     return Files.of(splits, _write_terms("mesh", rows(), "term label id synonyms"))
 
 
 def wikigold() -> Files:
-    folder = _folder("wikigold")
+    folder = data_folder("wikigold")
 
     def split(name: str, kind: str = "true") -> Path:
         texts, tags = (
@@ -122,7 +122,7 @@ def wikigold() -> Files:
 
 
 def skillspan() -> Files:
-    folder = _folder("skillspan")
+    folder = data_folder("skillspan")
 
     def sentences(split: str) -> Iterator[Sentence]:
         for record in srsly.read_jsonl(folder / f"{split}.jsonl"):
@@ -136,7 +136,7 @@ def skillspan() -> Files:
 
 def sampled_names(name: str, share: float) -> Files:
     """The list is a random share of the training text's distinct names, each with its label."""
-    splits = [_folder(name) / f"{split}.txt" for split in ("train", "valid", "test")]
+    splits = [data_folder(name) / f"{split}.txt" for split in ("train", "valid", "test")]
     documents = read_labelled(splits[0])
     names = sorted({(d.text[m.start : m.end], m.label) for d in documents for m in d.mentions})
     return Files.of(
@@ -157,7 +157,7 @@ SETTINGS: dict[str, Callable[[], Files]] = {
 }
 
 
-def chosen_settings(names: list[str] | None) -> list[str]:
-    if unknown := set(names or ()) - SETTINGS.keys():
-        raise InputError(f"There is no setting {min(unknown)!r}.", f"Use {', '.join(SETTINGS)}.")
-    return names or list(SETTINGS)
+def chosen_settings(names: list[str] | None, known: Collection[str] = SETTINGS) -> list[str]:
+    if unknown := set(names or ()) - set(known):
+        raise InputError(f"There is no setting {min(unknown)!r}.", f"Use {', '.join(known)}.")
+    return names or list(known)

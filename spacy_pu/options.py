@@ -26,6 +26,8 @@ class Options:
     lang: str = "en"
     # Reading terms
     block: PathLike | None = None
+    branches: Sequence[str] | None = None
+    skip_branches: Sequence[str] | None = None
     term_column: str | None = None
     id_column: str | None = None
     synonym_columns: Sequence[str] | None = None

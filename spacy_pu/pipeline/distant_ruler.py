@@ -39,6 +39,7 @@ from spacy_pu.pipeline.saved import (
 from spacy_pu.teacher.record import TeacherRecord
 from spacy_pu.terms.conventions import Conventions, describe
 from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
+from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.read import TermColumns, read_terms
@@ -80,6 +81,7 @@ class DistantRuler(Pipe):
         self.split_tokens = split_tokens
         self.spans_key = spans_key
         self.scorer = score_entities
+        self.hierarchy = Hierarchy()
         self._reset(MatchRules(case, plurals, variants))
 
     def __len__(self) -> int:

@@ -27,6 +27,7 @@ for _name in _SPAN_ATTRIBUTES:
         Span.set_extension(_name, default=None)
 
 HITS_NAME = "distant_ruler"  # the name of the ruler's span group, whatever its key
+OVERLAPPING_KEY = "overlapping"  # mentions that lie inside entities, or share their words
 CONFIRMED_KEY = "confirmed_hits"  # the hits of terms that the user has marked yes
 
 

@@ -12,3 +12,4 @@ class Term(NamedTuple):
     case: str = ""  # overrides the matcher's case rule for this term
     rejected: bool = False  # the user says that this text is not a name of this label
     confirmed: bool = False  # the user says that it is one
+    kind: str = ""  # of a synonym that is not exact: "related", "broad" or "narrow"
