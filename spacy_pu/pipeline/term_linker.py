@@ -18,9 +18,10 @@ from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.docs import text_of
-from spacy_pu.pipeline.entities import CONFIRMED_KEY, ruler_hits
+from spacy_pu.pipeline.entities import CONFIRMED_KEY, OVERLAPPING_KEY, ruler_hits
 from spacy_pu.pipeline.saved import FORMAT_VERSION, overridden_settings, reading_saved, upgraded
 from spacy_pu.terms.formats.patterns import term_from_pattern
+from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.linking.concepts import Candidate, Concepts
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.document import Link, Query, link_mentions
@@ -64,6 +65,12 @@ class TermLinker(Pipe):
     @property
     def _stores(self) -> list[TermStore]:
         return [pipe.store for _, pipe in self.nlp.components if isinstance(pipe, DistantRuler)]
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        """The graph of the concepts, which is empty for a flat list."""
+        rulers = (pipe for _, pipe in self.nlp.components if isinstance(pipe, DistantRuler))
+        return next((ruler.hierarchy for ruler in rulers if ruler.hierarchy), Hierarchy())
 
     def __len__(self) -> int:
         return len(self._concepts.names.texts)
@@ -112,6 +119,9 @@ class TermLinker(Pipe):
             for entity, query, link in zip(entities, queries, links, strict=True):
                 best = chosen.get(query[:3]) or _decided(entity, stores)
                 self._annotate(entity, link if best is None else link.with_best(best), names)
+            for span in doc.spans.get(OVERLAPPING_KEY, ()):
+                given = [Candidate(span.id_, 1.0)] if span.id_ else []
+                self._describe(span, Link(given, given), names)
         return doc
 
     def candidates(self, text: str, label: str) -> dict[str, str]:
@@ -129,12 +139,19 @@ class TermLinker(Pipe):
         return ChainMap(self._concepts.names.preferred, added)
 
     def _annotate(self, entity: Span, link: Link, names: Mapping[str, str]) -> None:
-        extensions = entity._
-        concept, similarity = link.best[0] if len(link.best) == 1 else ("", None)
+        concept = link.best[0].id if len(link.best) == 1 else ""
         # Entities take their ids from their tokens, so doc.ents need not be set again.
         for token in entity:
             token.ent_kb_id_ = token.ent_id_ = concept
+        self._describe(entity, link, names)
+
+    def _describe(self, span: Span, link: Link, names: Mapping[str, str]) -> None:
+        extensions = span._
+        concept, similarity = link.best[0] if len(link.best) == 1 else ("", None)
         extensions.concept_name = names.get(concept)
+        scores = (one.similarity / max(len(link.best), 1) for one in link.candidates)
+        extensions.concept_score = next(scores, None)
+        extensions.concept_ancestors = self.hierarchy.ancestors(concept)
         extensions.concept_similarity = similarity
         shown = link.candidates[: CONFIG.max_listed_candidates]
         extensions.concept_candidates = [(c, names.get(c), s) for c, s in shown]
