@@ -82,7 +82,7 @@ class DistantRuler(Pipe):
         self.spans_key = spans_key
         self.scorer = score_entities
         self.hierarchy = Hierarchy()
-        self._reset(MatchRules(case, plurals, variants))
+        self._reset(MatchRules(case, plurals, variants, lang=self.lang))
 
     def __len__(self) -> int:
         return len(self.store.terms)
@@ -147,7 +147,7 @@ class DistantRuler(Pipe):
     def clear(self) -> None:
         """Remove all terms and decisions, and forget what `adapt` decided."""
         rules = self.matcher.rules
-        self._reset(MatchRules(rules.case, rules.plurals, rules.variants))
+        self._reset(MatchRules(rules.case, rules.plurals, rules.variants, lang=self.lang))
 
     def hash_rejections(self) -> None:
         """Replace the text of each rejected term by a digest, which blocks the same mentions."""
@@ -275,6 +275,7 @@ class DistantRuler(Pipe):
             setattr(self, name, cfg[name])
         if self.trust_hits:
             cfg["distrusted"] = {}
+        cfg["lang"] = self.lang
         rules = MatchRules(**{field.name: cfg[field.name] for field in fields(MatchRules)})
         terms = map(term_from_pattern, chain(patterns, cfg["rejected"]))
         self._reset(rules, terms, map(term_from_pattern, cfg["reviewed"]))

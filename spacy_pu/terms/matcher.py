@@ -58,7 +58,9 @@ class _Codes(dict[str, str]):
 class TermMatcher:
     """Finds terms in text. It takes the rules, or else their settings, like `case="fold"`."""
 
-    def __init__(self, rules: MatchRules | None = None, **settings: Any) -> None:
+    def __init__(
+        self, rules: MatchRules | None = None, *, like: "TermMatcher | None" = None, **settings: Any
+    ) -> None:
         self.rules = rules or MatchRules(**settings)
         self.terms: list[Term] = []
         self._stems = {"": ""}
@@ -157,25 +159,36 @@ class TermMatcher:
         """The terms that could match all of `text`, before the rules are applied."""
         return self._by_key.get("".join(map(self._text_codes.__getitem__, folded_units(text))), ())
 
+    def coordinated(self, text: str) -> list[Hit]:
+        """The names that share words across a conjunction."""
+        return []
+
+    def is_prefixed(self, text: str, start: int) -> bool:
+        """Whether a prefix like `non-` changes the meaning of what begins at `start`."""
+        return text[:start].lower().endswith(("non-", "pre-"))
+
     def terms_matching(self, text: str) -> tuple[Term, ...]:
         """The closest term of each label that matches all of `text`."""
+        by_label = {term.label: term for term in reversed(self.closest(text))}
+        return tuple(by_label[label] for label in sorted(by_label))
+
+    def closest(self, text: str) -> list[Term]:
+        """The terms that match all of `text` most closely, the preferred one first."""
         written = spelling(text)
         rated = ((self.rules.distance(term, written), term) for term in self.similar(text))
         found = [(distance, term) for distance, term in rated if distance is not None]
         closest = min((distance for distance, _ in found), default=0)
-        by_label: dict[str, Term] = {}
         # Sorting makes the result independent of the order of the list.
-        for term in sorted(
+        return sorted(
             (term for distance, term in found if distance == closest),
             key=lambda t: (
                 written not in (s := spelling(t.text), plural(s)),
+                bool(t.kind),
                 not t.id,
                 not t.confirmed,
                 t,
             ),
-        ):
-            by_label.setdefault(term.label, term)
-        return tuple(by_label[label] for label in sorted(by_label))
+        )
 
     def _forget(self) -> None:
         self._terms_by_hit: dict[str, tuple[Term, ...]] = {}

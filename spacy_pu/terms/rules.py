@@ -28,6 +28,7 @@ class MatchRules:
     common_nouns: the labels of English common nouns, which vary in number and spelling.
     distrusted: for each label, the `usual_form`s that are not hits, each with the reason.
     adapted: whether the last three were decided from a corpus.
+    lang: the language of the list and the text.
     """
 
     case: Case = "smart"
@@ -37,6 +38,7 @@ class MatchRules:
     common_nouns: Sequence[str] = ()
     distrusted: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     adapted: bool = False
+    lang: str = "en"
 
     def __post_init__(self) -> None:
         check_case(self.case)
@@ -48,7 +50,7 @@ class MatchRules:
         case = term.case or self.case
         case = self.ignored_capitals.get(term.label, "smart") if case == "auto" else case
         listed, folded = spelling(term.text), folded_units(written)
-        is_common = term.label in self.common_nouns
+        is_common = term.label in self.common_nouns and self.lang == "en"
         inflects = is_common if self.plurals is None else self.plurals
         forms = [listed, plural(listed)] if inflects and listed[-1:].isalpha() else [listed]
         for distance, form in enumerate(forms):

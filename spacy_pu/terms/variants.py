@@ -65,8 +65,13 @@ def variant_stem(unit: str) -> str:
 
 def variant_key(text: str) -> str:
     """A key that ignores case, hyphens, British spelling and the last word's regular plural."""
+    return " ".join(variant_words(text))
+
+
+def variant_words(text: str) -> list[str]:
+    """The words of `variant_key`."""
     units = [american(unit) for unit in folded_units(text) if unit != "-"]
     if units and len(units[-1]) > 3:
         units[-1] = re.sub(r"(?<=[^aeiou])ies$", "y", units[-1])
         units[-1] = re.sub(r"(?<=ch|sh|ss|.x)es$|(?<![siu])s$", "", units[-1])
-    return " ".join(units)
+    return units
