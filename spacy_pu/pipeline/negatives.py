@@ -2,6 +2,7 @@
 
 It is kept in one span group. Each span is not an entity of its label. The group's attrs say whether
 the Doc was `annotated`, and whether it is `complete`, with no entity beyond those it has.
+A span that the ruler inferred has the reason as its `id_`; one that the user rejected has none.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,6 +14,11 @@ from spacy.tokens import Doc, Span
 def rejected_spans(doc: Doc) -> Sequence[Span]:
     """The spans that are not entities of their label."""
     return doc.spans.get(REJECTED_KEY, ())
+
+
+def user_rejections(doc: Doc) -> list[Span]:
+    """The rejected spans that come from the user's own decisions and annotations."""
+    return [span for span in rejected_spans(doc) if not span.id]
 
 
 def rejected_places(doc: Doc) -> set[tuple[int, int, str]]:

@@ -12,7 +12,7 @@ from spacy.training import Example
 from spacy_pu.errors import InputError
 from spacy_pu.pipeline.docs import entity_array, untagged_copy
 from spacy_pu.pipeline.entities import CONFIRMED_KEY, ruler_hits
-from spacy_pu.pipeline.negatives import flags, rejected_spans
+from spacy_pu.pipeline.negatives import flags, rejected_spans, user_rejections
 from spacy_pu.pipeline.passages import passages
 from spacy_pu.teacher.record import TEACHER_KEY
 from spacy_pu.teacher.tokens import Tokens
@@ -75,7 +75,8 @@ def denied_classes(examples: Iterable[Example], labels: Sequence[str]) -> numpy.
         if TEACHER_KEY in example.reference.user_data:
             continue  # the teacher has made them O
         denied[:, 1:] = flags(example.reference).get("complete", False)
-        if rejected := rejected_spans(example.reference):
+        # The words of a span that the ruler ruled out may still be part of a longer name.
+        if rejected := user_rejections(example.reference):
             for span in example.get_aligned_spans_y2x(rejected, allow_overlap=True):
                 if span.label_ in labels:
                     denied[span.start : span.end, labels.index(span.label_) + 1] = True

@@ -9,7 +9,7 @@ from spacy.vocab import Vocab
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import read_bytes
 from spacy_pu.ner.document import FIELDS_KEY, Document, Mention
-from spacy_pu.pipeline.negatives import REJECTED_KEY
+from spacy_pu.pipeline.negatives import flags, user_rejections
 
 
 def read_docbin(path: Path, *, labelled: bool) -> Iterator[Document]:
@@ -20,9 +20,9 @@ def read_docbin(path: Path, *, labelled: bool) -> Iterator[Document]:
         document = Document(doc.text, words, spaces, fields=fields, path=str(path))
         for span in doc.ents if labelled else ():
             document.add(_as_mention(span), [span.id_ or span.kb_id_])
-        if labelled and (rejected := doc.spans.get(REJECTED_KEY)) is not None:
-            document.rejected = list(map(_as_mention, rejected))
-            document.complete = bool(rejected.attrs.get("complete"))
+        if labelled:
+            document.rejected = list(map(_as_mention, user_rejections(doc)))
+            document.complete = bool(flags(doc).get("complete"))
         yield document
 
 

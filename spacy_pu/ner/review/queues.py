@@ -13,7 +13,7 @@ from spacy_pu.models.decoding import decode
 from spacy_pu.ner.review.pool import Sentence
 from spacy_pu.ner.review.tagger import Tagged, Tagger
 from spacy_pu.pipeline.entities import CONFIRMED_KEY
-from spacy_pu.pipeline.negatives import rejected_spans
+from spacy_pu.pipeline.negatives import user_rejections
 from spacy_pu.pipeline.predictions import CollectedTerm, Prediction, collect_terms
 from spacy_pu.terms.term import Term
 
@@ -132,7 +132,7 @@ class SentenceQueue:
 
 def _uncertainties(tagger: Tagger, sentence: Sentence) -> dict[str, float]:
     doc, probabilities, _ = tagger[sentence.passage]
-    spans = (*doc.spans.get(CONFIRMED_KEY, ()), *rejected_spans(doc))
+    spans = (*doc.spans.get(CONFIRMED_KEY, ()), *user_rejections(doc))
     decided = {token.i for span in spans for token in span}
     tokens = doc.char_span(sentence.start, sentence.end, alignment_mode="contract") or ()
     return {

@@ -14,7 +14,7 @@ from spacy_pu.ner.review.pool import Entity, Passage, Sentence
 from spacy_pu.ner.review.tagger import Tagger
 from spacy_pu.ner.training.loop import read_config, run_training
 from spacy_pu.pipeline.docs import entity_array, untagged_copy, with_entities
-from spacy_pu.pipeline.negatives import rejected_spans
+from spacy_pu.pipeline.negatives import user_rejections
 from spacy_pu.terms.store import TermStore
 
 REPLAY_WORDS = 5000
@@ -90,7 +90,7 @@ def _self_labelled_doc(tagger: Tagger, passage: Passage) -> Doc:
     doc, probabilities, _ = tagger[passage]
     rows, is_unsure = entity_array(doc), probabilities.max(axis=1) < SURE
     rows[is_unsure & (rows[:, 1] == 0)] = _MISSING
-    for span in rejected_spans(doc):
+    for span in user_rejections(doc):
         if not any(token.ent_type for token in span):
             rows[span.start : span.end] = _OUTSIDE
     for entity in doc.ents:

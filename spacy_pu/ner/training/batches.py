@@ -10,7 +10,7 @@ from spacy.training import Example
 from spacy.util import registry
 
 from spacy_pu.pipeline.docs import entity_array, untagged_copy, with_entities
-from spacy_pu.pipeline.negatives import flags, rejected_spans
+from spacy_pu.pipeline.negatives import flags, user_rejections
 from spacy_pu.teacher.record import TeacherRecord
 
 MAX_SHARE_OF_NAMES_IN_LISTS = 0.2
@@ -52,7 +52,7 @@ def create_augmenting_batcher(
 
 
 def _has_negatives(doc: Doc) -> bool:
-    return bool(len(rejected_spans(doc)) or flags(doc).get("complete"))
+    return bool(len(user_rejections(doc)) or flags(doc).get("complete"))
 
 
 class NameLists:
