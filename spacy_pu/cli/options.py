@@ -52,6 +52,19 @@ _SHARED = {
     "overwrite": _option(bool, "Replace the output if it exists.", "--overwrite"),
     "lang": _option(str, "The text's language, as spaCy's code for it."),
     "block": _option(Path | None, "A list or table of terms to leave out."),
+    "branches": _option(
+        list[str] | None,
+        "Keep only this concept and those below it, under LABEL if one is given. ID may be a name, "
+        "or a MeSH tree number like C or F03. Repeatable.",
+        "--branch",
+        metavar="[LABEL=]ID",
+    ),
+    "skip_branches": _option(
+        list[str] | None,
+        "Leave out this concept and those below it. Repeatable.",
+        "--skip-branch",
+        metavar="ID",
+    ),
     "term_column": _option(str | None, f"A table's column of preferred names, {_COLUMN}."),
     "id_column": _option(str | None, f"Its column of concept ids, {_COLUMN}."),
     "synonym_columns": _option(

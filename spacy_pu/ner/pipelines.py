@@ -14,7 +14,7 @@ from spacy_pu.errors import InputError, first_line, warn
 from spacy_pu.io.files import PathLike, Paths, visible_files
 from spacy_pu.models.loading import fingerprint_files
 from spacy_pu.ner.document import Document, make_doc
-from spacy_pu.options import COLUMNS, DEFAULTS, MATCHING, Options
+from spacy_pu.options import DEFAULTS, MATCHING, READING_TERMS, Options
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.pu_ner import PuNer
 from spacy_pu.progress import say, task
@@ -67,7 +67,7 @@ def add_ruler(nlp: Language, terms: Paths, options: Options = DEFAULTS) -> Dista
     check_case(options.case)
     ruler = nlp.add_pipe("distant_ruler", config=options.select(*MATCHING))
     assert isinstance(ruler, DistantRuler)
-    ruler.add_terms(terms, **options.select("block", "encoding", *COLUMNS))
+    ruler.add_terms(terms, **options.select(*READING_TERMS, "encoding"))
     return ruler
 
 

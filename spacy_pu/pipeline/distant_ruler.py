@@ -18,7 +18,7 @@ from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.io.jsonl import read_objects, write_jsonl
 from spacy_pu.io.text import TextFile
 from spacy_pu.migrations import migrate_ruler
-from spacy_pu.options import COLUMNS, Case, Options, takes_options
+from spacy_pu.options import READING_TERMS, Case, Options, takes_options
 from spacy_pu.pipeline.abbreviations import abbreviated_hits
 from spacy_pu.pipeline.docs import split_tokens_at, text_of
 from spacy_pu.pipeline.entities import (
@@ -38,11 +38,12 @@ from spacy_pu.pipeline.saved import (
 )
 from spacy_pu.teacher.record import TeacherRecord
 from spacy_pu.terms.conventions import Conventions, describe
+from spacy_pu.terms.formats.concepts import Selection
 from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
 from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
-from spacy_pu.terms.read import TermColumns, read_terms
+from spacy_pu.terms.read import read_terminology
 from spacy_pu.terms.rules import MatchRules
 from spacy_pu.terms.store import TermStore, hashed
 from spacy_pu.terms.term import Term
@@ -130,11 +131,12 @@ class DistantRuler(Pipe):
         """Add entity_ruler's phrase patterns, or token patterns that only spell out words."""
         self._add([term_from_pattern(pattern) for pattern in patterns])
 
-    @takes_options("block", *COLUMNS, "encoding")
+    @takes_options(*READING_TERMS, "encoding")
     def add_terms(self, source: Paths, *, options: Options) -> None:
-        """Add term lists of any format, apart from the terms in the file `block`."""
-        columns, encoding = TermColumns(*options.select(*COLUMNS).values()), options.encoding
-        self._add(read_terms(source, options.block, columns, lang=self.lang, encoding=encoding))
+        """Add terminologies of any format, or their `branches`, without the terms in `block`."""
+        terminology = read_terminology(source, options, Selection(self.lang))
+        self.hierarchy |= terminology.hierarchy
+        self._add([*terminology.terms, *terminology.excluded])
 
     def remove(self, ent_id: str) -> None:
         """Remove the listed and the accepted terms that have this id."""
@@ -170,12 +172,14 @@ class DistantRuler(Pipe):
         *,
         nlp: Language | None = None,
         patterns: Iterable[Mapping[str, Any]] | None = None,
-        terms: str | None = None,
+        terms: str | list[str] | None = None,
+        branches: list[str] | None = None,
+        skip_branches: list[str] | None = None,
     ) -> None:
         """Add terms to those that the ruler has, and adapt it to the examples."""
         self.add_patterns(patterns or [])
         if terms:
-            self.add_terms(terms)
+            self.add_terms(terms, branches=branches, skip_branches=skip_branches)
         docs = [example.reference for example in get_examples()]
         # Given no examples, spaCy passes a placeholder, which says nothing about the text.
         if any(doc.text.split() != _PLACEHOLDER for doc in docs):
@@ -241,7 +245,7 @@ class DistantRuler(Pipe):
 
     def _add(self, terms: list[Term]) -> None:
         vars(self).pop("_conventions", None)
-        if conflicts := self.store.add(terms):
+        if conflicts := self.store.add(term for term in terms if not term.excluded):
             shown = [f"{term} ({'/'.join(labels)})" for term, labels in conflicts.items()]
             warn(
                 f"{len(conflicts)} term(s) have several labels, so their hits do not train: "

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.io.output import reserved, staged
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
-from spacy_pu.options import COLUMNS, FILES, Options, takes_options
+from spacy_pu.options import BRANCHES, COLUMNS, FILES, Options, takes_options
 from spacy_pu.terms.formats.concepts import Selection
 from spacy_pu.terms.formats.tables import decision_on
-from spacy_pu.terms.read import TermColumns, stream_terms, term_files
+from spacy_pu.terms.read import read_terminology, term_files
 from spacy_pu.terms.term import Term
 
 TERM_TABLE_HEADER = ("term", "label", "id", "case rule", "decision")
@@ -21,7 +22,7 @@ def term_row(term: Term) -> list[str]:
     return [term.text, term.label, term.id, term.case, decision_on(term)]
 
 
-@takes_options(*COLUMNS, *FILES)
+@takes_options(*BRANCHES, *COLUMNS, *FILES)
 def convert_terms(
     terms: Paths,
     output: PathLike,
@@ -38,11 +39,12 @@ def convert_terms(
     `umls_types` maps semantic types to labels, and `mesh_trees` the starts of tree numbers.
     """
     output, counts = Path(output), Counter[str]()
-    columns = TermColumns(*options.select(*COLUMNS).values())
-    wanted = Selection(lang, mesh_trees or {}, umls_language, umls_sources, umls_types or {})
+    trees = [f"{label}={start}".lstrip("=") for start, label in (mesh_trees or {}).items()]
+    options = replace(options, branches=[*trees, *(options.branches or ())])
+    wanted = Selection(lang, umls_language, umls_sources, umls_types or {})
 
     def rows() -> Iterator[list[str]]:
-        for term in stream_terms(terms, columns, wanted, options.encoding):
+        for term in read_terminology(terms, options, wanted).terms:
             counts[term.label] += not term.rejected
             yield term_row(term)
 

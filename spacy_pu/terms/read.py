@@ -2,22 +2,26 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import astuple
 from pathlib import Path
 
 from spacy_pu.errors import InputError, InputWarning, warn
 from spacy_pu.io import limits
-from spacy_pu.io.files import PathLike, Paths, as_paths, files_with_suffixes, suffix_of, without_gz
+from spacy_pu.io.files import PathLike, Paths, as_paths, files_with_suffixes
 from spacy_pu.io.tables import column_key
+from spacy_pu.options import COLUMNS, DEFAULTS, Options
 from spacy_pu.terms.formats.columns import TermColumns
-from spacy_pu.terms.formats.concepts import Selection
+from spacy_pu.terms.formats.concepts import Fact, Selection
 from spacy_pu.terms.formats.detect import FORMS, has_own_reader, open_source, read_source
 from spacy_pu.terms.formats.headers import table_with_known_header, table_with_named_columns
 from spacy_pu.terms.formats.lists import is_bar_dictionary, separator_of
 from spacy_pu.terms.term import Term
+from spacy_pu.terms.terminology import GraphBuilder, Terminology, TermList, assemble
 from spacy_pu.text import folded_units
 
-__all__ = ["TermColumns", "read_terms", "stream_terms", "term_files"]
+__all__ = ["TermColumns", "read_terminology", "read_terms", "term_files"]
 
 # The kinds of file that given columns can be meant for, the likeliest first.
 _UNKNOWN_TABLE, _KNOWN_TABLE, _PLAIN_LIST, _REVIEWED_TABLE = range(4)
@@ -33,6 +37,8 @@ def read_terms(
     block: PathLike | None = None,
     columns: TermColumns | None = None,
     *,
+    branches: Sequence[str] | None = None,
+    skip_branches: Sequence[str] | None = None,
     lang: str | None = None,
     encoding: str | None = None,
 ) -> list[Term]:
@@ -41,52 +47,66 @@ def read_terms(
     The first term with an id is that concept's preferred name. `lang` chooses among the
     languages of an OWL or SKOS file.
     """
-    stream = stream_terms(sources, columns or TermColumns(), Selection(lang), encoding)
-    if block is None:
-        return list(stream)
-    listed = read_source(open_source(Path(block), encoding), "", Selection(lang), TermColumns())
-    blocked = {(term.label, *folded_units(term.text)) for _, term in listed}
-
-    def is_kept(term: Term) -> bool:
-        units = folded_units(term.text)
-        return term.rejected or blocked.isdisjoint([("", *units), (term.label, *units)])
-
-    terms = list(stream)
-    kept = list(filter(is_kept, terms))
-    if not kept:
-        raise InputError("Every term is blocked.", "List only the terms to leave out.", Path(block))
-    if blocked and len(kept) == len(terms):
-        warn("None of these is in the term list, so nothing is blocked.", Path(block))
-    return kept
+    given = dict(zip(COLUMNS, astuple(columns or TermColumns()), strict=True))
+    options = Options(
+        block=block, branches=branches, skip_branches=skip_branches, encoding=encoding, **given
+    )
+    return read_terminology(sources, options, Selection(lang)).terms
 
 
-def stream_terms(
-    sources: Paths, columns: TermColumns, wanted: Selection, encoding: str | None
-) -> Iterator[Term]:
-    """Yield the terms of each source. One written as LABEL=PATH gives them all that label."""
+def read_terminology(
+    sources: Paths, options: Options = DEFAULTS, wanted: Selection | None = None
+) -> Terminology:
+    """Read term lists as one terminology. One written as LABEL=PATH gives its terms that label."""
+    wanted, encoding = wanted or Selection(), options.encoding
     files = [
         (label, path)
         for label, source in map(_label_and_path, as_paths(sources))
         for path in (files_with_suffixes(source, [".txt"], FORMS) if source.is_dir() else [source])
     ]
+    columns = TermColumns(*options.select(*COLUMNS).values())
     columns_of = _assign_columns([path for _, path in files], columns, encoding)
-    labels, has_chosen_labels = set(), wanted.umls_types or wanted.mesh_trees
+    graph, lists = GraphBuilder(), []
     for label, path in files:
-        term, own_label = None, without_gz(path).stem
         source, given = open_source(path, encoding), columns_of.get(path, TermColumns())
-        for line, term in read_source(source, label, wanted, given):
-            if len(term.text) > limits.MAX_TERM_CHARACTERS:
+        lists.append(term_list := TermList(path, []))
+        for line, item in read_source(source, label, wanted, given):
+            if isinstance(item, Fact):
+                graph.add(item, term_list)
+            elif isinstance(item, Counter):
+                term_list.left_out += item
+            elif len(item.text) > limits.MAX_TERM_CHARACTERS:
                 raise limits.over_limit("term", limits.MAX_TERM_CHARACTERS, path, line)
-            if label and not (has_chosen_labels and term.label):
-                term = term._replace(label=label)
-            labels.add(term.label)
-            yield term if term.label else term._replace(label=own_label)
-        if term is None:
+            elif label and not item.excluded and not (wanted.umls_types and item.label):
+                term_list.terms.append(Term(item.text, label, *item[2:]))
+            else:
+                term_list.terms.append(item)
+        if not (term_list.terms or term_list.has_edges):
             remedy = f"{FORMS} In a table with decisions, only marked rows count."
             raise InputError("There are no terms here.", remedy, path)
-        if not term.label and suffix_of(path) != ".txt":
-            warn(f"Its terms get the label {own_label!r}. For another, write LABEL={path}.", path)
-    _warn_of_similar_labels(labels)
+    terminology = assemble(lists, graph, options)
+    _warn_of_similar_labels({term.label for term in terminology.terms})
+    if options.block is None:
+        return terminology
+    return terminology._replace(terms=_unblocked(terminology.terms, options, wanted))
+
+
+def _unblocked(terms: list[Term], options: Options, wanted: Selection) -> list[Term]:
+    path = Path(options.block or "")
+    source = open_source(path, options.encoding)
+    listed = (item for _, item in read_source(source, "", Selection(wanted.lang), TermColumns()))
+    blocked = {(term.label, *folded_units(term.text)) for term in listed if isinstance(term, Term)}
+
+    def is_kept(term: Term) -> bool:
+        units = folded_units(term.text)
+        return term.rejected or blocked.isdisjoint([("", *units), (term.label, *units)])
+
+    kept = list(filter(is_kept, terms))
+    if not kept:
+        raise InputError("Every term is blocked.", "List only the terms to leave out.", path)
+    if blocked and len(kept) == len(terms):
+        warn("None of these is in the term list, so nothing is blocked.", path)
+    return kept
 
 
 def _assign_columns(

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+KINDS = ("narrow", "related", "broad")
+
 
 class Term(NamedTuple):
     """A name with its label and its concept's id."""
@@ -12,4 +14,5 @@ class Term(NamedTuple):
     case: str = ""  # overrides the matcher's case rule for this term
     rejected: bool = False  # the user says that this text is not a name of this label
     confirmed: bool = False  # the user says that it is one
-    kind: str = ""  # of a synonym that is not exact: "related", "broad" or "narrow"
+    kind: str = ""  # of a synonym that is not exact, one of KINDS
+    excluded: bool = False  # its concept is left out, so it has no label: a known negative

@@ -21,13 +21,14 @@ _ID = (
     *("class id", "hgnc id", "gene id", "geneid", "concepturi", "uri", "iri"),
 )
 _SYNONYMS = re.compile(
-    r"((exact )?synonyms?|alias(es)?|abbreviations?|acronyms?|alt ?labels?|entry terms?"
+    r"((exact )?synonyms?( by bars)?|alias(es)?|abbreviations?|acronyms?|alt ?labels?|entry terms?"
     r"|(approved |gene )?symbol|(alias|alt|alternat(iv)?e|other|prev(ious)?) (name|symbol)s?)"
     r"( ?\d+)?"
 )
 _LIKE_NAMES = re.compile(
     r"(name|synonym|alias|aliase|symbol|abbreviation|acronym|\bterm)s?( ?\d+)?$"
 )
+_TREE_NUMBERS = re.compile(r"(mesh )?tree ?(number|num|no|code)s?")
 _ID_OF_SOMETHING = re.compile(r"(.+) (?:id|code)")
 
 
@@ -64,6 +65,7 @@ class Positions(NamedTuple):
     label: int | None
     id: int | None
     synonyms: list[int]
+    tree_numbers: int | None
 
 
 def names_terms(keys: set[str]) -> bool:
@@ -120,7 +122,8 @@ def find_columns(table: Table, given: TermColumns, path: Path) -> Positions:
             on_page = "Head each column of other names `synonyms`."
             cause = f"Did not read {', '.join(map(repr, unread))}, which may hold names."
             warn(cause, path, remedy=remedy, page_remedy=on_page)
-    return Positions(term, label, identifier, synonyms)
+    trees = locate(None, list(filter(_TREE_NUMBERS.fullmatch, keys)))
+    return Positions(term, label, identifier, synonyms, trees)
 
 
 def _is_synonyms(key: str) -> bool:

@@ -13,7 +13,12 @@ from spacy_pu.io.text import TextFile
 from spacy_pu.terms.formats import lists, wikidata
 from spacy_pu.terms.formats.columns import TermColumns, is_query_result
 from spacy_pu.terms.formats.concepts import Numbered, Selection
-from spacy_pu.terms.formats.headers import Source, table_for_columns, table_with_known_header
+from spacy_pu.terms.formats.headers import (
+    Source,
+    table_for_columns,
+    table_of_descriptors,
+    table_with_known_header,
+)
 from spacy_pu.terms.formats.mesh import is_mesh, read_mesh
 from spacy_pu.terms.formats.obo import is_obo, is_obo_graphs, read_obo, read_obo_graphs
 from spacy_pu.terms.formats.patterns import term_from_pattern
@@ -60,6 +65,8 @@ def read_source(source: Source, label: str, wanted: Selection, columns: TermColu
     if isinstance(source, TextFile):
         if lists.is_bar_dictionary(source):
             return lists.read_bar_dictionary(source)
+        if table := table_of_descriptors(source):
+            return read_term_table(table, path, columns)
         if lists.separator_of(source) in (None, "\t"):  # the list's reader finds the tab's line
             return lists.read_list(source)
     cause = "No row names a `term` column"
@@ -71,10 +78,10 @@ def _own_reader(file: TextFile) -> _Reader | None:
     readers: list[tuple[Callable[[TextFile], bool], _Reader]] = [
         (is_obo_graphs, lambda file, *_: read_obo_graphs(file)),
         (is_json, lambda file, *_: _read_json(file)),
-        (is_obo, lambda file, label, _: read_obo(file, label)),
+        (is_obo, lambda file, *_: read_obo(file)),
         (is_mrconso, read_mrconso),
         (is_rdf, lambda file, _, wanted: read_rdf(file, wanted.lang)),
-        (is_mesh, lambda file, _, wanted: read_mesh(file, wanted.mesh_trees)),
+        (is_mesh, lambda file, *_: read_mesh(file)),
     ]
     reader = next((reader for is_format, reader in readers if is_format(file)), None)
     if reader is None and file.head.strip():

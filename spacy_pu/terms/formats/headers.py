@@ -21,6 +21,7 @@ from spacy_pu.terms.formats.columns import (
     names_terms,
 )
 from spacy_pu.terms.formats.lists import separator_of
+from spacy_pu.terms.formats.mesh import is_mesh_id
 
 Source = TextFile | Path  # a path is a workbook's
 
@@ -43,6 +44,17 @@ def table_with_known_header(source: Source) -> Table | None:
 
 def table_with_named_columns(source: Source, columns: TermColumns) -> Table | None:
     return _read(source, columns.names.issubset) if columns.names else None
+
+
+def table_of_descriptors(file: TextFile) -> Table | None:
+    """Return a table with no header whose lines are a MeSH id, a name and its synonyms."""
+    lines = [line for line in file.head.splitlines()[:20] if line.strip()]
+    rows = [line.split("\t") for line in lines]
+    if not rows or not all(len(row) in (2, 3) and is_mesh_id(row[0]) for row in rows):
+        return None
+    table = read_headerless(file, "\t")
+    header = ["id", "preferred name", "synonyms by bars", *table.header[3:]]
+    return Table(header[: len(table.header)], table.rows)
 
 
 def table_for_columns(source: Source, columns: TermColumns) -> Table:

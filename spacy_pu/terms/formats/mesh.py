@@ -1,7 +1,8 @@
 """Reading MeSH's descriptors and supplementary concepts as NLM ships them, in XML or ASCII."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 from xml.etree.ElementTree import iterparse
@@ -9,10 +10,28 @@ from xml.etree.ElementTree import iterparse
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import open_binary
 from spacy_pu.io.text import TextFile
-from spacy_pu.terms.formats.concepts import Numbered
+from spacy_pu.terms.formats.concepts import Fact, Numbered
 from spacy_pu.terms.formats.xml import root_element, xml_errors
 from spacy_pu.terms.term import Term
 
+CATEGORIES = {
+    "A": "Anatomy",
+    "B": "Organisms",
+    "C": "Diseases",
+    "D": "Chemicals and Drugs",
+    "E": "Analytical, Diagnostic and Therapeutic Techniques, and Equipment",
+    "F": "Psychiatry and Psychology",
+    "G": "Phenomena and Processes",
+    "H": "Disciplines and Occupations",
+    "I": "Anthropology, Education, Sociology, and Social Phenomena",
+    "J": "Technology, Industry, and Agriculture",
+    "K": "Humanities",
+    "L": "Information Science",
+    "M": "Named Groups",
+    "N": "Health Care",
+    "V": "Publication Characteristics",
+    "Z": "Geographicals",
+}
 _NEW_RECORD = "*NEWRECORD"
 _ID_AND_NAME = {
     "DescriptorRecord": ("DescriptorUI", "DescriptorName/String"),
@@ -33,23 +52,21 @@ def is_mesh(file: TextFile) -> bool:
     return is_xml or file.head.lstrip().startswith(_NEW_RECORD)
 
 
-def read_mesh(file: TextFile, trees: Mapping[str, str]) -> Numbered:
-    """Yield headings and entry terms. With `trees`, only records in those branches are read.
+def is_mesh_id(concept: str) -> bool:
+    """Whether an id has the form of a descriptor's or a supplementary concept's."""
+    return bool(re.fullmatch(r"(?i:mesh:)?[CD]\d{6}(\d{3})?", concept))
 
-    `trees` maps the start of a tree number to a label. The first that fits a record counts.
-    """
+
+def read_mesh(file: TextFile) -> Numbered:
+    """Yield headings, entry terms and tree numbers."""
     for record in _xml_records(file) if root_element(file) else _ascii_records(file):
         if not (record.id and record.names and record.names[0].strip()):
             cause = "A record lacks its id or its heading."
             raise InputError(cause, "Use the file as NLM ships it.", file.path, record.line)
-        labels = [
-            label
-            for start, label in trees.items()
-            if any(number.startswith(start) for number in record.tree_numbers)
-        ]
-        if labels or not trees:
-            for name in filter(None, dict.fromkeys(map(str.strip, record.names))):
-                yield record.line, Term(name, labels[0] if labels else "", record.id)
+        for name in filter(None, dict.fromkeys(map(str.strip, record.names))):
+            yield record.line, Term(name, "", record.id)
+        for number in record.tree_numbers:
+            yield record.line, Fact(record.id, "tree number", number.strip())
 
 
 def _xml_records(file: TextFile) -> Iterator[_Record]:

@@ -13,7 +13,16 @@ from spacy_pu.errors import InputError
 from spacy_pu.io.files import suffix_of
 from spacy_pu.io.jsonl import read_object
 from spacy_pu.io.text import TextFile
-from spacy_pu.terms.formats.concepts import Numbered, concept_terms, warn_of_left_out
+from spacy_pu.terms.formats.concepts import (
+    PART_OF,
+    Fact,
+    Numbered,
+    Relation,
+    borrowed_classes,
+    concept_terms,
+    short_id,
+    synonym_kind,
+)
 from spacy_pu.terms.term import Term
 
 _Stanza = list[tuple[int, str, str]]  # line, tag and value
@@ -24,6 +33,14 @@ _SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(EXACT|BROAD|NARROW|RELATED)?', re
 # Chemical names end in braces too, but only a modifier has a space before and a = inside.
 _TRAILER = re.compile(r"(?<!\s)(\s+\{[\w:]+=.*\})?(\s+!.*)?$")
 _HEADER_LINE = re.compile(r"!.*|[\w-]+: .*")
+_SINGLE_TAGS = ("id", "is_obsolete", "replaced_by")
+_RELATIONS: dict[str, Relation] = {
+    "is_a": "parent",
+    "part_of": "whole",
+    "xref": "xref",
+    "xref_analog": "xref",
+    "alt_id": "alternate",
+}
 _ESCAPES = {"n": " ", "t": " ", "W": " "}
 
 
@@ -35,27 +52,47 @@ def is_obo(file: TextFile) -> bool:
     return suffix_of(file.path) == ".obo" or has_stanza or file.head.startswith("format-version: 1")
 
 
-def read_obo(file: TextFile, label: str) -> Numbered:
-    """Yield names and exact synonyms. The others name something else, and would mislead."""
+def read_obo(file: TextFile) -> Numbered:
+    """Yield names, synonyms with their kinds, and each concept's place in the graph."""
     left_out: Counter[str] = Counter()
+    concepts = []
     for stanza in _term_stanzas(file):
-        values = {tag: _TRAILER.sub("", v) for _, tag, v in stanza if tag in ("id", "is_obsolete")}
+        values = {tag: _first_word(value) for _, tag, value in stanza if tag in _SINGLE_TAGS}
+        concept = short_id(values.get("id", ""))
         if values.get("is_obsolete", "").lower() == "true":
             left_out["obsolete term(s)"] += 1
+            if successor := values.get("replaced_by"):
+                yield stanza[0][0], Fact(short_id(successor), "alternate", concept)
             continue
+        concepts.append(concept)
         for line, tag, value in sorted(stanza, key=lambda entry: entry[1] != "name"):
-            if tag == "name":
-                text, scope = _TRAILER.sub("", value), "EXACT"
-            elif tag.endswith("synonym"):
-                text, scope = _synonym(tag, value, file, line)
-            else:
-                continue
-            if scope != "EXACT":
-                left_out[f"{scope} synonym(s)"] += 1
-            elif text.strip():
-                text = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), text)
-                yield line, Term(text, label, values.get("id", ""))
-    warn_of_left_out(left_out, file.path)
+            if tag == "relationship" and _first_word(value) in PART_OF:
+                tag, value = "part_of", value.partition(" ")[2]
+            # With a gci_relation the edge holds only in some species, or at some stage.
+            if tag in _RELATIONS and "gci_relation" not in value:
+                yield line, Fact(concept, _RELATIONS[tag], short_id(_first_word(value)))
+            elif tag == "name" or tag.endswith("synonym"):
+                text, kind = _name(tag, value, file, line)
+                if text.strip():
+                    yield line, Term(text, "", concept, kind=kind)
+    header = re.search(r"^ontology: *(\S+)", file.head, re.MULTILINE)
+    yield from borrowed_classes(concepts, header[1] if header else "")
+    yield None, left_out
+
+
+def _first_word(value: str) -> str:
+    return next(iter(value.split(maxsplit=1)), "")
+
+
+def _name(tag: str, value: str, file: TextFile, line: int) -> tuple[str, str]:
+    """The text and the kind of a name or synonym."""
+    is_name = tag == "name"
+    text, scope = (
+        (_TRAILER.sub("", value), "EXACT") if is_name else _synonym(tag, value, file, line)
+    )
+    if "\\" in text:
+        text = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), text)
+    return text, synonym_kind(scope)
 
 
 def _synonym(tag: str, value: str, file: TextFile, line: int) -> tuple[str, str]:
@@ -111,4 +148,4 @@ def read_obo_graphs(file: TextFile) -> Numbered:
         remedy = "Each node needs an `id` and a `lbl`, and each synonym a `val`, all as text."
         raise InputError(cause, remedy, file.path) from None
     yield from concept_terms(names, file.path)
-    warn_of_left_out(left_out, file.path)
+    yield None, left_out

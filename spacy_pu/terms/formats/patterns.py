@@ -7,7 +7,7 @@ from typing import Any
 from spacy_pu.errors import InputError
 from spacy_pu.io import limits
 from spacy_pu.terms.rules import check_case
-from spacy_pu.terms.term import Term
+from spacy_pu.terms.term import KINDS, Term
 from spacy_pu.text import is_blank
 
 _CASE_OF_ATTRIBUTE = {"LOWER": "fold", "ORTH": "exact", "TEXT": "exact"}
@@ -18,6 +18,10 @@ def term_from_pattern(
 ) -> Term:
     """Convert a phrase pattern, or a token pattern that only spells out words."""
     label, pattern, case = entry.get("label"), entry.get("pattern"), entry.get("case", "")
+    concept, kind = "" if entry.get("id") is None else str(entry["id"]), entry.get("kind", "")
+    kind = kind if kind in KINDS else ""
+    if pattern == "" and isinstance(text := entry.get("excluded"), str) and not is_blank(text):
+        return Term(text, "", concept, kind=kind, excluded=True)
     if is_rejected := pattern == "" and "rejected" in entry:
         pattern = entry["rejected"]
     if isinstance(pattern, list):
@@ -39,13 +43,13 @@ def term_from_pattern(
         raise limits.over_limit("term", limits.MAX_TERM_CHARACTERS, path, line)
     if case:
         check_case(case, path, line)
-    concept = "" if entry.get("id") is None else str(entry["id"])
-    return Term(pattern, label, concept, case, is_rejected, entry.get("confirmed") is True)
+    return Term(pattern, label, concept, case, is_rejected, entry.get("confirmed") is True, kind)
 
 
 def term_to_pattern(term: Term) -> dict[str, Any]:
-    """Convert a term. A rejected one gets an empty pattern, which entity_ruler never matches."""
-    pattern = {"label": term.label, "pattern": "" if term.rejected else term.text}
-    optional = {"id": term.id, "case": term.case, "confirmed": term.confirmed}
+    """Convert a term. A rejected or excluded one gets an empty pattern, which never matches."""
+    pattern = {"label": term.label, "pattern": "" if term.rejected or term.excluded else term.text}
+    optional = {"id": term.id, "case": term.case, "confirmed": term.confirmed, "kind": term.kind}
     optional["rejected"] = term.rejected and term.text
+    optional["excluded"] = term.excluded and term.text
     return pattern | {key: value for key, value in optional.items() if value}

@@ -16,7 +16,7 @@ from spacy_pu.errors import InputError, first_line, warn
 from spacy_pu.io.files import open_binary, suffix_of
 from spacy_pu.io.limits import MAX_JSON_CHARACTERS
 from spacy_pu.io.text import TextFile
-from spacy_pu.terms.formats.concepts import Numbered, concept_terms, warn_of_left_out
+from spacy_pu.terms.formats.concepts import Numbered, concept_terms
 from spacy_pu.terms.formats.xml import root_element, xml_errors
 
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -77,7 +77,7 @@ def read_rdf(file: TextFile, lang: str | None) -> Numbered:
         for iri, found in concepts.items()
     }
     yield from concept_terms(names, file.path)
-    warn_of_left_out(left_out, file.path)
+    yield None, left_out
 
 
 def _concepts(file: TextFile, left_out: Counter[str]) -> dict[str, list[_Name]]:

@@ -9,7 +9,7 @@ from spacy_pu.io.spreadsheets import without_formula_guard
 from spacy_pu.io.tables import Row, Table, column_key
 from spacy_pu.records.decisions import parse_mark
 from spacy_pu.terms.formats.columns import Positions, TermColumns, find_columns, names_terms
-from spacy_pu.terms.formats.concepts import Numbered, warn_of_left_out
+from spacy_pu.terms.formats.concepts import Fact, Numbered
 from spacy_pu.terms.formats.lists import unquoted
 from spacy_pu.terms.rules import check_case
 from spacy_pu.terms.term import Term
@@ -66,7 +66,10 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
             if not is_blank(name):
                 marks = not accepted, accepted and is_reviewed
                 yield line, Term(name, label, identifier, case, *marks)
-    warn_of_left_out(left_out, path)
+        if found.tree_numbers is not None and identifier:
+            for number in re.findall(r"[\w.]+", cells[found.tree_numbers]):
+                yield line, Fact(identifier, "tree number", number)
+    yield None, left_out
 
 
 def decision_on(term: Term) -> str:
@@ -77,9 +80,11 @@ def _synonym_separator(
     table: Table, rows: list[Row], column: int, found: Positions, path: Path
 ) -> re.Pattern[str]:
     """Choose what separates a column's synonyms. A comma may be part of a name, so it is last."""
+    key = column_key(table.header[column])
+    if key.endswith("by bars"):
+        return re.compile(r"\|")
     if any(_BETWEEN_SYNONYMS.search(cells[column]) for _, cells in rows):
         return _BETWEEN_SYNONYMS
-    key = column_key(table.header[column])
     if key.endswith("symbols"):
         return re.compile(",")
     # Among several columns, one with a name like `synonym 2` holds one name a cell.

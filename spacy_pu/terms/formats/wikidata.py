@@ -8,7 +8,7 @@ from typing import Any
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.tables import column_key
-from spacy_pu.terms.formats.concepts import Numbered, concept_terms, short_id, warn_of_left_out
+from spacy_pu.terms.formats.concepts import Numbered, concept_terms, short_id
 
 _NODE = re.compile(r'<(.*)>|"(.*)"(?:@[\w-]+)?')  # as SPARQL's TSV writes them
 
@@ -45,7 +45,7 @@ def read_wikidata(
         else:
             unlabelled.add(iri)
     yield from concept_terms(names, path)
-    warn_of_left_out(Counter({"item(s) with no label": len(unlabelled)}), path)
+    yield None, Counter({"item(s) with no label": len(unlabelled)})
 
 
 def _text(cell: object) -> str:
