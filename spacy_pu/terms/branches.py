@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -136,10 +137,10 @@ def top_level(hierarchy: Hierarchy, branches: Sequence[Branch], kept: set[str]) 
     found: list[str] = []
     for branch in branches or [Branch("", "", kept)]:
         inside = branch.concepts & kept
-        heads = [branch.head] if branch.head else _heads(hierarchy, inside)
-        sizes = {one: hierarchy.descendant_count(one, len(inside) // 2 + 1) for one in heads}
-        main = [one for one in heads if branch.head or sizes[one] > len(inside) // 2 - 1][:1]
-        found += [one for one in heads if one not in main]
+        tops, half = heads(hierarchy, branch, kept), len(inside) // 2
+        large = (one for one in tops if hierarchy.descendant_count(one, half) == half)
+        main = tops if len(tops) == 1 else list(islice(large, 1))
+        found += [one for one in tops if one not in main]
         seen = set(main)
         while len(main) == 1:
             below = [*hierarchy.children.get(main[0], ()), *hierarchy.parts.get(main[0], ())]
@@ -150,8 +151,11 @@ def top_level(hierarchy: Hierarchy, branches: Sequence[Branch], kept: set[str]) 
     return list(dict.fromkeys(found))
 
 
-def _heads(hierarchy: Hierarchy, concepts: set[str]) -> list[str]:
-    """Those of the concepts that are below none of the others."""
+def heads(hierarchy: Hierarchy, branch: Branch, kept: set[str]) -> list[str]:
+    """A branch's top concept. For a prefix, its kept concepts that are below none of the others."""
+    if branch.head:
+        return [branch.head]
+    concepts = branch.concepts & kept
 
     def is_head(concept: str) -> bool:
         if any("." not in number for number in hierarchy.tree_numbers.get(concept, ())):

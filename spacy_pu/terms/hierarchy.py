@@ -24,6 +24,7 @@ class Hierarchy:
     xrefs: its ids in other terminologies.
     current_ids: the concept that each alternate or replaced id stands for.
     tree_numbers: each concept's places in a numbered tree, like C18.452.
+    branches: the top concepts of the chosen branches, each with the label that it was given.
     top_level: the branches to report by: the children of the chosen branches, or else of the root.
     """
 
@@ -33,6 +34,7 @@ class Hierarchy:
     xrefs: Edges = field(default_factory=dict)
     current_ids: dict[str, str] = field(default_factory=dict)
     tree_numbers: Edges = field(default_factory=dict)
+    branches: dict[str, str] = field(default_factory=dict)
     top_level: list[str] = field(default_factory=list)
 
     def __bool__(self) -> bool:
@@ -47,6 +49,7 @@ class Hierarchy:
             _joined(self.xrefs, other.xrefs),
             other.current_ids | self.current_ids,
             _joined(self.tree_numbers, other.tree_numbers),
+            other.branches | self.branches,
             list(dict.fromkeys([*self.top_level, *other.top_level])),
         )
 
@@ -62,6 +65,10 @@ class Hierarchy:
     def name(self, concept: str) -> str:
         """A concept's preferred name, or else its id."""
         return self.names.get(concept, concept)
+
+    def current(self, concept: str) -> str:
+        """The id that an alternate or replaced one stands for, or else the id itself."""
+        return self.current_ids.get(concept, concept)
 
     @cached_property
     def children(self) -> Edges:
@@ -99,7 +106,7 @@ class Hierarchy:
         return list(self._below(concept, parts))
 
     def descendant_count(self, concept: str, limit: int | None = None) -> int:
-        """How many kinds of a concept there are. Counting stops at `limit`, and so does its cost."""
+        """Count the kinds of a concept, up to `limit`, which also bounds the time."""
         return sum(1 for _ in islice(self._below(concept, False), limit))
 
     def under_tree_number(self, start: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import suffix_of, without_gz
 from spacy_pu.options import Options
-from spacy_pu.terms.branches import BranchFinder, branch_labels, top_level
+from spacy_pu.terms.branches import BranchFinder, branch_labels, heads, top_level
 from spacy_pu.terms.formats.concepts import Fact, id_prefix
 from spacy_pu.terms.formats.mesh import CATEGORIES, is_mesh_id
 from spacy_pu.terms.hierarchy import Edges, Hierarchy, parents_in_tree
@@ -101,7 +101,9 @@ def assemble(lists: Sequence[TermList], graph: GraphBuilder, options: Options) -
     if hierarchy:
         terms = list(dict.fromkeys(terms))
         kept = {term.id for term in terms if term.id}
-        hierarchy = replace(hierarchy, top_level=top_level(hierarchy, branches, kept))
+        chosen = {head: b.label for b in reversed(branches) for head in heads(hierarchy, b, kept)}
+        tops = top_level(hierarchy, branches, kept)
+        hierarchy = replace(hierarchy, branches=chosen, top_level=tops)
     if excluded:
         taken = {term.text.casefold() for term in terms}
         exact = (t for t in excluded if not t.kind and t.text.casefold() not in taken)
@@ -153,9 +155,7 @@ def _select(
         counts = Counter(map(id_prefix, sorted(source.borrowed))).most_common()
         shown = ", ".join(f"{prefix} ({count:,})" for prefix, count in counts[:8])
         cause = f"Left out the classes that it borrows: {shown}{', ...' * (len(counts) > 8)}."
-        remedy = (
-            f"To keep some, give --branch for each ontology or class, like --branch {counts[0][0]}."
-        )
+        remedy = "To keep some, give a --branch for each id prefix or class that you want."
         warn(cause, source.path, remedy=remedy, page_remedy="")
     return excluded
 
