@@ -29,6 +29,8 @@ class Document:
     `rejected` spans are known not to be entities of their label. If the document is `complete`,
     neither is anything else outside its `mentions`. `ids` has the concept ids of the mentions
     that have any; a mention like "breast and ovarian cancer" has several.
+    `overlapping` mentions lie inside `mentions` or share their words, and never train. A
+    discontinuous mention runs between its outer ends.
     """
 
     text: str
@@ -41,10 +43,12 @@ class Document:
     path: str | None = None
     line: int | None = None
     ids: dict[Mention, tuple[str, ...]] = field(default_factory=dict)
+    overlapping: list[Mention] = field(default_factory=list)
+    has_discontinuous: bool = False
 
-    def add(self, mention: Mention, ids: Iterable[str] = ()) -> None:
+    def add(self, mention: Mention, ids: Iterable[str] = (), *, overlapping: bool = False) -> None:
         """Add a mention with its concept ids. One that is given twice has the ids of both."""
-        self.mentions.append(mention)
+        (self.overlapping if overlapping else self.mentions).append(mention)
         if merged := tuple(dict.fromkeys([*self.ids.get(mention, ()), *filter(None, ids)])):
             self.ids[mention] = merged
 

@@ -14,10 +14,10 @@ def test_label_keeps_order_fields_and_text(cli, write, tmp_path):
     span = {"start": 2, "end": 10, "label": "X", "score": 1.0, "id": "F1", "text": "Factor Q"}
     span |= {"source": "list", "sentence": "🧪 Factor Q. rose", "sentence_start": 0}
     concept = {"name": "factor Q", "similarity": 1.0}
-    span |= concept | {"candidates": [{"id": "F1", **concept}]}
+    span |= concept | {"id_score": 1.0, "candidates": [{"id": "F1", **concept}]}
     assert list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())) == [
-        {"text": "🧪 Factor Q. rose", "spans": [span], "id": 1},
-        {"text": "", "spans": [], "id": 2},
+        {"text": "🧪 Factor Q. rose", "spans": [span], "overlapping": [], "id": 1},
+        {"text": "", "spans": [], "overlapping": [], "id": 2},
     ]
     assert "1 hit(s) ended inside a token" in result.out
     assert "Warning: There are no hits for Y" in result.err

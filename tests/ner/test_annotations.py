@@ -85,3 +85,50 @@ def test_offsets_from_before_a_change_of_accents_or_line_ends(write, text):
     path = write("a.jsonl", lines({"text": text, "label": [[8, 12, "LOC"]]}))
     with pytest.warns(InputWarning, match="Repaired 1 span"):
         assert read_annotations(path)[0].mentions == [(9, 13, "LOC")]
+
+
+def studio_row(span, number, annotator):
+    """A row of JSON-MIN, from a project that names its own text and labels."""
+    start, end = span["start"], span["end"]
+    value = {"start": start, "end": end, "text": TEXT[start:end], "labels": [span["label"]]}
+    data = {"body": TEXT, "url": "https://example.org/a/rather/long/address"}
+    return data | {"id": 1, "ner": [value], "annotator": annotator, "annotation_id": number}
+
+
+def studio_task(*annotations):
+    return {"id": 1, "data": {"text": TEXT}, "annotations": annotations}
+
+
+def prodigy_task(span, annotator):
+    names = {"_task_hash": 1, "_annotator_id": annotator}
+    return {"text": TEXT, "spans": [span], "answer": "accept"} | names
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [studio_task(studio_result(TEA), studio_result(DRUG) | {"ground_truth": True})],
+        [studio_task(studio_result(TEA), studio_result(DRUG) | {"updated_at": "2024-01-02"})],
+        [
+            studio_task(
+                studio_result(TEA) | {"completed_by": 1}, studio_result(DRUG) | {"completed_by": 2}
+            ),
+            {"data": {"text": "None"}, "annotations": [{"completed_by": 2, "result": []}]},
+        ],
+        [studio_row(DRUG, 1, 1), studio_row(TEA, 2, 2)],
+        [prodigy_task(DRUG, "a"), prodigy_task(TEA, "b")],
+    ],
+)
+def test_of_two_annotators_one_is_read(write, records):
+    with pytest.warns(InputWarning, match="line 1: 1 task.* more than once"):
+        documents = read_annotations(write("a.json", json.dumps(records)))
+    assert [mention for one in documents for mention in one.mentions] == [(5, 15, "DRUG")]
+
+
+def test_json_min_with_its_projects_own_names(write):
+    empty = {"id": 2, "body": "None", "annotator": 1, "annotation_id": 2}
+    unfinished = {"id": 3, "body": "Tea", "annotator": "", "annotation_id": ""}
+    path = write("a.json", json.dumps([studio_row(DRUG, 1, 1), empty, unfinished]))
+    with pytest.warns(InputWarning, match="Left out 1 task"):
+        found = [(one.text, one.mentions) for one in read_annotations(path)]
+    assert found == [(TEXT, [(5, 15, "DRUG")]), ("None", [])]

@@ -232,3 +232,39 @@ def test_stray_quotation_marks_do_not_join_the_rows_of_a_tsv(write):
     lines = ['"A robin sang', "The robin flew", 'It was 5"', "last robin"]
     content = "id\ttext\n" + "".join(f"{at}\t{line}\n" for at, line in enumerate(lines))
     assert texts(write("q.tsv", content)) == lines
+
+
+@pytest.mark.parametrize("location", ["", '<location offset="0" length="0"/>'])
+def test_an_indexing_term_in_bioc_is_not_a_mention(write, location):
+    term = f'<annotation id="2"><infon key="type">Index</infon>{location}<text/></annotation>'
+    content = BIOC_XML.replace("</passage></document>", f"{term}</passage></document>")
+    with pytest.warns(InputWarning, match="Left out 1 annotation.* no place"):
+        assert found(write("a.xml", content)) == FOUND
+
+
+@pytest.mark.parametrize(
+    "key", ["NCBI Gene identifier", "NCBI Taxonomy", "MeSH_ID", "OMIM", "normalized"]
+)
+def test_the_names_of_biocs_infon_for_an_id(write, key):
+    infons = {"type": "X", "annotator_id": "7", key: "900001"}
+    document = {"passages": [passage(0, "ZRB1 binds", 0, "ZRB1", **infons)]}
+    assert found(write("a.json", json.dumps(document))) == [("ZRB1", "X", "900001")]
+
+
+@pytest.mark.parametrize(
+    ("cell", "ids"),
+    [
+        ("p|SUB|V|60|E", ["p|SUB|V|60|E"]),
+        ("|DEL|13_18|;c|SUB|G|35+1|A", ["|DEL|13_18|", "c|SUB|G|35+1|A"]),
+        ("NM_1.5:c.35+1G>A", ["NM_1.5:c.35+1G>A"]),
+        ("tmVar:p|SUB|V|60|E;VariantGroup:0;CorrespondingGene:9", ["tmVar:p|SUB|V|60|E"]),
+        ("A17.0+", ["A17.0+"]),
+        ("D1|-1|OMIM:2", ["D1", "OMIM:2"]),
+        ("17, 18", ["17", "18"]),
+        ("ague|fever", ["ague", "fever"]),
+    ],
+)
+def test_an_id_that_holds_a_separator_stays_whole(write, cell, ids):
+    assert found(write("a.pubtator", f"1|t|V60E\n1\t0\t4\tV60E\tX\t{cell}")) == [
+        ("V60E", "X", *ids)
+    ]

@@ -9,7 +9,9 @@ from spacy_pu.io.jsonl import Objects, from_pair
 from spacy_pu.io.set_aside import reject
 from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats import bioc
-from spacy_pu.ner.formats.offsets import SpanChecker
+from spacy_pu.ner.formats.annotators import one_annotator_each
+from spacy_pu.ner.formats.offsets import DISCONTINUOUS, SpanChecker
+from spacy_pu.ner.formats.tagged_text import is_span_list
 
 _SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
 
@@ -20,7 +22,7 @@ Annotation = tuple[Any, list[Any] | None, bool]
 def read_labelled_json(objects: Objects, path: Path) -> Iterator[Document]:
     """Yield each record as a document, with its accepted and rejected spans."""
     check, has_spans, skipped = SpanChecker(path), [], []
-    for line, record in unpack(objects, path, check):
+    for line, record in one_annotator_each(unpack(objects, path, check), path):
         if (annotation := _as_annotation(record)) is None:
             skipped.append(line)
             continue
@@ -36,6 +38,9 @@ def read_labelled_json(objects: Objects, path: Path) -> Iterator[Document]:
                 document.add(mention, _concept_ids(span))
             elif _answer(span) == "reject":
                 document.rejected.append(mention)
+        for span in record["overlapping"] if is_span_list(record.get("overlapping")) else ():
+            document.add(check(span, text, line), _concept_ids(span), overlapping=True)
+        document.has_discontinuous = any(span.get(DISCONTINUOUS) is True for span in spans or ())
         yield document
     if has_spans and not any(has_spans):
         raise InputError('No record has "spans".', "Give the entities under that key.", path)
@@ -47,8 +52,6 @@ def read_labelled_json(objects: Objects, path: Path) -> Iterator[Document]:
 
 def _as_annotation(record: dict[str, Any]) -> Annotation | None:
     """Return None for a task that was skipped, which says nothing about its text."""
-    if isinstance(record.get("data"), dict) and "spans" not in record:
-        return _from_label_studio(record)
     keys = {key.lower(): key for key in record}
     text = record.get(keys.get("text", "data"))
     lists = (record[keys[name]] for name in _SPAN_KEYS if name in keys)
@@ -69,27 +72,6 @@ def _concept_ids(span: dict[str, Any]) -> list[str]:
     """Return a span's ids. A number is not one: tools number their own annotations."""
     values = _listed(span.get("kb_id") or span.get("id"))
     return [value.strip() for value in values if isinstance(value, str) and value != "-1"]
-
-
-def _from_label_studio(task: dict[str, Any]) -> Annotation | None:
-    """Convert a Label Studio task, without its `predictions`, which are a model's."""
-    data = task["data"]
-    strings = [value for value in data.values() if isinstance(value, str)]
-    text = data.get("text", strings[0] if len(strings) == 1 else None)
-    finished = [
-        annotation
-        for annotation in _listed(task.get("annotations") or task.get("completions") or [])
-        if isinstance(annotation, dict) and not annotation.get("was_cancelled")
-    ]
-    spans = [
-        span
-        for annotation in finished
-        for result in _listed(annotation.get("result") or [])
-        if isinstance(result, dict) and isinstance(result.get("value"), dict)
-        if "labels" in result["value"]
-        for span in _plain_spans(result.get("value"))
-    ]
-    return (text, spans, False) if finished else None
 
 
 def _plain_spans(item: Any) -> list[Any]:

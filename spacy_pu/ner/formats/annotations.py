@@ -21,9 +21,14 @@ from spacy_pu.ner.formats.mention_table import is_mention_header, read_mention_t
 from spacy_pu.ner.formats.pubtator import is_pubtator, read_pubtator
 
 
-def read_labelled(paths: Paths, encoding: str | None = None) -> list[Document]:
-    """Read gold labels, with one document for each record."""
-    return _resolve_overlaps(_read(paths, encoding))
+def read_labelled(
+    paths: Paths, encoding: str | None = None, *, nested: bool = False
+) -> list[Document]:
+    """Read gold labels, with one document for each record.
+
+    Of overlapping mentions the longest stays in `mentions`. If `nested`, the others are kept too.
+    """
+    return _resolve_overlaps(_read(paths, encoding), nested=nested)
 
 
 def read_annotations(
@@ -75,8 +80,11 @@ def _read_file(path: Path, encoding: str | None) -> Iterator[Document]:
     return read_mention_table(table, path, guarded=not is_workbook(path))
 
 
-def _resolve_overlaps(documents: Iterable[Document]) -> list[Document]:
-    """Keep the longest of overlapping spans, and drop those that are contradicted."""
+def _resolve_overlaps(documents: Iterable[Document], *, nested: bool = False) -> list[Document]:
+    """Keep the longest of overlapping spans, and drop those that are contradicted.
+
+    If `nested`, the shorter ones go to `overlapping`.
+    """
     documents, changed = list(documents), []
     for document in documents:
         given, denied = set(document.mentions), set(document.rejected)
@@ -87,9 +95,11 @@ def _resolve_overlaps(documents: Iterable[Document]) -> list[Document]:
             if places[mention[:2]] == 1 and taken.isdisjoint(range(*mention[:2])):
                 kept.append(mention)
                 taken.update(range(*mention[:2]))
-        changed += [document] * (len(given) - len(kept))
-        document.complete &= all(taken.issuperset(range(*mention[:2])) for mention in given)
+        inner = given.difference(denied, kept) if nested else set()
+        changed += [document] * (len(given) - len(kept) - len(inner))
+        document.complete &= all(taken.issuperset(range(*m[:2])) for m in given - inner)
         document.mentions, document.rejected = sorted(kept), sorted(denied - given)
+        document.overlapping = sorted(inner.union(document.overlapping).difference(kept))
     if changed:
         message = f"Left out {len(changed)} span(s) that overlap a longer one or are contradicted."
         warn(message, changed[0].path, changed[0].line)

@@ -5,6 +5,7 @@ and brings five dependencies. Python's own XML parser never fetches a DTD or an 
 """
 
 import json
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,7 +17,7 @@ from spacy_pu.io.files import read_bytes
 from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.tables import column_key
 from spacy_pu.io.text import TextFile
-from spacy_pu.ner.formats.offsets import DISCONTINUOUS, SpanChecker, split_ids
+from spacy_pu.ner.formats.offsets import DISCONTINUOUS, UNLOCATED, SpanChecker, split_ids
 from spacy_pu.ner.formats.tagged_text import TaggedText, printable
 from spacy_pu.records.values import as_text
 from spacy_pu.records.xml import read_elements
@@ -25,6 +26,11 @@ Node = dict[str, Any]  # a document, passage, sentence or annotation, as BioC JS
 
 _LISTS = ("passage", "sentence", "annotation")
 _ID_INFONS = ("identifier", "mesh", "concept id", "ncbi gene", "cui", "id")
+# Failing those: a database's name, or any name that ends like an id's and is not about the work.
+_OTHER_ID_INFON = re.compile(
+    r"(ncbi \w+|omim|umls|chebi|hpo|uniprot|tmvar|norm\w*)"
+    r"|(?!.*(annotat|curat|user|document|passage|sentence|group)).*\b(identifier|id|cui)s?"
+)
 _SPAN_INFONS = {"type": "label", "identifier": "id", "name": "name", "score": "score"}
 _MAX_GAP = 100  # characters between passages
 
@@ -65,7 +71,7 @@ def as_record(document: Node, path: Path, line: int, check: SpanChecker | None) 
         raise
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
         cause = f"The BioC document {document.get('id')!r} has a missing or malformed part."
-        remedy = "Give each passage an offset and a text, and each annotation a location."
+        remedy = "Give each passage an offset and a text, and each location its numbers."
         raise InputError(cause, remedy, path, line) from None
 
 
@@ -94,13 +100,16 @@ def _as_record(document: Node, line: int, check: SpanChecker | None) -> Node:
         separator = " " if is_title else "\n"
     record |= {"text": "".join(texts)} | ({"id": document["id"]} if document.get("id") else {})
     if check:
-        record["spans"] = [
-            _as_span(annotation, piece, pieces, line, check)
-            for node, piece in annotated
-            for annotation in node.get("annotations") or ()
-            # These repeat the parts of a mention like "breast and ovarian cancer".
-            if annotation["infons"].get("CompositeRole") != "IndividualMention"
-        ]
+        record |= {"spans": [], "overlapping": []}
+        for node, piece in annotated:
+            for annotation in node.get("annotations") or ():
+                infons = annotation.get("infons") or {}
+                if not any(int(one["length"]) for one in annotation.get("locations") or ()):
+                    check.repairs[UNLOCATED] += 1  # an indexing term, for the whole document
+                # These repeat the parts of a mention like "breast and ovarian cancer".
+                elif infons.get("CompositeRole") != "IndividualMention":
+                    key = "overlapping" if infons.get("overlapping") == "true" else "spans"
+                    record[key].append(_as_span(annotation, piece, pieces, line, check))
     return record
 
 
@@ -117,8 +126,10 @@ def _as_span(
     else:
         span["text"] = annotation.get("text") or None
     first, last, label = check(span, piece.text, line)
-    ids = split_ids(next((as_text(infons[key]) for key in _ID_INFONS if infons.get(key)), ""))
-    return {"start": piece.start + first, "end": piece.start + last, "label": label, "id": ids}
+    keys = (*_ID_INFONS, *filter(_OTHER_ID_INFON.fullmatch, infons))
+    ids = split_ids(next((as_text(infons[key]) for key in keys if infons.get(key)), ""))
+    place = {"start": piece.start + first, "end": piece.start + last}
+    return place | {"label": label, "id": ids, DISCONTINUOUS: len(parts) > 1}
 
 
 def write_bioc_json(path: Path, records: Iterable[TaggedText]) -> None:
@@ -149,11 +160,12 @@ def _as_document(record: TaggedText, number: int) -> Node:
     annotations = [
         {
             "id": str(at),
-            "infons": {k: str(span[v]) for k, v in _SPAN_INFONS.items() if span.get(v) is not None},
+            "infons": {k: str(span[v]) for k, v in _SPAN_INFONS.items() if span.get(v) is not None}
+            | ({"overlapping": "true"} if is_overlapping else {}),
             "locations": [{"offset": span["start"], "length": span["end"] - span["start"]}],
             "text": span["text"],
         }
-        for at, span in enumerate(record.spans, start=1)
+        for at, (span, is_overlapping) in enumerate(record.mentions(), start=1)
     ]
     passage = {"infons": {}, "offset": 0, "text": record.text, "annotations": annotations}
     return {

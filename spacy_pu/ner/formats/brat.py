@@ -17,6 +17,7 @@ BRAT_FOLDER = ".brat/"
 _NO_DATABASE = "Concept:"  # brat wants DATABASE:ID
 _ENTITY = re.compile(r"(T\S*)\s+(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\s(.*))?")
 _REFERENCE = re.compile(r"N\S*\s+\S+ (\S+) ([^\t]+)(?:\t.*)?")
+_OVERLAPPING = re.compile(r"A\S*\s+Overlapping (\S+)\s*")
 _OTHER = re.compile(r"([REAM#]\S*|\*)\s")  # relations, events, attributes and notes
 
 
@@ -40,6 +41,7 @@ def read_brat(path: Path, encoding: str | None) -> Iterator[Document]:
     check = SpanChecker(file.path)
     mentions: list[tuple[str, Mention]] = []
     ids: dict[str, list[str]] = {}
+    overlapping: set[str] = set()
     for number, line in file.lines():
         if entity := _ENTITY.fullmatch(line):
             name, label, offsets, quoted = entity.groups()
@@ -51,12 +53,14 @@ def read_brat(path: Path, encoding: str | None) -> Iterator[Document]:
             mentions.append((name, check(span | {"text": quoted or None}, text, number)))
         elif reference := _REFERENCE.fullmatch(line):
             ids.setdefault(reference[1], []).append(reference[2].removeprefix(_NO_DATABASE).strip())
+        elif attribute := _OVERLAPPING.fullmatch(line):
+            overlapping.add(attribute[1])
         elif line.strip() and not _OTHER.match(line):
             remedy = "Write an entity as T1, a tab, LABEL START END, a tab and its text."
             raise InputError(f"{line[:40]!r} is not a brat annotation.", remedy, file.path, number)
-    document = Document(text, path=str(file.path))
+    document = Document(text, path=str(file.path), has_discontinuous=DISCONTINUOUS in check.repairs)
     for name, mention in mentions:
-        document.add(mention, ids.get(name, ()))
+        document.add(mention, ids.get(name, ()), overlapping=name in overlapping)
     check.warn_of_repairs()
     yield document
 
@@ -73,13 +77,14 @@ def write_brat(folder: Path, records: Iterable[TaggedText]) -> None:
         path, text = folder / f"{number:06}{name}.txt", printable(record.text)
         path.write_bytes(text.encode())
         path.with_suffix(".ann").write_bytes("".join(_annotation_lines(record, text)).encode())
-        labels.update(_as_type(span["label"]) for span in record.spans)
-    lines = ["[entities]", *sorted(labels), "[relations]", "[events]", "[attributes]", ""]
+        labels.update(_as_type(span["label"]) for span, _ in record.mentions())
+    lines = ["[entities]", *sorted(labels), "[relations]", "[events]", "[attributes]"]
+    lines += ["Overlapping\tArg:<ENTITY>", ""]
     (folder / "annotation.conf").write_bytes("\n".join(lines).encode())
 
 
 def _annotation_lines(record: TaggedText, text: str) -> Iterator[str]:
-    for number, span in enumerate(record.spans, start=1):
+    for number, (span, is_overlapping) in enumerate(record.mentions(), start=1):
         # brat cuts a span into fragments at its line ends.
         parts = list(re.compile(r"[^\r\n]+").finditer(text, span["start"], span["end"]))
         offsets = ";".join(f"{part.start()} {part.end()}" for part in parts)
@@ -89,6 +94,8 @@ def _annotation_lines(record: TaggedText, text: str) -> Iterator[str]:
             concept = concept if ":" in concept else _NO_DATABASE + concept
             name = one_line(span.get("name", quoted))
             yield f"N{number}\tReference T{number} {concept}\t{name}\n"
+        if is_overlapping:
+            yield f"A{number}\tOverlapping T{number}\n"
 
 
 def _as_type(label: str) -> str:

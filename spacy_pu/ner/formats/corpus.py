@@ -19,6 +19,7 @@ from spacy_pu.ner.formats.brat import is_brat, text_file_of
 from spacy_pu.ner.formats.conll import CONLL_SUFFIXES, is_conll, read_conll
 from spacy_pu.ner.formats.docbin import read_docbin
 from spacy_pu.ner.formats.pubtator import PUBTATOR_SUFFIX, is_pubtator, read_pubtator
+from spacy_pu.ner.formats.tagged_text import is_span_list
 from spacy_pu.records.decisions import parse_mark, split_ranking_columns
 from spacy_pu.records.fields import Fields, has_text, known_fields
 from spacy_pu.records.files import (
@@ -146,6 +147,8 @@ def _from_records(dialect: str, records: Objects, path: Path) -> Iterator[Docume
             cause = f'There is no "text" string among the fields {list(fields)}.'
             reject(InputError(cause, 'Write each line as {"text": "..."}.', path, line), fields)
             continue
+        if "spans" in fields and is_span_list(fields.get("overlapping")):
+            del fields["overlapping"]
         if not isinstance(spans := fields.pop("spans", None), list | None):
             fields["original_spans"] = spans
         yield Document(text, fields=fields, path=str(path), line=line)

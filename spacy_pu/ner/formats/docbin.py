@@ -9,6 +9,7 @@ from spacy.vocab import Vocab
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import read_bytes
 from spacy_pu.ner.document import FIELDS_KEY, Document, Mention
+from spacy_pu.pipeline.entities import OVERLAPPING_KEY
 from spacy_pu.pipeline.negatives import flags, user_rejections
 
 
@@ -18,9 +19,11 @@ def read_docbin(path: Path, *, labelled: bool) -> Iterator[Document]:
         words, spaces = [token.text for token in doc], [bool(token.whitespace_) for token in doc]
         fields = dict(doc.user_data.get(FIELDS_KEY, {}))
         document = Document(doc.text, words, spaces, fields=fields, path=str(path))
-        for span in doc.ents if labelled else ():
-            document.add(_as_mention(span), [span.id_ or span.kb_id_])
         if labelled:
+            for spans, overlapping in (doc.ents, False), (doc.spans.get(OVERLAPPING_KEY, ()), True):
+                for span in spans:
+                    ids = [span.id_ or span.kb_id_]
+                    document.add(_as_mention(span), ids, overlapping=overlapping)
             document.rejected = list(map(_as_mention, user_rejections(doc)))
             document.complete = bool(flags(doc).get("complete"))
         yield document
@@ -32,11 +35,8 @@ def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
     try:
         for doc in DocBin().from_bytes(data).get_docs(vocab):
             # Strings that a damaged file lacks are missed only when they are read.
-            _ = (
-                doc.text,
-                [span.label_ for spans in (doc.ents, *doc.spans.values()) for span in spans],
-                [(entity.id_, entity.kb_id_) for entity in doc.ents],
-            )
+            spans = (span for group in (doc.ents, *doc.spans.values()) for span in group)
+            _ = doc.text, [(span.label_, span.id_, span.kb_id_) for span in spans]
             yield doc
     except (ValueError, LookupError, TypeError, AttributeError):
         cause = "This is not a DocBin, or it is damaged."

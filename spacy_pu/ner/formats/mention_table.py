@@ -1,6 +1,8 @@
 """Writing and reading a table with a row for each mention."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +16,13 @@ from spacy_pu.records.export import TableColumns
 from spacy_pu.scale.shards import spool
 
 COLUMNS = (
-    *("start", "end", "text", "label", "id", "name", "similarity", "other_candidates"),
-    *("ambiguous", "score", "source", "sentence", "sentence_start"),
+    *("start", "end", "text", "label", "id", "name", "id_score", "similarity", "ancestors"),
+    *("best_guess", "best_guess_name", "best_guess_score", "other_candidates", "ambiguous"),
+    *("overlapping_mentions", "overlapping_ids", "score", "source", "sentence", "sentence_start"),
 )
 MAX_REPEATED_CHARACTERS = 10_000  # a longer field stands in its document's first row only
+_LIST_COLUMNS = {"ancestors", "overlapping_mentions", "overlapping_ids"}
+_SEPARATOR = " | "
 
 
 def write_mention_table(path: Path, records: Iterable[TaggedText]) -> None:
@@ -28,9 +33,10 @@ def write_mention_table(path: Path, records: Iterable[TaggedText]) -> None:
         count = 0
         for number, record in enumerate(records, start=1):
             cells = columns.add(record.fields)
-            check_row_count(path, count := count + len(record.spans))
-            if record.spans:
-                yield number, record._replace(text="", fields=cells)
+            spans = _with_overlapping(record)
+            check_row_count(path, count := count + len(spans))
+            if spans:
+                yield number, TaggedText("", spans, cells)
 
     stored = spool(with_mentions())  # the header needs the fields of the last document too
     fields = list(columns.names)
@@ -41,9 +47,29 @@ def write_mention_table(path: Path, records: Iterable[TaggedText]) -> None:
             short = [None if len(str(cell)) > MAX_REPEATED_CHARACTERS else cell for cell in cells]
             for at, span in enumerate(record.spans):
                 span["other_candidates"] = _other_candidates(span)
+                for key in span.keys() & _LIST_COLUMNS:
+                    span[key] = _SEPARATOR.join(span[key])
                 yield [number, *(short if at else cells), *map(span.get, COLUMNS)]
 
     write_table(path, ["document", *_field_columns(fields), *COLUMNS], rows())
+
+
+def _with_overlapping(record: TaggedText) -> list[dict[str, Any]]:
+    """Return the spans that get a row. No two overlap, so counting rows counts no word twice.
+
+    An overlapping mention is named in the first row that it overlaps, or else has its own.
+    """
+    rows = list(record.spans)
+    for span in record.overlapping:
+        at = bisect_right(rows, span["start"], key=itemgetter("end"))
+        if at == len(rows) or span["end"] <= rows[at]["start"]:
+            rows.insert(at, span)
+            continue
+        concept = span.get("id")
+        described = f"{span['text']} ({concept})" if concept else span["text"]
+        rows[at].setdefault("overlapping_mentions", []).append(described)
+        rows[at].setdefault("overlapping_ids", []).extend([concept] if concept else [])
+    return rows
 
 
 def _field_columns(names: list[str]) -> Iterator[str]:
@@ -60,7 +86,7 @@ def _field_columns(names: list[str]) -> Iterator[str]:
 
 def _other_candidates(span: dict[str, Any]) -> str:
     others = (one for one in span.get("candidates", ()) if one["id"] != span.get("id"))
-    return " | ".join(f"{one['id']} {one['name']} ({one['similarity']})" for one in others)
+    return _SEPARATOR.join(f"{one['id']} {one['name']} ({one['similarity']})" for one in others)
 
 
 def is_mention_header(keys: set[str]) -> bool:

@@ -13,6 +13,7 @@ from spacy_pu.errors import InputError, warn
 from spacy_pu.ner.document import Mention
 
 DISCONTINUOUS = "discontinuous"  # counted among the repairs
+UNLOCATED = "unlocated"  # likewise
 
 _BYTES = "UTF-8 bytes"
 # How many units a tool gives each character, where Python gives one.
@@ -26,11 +27,28 @@ _OFFSET_UNITS: dict[str, Callable[[str], list[int]]] = {
 }
 _INSIDE_WORD = re.compile("[A-Za-z][A-Za-z\u0300-\u036f]")
 _NO_ID = ("", "-", "-1", "None")
+_ONE_ID = re.compile(r"(^|:)[cgmnpr][.|]|InChI=|\+$")  # a sequence variant, a structure or a charge
+_REPAIRS = {
+    DISCONTINUOUS: "Read {} discontinuous span(s) with the text between their parts.",
+    UNLOCATED: "Left out {} annotation(s) that have no place in the text.",
+}
 
 
 def split_ids(cell: str) -> list[str]:
-    """Return the concept ids that PubTator or BioC joined in one string."""
-    return [part for part in map(str.strip, re.split(r"[|+;,]", cell)) if part not in _NO_ID]
+    """Return the concept ids that PubTator or BioC joined in one string.
+
+    An id may hold the separators itself, as `p|SUB|V|60|E` and `c.35+1G>A` do.
+    """
+    parts = cell.split(";")
+    if cell.startswith("tmVar:"):
+        del parts[1:]  # they describe the same variant
+    ids = []
+    for part in map(str.strip, parts):
+        pieces = [one for one in map(str.strip, re.split("[|+,]", part)) if one not in _NO_ID]
+        # The ids of a list are alike: all have a digit, or none has.
+        is_list = len({any(map(str.isdigit, one)) for one in pieces}) < 2
+        ids += pieces if is_list and not _ONE_ID.search(part) else [part]
+    return ids
 
 
 class SpanChecker:
@@ -73,9 +91,7 @@ class SpanChecker:
         """Warn once for each kind of repair, with its count."""
         for unit, count in self.repairs.items():
             message = f"Repaired {count} span(s) whose offsets counted {unit}."
-            if unit == DISCONTINUOUS:
-                message = f"Read {count} discontinuous span(s) with the text between their parts."
-            warn(message, self.path)
+            warn(_REPAIRS.get(unit, message).format(count), self.path)
 
 
 def _fits(text: str, start: int, end: int, quoted: Any) -> bool:

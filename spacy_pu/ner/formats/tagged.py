@@ -34,8 +34,7 @@ def encode_tagged(docs: Iterable[Doc], suffix: str) -> bytes:
         return _as_docbin(docs)
     records = map(TaggedText.from_doc, docs)
     if suffix == ".jsonl":
-        lines = (json_line({"text": r.text, "spans": r.spans} | r.fields) for r in records)
-        return "".join(lines).encode()
+        return "".join(map(_as_line, records)).encode()
     return json.dumps(list(records)).encode()
 
 
@@ -55,6 +54,12 @@ def write_tagged(path: Path, parts: Iterable[bytes]) -> None:
         else:
             with draft.open("wb") as file:
                 file.writelines(parts)
+
+
+def _as_line(record: TaggedText) -> str:
+    own = {"text": record.text, "spans": record.spans, "overlapping": record.overlapping}
+    fields = {f"original_{key}" if key in own else key: v for key, v in record.fields.items()}
+    return json_line(own | fields)
 
 
 def _as_docbin(docs: Iterable[Doc]) -> bytes:

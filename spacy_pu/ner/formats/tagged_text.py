@@ -1,14 +1,15 @@
 """A tagged document as plain data, which is what the writers of text formats take."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
 
-import spacy_pu.pipeline.entities  # noqa: F401 - registers the span attributes
 from spacy_pu.ner.document import FIELDS_KEY
 from spacy_pu.ner.formats.sentences import Sentences
 from spacy_pu.pipeline.docs import text_of
+from spacy_pu.pipeline.entities import OVERLAPPING_KEY
 from spacy_pu.records.values import as_text
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff]")
@@ -16,26 +17,40 @@ _NAME_FIELDS = ("id", "pmid", "doc_id", "document_id")
 
 
 class TaggedText(NamedTuple):
-    """A text, its entities as the spans of the JSONL output, and the document's own fields."""
+    """A text, its mentions as the spans of the JSONL output, and the document's own fields."""
 
     text: str
     spans: list[dict[str, Any]]
     fields: dict[str, Any]
+    overlapping: Sequence[dict[str, Any]] = ()
 
     @classmethod
     def from_doc(cls, doc: Doc) -> "TaggedText":
-        """Collect a Doc's text, entities and fields."""
-        text, spans = text_of(doc), []
-        if entities := doc.ents:
-            sentences = Sentences(doc, text)
-            spans = [_as_span(entity, text, sentences) for entity in entities]
-        return cls(text, spans, doc.user_data.get(FIELDS_KEY, {}))
+        """Collect a Doc's text, entities, fields and overlapping mentions."""
+        text, fields = text_of(doc), doc.user_data.get(FIELDS_KEY, {})
+        entities, others = doc.ents, sorted(doc.spans.get(OVERLAPPING_KEY, ()))
+        if not (entities or others):
+            return cls(text, [], fields, [])
+        sentences = Sentences(doc, text)
+        spans = [_as_span(span, text, sentences) for span in (*entities, *others)]
+        return cls(text, spans[: len(entities)], fields, spans[len(entities) :])
+
+    def mentions(self) -> list[tuple[dict[str, Any], bool]]:
+        """Return every span, with whether it is an overlapping one."""
+        return [(span, False) for span in self.spans] + [(span, True) for span in self.overlapping]
 
     def name(self, number: int) -> str:
         """Return the document's id field as one word, or else its number in the corpus."""
         fields = {key.lower(): value for key, value in self.fields.items()}
         names = (as_text(fields.get(key)).strip() for key in _NAME_FIELDS)
         return re.sub(r"[\s|]+", "_", printable(next(filter(None, names), str(number))))
+
+
+def is_span_list(value: Any) -> bool:
+    """Whether a record's field holds nothing but spans."""
+    return isinstance(value, list) and all(
+        isinstance(one, dict) and one.keys() >= {"start", "end", "label"} for one in value
+    )
 
 
 def printable(text: str) -> str:
@@ -50,29 +65,32 @@ def one_line(text: str) -> str:
 
 def _as_span(entity: Span, text: str, sentences: Sentences) -> dict[str, Any]:
     start, end, values = entity.start_char, entity.end_char, entity._
-    sentence_start, sentence = sentences.around(start, end)
-    linked = {
-        "id": entity.id_ or entity.kb_id_ or None,
-        "name": values.concept_name or None,
-        "similarity": _rounded(values.concept_similarity),
-        "candidates": [
-            {"id": concept, "name": name, "similarity": _rounded(similarity)}
-            for concept, name, similarity in values.concept_candidates or ()
-        ]
-        or None,
-        "ambiguous": True if values.concept_ambiguous else None,
-    }
-    return {
-        "start": start,
-        "end": end,
-        "text": text[start:end],
-        "label": entity.label_,
-        **{key: value for key, value in linked.items() if value is not None},
-        "score": _rounded(values.pu_score),
-        "source": values.pu_source or "model",
-        "sentence": sentence,
-        "sentence_start": sentence_start,
-    }
+    span = {"start": start, "end": end, "text": text[start:end], "label": entity.label_}
+    candidates = [
+        {"id": concept, "name": name, "similarity": _rounded(similarity)}
+        for concept, name, similarity in values.concept_candidates or ()
+    ]
+    linked: dict[str, Any] = {}
+    if concept := entity.id_ or entity.kb_id_:
+        linked = {
+            "id": concept,
+            "name": values.concept_name or None,
+            "id_score": _rounded(values.concept_score),
+            "similarity": _rounded(values.concept_similarity),
+            "ancestors": values.concept_ancestors or None,
+        }
+    elif candidates:
+        linked = {
+            "best_guess": candidates[0]["id"],
+            "best_guess_name": candidates[0]["name"],
+            "best_guess_score": _rounded(values.concept_score),
+        }
+    linked["candidates"], linked["ambiguous"] = candidates or None, values.concept_ambiguous or None
+    span |= {key: value for key, value in linked.items() if value is not None}
+    span["score"], span["source"] = _rounded(values.pu_score), values.pu_source or "model"
+    sentence_start, span["sentence"] = sentences.around(start, end)
+    span["sentence_start"] = sentence_start
+    return span
 
 
 def _rounded(value: float | None) -> float | None:
