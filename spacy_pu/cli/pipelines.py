@@ -36,10 +36,16 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print JSON, with scores from 0 to 1.")] = False,
     output: Annotated[Path | None, Option("--output", "-o", help="A .json file to write.")] = None,
     threshold: options.Threshold = None,
+    overlapping: Annotated[
+        bool | None,
+        Option(help="Score overlapping mentions too. By default, if the gold has any."),
+    ] = None,
     **shared: Any,
 ) -> None:
     """Score a pipeline against gold labels."""
-    scores = spacy_pu.evaluate(model, gold, output, threshold=threshold, **shared)
+    scores = spacy_pu.evaluate(
+        model, gold, output, threshold=threshold, overlapping=overlapping, **shared
+    )
     if as_json:
         echo(json.dumps(scores, indent=2))
         return
@@ -48,15 +54,20 @@ def evaluate(
     for name, found, prefix in [
         ("All labels", scores, "ents_"),
         ("All labels, with ids", scores, "ids_"),
+        ("Concepts of each document", scores, "concepts_"),
         ("Term list alone", listed, ""),
         ("Term list alone, with ids", listed, "ids_"),
+        ("Term list alone, concepts", listed, "concepts_"),
     ]:
         if f"{prefix}f" in found:
-            rows.append((name, *(found[prefix + key] for key in "prf"), support))
+            count = support if prefix in ("ents_", "") else ""
+            rows.append((name, *(found[prefix + key] for key in "prf"), count))
     print_table(
         ["Label", "Precision", "Recall", "F1", "Gold entities"],
         ([name, *(f"{100 * value:.2f}" for value in prf), gold] for name, *prf, gold in rows),
     )
+    if scores["overlapping"]:
+        echo("Overlapping mentions are scored too. --no-overlapping leaves them out.")
     if "ids_accuracy" in scores:
         alone = f" (term list alone: {100 * listed['ids_accuracy']:.2f})" if listed else ""
         echo(f"Right ids among the right mentions: {100 * scores['ids_accuracy']:.2f}{alone}")

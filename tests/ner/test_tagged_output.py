@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import openpyxl
 import pytest
@@ -14,8 +15,6 @@ import spacy_pu
 import spacy_pu.pipeline.term_linker
 from spacy_pu import InputError
 from spacy_pu.ner import sharded
-from spacy_pu.ner.document import Document, Mention
-from spacy_pu.ner.evaluate import id_scores
 from spacy_pu.ner.formats.annotations import read_labelled
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.formats.mention_table import write_mention_table
@@ -67,6 +66,7 @@ def test_the_linkers_values_are_written(tmp_path):
     assert (linked["name"], linked["similarity"], linked["source"]) == ("SEPT2", 0.8765, "list")
     assert linked["candidates"][1] == {"id": "D2", "name": "Other", "similarity": 0.5}
     assert plain.keys().isdisjoint({"id", "name", "similarity", "candidates", "ambiguous"})
+    assert "best_guess" not in linked
     write_tagged(tmp_path / "out.xlsx", [encode_tagged([doc], ".xlsx")])
     header, row, _ = openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows
     cells = {top.value: (one.value, one.data_type) for top, one in zip(header, row, strict=True)}
@@ -143,33 +143,83 @@ def test_worker_processes_write_the_same_table(nlp, write, tmp_path, monkeypatch
     assert rows(tmp_path / "2.csv") == rows(tmp_path / "1.csv") != []
 
 
-@pytest.mark.parametrize(
-    ("predicted", "gold", "right"),
-    [
-        ("D2", ("D1", "D2"), 1),
-        ("", (), 1),
-        ("MESH:D1", ("D1",), 1),
-        ("D1", ("MESH:D1",), 1),
-        ("OMIM:1", ("HP:1",), 0),
-        ("", ("D1",), 0),
-        ("D1", (), 0),
-    ],
-)
-def test_when_an_id_is_right(predicted, gold, right):
-    mention, document = Mention(0, 1, "X"), Document("a")
-    document.add(mention, gold)
-    assert id_scores([({mention: predicted}, document)])["ids_f"] == pytest.approx(right)
+@pytest.fixture
+def coordinated():
+    """Two mentions overlap the first entity, and the second entity has only a guess."""
+    doc = Doc(Vocab(), ["marsh", "and", "reed", "fever", "or", "chills"])
+    doc.ents = [Span(doc, 2, 4, "X", span_id="D:2"), Span(doc, 5, 6, "X")]
+    others = [Span(doc, 0, 4, "X", span_id="D:1"), Span(doc, 3, 4, "X", span_id="D:0")]
+    doc.spans["overlapping"] = others
+    safe, guessed = (entity._ for entity in doc.ents)
+    safe.concept_score, safe.concept_ancestors = 0.99, ["D:0", "D:root"]
+    guessed.concept_score, guessed.concept_candidates = 0.3, [("D:9", "Chill", 0.8)]
+    return doc
+
+
+def test_jsonl_keeps_overlapping_mentions_and_guesses_apart(coordinated):
+    record = json.loads(encode_tagged([coordinated], ".jsonl"))
+    safe, guessed = record["spans"]
+    assert (safe["id"], safe["id_score"], safe["ancestors"]) == ("D:2", 0.99, ["D:0", "D:root"])
+    assert guessed.keys().isdisjoint({"id", "name", "id_score", "ancestors"})
+    assert [guessed[f"best_guess{key}"] for key in ("", "_name", "_score")] == ["D:9", "Chill", 0.3]
+    assert [(span["text"], span["id"]) for span in record["overlapping"]] == [
+        ("marsh and reed fever", "D:1"),
+        ("fever", "D:0"),
+    ]
+
+
+def test_no_two_rows_of_the_table_overlap_and_a_guess_is_not_an_id(coordinated, tmp_path):
+    coordinated.spans["overlapping"].append(Span(coordinated, 4, 5, "X", span_id="D:7"))
+    write_tagged(tmp_path / "out.csv", [encode_tagged([coordinated], ".csv")])
+    names = ("text", "id", "ancestors", "overlapping_ids", "best_guess", "best_guess_score")
+    table = rows(tmp_path / "out.csv")
+    assert [[row[name] for name in names] for row in table] == [
+        ["reed fever", "D:2", "D:0 | D:root", "D:1 | D:0", "", ""],
+        ["or", "D:7", "", "", "", ""],
+        ["chills", "", "", "", "D:9", "0.3"],
+    ]
+    assert table[0]["overlapping_mentions"] == "marsh and reed fever (D:1) | fever (D:0)"
+
+
+@pytest.mark.filterwarnings("error::spacy_pu.InputWarning")
+@pytest.mark.parametrize("suffix", TAGGED_SUFFIXES)
+def test_overlapping_mentions_and_guesses_read_back_as_what_they_were(
+    coordinated, tmp_path, suffix
+):
+    write_tagged(output := tmp_path / f"out{suffix}", [encode_tagged([coordinated], suffix)])
+    [document] = read_labelled(output)
+    assert [document.ids.get(one) for one in document.mentions] == [("D:2",), None]
+    is_flat = "pubtator" in suffix or suffix in (".csv", ".tsv", ".xlsx")
+    assert [document.ids[one] for one in document.overlapping] == [("D:1",), ("D:0",)] * (
+        not is_flat
+    )
+
+
+def test_a_corpus_keeps_its_own_field_overlapping_and_not_an_earlier_runs(nlp, write, tmp_path):
+    records = [
+        {"text": "Tea", "overlapping": ["a"]},
+        {"text": "Tea", "spans": [], "overlapping": [SPAN]},
+    ]
+    corpus = write("c.jsonl", "\n".join(map(json.dumps, records)))
+    spacy_pu.tag(nlp, corpus, tmp_path / "out.jsonl")
+    written = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    assert [(one["overlapping"], one.get("original_overlapping")) for one in written] == [
+        ([], ["a"]),
+        ([], None),
+    ]
 
 
 def test_evaluate_scores_and_prints_ids_where_the_gold_has_them(nlp, cli, write, tmp_path):
     gold = write("gold.txt", PUBTATOR + "8|t|Tea\n")
     scores = spacy_pu.evaluate(nlp, gold)
     assert [scores[f"ids_{key}"] for key in ("p", "r", "f", "accuracy")] == pytest.approx(
-        [1 / 4, 1 / 3, 2 / 7, 1 / 2]
+        [1 / 3, 1 / 2, 2 / 5, 1 / 2]
     )
     nlp.to_disk(tmp_path / "model")
     printed = cli("evaluate", tmp_path / "model", gold).out
-    assert "28.57" in printed and "right mentions: 50.00" in printed
+    assert re.search(r"with ids +33.33 +50.00 +40.00", printed)
+    assert re.search(r"Concepts of each document +33.33 +33.33 +33.33", printed)
+    assert "right mentions: 50.00" in printed
     assert "ids_f" not in spacy_pu.evaluate(nlp, write("gold.conll", "Tea B-X\nhelps O"))
 
 
@@ -185,7 +235,8 @@ def test_the_term_list_alone_keeps_its_linker(cli, write, tmp_path):
     nlp.to_disk(tmp_path / "model")
     gold = write("gold.txt", PUBTATOR)
     listed = spacy_pu.evaluate(nlp, gold)["term_list"]
-    assert (listed["ids_p"], listed["ids_r"]) == pytest.approx((1, 1 / 3))
+    assert (listed["ids_p"], listed["ids_r"]) == pytest.approx((1, 1 / 2))
+    assert (listed["concepts_p"], listed["concepts_r"]) == pytest.approx((1, 1 / 3))
     assert "Term list alone, with ids" in cli("evaluate", tmp_path / "model", gold).out
 
 
