@@ -19,7 +19,7 @@ Objects = Iterator[tuple[int, dict[str, Any]]]  # with the lines that they start
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_OTHER_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
+_OTHER_LINE_ENDS = "\x85\u2028\u2029"
 _BETWEEN_VALUES = re.compile(r'(?:[\s,\]]|\[(?!\s*"))*+')  # ["text", ...] is a value
 _REMEDY = "Write one JSON object on each line."
 
@@ -105,4 +105,6 @@ def write_jsonl(path: Path, objects: Iterable[dict[str, Any]]) -> None:
 
 def json_line(value: dict[str, Any]) -> str:
     line = json.dumps(value, ensure_ascii=False) + "\n"
-    return _OTHER_LINE_ENDS.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+    for line_end in _OTHER_LINE_ENDS:
+        line = line.replace(line_end, f"\\u{ord(line_end):04x}")
+    return line

@@ -8,7 +8,8 @@ from spacy.tokens import Doc
 # Every mention quotes its sentence, so text with no full stops would give quadratic output.
 MAX_CONTEXT_CHARACTERS = 500
 
-_BREAK = re.compile(r"[.!?][\"'”’)\]]*\s+|[。！？]\s*|\n\s*")
+# Opening with one class of characters lets the engine skip ahead to them.
+_BREAK = re.compile(r"[.!?。！？\n](?:(?<=[.!?])[\"'”’)\]]*\s+|(?<![.!?])\s*)")
 _ABBREVIATION = re.compile(r"\b(Dr|Mrs?|Ms|Prof|St|Figs?|No|vs|cf|ca|approx|al|\w\.\w)\Z")
 
 

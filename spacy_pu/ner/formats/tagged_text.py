@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
@@ -64,34 +65,36 @@ def one_line(text: str) -> str:
 
 
 def _as_span(entity: Span, text: str, sentences: Sentences) -> dict[str, Any]:
-    start, end, values = entity.start_char, entity.end_char, entity._
+    start, end = entity.start_char, entity.end_char
+    value = entity._.get  # twice as fast as attribute access
     span = {"start": start, "end": end, "text": text[start:end], "label": entity.label_}
     candidates = [
         {"id": concept, "name": name, "similarity": _rounded(similarity)}
-        for concept, name, similarity in values.concept_candidates or ()
+        for concept, name, similarity in value("concept_candidates") or ()
     ]
     linked: dict[str, Any] = {}
     if concept := entity.id_ or entity.kb_id_:
         linked = {
             "id": concept,
-            "name": values.concept_name or None,
-            "id_score": _rounded(values.concept_score),
-            "similarity": _rounded(values.concept_similarity),
-            "ancestors": values.concept_ancestors or None,
+            "name": value("concept_name") or None,
+            "id_score": _rounded(value("concept_score")),
+            "similarity": _rounded(value("concept_similarity")),
+            "ancestors": value("concept_ancestors") or None,
         }
     elif candidates:
         linked = {
             "best_guess": candidates[0]["id"],
             "best_guess_name": candidates[0]["name"],
-            "best_guess_score": _rounded(values.concept_score),
+            "best_guess_score": _rounded(value("concept_score")),
         }
-    linked["candidates"], linked["ambiguous"] = candidates or None, values.concept_ambiguous or None
-    span |= {key: value for key, value in linked.items() if value is not None}
-    span["score"], span["source"] = _rounded(values.pu_score), values.pu_source or "model"
+    linked |= {"candidates": candidates or None, "ambiguous": value("concept_ambiguous") or None}
+    span |= {key: given for key, given in linked.items() if given is not None}
+    span["score"], span["source"] = _rounded(value("pu_score")), value("pu_source") or "model"
     sentence_start, span["sentence"] = sentences.around(start, end)
     span["sentence_start"] = sentence_start
     return span
 
 
+@lru_cache(maxsize=1000)
 def _rounded(value: float | None) -> float | None:
     return None if value is None else round(float(value), 4)
