@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -30,8 +32,8 @@ class NewTerm:
     count: how often the model found it.
     score: the mean of those predictions' scores.
     occurrences: how often it stands in the text, and so would be labelled if it were listed.
-    nearest_id, nearest_name, similarity: the most similar concept, if the pipeline has a
-        term_linker. It may be too far off for the linker to give its id.
+    nearest_id, nearest_name, similarity: the linker's usual best guess, if there is a term_linker.
+    nearest_score: the mean probability that this guess is right.
     """
 
     term: str
@@ -43,6 +45,7 @@ class NewTerm:
     nearest_id: str | None = None
     nearest_name: str | None = None
     similarity: float | None = None
+    nearest_score: float | None = None
 
 
 def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
@@ -57,11 +60,18 @@ def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
     for term, collected in collect_terms(predictions, texts).items():
         count, first = len(collected.predictions), collected.predictions[:_EXAMPLES]
         examples = [context_at(texts[one.place.text], *one.place[1:]) for one in first]
-        concepts = Counter(one.nearest for one in collected.predictions if one.nearest)
-        nearest = max(concepts, key=concepts.__getitem__, default=(None, None, None))
-        seen = max(count, len(collected.hits))
+        seen, nearest = max(count, len(collected.hits)), _usual_guess(collected.predictions)
         found.append(NewTerm(*term[:2], count, collected.score, seen, examples, *nearest))
     return sorted(found, key=lambda t: -t.count * (t.score * t.count / t.occurrences) ** 2)
+
+
+def _usual_guess(predictions: list[Prediction]) -> tuple[Any, ...]:
+    """The id, name, similarity and mean score of the commonest best guess, if there is any."""
+    if not (guesses := Counter(one.nearest for one in predictions if one.nearest)):
+        return ()
+    [(guess, _)] = guesses.most_common(1)
+    scores = [one.concept_score or 0 for one in predictions if one.nearest == guess]
+    return *guess, round(fmean(scores), 3)
 
 
 def write_new_terms(path: Path, terms: Iterable[NewTerm]) -> None:
@@ -69,11 +79,11 @@ def write_new_terms(path: Path, terms: Iterable[NewTerm]) -> None:
     terms = list(terms)
     has_concepts = any(term.nearest_id for term in terms)
     header = ["decision", "term", "label", "count", "score", "occurrences"]
-    header += ["id", "nearest id", "nearest concept", "similarity"] * has_concepts
+    header += ["id", "nearest id", "nearest concept", "similarity", "nearest score"] * has_concepts
     header += [f"example {number + 1}" for number in range(_EXAMPLES)]
     rows = (
         [None, t.term, t.label, t.count, round(t.score, 3), t.occurrences]
-        + [None, t.nearest_id, t.nearest_name, t.similarity] * has_concepts
+        + [None, t.nearest_id, t.nearest_name, t.similarity, t.nearest_score] * has_concepts
         + [*map(str, t.examples), *[""] * _EXAMPLES][:_EXAMPLES]
         for t in terms
     )

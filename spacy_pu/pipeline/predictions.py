@@ -25,7 +25,9 @@ class Place(NamedTuple):
 class Prediction(NamedTuple):
     """What a pipeline says of a place. One that is not tagged fell short of the threshold.
 
-    nearest: the id, the preferred name and the similarity of the most similar concept.
+    id: the concept, if it is safe to count.
+    nearest: the id, the preferred name and the similarity of the best guess.
+    concept_score: the probability that this guess is right.
     """
 
     place: Place
@@ -35,6 +37,7 @@ class Prediction(NamedTuple):
     is_listed: bool
     id: str
     nearest: tuple[str, str, float] | None
+    concept_score: float | None
 
     @classmethod
     def of(
@@ -44,7 +47,8 @@ class Prediction(NamedTuple):
         place = Place(text, span.start_char - offset, span.end_char - offset)
         nearest = next(map(tuple, span._.concept_candidates or ()), None)
         is_listed, concept = span._.pu_source == "list", span.kb_id_ or span.id_
-        return cls(place, span.label_, score, is_tagged, is_listed, concept, nearest)
+        linked = concept, nearest, span._.concept_score
+        return cls(place, span.label_, score, is_tagged, is_listed, *linked)
 
 
 @dataclass

@@ -13,6 +13,7 @@ from pydantic import Json
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.pages import count, templates
+from spacy_pu.ner.formats.tagged_text import TaggedText
 from spacy_pu.ner.review.figures import format_share
 from spacy_pu.ner.review.model_review import Kind, ModelReview
 from spacy_pu.ner.review.pool import Entity, Sentence
@@ -193,7 +194,8 @@ def _examples(question: TermQuestion) -> list[Occurrence]:
 def _editor_values(review: ModelReview, sentence: Sentence | None) -> dict[str, Any]:
     if sentence is None:
         return {"sentence": None}
-    entities = review.entities(sentence)
+    # No id means that the linker is unsure, so saving must not claim that there is no concept.
+    entities = [one._replace(id=one.id or None) for one in review.entities(sentence)]
     return {"sentence": sentence, "entities": entities, "token": _token(sentence.text)}
 
 
@@ -226,9 +228,9 @@ def try_text(request: Request, review: IdleReview, text: FormText = "") -> Respo
 def show_tried(request: Request, review: IdleReview) -> Response:
     """Show what the pipeline tags in the text that was last tried."""
     text = request.app.state.session.tried_text
-    spans = review.nlp(text).ents if text else ()
-    entities = [Entity(span.start_char, span.end_char, span.label_) for span in spans]
-    return page("review/try.html", text=text, entities=entities, spans=spans)
+    tagged = TaggedText.from_doc(review.nlp(text)) if text else TaggedText("", [], {})
+    entities = [Entity(span["start"], span["end"], span["label"]) for span in tagged.spans]
+    return page("review/try.html", text=text, entities=entities, mentions=tagged.mentions())
 
 
 @router.get("/model")

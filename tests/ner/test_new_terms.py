@@ -31,6 +31,9 @@ def test_the_nearest_concept_is_listed_and_its_id_is_taken_only_on_request(tmp_p
     found = find_new_terms([linker(doc)])
     nearest = [(term.nearest_id, term.nearest_name) for term in found]
     assert nearest == [("B1", "sparrow"), ("B1", "sparrow"), (None, None)]
+    assert [term.nearest_score for term in found[:2]] == pytest.approx(
+        [entity._.concept_score for entity in doc.ents[:2]], abs=1e-3
+    )
     write_new_terms(path, found)
     workbook = openpyxl.load_workbook(path)
     header, *rows = workbook.active.iter_rows()

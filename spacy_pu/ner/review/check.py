@@ -26,7 +26,8 @@ class Share(NamedTuple):
 class Scores(NamedTuple):
     """A figure is None until there is a mention to count.
 
-    ids: the share of right ids among the mentions whose boundaries and label are right.
+    ids: the share of right ids among the mentions that have one, and the right boundaries and
+        label. A mention without an id is not a wrong id.
     """
 
     precision: Share | None
@@ -66,7 +67,7 @@ def score(rows: Iterable[tuple[Sentence, Sequence[Entity], Sequence[Entity]]]) -
     for sentence, tagged, right in rows:
         ids = {entity[:3]: entity.id for entity in right}
         found = [entity for entity in tagged if entity[:3] in ids]
-        linked = [entity.id == ids[entity[:3]] for entity in found if ids[entity[:3]] is not None]
+        linked = [e.id == ids[e[:3]] for e in found if e.id and ids[e[:3]] is not None]
         counts[sentence.passage] += len(found), len(tagged), len(right), sum(linked), len(linked)
     table = numpy.array(list(counts.values())).reshape(-1, 5).T
     return Scores(share(table[0], table[1]), share(table[0], table[2]), share(table[3], table[4]))

@@ -37,7 +37,7 @@ def test_a_worked_example():
         Entity(4, 5, "X", ""),
         Entity(6, 7, "X"),
     ]
-    right = [Entity(0, 1, "X", "1"), Entity(2, 3, "X", "9"), Entity(4, 5, "X", None)]
+    right = [Entity(0, 1, "X", "1"), Entity(2, 3, "X", "9"), Entity(4, 5, "X", "3")]
     right += [Entity(6, 7, "Y"), Entity(8, 9, "X")]
     scores = score([(sentence, tagged, right)])
     assert [(one.value, one.count) for one in scores] == [(3 / 4, 4), (3 / 5, 5), (1 / 2, 2)]

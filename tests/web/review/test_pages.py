@@ -94,7 +94,8 @@ def test_a_stale_tab_and_a_double_press_decide_nothing(visit, tab, review):
     expect(tab.locator("#count")).to_have_text("1 sentence done")
     keys(second.tab, "x", "y")
     expect(second.problem).to_contain_text("another tab")
-    assert on_disk(review, "check") == [list(map(list, review.entities(review.sample[0])))]
+    marked = [[*one[:3], one.id or None] for one in review.entities(review.sample[0])]
+    assert on_disk(review, "check") == [marked]
     first.press("u", "Undone")
     assert on_disk(review, "check") == []
 
@@ -131,6 +132,23 @@ def test_pasted_text_is_tagged_and_every_page_fits_a_tablet(visit, tab):
         person.open(path)
         assert tab.evaluate("document.documentElement.scrollWidth") <= 768
         assert tab.locator("main img").count() == 0
+
+
+def test_a_guess_is_offered_but_never_shown_or_chosen_as_the_id(visit, tab, review):
+    linker = review.nlp.get_pipe("term_linker")
+    linker.add_patterns([{"label": "CITY", "pattern": f"non-{CITY} 2", "id": "C1"}])
+    person = visit("try")
+    tab.get_by_label("Any text").fill(f"Doctors in {CITY} gave it to them .")
+    person.click("Tag")
+    expect(tab.locator("#tried mark").first).to_have_text(CITY)
+    _, _, concept, _, _, guess = person.cells("#tried")[0]
+    assert concept == "" and "C1" in guess
+    person.open("terms")
+    expect(tab.locator("#concept option[value=C1]")).to_have_count(1)
+    expect(tab.locator("#concept")).to_have_value("")
+    person.open("check")
+    expect(tab.locator("#concept option[value=C1]")).to_have_count(1)
+    expect(tab.locator("#concept option:checked")).to_have_text("Not judged")
 
 
 def test_a_backup_is_whole_and_putting_it_back_while_open_is_noticed(visit, tab, review):
