@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.table import Table
+from typer import echo
+
+if TYPE_CHECKING:
+    from spacy_pu.terms.branch_hits import BranchHits
+
+_BRANCHES_SHOWN = 20
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table, with its columns of numbers aligned to the right."""
     table = Table(box=None, pad_edge=False)
-    # Control characters in users' text could command the terminal.
-    cells = [[re.sub("[\0-\x1f\x7f-\x9f]", " ", str(cell)) for cell in row] for row in rows]
+    cells = [list(map(_printable, row)) for row in rows]
     for position, name in enumerate(header):
         is_numeric = position and any(row[position][:1].isdigit() for row in cells[:1])
         table.add_column(name, justify="right" if is_numeric else "left", overflow="fold")
@@ -21,3 +27,27 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     if not console.is_terminal:
         console.width = 200
     console.print(table)
+
+
+def print_branches(branches: Sequence["BranchHits"]) -> None:
+    """Print the branches with the most hits, and how to choose among them."""
+    if not branches:
+        return
+    largest = sorted(branches, key=lambda one: (-one.hits, one.depth))[:_BRANCHES_SHOWN]
+    part = f", the largest {len(largest)} of {len(branches)}" * (len(largest) < len(branches))
+    echo(f"\nHits by branch{part}:")
+    print_table(
+        ["Branch", "Name", "Hits", "Concepts", "Commonest terms"],
+        (
+            (one.id, "· " * one.depth + one.name, one.hits, one.concepts, "; ".join(one.terms[:3]))
+            for one in branches
+            if one in largest
+        ),
+    )
+    example = _printable(branches[0].argument)
+    echo(f"--branch {example} keeps only that branch, and --skip-branch {example} leaves it out.")
+
+
+def _printable(cell: object) -> str:
+    """Control characters in users' text could command the terminal."""
+    return re.sub("[\0-\x1f\x7f-\x9f]", " ", str(cell))

@@ -9,7 +9,7 @@ from typer import Argument, Option, echo
 
 import spacy_pu
 from spacy_pu.cli import options
-from spacy_pu.cli.printing import print_table
+from spacy_pu.cli.printing import print_branches, print_table
 from spacy_pu.ner import model_files
 from spacy_pu.options import LABEL, TEACH, TRAIN
 
@@ -104,6 +104,8 @@ def train(
 
 
 def _print_report(report: dict[str, Any]) -> None:
+    from spacy_pu.terms.branch_hits import BranchHits
+
     rows = []
     for label, row in report["labels"].items():
         prior, recall = row["prior"], row["held_out_recall"]
@@ -123,6 +125,7 @@ def _print_report(report: dict[str, Any]) -> None:
         f"them finds none.\nListed and New: mentions in {report['sample_words']:,} words of the "
         "corpus. No figure here says how many are right: spacy-pu review measures that."
     )
+    print_branches([BranchHits(**row) for row in report["branches"]])
 
 
 def _parse_priors(prior: list[str] | None, prior_file: Path | None) -> dict[str, float]:

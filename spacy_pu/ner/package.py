@@ -141,6 +141,7 @@ def _save_for_sharing(model: Path, folder: Path, meta: dict[str, Any]) -> None:
     config.to_disk(folder / "config.cfg")
     if own := dict(meta.get("spacy_pu", {})):
         own.pop(META_KEY, None)  # the key that ties the folder to its review
+        own.pop("branches", None)  # they quote the corpus
         if "encoder" in own and not _is_on_hub(own["encoder"]):
             own["encoder"] = LOCAL_ENCODER
         meta = meta | {"spacy_pu": own | {"distrusted": distrusted}}

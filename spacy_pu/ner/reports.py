@@ -1,6 +1,7 @@
 """The HTML reports of audit and train."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from itertools import islice
@@ -20,6 +21,7 @@ from spacy_pu.ner.new_terms import NewTerm
 from spacy_pu.ner.review import figures
 from spacy_pu.pipeline.entities import ruler_hits
 from spacy_pu.terms.audit import Audit
+from spacy_pu.terms.branch_hits import BranchHits
 from spacy_pu.terms.matcher import Hit
 
 MAX_CHARACTERS = 600
@@ -77,6 +79,7 @@ def write_training_report(
         "examples": [(doc.text, spans) for doc, spans in islice(tagged, _EXAMPLES)],
         "new_terms": [(n.term, n.label, n.count, n.score, n.examples[0]._asdict()) for n in new],
         "words": sum(map(len, docs)),
+        "concepts": _concept_counts(docs),
     }
     for name, content in _report_files(data, None).items():
         path.with_name(name).write_bytes(content)
@@ -92,8 +95,20 @@ def report_with_check(folder: Path, check: Mapping[str, Any] | None) -> dict[str
 
 
 def _report_files(data: dict[str, Any], check: Mapping[str, Any] | None) -> dict[str, bytes]:
-    page = render("train.html", check=check, figures=figures, entities=render_entities, **data)
+    branches = [BranchHits(**row) for row in data.get("meta", {}).get("branches", ())]
+    values = {"figures": figures, "entities": render_entities, "branches": branches}
+    page = render("train.html", check=check, **values, **data)
     return {REPORT_DATA: json.dumps(data).encode(), REPORT: page.encode(errors="replace")}
+
+
+def _concept_counts(docs: Iterable[Doc]) -> list[tuple[str, int, int, int]]:
+    """For the list and the model: the mentions, those with an id, and those with only a guess."""
+    rows = {"The list": Counter[str](), "The model": Counter[str]()}
+    for entity in (entity for doc in docs for entity in doc.ents):
+        row = rows["The list" if entity._.pu_source in ("list", "abbreviation") else "The model"]
+        row["id" if entity.id_ else "guess" if entity._.concept_candidates else "none"] += 1
+    counts = [(name, row.total(), row["id"], row["guess"]) for name, row in rows.items()]
+    return counts if any(row["id"] for row in rows.values()) else []
 
 
 def _spans(doc: Doc) -> list[tuple[int, int, str, str]]:

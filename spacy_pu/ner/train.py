@@ -38,6 +38,7 @@ from spacy_pu.pipeline.pu_ner import PuNer, find_pu_ner
 from spacy_pu.progress import track
 from spacy_pu.teacher.record import TeacherRecord
 from spacy_pu.teacher.tokens import check_label_hits
+from spacy_pu.terms.branch_hits import hits_by_branch
 from spacy_pu.terms.read import term_files
 from spacy_pu.text import is_blank
 
@@ -89,7 +90,8 @@ def train(
         matching = adapt_ruler(ruler, [*raw, *annotated]) if ruler else []
         warn_of_distrusted(ruler.distrusted if ruler else {})
 
-        docs = _with_hits_for(ruler.labels if ruler else (), partial_docs(nlp, raw, annotated))
+        hits, labels = Counter[tuple[str, str]](), ruler.labels if ruler else ()
+        docs = _counting_hits(partial_docs(nlp, raw, annotated), labels, hits)
         taught = teach(docs, priors=priors, **options.select(*TEACH))
         record, checkpoint = TeacherRecord.from_docs(taught), Checkpoint(taught)
         deadline = time.monotonic() + 60 * options.minutes - record.seconds
@@ -98,6 +100,7 @@ def train(
         if ruler:
             add_linker(nlp, ruler)
 
+        branches = hits_by_branch(hits, ruler.hierarchy) if ruler else []
         nlp.meta["description"] = f"Finds {', '.join(record.priors)}. Trained with spacy-pu."
         nlp.meta["spacy_pu"] = {
             "version": __version__,
@@ -105,6 +108,7 @@ def train(
             **options.select("risk", "seed"),
             "matching": matching,
             "distrusted": ruler.distrusted if ruler else record.distrusted,
+            "branches": [row._asdict() for row in branches],
             **_self_check(find_pu_ner(nlp), taught, record),
         }
         if output is not None:
@@ -114,11 +118,14 @@ def train(
     return nlp
 
 
-def _with_hits_for(labels: Sequence[str], docs: Iterable[Doc]) -> Iterator[Doc]:
-    """Pass the Docs on, and then refuse any of the labels that none of them had."""
+def _counting_hits(
+    docs: Iterable[Doc], labels: Sequence[str], hits: Counter[tuple[str, str]]
+) -> Iterator[Doc]:
+    """Pass the Docs on and count their hits by id and text. Then refuse a label that had none."""
     found: set[str] = set()
     for doc in docs:
         found.update(entity.label_ for entity in doc.ents)
+        hits.update((entity.id_, entity.text) for entity in doc.ents if entity.id)
         yield doc
     check_label_hits(labels, found)
 
