@@ -169,7 +169,7 @@ def _distrust_listed_forms_only(ruler: DistantRuler) -> dict[str, dict[str, str]
         label: {form: reason for form, reason in forms.items() if matcher.similar(form)}
         for label, forms in ruler.distrusted.items()
     }
-    ruler.store.listed = matcher.with_rules(replace(matcher.rules, distrusted=kept))
+    ruler.store.set_rules(replace(matcher.rules, distrusted=kept))
     return kept
 
 

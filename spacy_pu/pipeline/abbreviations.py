@@ -6,36 +6,6 @@ from spacy_pu.pipeline.docs import text_of
 from spacy_pu.pipeline.entities import Scored, add_entities
 from spacy_pu.pipeline.negatives import rejected_places
 from spacy_pu.terms.abbreviations import find_definitions, find_uses, naming_span
-from spacy_pu.terms.matcher import Hit, leftmost_longest
-
-
-def abbreviated_hits(
-    text: str, candidates: list[Hit], *, overrule: bool
-) -> tuple[list[Hit], set[tuple[int, int]]]:
-    """The candidates with each defined short form as a hit of its long form, and those places.
-
-    With `overrule`, a listed short form that is defined as something else is no longer a hit,
-    unless the user has confirmed it.
-    """
-    if not candidates or not (definitions := find_definitions(text)):
-        return candidates, set()
-    hits, by_place = leftmost_longest(candidates), {hit[:2]: hit for hit in candidates}
-    places, added = [hit[:2] for hit in hits], set()
-    for start, end, definition in find_uses(text, definitions):
-        listed = by_place[start, end].terms if (start, end) in by_place else ()
-        if listed and (not overrule or any(term.confirmed for term in listed)):
-            continue
-        if (at := naming_span(definition, places)) is None:
-            by_place.pop((start, end), None)
-            continue
-        terms = hits[at].terms
-        if hits[at].start > definition.start:  # only its head is listed, which is another concept
-            own = {term.label: term for term in listed}
-            terms = tuple(own.get(term.label, term._replace(id="")) for term in terms)
-        if [term[1:3] for term in terms] != [term[1:3] for term in listed]:
-            by_place[start, end] = Hit(start, end, terms)
-            added.add((start, end))
-    return list(by_place.values()), added
 
 
 def tag_abbreviations(doc: Doc) -> None:

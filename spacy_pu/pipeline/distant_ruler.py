@@ -2,50 +2,39 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, fields, replace
-from functools import cached_property
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
-import srsly
 from spacy.language import Language
 from spacy.pipeline import Pipe
-from spacy.tokens import Doc, SpanGroup
+from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike, Paths
-from spacy_pu.io.jsonl import read_objects, write_jsonl
-from spacy_pu.io.text import TextFile
-from spacy_pu.migrations import migrate_ruler
 from spacy_pu.options import READING_TERMS, Case, Options, takes_options
-from spacy_pu.pipeline.abbreviations import abbreviated_hits
 from spacy_pu.pipeline.docs import split_tokens_at, text_of
-from spacy_pu.pipeline.entities import (
-    CONFIRMED_KEY,
-    HITS_NAME,
-    Scored,
-    add_entities,
-    score_entities,
-)
-from spacy_pu.pipeline.negatives import REJECTED_KEY, add_rejected, flags, rejected_places
+from spacy_pu.pipeline.entities import score_entities
+from spacy_pu.pipeline.hits import set_hits, spans_of
+from spacy_pu.pipeline.negatives import flags, user_rejections
+from spacy_pu.pipeline.ruler_state import RulerState, read_patterns, write_patterns
 from spacy_pu.pipeline.saved import (
     FORMAT_VERSION,
-    damaged_file,
     overridden_settings,
-    reading_saved,
-    upgraded,
 )
 from spacy_pu.teacher.record import TeacherRecord
-from spacy_pu.terms.conventions import Conventions, describe
+from spacy_pu.terms.conventions import describe
+from spacy_pu.terms.finder import Found, HitFinder
 from spacy_pu.terms.formats.concepts import Selection
 from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
 from spacy_pu.terms.hierarchy import Hierarchy
-from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
-from spacy_pu.terms.ordinary_words import OrdinaryWords
+from spacy_pu.terms.matcher import TermMatcher
 from spacy_pu.terms.read import read_terminology
+from spacy_pu.terms.rejections import hashed
 from spacy_pu.terms.rules import MatchRules
-from spacy_pu.terms.store import TermStore, hashed
+from spacy_pu.terms.store import TermStore
 from spacy_pu.terms.term import Term
 
 _CONFLICTS_SHOWN = 5
@@ -59,6 +48,9 @@ class DistantRuler(Pipe):
     That span group's `attrs` count the hits that were `ambiguous`, that needed a token `split`,
     and that were `skipped` because they lie inside a token which must stay whole.
     """
+
+    store: TermStore
+    _cached_finder: HitFinder | None
 
     def __init__(
         self,
@@ -83,6 +75,7 @@ class DistantRuler(Pipe):
         self.spans_key = spans_key
         self.scorer = score_entities
         self.hierarchy = Hierarchy()
+        self._senses: dict[str, str] = {}
         self._reset(MatchRules(case, plurals, variants, lang=self.lang))
 
     def __len__(self) -> int:
@@ -127,6 +120,11 @@ class DistantRuler(Pipe):
         """For each label, the listed forms that are not tagged, each with the reason."""
         return {label: dict(forms) for label, forms in self.matcher.rules.distrusted.items()}
 
+    @property
+    def generic(self) -> frozenset[str]:
+        """The ids of the concepts that are too general to be tagged, like a root."""
+        return self._finder.generic
+
     def add_patterns(self, patterns: Iterable[Mapping[str, Any]]) -> None:
         """Add entity_ruler's phrase patterns, or token patterns that only spell out words."""
         self._add([term_from_pattern(pattern) for pattern in patterns])
@@ -144,11 +142,14 @@ class DistantRuler(Pipe):
             raise InputError(f"No pattern has the id {ent_id!r}.", "See ent_ids.")
         listed = [term for term in self.matcher.terms if term.id != ent_id]
         reviewed = [term for term in self.store.reviewed if term.rejected or term.id != ent_id]
-        self._reset(self.matcher.rules, [*listed, *self.store.marked], reviewed)
+        self._reset(
+            self.matcher.rules, [*listed, *self.store.marked, *self.store.excluded], reviewed
+        )
+        self._senses = {short: its for short, its in self._senses.items() if its != ent_id}
 
     def clear(self) -> None:
         """Remove all terms and decisions, and forget what `adapt` decided."""
-        rules = self.matcher.rules
+        rules, self.hierarchy, self._senses = self.matcher.rules, Hierarchy(), {}
         self._reset(MatchRules(rules.case, rules.plurals, rules.variants, lang=self.lang))
 
     def hash_rejections(self) -> None:
@@ -162,8 +163,7 @@ class DistantRuler(Pipe):
         Returns the decisions, a sentence each. They are saved with the ruler. Until this is
         called, the ruler decides for each Doc, from the list and that Doc.
         """
-        if self._conventions:
-            self._set_rules(self._conventions.rules_for(texts))
+        self._senses = self._finder.adapt(texts)
         return describe(self.matcher.rules, self.matcher.terms)
 
     def initialize(
@@ -192,74 +192,57 @@ class DistantRuler(Pipe):
             merged = {label: dict(forms) for label, forms in reasons.items()}
             for label, forms in self.matcher.rules.distrusted.items():
                 merged[label] = merged.get(label, {}) | dict(forms)
-            self._set_rules(replace(self.matcher.rules, distrusted=merged))
+            self.store.set_rules(replace(self.matcher.rules, distrusted=merged))
+            self._cached_finder = None
+
+    def find(self, text: str) -> Found:
+        """The hits in a text, and the matches that are set aside, whatever its tokens."""
+        return self._finder.find(text, self._senses)
 
     def __call__(self, doc: Doc) -> Doc:
         """Label the terms in a Doc."""
-        text = text_of(doc)
-        undecided = None if self.matcher.rules.adapted else self._conventions
-        candidates = (undecided or self.matcher).candidates(text)
-        if self.store.has_decisions:
-            candidates, rejected = self.store.overrule(text, candidates)
-            add_rejected(doc, _spans(doc, rejected))
-        short_forms: set[tuple[int, int]] = set()
-        if self.abbreviations:
-            overrule = not self.trust_hits
-            candidates, short_forms = abbreviated_hits(text, candidates, overrule=overrule)
-        if REJECTED_KEY in doc.spans:
-            candidates = _without_negatives(doc, candidates)
-        hits, counts = leftmost_longest(candidates), dict[str, int]()
-        spans = _spans(doc, hits)
-        if any(span is None for span in spans):
-            misaligned = sum(doc.char_span(*hit[:2]) is None for hit in hits)
+        denied = {(span.start_char, span.end_char, span.label_) for span in user_rejections(doc)}
+        find = partial(self._finder.find, text_of(doc), self._senses, denied)
+        found, counts = find(), {}
+        if flags(doc).get("complete"):
+            found = found._replace(hits=[], overlapping=[], specific=[])
+        spans = spans_of(doc, found.hits)
+        if any(span is None for span in [*spans, *spans_of(doc, found.overlapping)]):
+            misaligned = sum(doc.char_span(*hit[:2]) is None for hit in found.hits)
             if self.split_tokens and not doc.has_unknown_spaces:
+                hits = [*found.hits, *found.overlapping]
                 doc = split_tokens_at(doc, (offset for hit in hits for offset in hit[:2]))
                 counts["split"] = misaligned
             else:  # choose again, among the candidates that fit the tokens
-                aligned = [hit for hit in candidates if doc.char_span(*hit[:2]) is not None]
-                hits = leftmost_longest(aligned)
+                found = find(lambda start, end: doc.char_span(start, end) is not None)
                 counts["skipped"] = misaligned
-            spans = _spans(doc, hits)
-        group = doc.spans[self.spans_key] = SpanGroup(doc, name=HITS_NAME, spans=spans)
-        if len(spans) > len(hits):
-            counts["ambiguous"] = sum(hit.is_ambiguous for hit in hits)
-            spans = _spans(doc, [hit for hit in hits if not hit.is_ambiguous])
-        if confirmed := [hit for hit in hits if hit.terms[0].confirmed]:
-            doc.spans[CONFIRMED_KEY] = _spans(doc, confirmed)
-        group.attrs.update(counts)
-        if spans:
-            sources = dict.fromkeys(short_forms, "abbreviation")
-            scored = [
-                Scored(s, 1.0, sources.get((s.start_char, s.end_char), "list")) for s in spans
-            ]
-            add_entities(doc, scored, overwrite=self.overwrite_ents)
+            spans = spans_of(doc, found.hits)
+        group = set_hits(doc, found, spans, self.spans_key, overwrite=self.overwrite_ents)
+        group.attrs.update({name: count for name, count in counts.items() if count})
         return doc
 
-    @cached_property
-    def _conventions(self) -> Conventions | None:
-        """None if the settings leave nothing to decide."""
-        rules = self.matcher.rules
-        if rules.case == "auto" or rules.plurals is None or rules.variants or not self.trust_hits:
-            return Conventions(self.matcher, OrdinaryWords(self.lang), trust_hits=self.trust_hits)
-        return None
+    @property
+    def _finder(self) -> HitFinder:
+        finder, settings = self._cached_finder, (self.abbreviations, self.trust_hits)
+        if not finder or (finder.abbreviations, finder.trust_hits) != settings:
+            finder = self._cached_finder = HitFinder(
+                self.store, self.hierarchy, abbreviations=settings[0], trust_hits=settings[1]
+            )
+        return finder
 
     def _add(self, terms: list[Term]) -> None:
-        vars(self).pop("_conventions", None)
-        if conflicts := self.store.add(term for term in terms if not term.excluded):
+        self._cached_finder = None
+        if conflicts := self.store.add(terms):
             shown = [f"{term} ({'/'.join(labels)})" for term, labels in conflicts.items()]
             warn(
                 f"{len(conflicts)} term(s) have several labels, so their hits do not train: "
                 f"{', '.join(shown[:_CONFLICTS_SHOWN])}."
             )
 
-    def _set_rules(self, rules: MatchRules) -> None:
-        vars(self).pop("_conventions", None)
-        self.store.listed = self.matcher.with_rules(rules)
-
     def _reset(
         self, rules: MatchRules, terms: Iterable[Term] = (), reviewed: Iterable[Term] = ()
     ) -> None:
-        vars(self).pop("_conventions", None)
+        self._cached_finder = None
         self.store = TermStore(rules, terms, reviewed)
 
     @property
@@ -270,74 +253,47 @@ class DistantRuler(Pipe):
             "pattern_count": len(self.matcher.terms),
             **{name: getattr(self, name) for name in _SAVED_ATTRIBUTES},
             **asdict(self.matcher.rules),
+            "acronyms": self._senses,
+            "has_graph": bool(self.hierarchy.to_json() or self.store.excluded),
             "rejected": list(map(term_to_pattern, self.store.marked)),
             "reviewed": list(map(term_to_pattern, self.store.reviewed)),
         }
 
-    def _restore(self, cfg: dict[str, Any], patterns: Iterable[Mapping[str, Any]]) -> Self:
-        for name in _SAVED_ATTRIBUTES:
-            setattr(self, name, cfg[name])
-        if self.trust_hits:
-            cfg["distrusted"] = {}
-        cfg["lang"] = self.lang
-        rules = MatchRules(**{field.name: cfg[field.name] for field in fields(MatchRules)})
-        terms = map(term_from_pattern, chain(patterns, cfg["rejected"]))
-        self._reset(rules, terms, map(term_from_pattern, cfg["reviewed"]))
-        return self
-
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        """Serialise the settings, the terms and the decisions as JSON."""
-        patterns = list(map(term_to_pattern, self.matcher.terms))
-        return srsly.json_dumps({"cfg": self.cfg, "patterns": patterns}).encode()
+        """Serialise the settings, the terms, their hierarchy and the decisions as JSON."""
+        return self._state().to_bytes()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         """Load what `to_bytes` gave."""
-        state = srsly.json_loads(data)
-        return self._restore(
-            upgraded(state["cfg"], "distant_ruler", migrate_ruler), state["patterns"]
-        )
+        return self._restore(RulerState.from_bytes(data))
 
     def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
         """Write a folder or, to a .jsonl name, just `patterns` and `rejected`."""
-        path, terms = Path(path), self.matcher.terms
-        if path.suffix == ".jsonl":
-            terms = [*self.store.terms, *self.store.rejected]
+        if (path := Path(path)).suffix == ".jsonl":
+            write_patterns(path, [*self.store.terms, *self.store.rejected])
         else:
-            path.mkdir(parents=True, exist_ok=True)
-            srsly.write_json(path / "cfg", self.cfg)
-            path = path / "patterns.jsonl"
-        write_jsonl(path, map(term_to_pattern, terms))
+            self._state().to_disk(path)
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
         """Load a folder or a .jsonl file, in place of the present terms and decisions."""
-        path = Path(path)
-        cfg: dict[str, Any] = self.cfg | {"pattern_count": 0, "rejected": [], "reviewed": []}
-        if path.suffix != ".jsonl":
-            with reading_saved(path / "cfg"):
-                saved = upgraded(srsly.read_json(path / "cfg"), "distant_ruler", migrate_ruler)
-                cfg = saved | overridden_settings(path, cfg, exclude)
-            path = path / "patterns.jsonl"
-        self._restore(cfg, (pattern for _, pattern in read_objects(TextFile(path))))
-        if (count := len(self.matcher.terms)) < cfg["pattern_count"]:
-            raise damaged_file(path, f"it holds {count:,} of {cfg['pattern_count']:,} terms")
+        if (path := Path(path)).suffix == ".jsonl":
+            cfg: dict[str, Any] = self.cfg | {"rejected": [], "reviewed": []}
+            return self._restore(RulerState(cfg, list(read_patterns(path)), [], Hierarchy()))
+        state = RulerState.from_disk(path)
+        state.cfg.update(overridden_settings(path, self.cfg, exclude))
+        return self._restore(state)
+
+    def _state(self) -> RulerState:
+        return RulerState(self.cfg, self.matcher.terms, self.store.excluded, self.hierarchy)
+
+    def _restore(self, state: RulerState) -> Self:
+        cfg: dict[str, Any] = state.cfg | {"lang": self.lang}
+        for name in _SAVED_ATTRIBUTES:
+            setattr(self, name, cfg[name])
+        if self.trust_hits:
+            cfg |= {"distrusted": {}, "acronyms": {}}
+        rules = MatchRules(**{field.name: cfg[field.name] for field in fields(MatchRules)})
+        terms = chain(state.terms, state.excluded, map(term_from_pattern, cfg["rejected"]))
+        self.hierarchy, self._senses = state.hierarchy, cfg.get("acronyms", {})
+        self._reset(rules, terms, map(term_from_pattern, cfg["reviewed"]))
         return self
-
-
-def _spans(doc: Doc, hits: Iterable[Hit]) -> list[Any]:
-    """A span for each term of each hit, or None where the hit does not fit the tokens."""
-    return [
-        doc.char_span(start, end, term.label, term.id or 0, span_id=term.id or 0)
-        for start, end, terms in hits
-        for term in terms
-    ]
-
-
-def _without_negatives(doc: Doc, hits: list[Hit]) -> list[Hit]:
-    if flags(doc).get("complete"):
-        return []
-    denied = rejected_places(doc)
-    kept = (
-        Hit(start, end, tuple(term for term in terms if (start, end, term.label) not in denied))
-        for start, end, terms in hits
-    )
-    return [hit for hit in kept if hit.terms]

@@ -30,6 +30,7 @@ for _name in _SPAN_ATTRIBUTES:
 
 HITS_NAME = "distant_ruler"  # the name of the ruler's span group, whatever its key
 OVERLAPPING_KEY = "overlapping"  # mentions that lie inside entities, or share their words
+SPECIFIC_KEY = "specific_hits"  # the hits of familiar words that a hierarchy shows to be names
 CONFIRMED_KEY = "confirmed_hits"  # the hits of terms that the user has marked yes
 
 
@@ -56,7 +57,7 @@ def add_entities(doc: Doc, scored: Sequence[Scored], *, overwrite: bool) -> None
     if not doc.ents:
         doc.set_ents([one.span for one in scored], default="unmodified")
         for one in scored:
-            _set_attributes(*one)
+            set_attributes(*one)
         return
     owners = {index: entity for entity in doc.ents for index in range(entity.start, entity.end)}
     added: list[Span] = []
@@ -72,7 +73,7 @@ def add_entities(doc: Doc, scored: Sequence[Scored], *, overwrite: bool) -> None
             replaced.update(token.i for rival in rivals.values() for token in rival)
             added.append(span)
             extends = any(len(rival) < len(span) for rival in alike)
-            _set_attributes(span, score, "extension" if extends and source == "model" else source)
+            set_attributes(span, score, "extension" if extends and source == "model" else source)
     # set_ents would keep the stub of an entity that a new one cuts.
     for index in replaced:
         doc[index].ent_id = doc[index].ent_kb_id = 0
@@ -80,7 +81,8 @@ def add_entities(doc: Doc, scored: Sequence[Scored], *, overwrite: bool) -> None
     doc.set_ents(added, missing=[doc[i : i + 1] for i in sorted(stubs)], default="unmodified")
 
 
-def _set_attributes(span: Span, score: float, source: str) -> None:
+def set_attributes(span: Span, score: float, source: str) -> None:
+    """Set a span's `pu_score` and `pu_source`."""
     extensions = span._
     extensions.pu_score, extensions.pu_source = score, source
 

@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from spacy_pu.terms.everyday import everyday_forms
+from spacy_pu.terms.generic import HeadWords
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.rules import MatchRules, usual_form
@@ -17,16 +19,15 @@ SAMPLE_CHARACTERS = 2_000_000
 MIN_CAPITALISED_SHARE = 0.9  # of a label's names, for their capitals to be a convention
 EVERYDAY_VOTE = 0.5  # a lowercase `turkey` says less of the list than `hypotension` does
 SENTENCE_CASE_VOTES = 3  # what names like `Short stature` count for, beside a single document
-MAX_VARIANT_FREQUENCY_RATIO = 10  # `fall` is too common a word to be the singular of `Falls`
-MIN_ZIPF_OF_ANOTHER_WORD = 5
+_OPENING = re.compile(r"[^\w,;]$|^$")
 _LONG_CHARACTERS = 12  # a name of this length is not checked for junk unless it is in the text
 
 
 class Conventions:
     """Decides for each label whether capitals and number matter, and which forms are junk."""
 
-    def __init__(self, matcher: TermMatcher, words: OrdinaryWords, *, trust_hits: bool) -> None:
-        self._matcher, self._words, self._trust_hits = matcher, words, trust_hits
+    def __init__(self, matcher: TermMatcher, words: OrdinaryWords) -> None:
+        self._matcher, self._words = matcher, words
         self._names: defaultdict[str, list[str]] = defaultdict(list)
         for term in matcher.terms:
             self._names[term.label].append(term.text)
@@ -40,33 +41,39 @@ class Conventions:
         self._loose = matcher.with_rules(loose)
         self._matchers: dict[tuple[str, ...], TermMatcher] = {}
 
-    def rules_for(self, texts: Iterable[str]) -> MatchRules:
-        """Decide once for a corpus, from a sample of it."""
-        written = _written_forms(self._loose, texts)
+    def rules_for(
+        self, texts: Sequence[str], heads: HeadWords | None, generic_reason: Callable[[Term], str]
+    ) -> MatchRules:
+        """Decide once for a corpus, from its `sample_of`. Without `heads`, distrust nothing."""
+        sample = [(text, leftmost_longest(self._loose.candidates(text))) for text in texts]
+        written = _written_forms(sample)
         rules = replace(self._rules(self._lowercase_labels(written)), distrusted={}, adapted=True)
-        if self._trust_hits:
+        if heads is None:
             return rules
-        junk = _junk(self._matcher.with_rules(rules), written, self._words)
-        return replace(rules, distrusted=junk)
+        matcher = self._matcher.with_rules(rules)
+        distrusted = everyday_forms(sample, rules.common_nouns, heads, self._words)
+        for label, forms in _junk(matcher, written, self._words, generic_reason).items():
+            distrusted[label] = distrusted.get(label, {}) | forms
+        ordered = {label: dict(sorted(forms.items())) for label, forms in distrusted.items()}
+        return replace(rules, distrusted=ordered)
 
-    def candidates(self, text: str) -> list[Hit]:
-        """Every hit in a text, under rules that are decided from the list and that text alone."""
-        is_open = len(self._listed_lowercase) < len(self._names)
-        written = _written_forms(self._loose, [text] * is_open)
+    def matcher_for(self, text: str) -> TermMatcher:
+        """The matcher under rules that are decided from the list and this text alone."""
+        texts = sample_of([text]) if len(self._listed_lowercase) < len(self._names) else []
+        written = _written_forms((t, leftmost_longest(self._loose.candidates(t))) for t in texts)
         labels = self._lowercase_labels(written, self._list_votes)
         if labels not in self._matchers:
             self._matchers[labels] = self._matcher.with_rules(self._rules(labels))
-        hits = (
-            Hit(start, end, tuple(term for term in terms if self._trusts(term, text[start:end])))
-            for start, end, terms in self._matchers[labels].candidates(text)
-        )
-        return [hit for hit in hits if hit.terms]
+        return self._matchers[labels]
 
-    def _trusts(self, term: Term, written: str) -> bool:
-        if self._trust_hits or term.confirmed:
-            return True
-        reason = _junk_reason(term, spelling(written), self._words)
-        return not reason or all(map(self._words.junk_reason, self._names[term.label]))
+    def junk_reason(self, term: Term, spelled: str) -> str:
+        """Why this `spelling` of a term is no hit, unless its label has nothing but such terms."""
+        reason = _junk_reason(term, spelled, self._words)
+        return (
+            ""
+            if not reason or all(map(self._words.junk_reason, self._names[term.label]))
+            else reason
+        )
 
     @cached_property
     def _list_votes(self) -> dict[str, float]:
@@ -125,17 +132,29 @@ def describe(rules: MatchRules, terms: Sequence[Term]) -> list[str]:
     return lines
 
 
-def _written_forms(matcher: TermMatcher, texts: Iterable[str]) -> dict[Term, Counter[str]]:
-    """How the text writes each term. A capital that opens a sentence is not counted."""
-    found: dict[Term, Counter[str]] = defaultdict(Counter)
-    left = SAMPLE_CHARACTERS
+def sample_of(texts: Iterable[str]) -> list[str]:
+    """The first texts, up to the number of characters that adapting reads."""
+    sample, left = [], SAMPLE_CHARACTERS
     for text in texts:
-        for start, end, terms in leftmost_longest(matcher.candidates(text[:left])):
-            opens = re.search(r"[^\w,;]$|^$", text[max(start - 4, 0) : start].rstrip(" ("))
-            for term in terms:
-                found[term][spelling(text[start:end])] += not (opens and text[start].isupper())
+        sample.append(text[:left])
         if (left := left - len(text)) <= 0:
             break
+    return sample
+
+
+def _written_forms(sample: Iterable[tuple[str, list[Hit]]]) -> dict[Term, Counter[str]]:
+    """How the text writes each term. A capital that opens a sentence is not counted."""
+    counts: Counter[tuple[str, tuple[Term, ...]]] = Counter()
+    for text, hits in sample:
+        for start, end, terms in hits:
+            opens = text[start].isupper() and _OPENING.search(
+                text[max(start - 4, 0) : start].rstrip(" (")
+            )
+            counts[text[start:end], terms] += not opens
+    found: dict[Term, Counter[str]] = defaultdict(Counter)
+    for (written, terms), count in counts.items():
+        for term in terms:
+            found[term][spelling(written)] += count
     return found
 
 
@@ -160,18 +179,18 @@ def _is_long_in_every_form(name: str) -> bool:
 
 def _junk_reason(term: Term, form: str, words: OrdinaryWords) -> str:
     """Why this `spelling` of a term is no hit; empty if it is one."""
-    if (reason := words.junk_reason(form)) or not words.frequency(form):
+    if reason := words.junk_reason(form):
         return reason
-    listed = max(words.frequency(name.lower()) for name in name_forms(term.text))
-    is_commoner = words.frequency(form) > MAX_VARIANT_FREQUENCY_RATIO * listed
-    is_another_word = is_commoner and words.zipf(form) >= MIN_ZIPF_OF_ANOTHER_WORD
-    return f"a commoner word than {term.text}" if is_another_word else ""
+    return f"a commoner word than {term.text}" if words.is_another_word(form, term.text) else ""
 
 
 def _junk(
-    matcher: TermMatcher, written: dict[Term, Counter[str]], words: OrdinaryWords
+    matcher: TermMatcher,
+    written: dict[Term, Counter[str]],
+    words: OrdinaryWords,
+    generic_reason: Callable[[Term], str],
 ) -> dict[str, dict[str, str]]:
-    """Forms that name nothing: numbers, letters, stop words, and variants that are other words."""
+    """Forms that name nothing: numbers, letters, stop words, other words and generic concepts."""
     junk: dict[str, dict[str, str]] = defaultdict(dict)
     sound = set()
     for term in matcher.terms:
@@ -182,8 +201,10 @@ def _junk(
         reasons = {form: _junk_reason(term, form, words) for form in forms}
         if not reasons or not all(reasons.values()):
             sound.add(term.label)
+        if term in written and (reason := generic_reason(term)):
+            reasons |= dict.fromkeys(written[term], reason)
         for form, reason in reasons.items():
             if reason and not term.confirmed and term in matcher.terms_matching(form):
                 junk[term.label][usual_form(form)] = reason
     # A label that has nothing else, such as a list of numbers, is meant as it is.
-    return {label: dict(sorted(forms.items())) for label, forms in junk.items() if label in sound}
+    return {label: forms for label, forms in junk.items() if label in sound}

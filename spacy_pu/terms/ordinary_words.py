@@ -1,11 +1,18 @@
 """Terms that are also everyday words, and so are likely to match where they name nothing."""
 
 import math
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from statistics import median
 
+from spacy_pu.terms.variants import name_forms
+
 MIN_TERMS_TO_COMPARE = 8
+MAX_VARIANT_FREQUENCY_RATIO = 10
+MIN_ZIPF_OF_ANOTHER_WORD = 5
+_KNOWN_ACRONYM = 5e-6
+_MIN_INFLECTED = 0.15
 _RARE_ZIPF = 1.8  # taken for every word outside the list of common ones
 _GENERIC_ZIPF, _GENERIC_LEAD = 4.4, 2.5
 _FAMILIAR = 1e-5  # about the 7,000 commonest
@@ -46,6 +53,33 @@ class OrdinaryWords:
     def is_familiar(self, text: str) -> bool:
         """Whether most readers know this word."""
         return self.frequency(text) >= _FAMILIAR
+
+    def is_stop_word(self, text: str) -> bool:
+        """Whether this is a function word, in any case."""
+        return text.lower() in self._stop_words
+
+    def is_verb_or_adjective(self, word: str) -> bool:
+        """Whether an English word is a participle, or general text often inflects it as no noun."""
+        if self.lang != "en":
+            return False
+        if re.search("..[^e]ed$", word) and any(self.frequency(word[:-n]) for n in (1, 2, 3)):
+            return True
+        stems = {word, word.removesuffix("e"), word + word[-1]}
+        forms = {f"{word}ly", *(stem + ending for stem in stems for ending in ("ed", "ing"))}
+        return sum(map(self.frequency, forms)) >= _MIN_INFLECTED * self.frequency(word) > 0
+
+    def is_known_acronym(self, text: str) -> bool:
+        """Whether general text has this often, like `DNA`, and not as a word, like `PET`."""
+        word = text.lower()
+        is_word = self.is_everyday(word) or self.frequency(f"{word}s")
+        return self.frequency(word) >= _KNOWN_ACRONYM and not is_word
+
+    def is_another_word(self, form: str, name: str) -> bool:
+        """Whether a variant is too common a word to mean a name, as `fall` is for `Falls`."""
+        if self.zipf(form) < MIN_ZIPF_OF_ANOTHER_WORD:
+            return False
+        listed = max(self.frequency(one.lower()) for one in name_forms(name))
+        return self.frequency(form) > MAX_VARIANT_FREQUENCY_RATIO * listed
 
     def junk_reason(self, text: str) -> str:
         """Why `text` can hardly be a name in any field; empty if it can."""

@@ -17,9 +17,9 @@ from spacy_pu.terms.formats.concepts import Fact, Selection
 from spacy_pu.terms.formats.detect import FORMS, has_own_reader, open_source, read_source
 from spacy_pu.terms.formats.headers import table_with_known_header, table_with_named_columns
 from spacy_pu.terms.formats.lists import is_bar_dictionary, separator_of
+from spacy_pu.terms.rejections import unblocked
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.terminology import GraphBuilder, Terminology, TermList, assemble
-from spacy_pu.text import folded_units
 
 __all__ = ["TermColumns", "read_terminology", "read_terms", "term_files"]
 
@@ -95,13 +95,8 @@ def _unblocked(terms: list[Term], options: Options, wanted: Selection) -> list[T
     path = Path(options.block or "")
     source = open_source(path, options.encoding)
     listed = (item for _, item in read_source(source, "", Selection(wanted.lang), TermColumns()))
-    blocked = {(term.label, *folded_units(term.text)) for term in listed if isinstance(term, Term)}
-
-    def is_kept(term: Term) -> bool:
-        units = folded_units(term.text)
-        return term.rejected or blocked.isdisjoint([("", *units), (term.label, *units)])
-
-    kept = list(filter(is_kept, terms))
+    blocked = [term for term in listed if isinstance(term, Term)]
+    kept = unblocked(terms, blocked, wanted.lang or "xx")
     if not kept:
         raise InputError("Every term is blocked.", "List only the terms to leave out.", path)
     if blocked and len(kept) == len(terms):

@@ -88,7 +88,7 @@ def test_the_document_explains_its_names(text, expected, ruler):
 
 
 def test_a_shared_name_with_no_clue_lists_its_concepts():
-    [entity] = pipeline()("MS worsened.").ents
+    [entity] = link(pipeline(ruler=False), "{MS} worsened.")
     assert (ids([entity]), entity._.concept_ambiguous) == ([""], True)
     assert entity._.concept_candidates == [
         ("D1", "multiple sclerosis", 1),

@@ -9,7 +9,7 @@ from spacy_pu.io.database import Database, Format, new_key, now
 from spacy_pu.migrations import migrate_decisions
 from spacy_pu.ner.review.pool import Entity, Passage, Sentence
 from spacy_pu.pipeline.predictions import term_key
-from spacy_pu.terms.store import hashed
+from spacy_pu.terms.rejections import hashed
 from spacy_pu.terms.term import Term
 
 # The kinds of rows in the log, with their subjects and values:

@@ -1,0 +1,75 @@
+"""What distant_ruler saves, as bytes or as a folder."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import srsly
+
+from spacy_pu.io.jsonl import read_objects, write_jsonl
+from spacy_pu.io.text import TextFile
+from spacy_pu.migrations import migrate_ruler
+from spacy_pu.pipeline.saved import damaged_file, reading_saved, upgraded
+from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
+from spacy_pu.terms.hierarchy import Hierarchy
+from spacy_pu.terms.term import Term
+
+
+class RulerState(NamedTuple):
+    """A ruler's `cfg`, its listed terms, the names that are left out, and the hierarchy."""
+
+    cfg: dict[str, Any]
+    terms: list[Term]
+    excluded: list[Term]
+    hierarchy: Hierarchy
+
+    def to_bytes(self) -> bytes:
+        """Serialise the state as JSON."""
+        patterns = list(map(term_to_pattern, self.terms))
+        return srsly.json_dumps({"cfg": self.cfg, "patterns": patterns, **self._graph()}).encode()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """Load what `to_bytes` gave."""
+        state = srsly.json_loads(data)
+        cfg = upgraded(state["cfg"], "distant_ruler", migrate_ruler)
+        return cls(cfg, list(map(term_from_pattern, state["patterns"])), *_from_graph(state))
+
+    def to_disk(self, folder: Path) -> None:
+        """Write `cfg`, `patterns.jsonl` and, unless the list is flat, `graph.json`."""
+        folder.mkdir(parents=True, exist_ok=True)
+        srsly.write_json(folder / "cfg", self.cfg)
+        write_patterns(folder / "patterns.jsonl", self.terms)
+        if self.cfg.get("has_graph"):
+            (folder / "graph.json").write_bytes(srsly.json_dumps(self._graph()).encode())
+
+    @classmethod
+    def from_disk(cls, folder: Path) -> Self:
+        """Load the folder that `to_disk` wrote, and refuse one that is not whole."""
+        with reading_saved(path := folder / "cfg"):
+            cfg = upgraded(srsly.read_json(path), "distant_ruler", migrate_ruler)
+            has_graph, count = cfg.get("has_graph"), cfg["pattern_count"]
+        with reading_saved(path := folder / "graph.json"):
+            graph = _from_graph(srsly.json_loads(path.read_bytes()) if has_graph else {})
+        if len(terms := list(read_patterns(path := folder / "patterns.jsonl"))) < count:
+            raise damaged_file(path, f"it holds {len(terms):,} of {count:,} terms")
+        return cls(cfg, terms, *graph)
+
+    def _graph(self) -> dict[str, Any]:
+        excluded = [(term.text, term.id) for term in self.excluded]
+        return {"excluded": excluded, "hierarchy": self.hierarchy.to_json()}
+
+
+def write_patterns(path: Path, terms: Iterable[Term]) -> None:
+    """Write terms as entity_ruler's patterns."""
+    write_jsonl(path, map(term_to_pattern, terms))
+
+
+def read_patterns(path: Path) -> Iterator[Term]:
+    """Read what `write_patterns` wrote."""
+    return (term_from_pattern(pattern) for _, pattern in read_objects(TextFile(path)))
+
+
+def _from_graph(graph: Any) -> tuple[list[Term], Hierarchy]:
+    excluded = [Term(text, "", id_, excluded=True) for text, id_ in graph.get("excluded", ())]
+    return excluded, Hierarchy.from_json(graph.get("hierarchy", {}))

@@ -1,0 +1,288 @@
+"""Deciding which of a list's matches in a text stand."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from spacy_pu.terms.abbreviations import find_definitions, is_acronym
+from spacy_pu.terms.acronyms import MAX_SHORT_CHARACTERS, UNSUPPORTED, Acronyms
+from spacy_pu.terms.conventions import Conventions, sample_of
+from spacy_pu.terms.generic import HeadWords, concept_of, generic_concepts
+from spacy_pu.terms.hierarchy import Hierarchy
+from spacy_pu.terms.matcher import MAX_REMEMBERED, Hit, TermMatcher, leftmost_longest
+from spacy_pu.terms.ordinary_words import OrdinaryWords
+from spacy_pu.terms.overlaps import resolve_overlaps
+from spacy_pu.terms.rules import MatchRules, usual_form
+from spacy_pu.terms.store import TermStore
+from spacy_pu.terms.term import Term
+from spacy_pu.terms.variants import variant_key
+from spacy_pu.text import spelling
+
+GENERIC = "a generic concept"
+LEFT_OUT = "in a branch that is left out"
+REJECTED = "rejected"
+NEGATIVE_REASONS = (REJECTED, GENERIC, LEFT_OUT, UNSUPPORTED)  # these rule out any entity there
+
+Place = tuple[int, int]
+
+
+class Found(NamedTuple):
+    """What a text holds.
+
+    hits: the flat hits, in order.
+    overlapping: the nested and the coordinated ones.
+    set_aside: the matches that do not stand and lie inside no hit, each with the reason.
+    abbreviated: the places of the short forms whose sense a definition or the document settled.
+    specific: those of `hits` that are familiar words, and that the hierarchy shows to be names.
+    """
+
+    hits: list[Hit]
+    overlapping: list[Hit]
+    set_aside: list[tuple[Hit, str]]
+    abbreviated: set[Place]
+    specific: list[Hit]
+
+
+class _Verdict(NamedTuple):
+    """For one way of writing: the terms that stand, and the others with the reason."""
+
+    terms: tuple[Term, ...]
+    refused: tuple[tuple[Term, str], ...]
+
+
+class HitFinder:
+    """Matches a store's terms, and sets aside what is generic, distrusted or unsupported.
+
+    It remembers what it works out from the list, so make a new one when the list changes.
+    """
+
+    def __init__(
+        self, store: TermStore, hierarchy: Hierarchy, *, abbreviations: bool, trust_hits: bool
+    ) -> None:
+        self.store, self.hierarchy = store, hierarchy
+        self.abbreviations, self.trust_hits = abbreviations, trust_hits
+        self._forget()
+
+    @cached_property
+    def generic(self) -> frozenset[str]:
+        """The generic concepts, apart from those that the user has confirmed."""
+        if self.trust_hits:
+            return frozenset()
+        terms = self.store.listed.terms
+        generic = generic_concepts(terms, self._heads, self.hierarchy)
+        confirmed = {(t.label, variant_key(t.text)) for t in terms if t.confirmed}
+        named = (t for t in terms if t.id in generic or t.confirmed) if confirmed else ()
+        chosen = (t for t in named if (t.label, variant_key(t.text)) in confirmed)
+        return frozenset(generic.difference(map(concept_of, chosen)))
+
+    def adapt(self, texts: Iterable[str]) -> dict[str, str]:
+        """Set the store's rules from a sample of a corpus, and return its acronyms' senses."""
+        sample = sample_of(texts)
+        if self._conventions:
+            heads = None if self.trust_hits else self._heads
+            self.store.set_rules(self._conventions.rules_for(sample, heads, self._generic_reason))
+        if not self.abbreviations or self.trust_hits:
+            return {}
+        matcher = self._trusting(self.store.listed)
+
+        def hits_in(text: str) -> list[Hit]:
+            return leftmost_longest(self._standing(text, matcher.candidates(text), matcher, []))
+
+        return self._acronyms.learn(sample, hits_in, matcher.closest)
+
+    def find(
+        self,
+        text: str,
+        senses: dict[str, str],
+        denied: Collection[tuple[int, int, str]] = (),
+        is_possible: Callable[[int, int], bool] | None = None,
+    ) -> Found:
+        """Find the hits in a text.
+
+        senses: what `adapt` returned.
+        denied: the start, end and label of what is known not to be an entity.
+        is_possible: a test that the start and end of each hit must pass.
+        """
+        listed = self.store.listed
+        if not listed.rules.adapted and self._conventions:
+            listed = self._conventions.matcher_for(text)
+        matcher, set_aside = self._trusting(listed), list[tuple[Hit, str]]()
+        candidates = self._standing(text, matcher.candidates(text), matcher, set_aside)
+        coordinated = self._standing(text, matcher.coordinated(text), None, [])
+        rejected: list[Hit] = []
+        if self.store.has_decisions:
+            candidates, rejected = self.store.overrule(text, candidates, listed)
+            denied = {*denied, *((*hit[:2], term.label) for hit in rejected for term in hit.terms)}
+            coordinated = [
+                hit
+                for hit in coordinated
+                if not any(self.store.is_rejected(*term[:2]) for term in hit.terms)
+            ]
+        candidates, abbreviated = _without(candidates, denied), set[Place]()
+        if candidates and (self.abbreviations or not self.trust_hits):
+            definitions = find_definitions(text) if self.abbreviations else {}
+            candidates, abbreviated, unsupported = self._acronyms.resolve(
+                text, candidates, definitions, partial(self._senses, matcher), senses
+            )
+            candidates = _without(candidates, denied)
+            set_aside += unsupported
+        coordinated = _without(coordinated, denied)
+        if is_possible:
+            candidates = [hit for hit in candidates if is_possible(*hit[:2])]
+            coordinated = [hit for hit in coordinated if is_possible(*hit[:2])]
+        hits, overlapping = resolve_overlaps(text, candidates, coordinated)
+        taken = {hit[:2] for hit, _ in set_aside}
+        set_aside += [(hit, LEFT_OUT) for hit in self._left_out(text) if hit[:2] not in taken]
+        set_aside = [*((hit, REJECTED) for hit in rejected), *_outside(set_aside, hits)]
+        return Found(hits, overlapping, set_aside, abbreviated, self._specific(text, hits))
+
+    def _specific(self, text: str, hits: list[Hit]) -> list[Hit]:
+        graph = self.hierarchy
+        return [
+            hit
+            for hit in (hits if graph and not self.trust_hits else ())
+            if self._words.is_familiar(text[hit.start : hit.end].lower())
+            and all(term.id in graph.parents or term.id in graph.children for term in hit.terms)
+        ]
+
+    def _forget(self) -> None:
+        self._verdicts: dict[tuple[str, tuple[Term, ...]], _Verdict] = {}
+        self._closest: dict[tuple[TermMatcher, str], list[Term]] = {}
+        self._matchers: dict[TermMatcher, TermMatcher] = {}
+        self._rules = self.store.listed.rules
+
+    def _trusting(self, listed: TermMatcher) -> TermMatcher:
+        """The same matcher without distrust, so that what is set aside can be told."""
+        if self._rules is not self.store.listed.rules or len(self._verdicts) > MAX_REMEMBERED:
+            self._forget()
+        if listed not in self._matchers:
+            self._matchers[listed] = listed.with_rules(replace(listed.rules, distrusted={}))
+        return self._matchers[listed]
+
+    def _senses(self, matcher: TermMatcher, written: str) -> Sequence[Term]:
+        if accepted := self.store.accepted_as(written):
+            return accepted
+        if (matcher, written) not in self._closest:
+            self._closest[matcher, written] = matcher.closest(written)
+        return self._closest[matcher, written]
+
+    def _standing(
+        self,
+        text: str,
+        hits: list[Hit],
+        matcher: TermMatcher | None,
+        set_aside: list[tuple[Hit, str]],
+    ) -> list[Hit]:
+        """The hits that are neither generic nor distrusted. The rest are added to `set_aside`."""
+        if self.trust_hits and not self._rules.distrusted:
+            return hits
+        kept = []
+        for hit in hits:
+            start, end, terms = hit
+            written = text[start:end]
+            if (verdict := self._verdicts.get((written, terms))) is None:
+                verdict = self._verdicts[written, terms] = self._judge(written, terms, matcher)
+            if verdict.terms:
+                kept.append(hit if verdict.terms == terms else Hit(start, end, verdict.terms))
+            for term, reason in verdict.refused:
+                set_aside.append((Hit(start, end, (term,)), reason))
+        return kept
+
+    def _judge(
+        self, written: str, terms: tuple[Term, ...], matcher: TermMatcher | None
+    ) -> _Verdict:
+        kept, refused, spelled = [], [], spelling(written)
+        for term in terms:
+            reason = self._generic_reason(term)
+            reason = reason or self._rules.distrusted.get(term.label, {}).get(
+                usual_form(spelled), ""
+            )
+            if not (reason or self._rules.adapted or self.trust_hits) and self._conventions:
+                reason = self._conventions.junk_reason(term, spelled)
+            twins = [term, *matcher.closest(written)] if reason and matcher else [term]
+            confirmed = [twin for twin in twins if twin.confirmed and twin.label == term.label]
+            if reason and not confirmed:
+                refused.append((term, reason))
+            else:
+                kept.append(confirmed[0] if reason else term)
+        return _Verdict(tuple(kept), tuple(refused))
+
+    def _generic_reason(self, term: Term) -> str:
+        return GENERIC if self.generic and concept_of(term) in self.generic else ""
+
+    def _left_out(self, text: str) -> list[Hit]:
+        """The names of concepts that are left out, as hits of every label."""
+        if not self.store.excluded:
+            return []
+        return [
+            Hit(start, end, tuple(term._replace(label=label) for label in self._labels))
+            for start, end, (term,) in leftmost_longest(self._excluded.candidates(text))
+        ]
+
+    @cached_property
+    def _excluded(self) -> TermMatcher:
+        """A short acronym among the names has too many senses to rule anything out."""
+        listed = self.store.listed
+        rules = MatchRules(
+            listed.rules.case,
+            listed.rules.plurals,
+            listed.rules.variants,
+            ignored_capitals={"": "initial"},
+            common_nouns=[""],
+            lang=listed.rules.lang,
+        )
+        matcher = TermMatcher(rules, like=listed)
+        names = (
+            t
+            for t in self.store.excluded
+            if len(t.text) > MAX_SHORT_CHARACTERS or not is_acronym(t.text)
+        )
+        matcher.add(names, check=False)
+        return matcher
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        return sorted({term.label for term in self.store.listed.terms})
+
+    @cached_property
+    def _words(self) -> OrdinaryWords:
+        return OrdinaryWords(self.store.listed.rules.lang)
+
+    @cached_property
+    def _heads(self) -> HeadWords:
+        return HeadWords(self.store.listed.terms)
+
+    @cached_property
+    def _acronyms(self) -> Acronyms:
+        return Acronyms(self.store.listed.terms, self._words, trust_hits=self.trust_hits)
+
+    @cached_property
+    def _conventions(self) -> Conventions | None:
+        """None if the settings leave nothing to decide."""
+        listed = self.store.listed
+        rules = listed.rules
+        if rules.case == "auto" or rules.plurals is None or rules.variants or not self.trust_hits:
+            return Conventions(listed, self._words)
+        return None
+
+
+def _without(hits: list[Hit], denied: Collection[tuple[int, int, str]]) -> list[Hit]:
+    if not denied:
+        return hits
+    kept = (
+        Hit(start, end, tuple(term for term in terms if (start, end, term.label) not in denied))
+        for start, end, terms in hits
+    )
+    return [hit for hit in kept if hit.terms]
+
+
+def _outside(set_aside: list[tuple[Hit, str]], hits: list[Hit]) -> Iterator[tuple[Hit, str]]:
+    """Those that lie inside none of the flat hits, in the order of the text."""
+    at = 0
+    for one in sorted(set_aside, key=lambda one: one[0][:2]):
+        start, end, _ = one[0]
+        while at < len(hits) and hits[at].end <= start:
+            at += 1
+        if at == len(hits) or start < hits[at].start or end > hits[at].end:
+            yield one

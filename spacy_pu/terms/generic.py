@@ -1,0 +1,113 @@
+"""Generic concepts: the roots and headings of a terminology, which name nothing in particular."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from spacy_pu.terms.hierarchy import Hierarchy
+from spacy_pu.terms.term import Term
+from spacy_pu.terms.variants import name_forms, plural, variant_key
+
+MIN_LARGE = 50  # concepts; shares of fewer say little
+MIN_SHARE_BELOW = 1 / 2
+MIN_SHARE_BELOW_LARGE_ROOT = 1 / 4  # an ontology may have a few roots
+MIN_SHARE_HEADED = 1 / 10
+_MAX_VISITS = 30  # for each concept, which keeps the search linear on any graph
+
+
+def concept_of(term: Term) -> str:
+    """A term's id or, in a list without ids, a key that its variants share."""
+    return term.id or f"{term.label}\t{variant_key(term.text)}"
+
+
+class HeadWords:
+    """The words that a list's names are built on, like `fever` in `marsh fever`.
+
+    Languages differ in which end of a name that is. It is the one with fewer different words.
+    """
+
+    def __init__(self, terms: Iterable[Term]) -> None:
+        self.single: list[Term] = []  # the names of one word
+        firsts: defaultdict[str, list[Term]] = defaultdict(list)
+        lasts: defaultdict[str, list[Term]] = defaultdict(list)
+        for term in terms:
+            name = term.text
+            if "," in name or name[-1] in ")]":
+                name = name_forms(name)[-1]
+            if len(words := name.lower().replace("_", " ").split()) > 1:
+                firsts[words[0]].append(term)
+                lasts[words[-1]].append(term)
+            else:
+                self.single.append(term)
+        self.is_first = len(firsts) < len(lasts)
+        self._headed = dict(firsts if self.is_first else lasts)
+
+    def concepts(self, word: str, label: str) -> set[str]:
+        """The label's concepts that have a name built on this word, in either number."""
+        forms = {word.lower(), plural(word.lower()), variant_key(word)}
+        terms = (term for form in forms for term in self._headed.get(form, ()))
+        return {term.id or term.text for term in terms if term.label == label}
+
+    def frequent(self) -> Iterator[tuple[Term, str]]:
+        """The names of one word on which many others are built, each with that word."""
+        words = [word for word, terms in self._headed.items() if len(terms) >= MIN_LARGE / 2]
+        forms = {form for word in words for form in (word, plural(word), variant_key(word))}
+        for term in self.single:
+            if (word := term.text.partition(" ")[0].lower()) in forms:
+                yield term, word
+
+
+def generic_concepts(terms: Sequence[Term], heads: HeadWords, hierarchy: Hierarchy) -> set[str]:
+    """The `concept_of` each generic term.
+
+    A concept is generic if most of the terminology lies below it, or if its name is a word on
+    which many names of other branches are built. Concepts that are left out count as well, so
+    the head of a chosen branch is generic only if it is so in the whole terminology.
+    """
+    labels = {term.id or term.text: term.label for term in terms}
+    sizes = Counter(labels.values())
+    left_out = sum(concept not in labels for concept in hierarchy.names)
+    generic = set(_covering(hierarchy, labels, sizes, left_out)).intersection(labels)
+    judged = {(concept_of(term), word, term.label) for term, word in heads.frequent()}
+    for concept, word, label in judged:
+        headed = heads.concepts(word, label)
+        below = hierarchy.descendants(concept) if concept in hierarchy.children else []
+        foreign = len(headed.difference(below))
+        is_large_root = len(below) >= MIN_LARGE and concept not in hierarchy.parents
+        if (
+            len(headed) >= max(MIN_LARGE, MIN_SHARE_HEADED * (sizes[label] + left_out))
+            or foreign >= max(MIN_LARGE, MIN_SHARE_HEADED * sizes[label])
+            or (is_large_root and foreign >= max(MIN_LARGE, len(headed) / 2))
+        ):
+            generic.add(concept)
+    return generic
+
+
+def _covering(
+    hierarchy: Hierarchy, labels: dict[str, str], sizes: Counter[str], left_out: int
+) -> Iterator[str]:
+    """The concepts with most of their labels' concepts below them, from the roots down."""
+    visits = _MAX_VISITS * (len(labels) + left_out)
+    queue, seen = [(root, 0) for root in hierarchy.roots], set()
+    for concept, whole in queue:
+        if visits < 0:
+            return
+        below = hierarchy.descendants(concept)
+        visits -= len(below)
+        is_root, is_large = not whole, len(below) >= MIN_LARGE
+        whole = whole or left_out + sum(
+            sizes[label] for label in {*map(labels.get, below)} if label
+        )
+        least = MIN_SHARE_BELOW_LARGE_ROOT if is_root and is_large else MIN_SHARE_BELOW
+        if len(below) > least * whole and (
+            is_large or (is_root and not _is_in_every_name(concept, below, hierarchy))
+        ):
+            yield concept
+            children = [one for one in hierarchy.children.get(concept, ()) if one not in seen]
+            seen.update(children)
+            queue += [(child, whole) for child in children]
+
+
+def _is_in_every_name(concept: str, below: list[str], hierarchy: Hierarchy) -> bool:
+    """Whether a small tree holds only varieties of its root, like those of `diabetes`."""
+    name = hierarchy.name(concept).lower().removesuffix("s")
+    return all(name in hierarchy.name(one).lower() for one in below)
