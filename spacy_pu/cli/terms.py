@@ -8,7 +8,7 @@ from typer import Argument, Option, echo
 
 import spacy_pu
 from spacy_pu.cli import options
-from spacy_pu.cli.printing import print_table
+from spacy_pu.cli.printing import print_branches, print_table
 from spacy_pu.options import AUDIT, BRANCHES, COLUMNS, FILES
 
 if TYPE_CHECKING:
@@ -39,12 +39,18 @@ def audit(
 
 def _print_audit(found: "Audit") -> None:
     print_table(["Label", "Hits", "Terms used", "Terms unused"], found.by_label)
+    if found.overlapping_hits:
+        echo(f"{found.overlapping_hits:,} more hit(s) lie inside these, or share their words.")
+    print_branches(found.branches)
     sections: dict[tuple[str, ...], Sequence[Sequence[object]]] = {
         ("Terms with hits", "Term", "Label", "Hits", "In context"): [
             (*use.term[:2], use.hits, use.contexts[0]) for use in found.used
         ],
         ("Terms that are ordinary words", "Term", "Label", "Hits", "Why"): [
             (*use.term[:2], use.hits, use.ordinary) for use in found.ordinary
+        ],
+        ("Matches that are set aside", "Text", "Label", "Times", "Why"): [
+            (*use.term[:2], use.hits, use.reason) for use in found.set_aside
         ],
         ("Label conflicts", "Term", "Labels"): [
             (term, ", ".join(labels)) for term, labels in found.conflicts.items()

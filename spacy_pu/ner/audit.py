@@ -14,7 +14,6 @@ from spacy_pu.ner.reports import write_audit_report
 from spacy_pu.options import AUDIT, Options, takes_options
 from spacy_pu.progress import say
 from spacy_pu.terms.audit import Audit, audit_terms
-from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.read import term_files
 from spacy_pu.text import is_blank
 
@@ -28,7 +27,7 @@ def audit(
     suggest_block: PathLike | None = None,
     options: Options,
 ) -> Audit:
-    """Match the terms in the corpus, and report their hits, conflicts and near misses.
+    """Match the terms in the corpus, and report their hits, branches, conflicts and near misses.
 
     `suggest_block` is a table to write the ordinary words in, for use as `block`.
     """
@@ -53,7 +52,7 @@ def _audit(corpus: Paths, terms: Paths, options: Options) -> Audit:
     adapt_ruler(ruler, read_corpus(corpus, options.encoding))
     say("Matching...")
     texts = (document.text for document in read_corpus(corpus, options.encoding))
-    result = audit_terms(filterfalse(is_blank, texts), ruler.matcher, OrdinaryWords(options.lang))
+    result = audit_terms(filterfalse(is_blank, texts), ruler.find, ruler.matcher, ruler.hierarchy)
     if not result.documents:
         raise empty_corpus(corpus)
     return result

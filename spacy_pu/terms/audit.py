@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wordfreq import get_frequency_dict
 
+from spacy_pu.terms.branch_hits import BranchHits, hits_by_branch
 from spacy_pu.terms.contexts import Context, context_at
+from spacy_pu.terms.finder import LEFT_OUT, NEGATIVE_REASONS, Found
+from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.rules import usual_form
@@ -98,12 +101,17 @@ def _difference(text: str, term: Term) -> str:
 
 @dataclass
 class TermUse:
-    """`ordinary` says why the term looks like an everyday word, if it does."""
+    """A term's hits.
+
+    ordinary: why it looks like an everyday word, if it does.
+    reason: why its matches are set aside, if they are.
+    """
 
     term: Term
     hits: int = 0
     contexts: list[Context] = field(default_factory=list)
     ordinary: str = ""
+    reason: str = ""
 
     def count(self, text: str, hit: Hit) -> None:
         """Count a hit, and keep its context if it is among the first."""
@@ -137,7 +145,9 @@ class Audit:
     unused: the terms with no hit.
     examples: the first texts that have hits, with those hits.
     shared_synonyms: the names that several concepts have, the most frequent first.
-    distrusted: the junk forms that the text has and that are not hits, the most frequent first.
+    set_aside: the forms that match and are not hits, the most frequent first.
+    branches: the hits by top-level branch, if the terms have a hierarchy.
+    overlapping_hits: the nested and coordinated hits, which no other count includes.
     """
 
     documents: int
@@ -149,7 +159,14 @@ class Audit:
     near_misses: list[NearMiss]
     examples: list[tuple[str, list[Hit]]]
     shared_synonyms: list[SharedSynonym] = field(default_factory=list)
-    distrusted: list[TermUse] = field(default_factory=list)
+    set_aside: list[TermUse] = field(default_factory=list)
+    branches: list[BranchHits] = field(default_factory=list)
+    overlapping_hits: int = 0
+
+    @property
+    def distrusted(self) -> list[TermUse]:
+        """Those of `set_aside` that are junk or everyday words."""
+        return [use for use in self.set_aside if use.ordinary]
 
     @property
     def ordinary(self) -> list[TermUse]:
@@ -164,70 +181,79 @@ class Audit:
         return [(name, self.hits[name], used[name], unused[name]) for name in sorted(used | unused)]
 
 
-def audit_terms(texts: Iterable[str], matcher: TermMatcher, ordinary: OrdinaryWords) -> Audit:
-    """Match the texts, and collect the findings."""
+def audit_terms(
+    texts: Iterable[str],
+    find: Callable[[str], Found],
+    matcher: TermMatcher,
+    hierarchy: Hierarchy,
+) -> Audit:
+    """Collect the findings. `find` is that of the ruler which holds the matcher."""
+    ordinary, documents, overlapping = OrdinaryWords(matcher.rules.lang), 0, Counter[Term]()
     finder = _NearMissFinder(matcher.terms, ordinary.lang, matcher.rules.ignored_capitals)
-    junk, documents, ambiguous = _DistrustedCounter(matcher), 0, 0
-    by_label: Counter[str] = Counter()
-    uses: dict[Term, TermUse] = {}
-    spellings: defaultdict[Term, Counter[str]] = defaultdict(Counter)
+    counted, set_aside = _HitCounter(), dict[tuple[str, str, str], TermUse]()
     examples: list[tuple[str, list[Hit]]] = []
     for text in texts:
         documents += 1
-        hits = leftmost_longest(matcher.candidates(text))
-        finder.read(text, hits + junk.read(text))
-        if hits and len(examples) < _EXAMPLES:
-            examples.append((text, hits))
-        for hit in hits:
-            ambiguous += hit.is_ambiguous
-            for term in hit.terms:
-                by_label[term.label] += not hit.is_ambiguous
-                use = uses.get(term) or uses.setdefault(term, TermUse(term))
-                use.count(text, hit)
-                spellings[term][text[hit.start : hit.end]] += 1
-    misses = finder.near_misses()
+        found = find(text)
+        counted.read(text, found)
+        overlapping.update(hit.terms[0] for hit in found.overlapping if not hit.is_ambiguous)
+        for hit, reason in found.set_aside:
+            written = " ".join(text[hit.start : hit.end].split())
+            form = usual_form(spelling(written))
+            # The name of a concept that is left out is a hit of every label.
+            for term in [hit.terms[0]._replace(label="")] if reason == LEFT_OUT else hit.terms:
+                # A variant goes by its own text, so that blocking it spares its term.
+                is_listed = spelling(term.text).lower() == form.lower()
+                use = TermUse(term if is_listed else term._replace(text=written), reason=reason)
+                set_aside.setdefault((term.label, form, reason), use).count(text, hit)
+        finder.read(text, [*found.hits, *found.overlapping, *(hit for hit, _ in found.set_aside)])
+        if found.hits and len(examples) < _EXAMPLES:
+            examples.append((text, found.hits))
+    misses, uses = finder.near_misses(), counted.uses
     lower = {m.term: m.times for m in misses if m.difference == "case" and m.text.islower()}
-    for term, use in uses.items():
-        [(written, _)] = spellings[term].most_common(1)
-        use.ordinary = ordinary.reason(written, use.hits, lower.get(term, 0))
+    for term, spellings in counted.spellings.items():
+        [(written, _)] = spellings.most_common(1)
+        uses[term].ordinary = ordinary.reason(written, uses[term].hits, lower.get(term, 0))
+    for use in set_aside.values():
+        if use.reason not in NEGATIVE_REASONS:
+            use.ordinary = f"{use.reason}; not taken as a hit"
     # `who` is no missed mention of WHO.
     misses = [m for m in misses if m.term.text.islower() or not ordinary.is_everyday(m.text)]
     return Audit(
         documents=documents,
-        hits=by_label,
-        ambiguous_hits=ambiguous,
+        hits=counted.by_label,
+        ambiguous_hits=counted.ambiguous,
         used=_frequent_first(uses.values()),
         conflicts=matcher.conflicts(),
-        unused=[term for term in matcher.terms if term not in uses],
+        unused=[term for term in matcher.terms if term not in uses and term not in overlapping],
         near_misses=misses,
         examples=examples,
         shared_synonyms=_shared_synonyms(matcher.terms, uses.values()),
-        distrusted=_frequent_first(junk.uses.values()),
+        set_aside=_frequent_first(set_aside.values()),
+        branches=hits_by_branch(counted.by_concept, hierarchy),
+        overlapping_hits=overlapping.total(),
     )
 
 
-class _DistrustedCounter:
-    """Counts the hits that a matcher would have if it distrusted nothing."""
+class _HitCounter:
+    """Counts flat hits by label, by term and by (concept id, text)."""
 
-    def __init__(self, matcher: TermMatcher) -> None:
-        self.uses: dict[tuple[str, str], TermUse] = {}
-        self._reasons = matcher.rules.distrusted
-        self._trusting = matcher.with_rules(replace(matcher.rules, distrusted={}))
+    def __init__(self) -> None:
+        self.ambiguous, self.by_label = 0, Counter[str]()
+        self.by_concept = Counter[tuple[str, str]]()
+        self.uses: dict[Term, TermUse] = {}
+        self.spellings: defaultdict[Term, Counter[str]] = defaultdict(Counter)
 
-    def read(self, text: str) -> list[Hit]:
-        found = []
-        for hit in leftmost_longest(self._trusting.candidates(text)) if self._reasons else ():
+    def read(self, text: str, found: Found) -> None:
+        for hit in found.hits:
             written = text[hit.start : hit.end]
-            form = usual_form(spelling(written))
+            self.ambiguous += hit.is_ambiguous
+            self.by_concept.update({(term.id, written) for term in hit.terms})
             for term in hit.terms:
-                if not term.confirmed and (reason := self._reasons.get(term.label, {}).get(form)):
-                    # A junk variant goes by its own text, so that blocking it spares its term.
-                    is_listed = spelling(term.text).lower() == form.lower()
-                    use = TermUse(term if is_listed else term._replace(text=written))
-                    use.ordinary = f"{reason}; not taken as a hit"
-                    self.uses.setdefault((term.label, form), use).count(text, hit)
-                    found.append(hit)
-        return found
+                self.by_label[term.label] += not hit.is_ambiguous
+                (self.uses.get(term) or self.uses.setdefault(term, TermUse(term))).count(text, hit)
+                if hit[:2] not in found.abbreviated:  # a short form is no spelling of its term
+                    self.spellings[term][written] += 1
 
 
 def _frequent_first(uses: Iterable[TermUse]) -> list[TermUse]:

@@ -1,10 +1,14 @@
+import json
+import re
+from collections import Counter
+
 import pytest
+import spacy
 
 import spacy_pu
 from spacy_pu.ner.reports import write_audit_report
 from spacy_pu.terms.audit import audit_terms
-from spacy_pu.terms.matcher import TermMatcher
-from spacy_pu.terms.ordinary_words import OrdinaryWords
+from spacy_pu.terms.formats.patterns import term_to_pattern
 from spacy_pu.terms.term import Term
 
 CORPUS = """Zorbamycin may lead to marsh-fever, or it may not.
@@ -54,16 +58,20 @@ def test_the_suggested_block_list_acts_on_labelling(cli, inputs, tmp_path):
     assert +counts.entities == {"DRUG": 2, "GENE": 1, "ILL": 2}
 
 
-def audit_of(text, terms, **rules):
-    matcher = TermMatcher(**rules)
-    matcher.add(terms)
-    return audit_terms([text], matcher, OrdinaryWords("en"))
+def audit_of(text, terms, distrusted=None, **settings):
+    settings = {"case": "smart", "plurals": False, "variants": False} | settings
+    ruler = spacy.blank("en").add_pipe("distant_ruler", config=settings)
+    ruler.add_patterns(map(term_to_pattern, terms))
+    ruler.distrust(distrusted or {})
+    return audit_terms([text], ruler.find, ruler.matcher, ruler.hierarchy)
 
 
 def test_a_synonym_of_several_concepts_is_reported(tmp_path):
     names = {"D1": ["multiple sclerosis", "MS", "ague"], "D2": ["mitral stenosis", "MS", "Ague"]}
     terms = [Term(text, "ILL", concept) for concept, texts in names.items() for text in texts]
-    audit = audit_of("MS is MS.", [*terms, Term("ms", "UNIT", "U1"), Term("MS", "ILL")])
+    audit = audit_of(
+        "MS is MS.", [*terms, Term("ms", "UNIT", "U1"), Term("MS", "ILL")], trust_hits=True
+    )
     concepts = {"D1": "multiple sclerosis", "D2": "mitral stenosis"}
     assert [(one.text, one.hits, one.concepts) for one in audit.shared_synonyms] == [
         ("MS", 2, concepts),
@@ -104,3 +112,40 @@ def test_distrusted_forms_are_counted_among_the_ordinary_words():
     assert [use.term.text for use in audit.used] == ["lead", "de novo ague"]
     assert audit.hits == {"X": 3}
     assert not audit.near_misses
+
+
+@pytest.fixture
+def ontology(write):
+    """A root with fevers, rashes and kinds of onset, and a text that has some of each."""
+    stanza = "[Term]\nid: T:{}\nname: {}\nis_a: T:{}\n".format
+    stanzas = ["[Term]\nid: T:0\nname: ailment\n"]
+    for kind in ("fever", "rash", "onset"):
+        stanzas.append(stanza(kind, kind, 0))
+        stanzas += [stanza(f"{a}-{kind}", f"{a} {kind}", kind) for a in ("marsh", "reed", "moor")]
+    stanzas.append(stanza("at", "alder typhus", "fever") + 'synonym: "AT" EXACT []\n')
+    lines = [
+        "Marsh fever and reed fever had a moor onset.",
+        "Marsh fever, a reed rash.",
+        "AT rose.",
+    ]
+    return write("c.txt", "\n".join(lines)), f"ILL={write('t.obo', chr(10).join(stanzas))}"
+
+
+def test_hits_by_branch_show_what_to_type(cli, ontology, tmp_path):
+    out = cli("audit", ontology[0], "--terms", ontology[1], "--report", tmp_path / "a.html").out
+    assert re.search(r"T:fever +fever +3 +2 +marsh fever; reed fever", out)
+    assert "--skip-branch T:fever" in out
+    assert "--skip-branch T:onset" in (tmp_path / "a.html").read_text("utf-8")
+    below = spacy_pu.audit(*ontology, branches=["T:fever"]).branches
+    assert [(one.id, one.hits) for one in below] == [("T:marsh-fever", 2), ("T:reed-fever", 1)]
+
+
+def test_its_hits_are_those_of_label_and_it_says_why_others_are_not(ontology, tmp_path):
+    audit = spacy_pu.audit(*ontology, skip_branches=["T:onset"])
+    spacy_pu.label(*ontology, tmp_path / "out.jsonl", skip_branches=["T:onset"])
+    records = list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines()))
+    labelled = Counter(span["id"] for record in records for span in record["spans"])
+    assert {use.term.id: use.hits for use in audit.used} == labelled
+    assert audit.overlapping_hits == sum(len(record["overlapping"]) for record in records)
+    reasons = {use.term.text: use.reason for use in audit.set_aside}
+    assert "left out" in reasons["moor onset"] and "acronym" in reasons["AT"]
