@@ -4,12 +4,14 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
 import spacy
 
 import spacy_pu
+from spacy_pu.ner.formats.tagged_text import TaggedText
 from tests import toy
 
 
@@ -48,7 +50,24 @@ PRIVATE = [
     "vuxwez",
     UNLISTED,
 ]
+LEFT_OUT = toy.names("DRUG")[-2]
 TEXTS = [text for text, _ in toy.sentences(40, seed=5)] + [f"They took {UNLISTED} in vuxwezburg ."]
+
+
+def write_ontology(path):
+    """The toy list with a branch for each label, and one more drug outside them."""
+    concepts = [(f"T:{label}", f"Any {label}", "T:0") for label in toy.ENDINGS]
+    concepts += [(f"T:{n}", n, f"T:{label}") for label in toy.ENDINGS for n in toy.listed(label)]
+    stanza = "[Term]\nid: {}\nname: {}\nis_a: {}\n\n".format
+    stanzas = (stanza(*concept) for concept in [*concepts, ("T:1", LEFT_OUT, "T:0")])
+    path.write_text("".join(stanzas) + "[Term]\nid: T:0\nname: Thing\n")
+    return path
+
+
+def assert_keeps_its_concepts(nlp):
+    listed = toy.listed("DRUG")[0]
+    [entity] = nlp(f"They took {listed} and {LEFT_OUT} .").ents
+    assert (entity.id_, list(entity._.concept_ancestors)) == (f"T:{listed}", ["T:DRUG", "T:0"])
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +81,11 @@ def private_model(tmp_path_factory, files, encoder):
     marked.write_text("term,label,decision\nvuxwezburg,CITY,no")
     encoder = str(shutil.copytree(encoder, folder / "encoder"))
     with pytest.warns(spacy_pu.InputWarning, match="distrusted.*5550123"):
-        spacy_pu.train(corpus, [files.terms, marked], model, encoder=encoder, annotations=annotated)
+        terms = [write_ontology(folder / "terms.obo"), marked]
+        branches = [f"{label}=T:{label}" for label in toy.ENDINGS]
+        spacy_pu.train(
+            corpus, terms, model, encoder=encoder, annotations=annotated, branches=branches
+        )
     for name in ("notes.txt", "README.md", "pu_ner/.notes", "vocab/old/strings.json"):
         (model / name).parent.mkdir(exist_ok=True)
         (model / name).write_text("Merger plans")
@@ -83,13 +106,24 @@ def assert_packaged_without_a_leak(model, tmp_path):
             assert not [text for text in PRIVATE + paths if text.lower().encode() in content], name
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     installed = tmp_path / "site" / "en_toy" / "en_toy-0.1.0"
+    pipelines = [spacy.load(one) for one in (model, installed)]
     outputs = [
-        [(doc.to_json(), [e._.pu_score for e in doc.ents]) for doc in spacy.load(one).pipe(TEXTS)]
-        for one in (model, installed)
+        [(doc.to_json(), TaggedText.from_doc(doc)) for doc in nlp.pipe(TEXTS)] for nlp in pipelines
     ]
     assert outputs[0] == outputs[1]
-    assert any(scores for _, scores in outputs[0])
+    assert any(tagged.spans for _, tagged in outputs[0])
+    assert_keeps_its_concepts(pipelines[1])
+    assert "branches" not in pipelines[1].meta["spacy_pu"]
     return installed
+
+
+def test_training_counts_hits_by_branch(private_model):
+    words = (private_model.parent / "corpus.txt").read_text().split()
+    counts = Counter(f"T:{w}" for w in words if w in {*toy.listed("DRUG"), *toy.listed("CITY")})
+    branches = json.loads((private_model / "meta.json").read_text())["spacy_pu"]["branches"]
+    assert {row["id"]: row["hits"] for row in branches} == counts
+    report = (private_model / "report.html").read_text(encoding="utf-8")
+    assert f"--skip-branch {max(counts)}" in report and "With a guess only" in report
 
 
 def test_a_wheel_holds_nothing_private_even_when_built_inside_the_folder(
@@ -101,11 +135,13 @@ def test_a_wheel_holds_nothing_private_even_when_built_inside_the_folder(
     assert (installed / "LICENSE").read_text() == "For research only"
 
 
-def test_nor_does_that_of_a_reviewed_and_exported_pipeline(private_model, tmp_path):
+def test_nor_does_that_of_a_retrained_and_exported_pipeline(private_model, tmp_path, monkeypatch):
+    monkeypatch.setattr("spacy_pu.ner.review.retraining.REPLAY_WORDS", 300)
     reviewed = shutil.copytree(private_model, tmp_path / "reviewed")
     assert spacy.load(reviewed)(TEXTS[-1]).ents
     with spacy_pu.ModelReview(reviewed) as review:
         review.decide_term(UNLISTED, "DRUG", "reject")
+        review.retrain()
     assert not spacy.load(assert_packaged_without_a_leak(reviewed, reviewed))(TEXTS[-1]).ents
     spacy_pu.export(reviewed, tmp_path / "fast")
     assert_packaged_without_a_leak(tmp_path / "fast", tmp_path)
