@@ -13,6 +13,7 @@ from spacy_pu.defaults import TRAINING_MINUTES
 from spacy_pu.io.files import PathLike
 
 Case = Literal["auto", "smart", "exact", "fold"]
+Synonyms = Literal["exact", "safe", "all"]
 Result = TypeVar("Result")
 
 
@@ -28,10 +29,12 @@ class Options:
     block: PathLike | None = None
     branches: Sequence[str] | None = None
     skip_branches: Sequence[str] | None = None
+    synonyms: Synonyms = "safe"
     term_column: str | None = None
     id_column: str | None = None
     synonym_columns: Sequence[str] | None = None
     label_column: str | None = None
+    parent_column: str | None = None
     # Matching terms
     case: Case = "auto"
     plurals: bool | None = None
@@ -57,10 +60,10 @@ class Options:
 DEFAULTS = Options()
 
 FILES = ("encoding", "overwrite")
-COLUMNS = ("term_column", "id_column", "synonym_columns", "label_column")
+COLUMNS = ("term_column", "id_column", "synonym_columns", "label_column", "parent_column")
 MATCHING = ("case", "plurals", "variants", "abbreviations", "trust_hits")
-BRANCHES = ("branches", "skip_branches")
-READING_TERMS = ("block", *BRANCHES, *COLUMNS)
+SELECTION = ("branches", "skip_branches", "synonyms")
+READING_TERMS = ("block", *SELECTION, *COLUMNS)
 TERMS = (*READING_TERMS, *MATCHING, "lang")
 SHARDING = ("n_process", "ray_address", "strict")
 

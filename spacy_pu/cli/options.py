@@ -7,15 +7,15 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from spacy_pu.defaults import LARGER_ENCODER_MINUTES, MULTILINGUAL_NER_ENCODER, NER_ENCODER
-from spacy_pu.options import Case, declare_options
+from spacy_pu.options import Case, Synonyms, declare_options
 
 CORPUS_HELP = (
     "Raw text: .txt, .jsonl, tables, RIS, nbib, CoNLL, PubTator, BioC or .spacy files, gzipped or "
     "not, or folders. Labels in it are ignored."
 )
 TERMS_HELP = (
-    "A table of terms, LABEL.txt or a folder of them, JSONL patterns, OBO, OWL, SKOS or "
-    "MRCONSO.RRF. LABEL=FILE gives a whole file one label. Repeatable."
+    "A table of terms, LABEL.txt or a folder of them, JSONL patterns, OBO, OWL, SKOS, MeSH, "
+    "RF2 or MRCONSO.RRF. LABEL=FILE gives a whole file one label. Repeatable."
 )
 
 Corpus = Annotated[list[Path], Argument(help=CORPUS_HELP)]
@@ -65,12 +65,18 @@ _SHARED = {
         "--skip-branch",
         metavar="ID",
     ),
+    "synonyms": _option(
+        Synonyms,
+        "Which of an ontology's synonyms to keep. safe: the exact ones, and those of the broad, "
+        "narrow and related ones that are unlikely to mean something else.",
+    ),
     "term_column": _option(str | None, f"A table's column of preferred names, {_COLUMN}."),
     "id_column": _option(str | None, f"Its column of concept ids, {_COLUMN}."),
     "synonym_columns": _option(
         list[str] | None, f"A column of synonyms, {_COLUMN}. Repeatable.", "--synonym-column"
     ),
     "label_column": _option(str | None, f"Its column of labels, {_COLUMN}."),
+    "parent_column": _option(str | None, f"Its column of parents' ids or names, {_COLUMN}."),
     "case": _option(
         Case,
         "smart: a term's capitals must match, and its lowercase letters match either case. "

@@ -9,7 +9,7 @@ from typer import Argument, Option, echo
 import spacy_pu
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_branches, print_table
-from spacy_pu.options import AUDIT, BRANCHES, COLUMNS, FILES
+from spacy_pu.options import AUDIT, COLUMNS, FILES, SELECTION
 
 if TYPE_CHECKING:
     from spacy_pu.terms.audit import Audit
@@ -69,7 +69,7 @@ def _print_audit(found: "Audit") -> None:
             print_table(header, rows[:_ROWS_SHOWN])
 
 
-@options.shared(*BRANCHES, *COLUMNS, *FILES)
+@options.shared(*SELECTION, *COLUMNS, *FILES)
 def convert_terms(
     terms: Annotated[list[Path], Argument(help=options.TERMS_HELP)],
     output: options.TableOutput,

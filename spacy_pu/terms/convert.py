@@ -8,11 +8,14 @@ from pathlib import Path
 from spacy_pu.io.files import PathLike, Paths
 from spacy_pu.io.output import reserved, staged
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
-from spacy_pu.options import BRANCHES, COLUMNS, FILES, Options, takes_options
+from spacy_pu.options import COLUMNS, FILES, SELECTION, Options, takes_options
+from spacy_pu.terms.formats.cells import joined_ids
 from spacy_pu.terms.formats.concepts import Selection
 from spacy_pu.terms.formats.tables import decision_on
+from spacy_pu.terms.hierarchy import Edges
 from spacy_pu.terms.read import read_terminology, term_files
 from spacy_pu.terms.term import Term
+from spacy_pu.terms.terminology import Terminology, as_list
 
 TERM_TABLE_HEADER = ("term", "label", "id", "case rule", "decision")
 
@@ -22,7 +25,7 @@ def term_row(term: Term) -> list[str]:
     return [term.text, term.label, term.id, term.case, decision_on(term)]
 
 
-@takes_options(*BRANCHES, *COLUMNS, *FILES)
+@takes_options(*SELECTION, *COLUMNS, *FILES)
 def convert_terms(
     terms: Paths,
     output: PathLike,
@@ -38,17 +41,40 @@ def convert_terms(
 
     `umls_types` maps semantic types to labels, and `mesh_trees` the starts of tree numbers.
     """
-    output, counts = Path(output), Counter[str]()
     trees = [f"{label}={start}".lstrip("=") for start, label in (mesh_trees or {}).items()]
-    options = replace(options, branches=[*trees, *(options.branches or ())])
-    wanted = Selection(lang, umls_language, umls_sources, umls_types or {})
+    options = replace(options, branches=[*trees, *as_list(options.branches)])
+    wanted, output = Selection(lang, umls_language, umls_sources, umls_types or {}), Path(output)
+    with reserved(output, TABLE_SUFFIXES, options.overwrite, term_files(terms)):
+        terminology = read_terminology(terms, options, wanted)
+        with staged(output) as draft:
+            write_table(draft, *_table(terminology))
+    counts = Counter(dict.fromkeys((term.label for term in terminology.terms), 0))
+    counts.update(term.label for term in terminology.terms if not term.rejected)
+    return counts
+
+
+def _table(terminology: Terminology) -> tuple[list[str], Iterator[list[str]]]:
+    """The header and the rows. A concept's first row has its facts."""
+    terms, _, hierarchy = terminology
+    alternates: Edges = {}
+    for old, concept in hierarchy.current_ids.items():
+        alternates.setdefault(concept, []).append(old)
+    facts = {"parents": hierarchy.parents, "part of": hierarchy.wholes}
+    facts |= {"tree numbers": hierarchy.tree_numbers, "xrefs": hierarchy.xrefs}
+    facts = {
+        name: edges for name, edges in (facts | {"alternate ids": alternates}).items() if edges
+    }
+    kinds = ["synonym kind"] * any(term.kind for term in terms)
+
+    def cells(concept: str) -> list[str]:
+        return [joined_ids(edges.get(concept, [])) for edges in facts.values()]
 
     def rows() -> Iterator[list[str]]:
-        for term in read_terminology(terms, options, wanted).terms:
-            counts[term.label] += not term.rejected
-            yield term_row(term)
+        written = set()
+        for term in terms:
+            own = cells("" if term.id in written else term.id)
+            if facts:
+                written.add(term.id)
+            yield [*term_row(term), *[term.kind] * len(kinds), *own]
 
-    inputs = term_files(terms)
-    with reserved(output, TABLE_SUFFIXES, options.overwrite, inputs), staged(output) as draft:
-        write_table(draft, TERM_TABLE_HEADER, rows())
-    return counts
+    return [*TERM_TABLE_HEADER, *kinds, *facts], rows()

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, Self
 
 Edges = dict[str, list[str]]
@@ -87,31 +87,34 @@ class Hierarchy:
 
     def ancestors(self, concept: str, *, parts: bool = False) -> list[str]:
         """Every concept above this one, the nearest first."""
-        if numbers := self.tree_numbers.get(concept):
-            steps = sorted((step, above) for n in numbers for step, above in enumerate(_above(n)))
-            found = (self._numbered.get(number, concept) for _, number in steps)
-            return list(dict.fromkeys([concept, *found]))[1:]
         order, seen = [concept], {concept}
+        entered = {concept}  # those that were not reached through tree numbers
         for one in order:
+            stated = self.parents.get(one, []) + (self.wholes.get(one, []) if parts else [])
             if one in self.tree_numbers:
-                above = self.ancestors(one)
-            else:
-                above = self.parents.get(one, []) + (self.wholes.get(one, []) if parts else [])
-            order += (new := [other for other in above if other not in seen])
-            seen.update(new)
+                stated = [other for other in stated if other not in self.tree_numbers]
+            entered.update(stated)
+            for other in [*(self._numbered_above(one) if one in entered else ()), *stated]:
+                if other not in seen:
+                    seen.add(other)
+                    order.append(other)
         return order[1:]
 
     def descendants(self, concept: str, *, parts: bool = False) -> list[str]:
         """Every concept below this one."""
-        return list(self._below(concept, parts))
+        return list(self._reach([concept], parts))[1:]
 
     def descendant_count(self, concept: str, limit: int | None = None) -> int:
         """Count the kinds of a concept, up to `limit`, which also bounds the time."""
-        return sum(1 for _ in islice(self._below(concept, False), limit))
+        return sum(1 for _ in islice(self._reach([concept], False), 1, limit and limit + 1))
+
+    def with_descendants(self, concepts: Iterable[str]) -> list[str]:
+        """These concepts and all their kinds, each once."""
+        return list(self._reach(concepts, False))
 
     def under_tree_number(self, start: str) -> list[str]:
         """The concepts at and below a tree number, or whose number starts so, like C or C0."""
-        return list(self._reach(self._numbered_from(start), parts=False))
+        return list(self._reach(self._numbered_from(start), False, whole_trees=False))
 
     def top_branches(self, concept: str) -> list[str]:
         """Those of `top_level` that a concept is in. It is in none if it lies above them."""
@@ -141,21 +144,31 @@ class Hierarchy:
                 break
             yield self._numbered[numbers[at]]
 
-    def _below(self, concept: str, parts: bool) -> Iterator[str]:
-        numbered = map(self._numbered_from, self.tree_numbers.get(concept, ()))
-        return islice(self._reach(chain([concept], *numbered), parts), 1, None)
+    def _numbered_above(self, concept: str) -> list[str]:
+        numbers = self.tree_numbers.get(concept, ())
+        steps = sorted((step, above) for n in numbers for step, above in enumerate(_above(n)))
+        return [self._numbered[number] for _, number in steps if number in self._numbered]
 
-    def _reach(self, starts: Iterable[str], parts: bool) -> Iterator[str]:
-        """Yield the starts and, breadth first, the concepts with no tree number below them."""
-        queue, seen = [starts], set()
-        for concepts in queue:
+    def _reach(
+        self, starts: Iterable[str], parts: bool, *, whole_trees: bool = True
+    ) -> Iterator[str]:
+        """Yield the starts and all below them, breadth first.
+
+        whole_trees: whether to go down from every tree number of the starts.
+        """
+        queue, seen, trees = [(starts, whole_trees)], set(), self.tree_numbers
+        for concepts, is_entry in queue:
             for concept in concepts:
-                if concept not in seen:
-                    seen.add(concept)
-                    yield concept
-                    for edges in (self.children, self.parts) if parts else (self.children,):
-                        if below := edges.get(concept):
-                            queue.append(one for one in below if one not in self.tree_numbers)
+                if concept in seen:
+                    continue
+                seen.add(concept)
+                yield concept
+                if is_entry:
+                    queue += [(self._numbered_from(n), False) for n in trees.get(concept, ())]
+                for edges in (self.children, self.parts) if parts else (self.children,):
+                    if below := edges.get(concept):
+                        unnumbered = (one for one in below if one not in trees)
+                        queue.append((unnumbered if concept in trees else below, True))
 
 
 def parents_in_tree(tree_numbers: Edges) -> Edges:

@@ -6,20 +6,22 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple
 from pathlib import Path
+from typing import get_args
 
 from spacy_pu.errors import InputError, InputWarning, warn
 from spacy_pu.io import limits
 from spacy_pu.io.files import PathLike, Paths, as_paths, files_with_suffixes
 from spacy_pu.io.tables import column_key
-from spacy_pu.options import COLUMNS, DEFAULTS, Options
+from spacy_pu.options import COLUMNS, DEFAULTS, Options, Synonyms
+from spacy_pu.terms.facts import Facts
 from spacy_pu.terms.formats.columns import TermColumns
-from spacy_pu.terms.formats.concepts import Fact, Selection
+from spacy_pu.terms.formats.concepts import EDGE_RELATIONS, Fact, Selection
 from spacy_pu.terms.formats.detect import FORMS, has_own_reader, open_source, read_source
 from spacy_pu.terms.formats.headers import table_with_known_header, table_with_named_columns
 from spacy_pu.terms.formats.lists import is_bar_dictionary, separator_of
 from spacy_pu.terms.rejections import unblocked
 from spacy_pu.terms.term import Term
-from spacy_pu.terms.terminology import GraphBuilder, Terminology, TermList, assemble
+from spacy_pu.terms.terminology import Terminology, TermList, assemble
 
 __all__ = ["TermColumns", "read_terminology", "read_terms", "term_files"]
 
@@ -39,18 +41,18 @@ def read_terms(
     *,
     branches: Sequence[str] | None = None,
     skip_branches: Sequence[str] | None = None,
+    synonyms: Synonyms = "safe",
     lang: str | None = None,
     encoding: str | None = None,
 ) -> list[Term]:
-    """Read term lists, without the terms in the file `block`, whose case is ignored.
+    """Read term lists, without the terms in the file `block`, in any of their variants.
 
     The first term with an id is that concept's preferred name. `lang` chooses among the
     languages of an OWL or SKOS file.
     """
     given = dict(zip(COLUMNS, astuple(columns or TermColumns()), strict=True))
-    options = Options(
-        block=block, branches=branches, skip_branches=skip_branches, encoding=encoding, **given
-    )
+    given |= {"branches": branches, "skip_branches": skip_branches, "synonyms": synonyms}
+    options = Options(block=block, encoding=encoding, **given)
     return read_terminology(sources, options, Selection(lang)).terms
 
 
@@ -58,6 +60,9 @@ def read_terminology(
     sources: Paths, options: Options = DEFAULTS, wanted: Selection | None = None
 ) -> Terminology:
     """Read term lists as one terminology. One written as LABEL=PATH gives its terms that label."""
+    if options.synonyms not in get_args(Synonyms):
+        cause = f"There is no choice of synonyms {options.synonyms!r}."
+        raise InputError(cause, "Give exact, safe or all.")
     wanted, encoding = wanted or Selection(), options.encoding
     files = [
         (label, path)
@@ -66,13 +71,16 @@ def read_terminology(
     ]
     columns = TermColumns(*options.select(*COLUMNS).values())
     columns_of = _assign_columns([path for _, path in files], columns, encoding)
-    graph, lists = GraphBuilder(), []
+    facts, lists = Facts(), []
     for label, path in files:
         source, given = open_source(path, encoding), columns_of.get(path, TermColumns())
-        lists.append(term_list := TermList(path, []))
+        lists.append(term_list := TermList(path))
         for line, item in read_source(source, label, wanted, given):
             if isinstance(item, Fact):
-                graph.add(item, term_list)
+                facts.add(item)
+                term_list.has_edges |= item.relation in EDGE_RELATIONS
+                if item.relation == "ontology":
+                    term_list.ontology = item.value
             elif isinstance(item, Counter):
                 term_list.left_out += item
             elif len(item.text) > limits.MAX_TERM_CHARACTERS:
@@ -81,10 +89,10 @@ def read_terminology(
                 term_list.terms.append(Term(item.text, label, *item[2:]))
             else:
                 term_list.terms.append(item)
-        if not (term_list.terms or term_list.has_edges):
+        if not term_list.terms:
             remedy = f"{FORMS} In a table with decisions, only marked rows count."
             raise InputError("There are no terms here.", remedy, path)
-    terminology = assemble(lists, graph, options)
+    terminology = assemble(lists, facts, options, wanted.lang or options.lang)
     _warn_of_similar_labels({term.label for term in terminology.terms})
     if options.block is None:
         return terminology

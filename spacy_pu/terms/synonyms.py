@@ -1,22 +1,58 @@
 """Choosing the broad, narrow and related synonyms that are safe to tag."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
+from spacy_pu.options import Synonyms
+from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.term import Term
+from spacy_pu.terms.variants import variant_key
+
+MAX_FREQUENCY = 10**-5.5  # of a word in general text: about the 15,000 commonest are above it
+MAX_OTHER_CONCEPTS = 2  # that have a one-word synonym inside their names
+
+_WORD = re.compile(r"[^\W_]+")
 
 
-def synonym_test(terms: Sequence[Term], excluded: Sequence[Term]) -> Callable[[Term], bool]:
-    """Return a test that fails the inexact synonyms that may well mean something else."""
+def chosen_synonyms(
+    terms: Sequence[Term], excluded: Iterable[Term], choice: Synonyms, lang: str
+) -> tuple[set[Term], set[Term]]:
+    """Split the inexact synonyms into those to tag and those that only `all` would tag.
+
+    Neither has a synonym that is some concept's exact name. `safe` also drops one that several
+    concepts share, and a single word that is broad, is common, or is part of many other names.
+    """
     inexact = [term for term in terms if term.kind]
     if not inexact:
-        return bool
+        return set(), set()
     exact = {term.text.casefold() for term in chain(terms, excluded) if not term.kind}
-    uses = Counter(text for text, _ in {(term.text.casefold(), term.id) for term in inexact})
+    free = {term for term in inexact if term.text.casefold() not in exact}
+    if choice != "safe":
+        return (free, set()) if choice == "all" else (set(), free)
+    uses = Counter(text for text, _ in {(term.text.casefold(), term.id) for term in free})
+    words = {text for text in uses if _WORD.fullmatch(text)}
+    holders, ordinary = _concepts_by_word(terms, words), OrdinaryWords(lang)
 
     def is_safe(term: Term) -> bool:
         text = term.text.casefold()
-        return text not in exact and uses[text] == 1 and term.kind != "broad" and " " in text
+        if text not in words:
+            return uses[text] == 1
+        frequency = max(ordinary.frequency(text), ordinary.frequency(variant_key(text)))
+        others = len(holders[text]) - (term.id in holders[text])
+        is_specific = frequency < MAX_FREQUENCY and others <= MAX_OTHER_CONCEPTS
+        return uses[text] == 1 and term.kind != "broad" and is_specific
 
-    return is_safe
+    safe = set(filter(is_safe, free))
+    return safe, free - safe
+
+
+def _concepts_by_word(terms: Iterable[Term], words: set[str]) -> defaultdict[str, set[str]]:
+    """The concepts that have each of these words in an exact name."""
+    concepts = defaultdict(set)
+    for term in terms if words else ():
+        if not term.kind:
+            for word in words.intersection(_WORD.findall(term.text.casefold())):
+                concepts[word].add(term.id)
+    return concepts

@@ -1,7 +1,7 @@
 """Joining what the files hold into one terminology: its graph, its terms and their labels."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,12 +9,16 @@ from typing import NamedTuple
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import suffix_of, without_gz
 from spacy_pu.options import Options
-from spacy_pu.terms.branches import BranchFinder, branch_labels, heads, top_level
-from spacy_pu.terms.formats.concepts import Fact, id_prefix
-from spacy_pu.terms.formats.mesh import CATEGORIES, is_mesh_id
-from spacy_pu.terms.hierarchy import Edges, Hierarchy, parents_in_tree
-from spacy_pu.terms.synonyms import synonym_test
+from spacy_pu.terms.borrowed import borrowed_classes
+from spacy_pu.terms.branches import Branch, BranchFinder, branch_labels, heads, top_level
+from spacy_pu.terms.facts import Facts
+from spacy_pu.terms.formats.concepts import id_prefix
+from spacy_pu.terms.hierarchy import Hierarchy
+from spacy_pu.terms.synonyms import chosen_synonyms
 from spacy_pu.terms.term import Term
+
+_PREFIXES_SHOWN = 8
+_MAX_ROW_NUMBER_DIGITS = 5
 
 
 class Terminology(NamedTuple):
@@ -27,77 +31,35 @@ class Terminology(NamedTuple):
 
 @dataclass
 class TermList:
-    """The terms of one file. Their labels are empty where the file gives none."""
+    """The terms of one file. Their labels are empty where the file gives none.
+
+    ontology: the name that an ontology gives itself, which may be "". Other files have None.
+    """
 
     path: Path
-    terms: list[Term]
+    terms: list[Term] = field(default_factory=list)
     has_edges: bool = False
+    ontology: str | None = None
     borrowed: set[str] = field(default_factory=set)
     left_out: Counter[str] = field(default_factory=Counter)
 
-
-class GraphBuilder:
-    """Collects facts about concepts."""
-
-    def __init__(self) -> None:
-        self._values: defaultdict[str, Edges] = defaultdict(dict)
-
-    def add(self, fact: Fact, source: TermList) -> None:
-        """Note a fact that this file states."""
-        concept, relation, value = fact
-        if relation == "borrowed":
-            source.borrowed.add(concept)
-        elif concept and value and (value != concept or relation == "tree number"):
-            self._values[relation].setdefault(concept, []).append(value)
-            source.has_edges |= relation in ("parent", "whole", "tree number")
-
-    def build(self, terms: Iterable[Term]) -> Hierarchy:
-        """Return the graph, in which each concept is named by its first term."""
-        values = self._values
-        if not values:
-            return Hierarchy()
-        for edges in values.values():
-            edges |= {key: list(dict.fromkeys(own)) for key, own in edges.items() if len(own) > 1}
-        names: dict[str, str] = {}
-        for term in terms:
-            if term.id and not term.rejected:
-                names.setdefault(term.id, term.text)
-        names = {concept: own[0] for concept, own in values["name"].items()} | names
-        trees = values["tree number"]
-        if any(map(is_mesh_id, trees)):
-            names = CATEGORIES | names
-        alternates = values["alternate"].items()
-        current = {old: new for new, olds in alternates for old in olds if old not in names}
-        stated = Hierarchy(values["parent"], values["whole"], names, values["xref"], current, trees)
-        return stated | Hierarchy(parents_in_tree(trees)) if trees else stated
+    @property
+    def ids(self) -> set[str]:
+        """The ids of its terms."""
+        return {term.id for term in self.terms if term.id}
 
 
-def assemble(lists: Sequence[TermList], graph: GraphBuilder, options: Options) -> Terminology:
-    """Keep the chosen branches, give every term a label, and merge the files."""
-    hierarchy = graph.build(term for one in lists for term in one.terms)
-    labels: dict[str, str] = {}
-    branches, skipped = [], set[str]()
-    if options.branches or options.skip_branches:
-        finder = BranchFinder(hierarchy, [term for one in lists for term in one.terms])
-        branches = [finder.find(setting) for setting in _as_list(options.branches)]
-        skips = [finder.find(key, labelled=False) for key in _as_list(options.skip_branches)]
-        labels = branch_labels(branches, skips, _borrowed_everywhere(lists))
-        skipped = skipped.union(*(skip.concepts for skip in skips))
-    narrowed = _narrowed(lists, labels, hierarchy)
-    excluded = []
-    for at, one in enumerate(lists):
-        excluded += _select(one, labels, skipped, is_narrowed=at in narrowed)
-    is_safe = synonym_test([term for one in lists for term in one.terms], excluded)
+def assemble(lists: Sequence[TermList], facts: Facts, options: Options, lang: str) -> Terminology:
+    """Keep the chosen branches and synonyms, give every term a label, and merge the files."""
+    hierarchy = facts.hierarchy(_all_terms(sorted(lists, key=lambda one: not one.has_edges)))
     for one in lists:
-        dropped = (term for term in one.terms if term.kind and not is_safe(term))
-        one.left_out.update(f"{term.kind.upper()} synonym(s)" for term in dropped)
-        one.terms = [term for term in one.terms if not term.kind or is_safe(term)]
-        if counts := [f"{count} {kind}" for kind, count in sorted(one.left_out.items()) if count]:
-            warn(f"Left out {', '.join(counts)}.", one.path)
+        if one.ontology is not None:
+            one.borrowed = borrowed_classes(one.ids, one.ontology, hierarchy)
+    branches, excluded = _keep_branches(lists, hierarchy, options)
+    _keep_synonyms(lists, excluded, options, lang)
     _label_the_rest(lists)
-    terms = [term for one in lists for term in one.terms]
-    if not terms:
-        raise InputError("The branches leave no terms.", "Skip less, or choose another --branch.")
+    if not (terms := _all_terms(lists)):
+        raise InputError("No terms are left.", "Skip less, or choose another --branch.")
     if hierarchy:
         terms = list(dict.fromkeys(terms))
         kept = {term.id for term in terms if term.id}
@@ -106,37 +68,76 @@ def assemble(lists: Sequence[TermList], graph: GraphBuilder, options: Options) -
         hierarchy = replace(hierarchy, branches=chosen, top_level=tops)
     if excluded:
         taken = {term.text.casefold() for term in terms}
-        exact = (t for t in excluded if not t.kind and t.text.casefold() not in taken)
+        exact = (term for term in excluded if not term.kind and term.text.casefold() not in taken)
         excluded = list(dict.fromkeys(exact))
     return Terminology(terms, excluded, hierarchy)
 
 
-def _as_list(settings: Sequence[str] | None) -> Sequence[str]:
+def _all_terms(lists: Sequence[TermList]) -> list[Term]:
+    return lists[0].terms if len(lists) == 1 else [term for one in lists for term in one.terms]
+
+
+def _keep_branches(
+    lists: Sequence[TermList], hierarchy: Hierarchy, options: Options
+) -> tuple[list[Branch], list[Term]]:
+    """Take from each file what is left out. Return the branches, and those terms."""
+    branches, skips, labels = [], [], {}
+    if options.branches or options.skip_branches:
+        finder = BranchFinder(hierarchy, _all_terms(lists))
+        branches = [finder.find(setting) for setting in as_list(options.branches)]
+        skips = [finder.find(key, labelled=False) for key in as_list(options.skip_branches)]
+        borrowed = set[str]().union(*(one.borrowed for one in lists))
+        borrowed = borrowed.difference(*(one.ids - one.borrowed for one in lists if borrowed))
+        labels = branch_labels(branches, skips, borrowed)
+    skipped, excluded = set[str]().union(*(skip.concepts for skip in skips)), []
+    related = [one for one in lists if (labels or skipped) and not _is_apart(one, hierarchy)]
+    narrowed = _narrowed(related, labels, hierarchy)
+    for one in lists:
+        if any(one is other for other in narrowed):
+            excluded += _select(one, labels, None)
+            continue
+        _warn_of_ontologies(one)
+        if labels and one.has_edges:
+            warn("No --branch is in this file, so all of it is kept.", one.path)
+        is_related = any(one is other for other in related)
+        excluded += _select(one, {}, one.borrowed | skipped if is_related else one.borrowed)
+    return branches, excluded
+
+
+def as_list(settings: Sequence[str] | None) -> Sequence[str]:
+    """The values of a repeatable option, of which Python may give one alone."""
     return [settings] if isinstance(settings, str) else settings or ()
 
 
-def _borrowed_everywhere(lists: Sequence[TermList]) -> set[str]:
-    borrowed = set[str]().union(*(one.borrowed for one in lists))
-    own = (t.id for one in lists for t in one.terms if t.id not in one.borrowed)
-    return borrowed.difference(own) if borrowed else borrowed
+def _is_apart(source: TermList, hierarchy: Hierarchy) -> bool:
+    """Whether a flat list only shares row numbers with the graph, and no concepts."""
+    is_numbered = all(one.isdecimal() and len(one) <= _MAX_ROW_NUMBER_DIGITS for one in source.ids)
+    if source.has_edges or not is_numbered:
+        return False
+    return not any(hierarchy.names.get(term.id) == term.text for term in source.terms)
 
 
-def _narrowed(lists: Sequence[TermList], chosen: Collection[str], hierarchy: Hierarchy) -> set[int]:
+def _narrowed(
+    lists: Sequence[TermList], chosen: Collection[str], hierarchy: Hierarchy
+) -> list[TermList]:
     """The files that the branches are in, and those that add names or children to them."""
     if not chosen:
-        return set()
-    ids = [{term.id for term in one.terms if term.id} for one in lists]
-    own = [its.difference(one.borrowed) for one, its in zip(lists, ids, strict=True)]
-    holders = [its for its in own if not its.isdisjoint(chosen)]
-    graph = set[str]().union(*(holders or (its for its in ids if not its.isdisjoint(chosen))))
-    graph.update([child for concept in graph for child in hierarchy.children.get(concept, ())])
-    return {at for at, its in enumerate(own) if not graph.isdisjoint(its)}
+        return []
+    own = [one.ids - one.borrowed for one in lists]
+    holders = [ids for ids in own if not ids.isdisjoint(chosen)]
+    holders = holders or [one.ids for one in lists if not one.borrowed.isdisjoint(chosen)]
+    graph = set(chosen).union(*holders)
+    if len(holders) < len(lists):  # a numbered tree takes in the concepts that are mapped to it
+        numbered = graph & hierarchy.tree_numbers.keys()
+        graph.update([child for one in numbered for child in hierarchy.children.get(one, ())])
+    return [one for one, ids in zip(lists, own, strict=True) if not graph.isdisjoint(ids)]
 
 
-def _select(
-    source: TermList, labels: dict[str, str], skipped: set[str], *, is_narrowed: bool
-) -> list[Term]:
-    """Keep a file's terms that are chosen or that the user has marked, and return the others."""
+def _select(source: TermList, labels: dict[str, str], unwanted: set[str] | None) -> list[Term]:
+    """Take out and return the unwanted concepts' terms, or with None all that have no label.
+
+    A term with no id stays, and so does one that the user has marked.
+    """
     kept, excluded = [], []
     for term in source.terms:
         concept = term.id
@@ -144,40 +145,70 @@ def _select(
             excluded.append(term)
         elif not concept or term.rejected or term.confirmed:
             kept.append(term)
-        elif is_narrowed and concept in labels:
+        elif concept in labels:
             kept.append(Term(term.text, labels[concept] or term.label, *term[2:]))
-        elif is_narrowed or concept in skipped or concept in source.borrowed:
+        elif unwanted is None or concept in unwanted:
             excluded.append(Term(term.text, "", concept, kind=term.kind, excluded=True))
         else:
             kept.append(term)
     source.terms = kept
-    if source.borrowed and not is_narrowed:
-        counts = Counter(map(id_prefix, sorted(source.borrowed))).most_common()
-        shown = ", ".join(f"{prefix} ({count:,})" for prefix, count in counts[:8])
-        cause = f"Left out the classes that it borrows: {shown}{', ...' * (len(counts) > 8)}."
-        remedy = "To keep some, give a --branch for each id prefix or class that you want."
-        warn(cause, source.path, remedy=remedy, page_remedy="")
     return excluded
+
+
+def _warn_of_ontologies(source: TermList) -> None:
+    """Say which ontologies in a file are left out, or else that several are kept."""
+    if source.ontology is None:
+        return
+    counts = Counter(filter(None, map(id_prefix, sorted(source.ids))))
+    if len(counts) < 2 and not source.borrowed:
+        return
+    shown = [f"{prefix} ({count:,})" for prefix, count in counts.most_common()]
+    cause = f"Its classes come from {len(counts)} ontologies: {_some(shown)}. " * (len(counts) > 1)
+    if prefixes := set(map(id_prefix, source.borrowed)):
+        borrowed = [prefix for prefix, _ in counts.most_common() if prefix in prefixes]
+        cause += (
+            f"Left out the {len(source.borrowed):,} class(es) it borrows from {_some(borrowed)}."
+        )
+    remedy = "To choose, give a --branch for each id prefix or class to keep."
+    warn(cause.strip(), source.path, remedy=remedy, page_remedy="")
+
+
+def _some(items: list[str]) -> str:
+    return ", ".join(items[:_PREFIXES_SHOWN]) + ", ..." * (len(items) > _PREFIXES_SHOWN)
+
+
+def _keep_synonyms(
+    lists: Sequence[TermList], excluded: list[Term], options: Options, lang: str
+) -> None:
+    """Drop the inexact synonyms that are not chosen, and count all that each file has lost."""
+    chosen, optional = chosen_synonyms(_all_terms(lists), excluded, options.synonyms, lang)
+    for one in lists:
+        dropped = [t for t in one.terms if t.kind and not t.confirmed and t not in chosen]
+        counts = Counter(f"{term.kind.upper()} synonym(s)" for term in optional & set(dropped))
+        remedy = "--synonyms all keeps such synonyms." if counts else ""
+        counts["synonym(s) that are exact names too"] = sum(t not in optional for t in dropped)
+        if dropped:
+            one.terms = [t for t in one.terms if not t.kind or t.confirmed or t in chosen]
+        if shown := [f"{count} {what}" for what, count in sorted((one.left_out + counts).items())]:
+            warn(f"Left out {', '.join(shown)}.", one.path, remedy=remedy, page_remedy="")
 
 
 def _label_the_rest(lists: Sequence[TermList]) -> None:
     """Label terms by their file's name, unless the file only adds edges to another's concepts."""
-    labelled: list[TermList] = []
-    for source in sorted(
-        lists, key=lambda one: (one.has_edges, not all(t.label for t in one.terms))
-    ):
+    labelled = [one for one in lists if all(term.label for term in one.terms)]
+    unlabelled = [one for one in lists if not all(term.label for term in one.terms)]
+    for source in sorted(unlabelled, key=lambda one: one.has_edges):
         terms, own_label = source.terms, without_gz(source.path).stem
-        known: dict[str, Term] = {}
-        if source.has_edges:
-            names = {(term.id, term.text) for term in terms if not term.label}
-            known = {t.id: t for one in labelled for t in one.terms if (t.id, t.text) in names}
-        is_used = False
-        for at, term in enumerate(terms):
-            if not term.label:
-                is_used |= term.id not in known
-                label = known[term.id].label if term.id in known else own_label
-                terms[at] = Term(term.text, label, *term[2:])
-        if is_used and suffix_of(source.path) != ".txt":
+        known: dict[str, str] = {}
+        if source.has_edges and labelled:
+            names = {(term.id, term.text) for term in terms}
+            known = {
+                t.id: t.label for one in labelled for t in one.terms if (t.id, t.text) in names
+            }
+        if suffix_of(source.path) != ".txt" and any(not (t.label or t.id in known) for t in terms):
             cause = f"Its terms get the label {own_label!r}."
             warn(f"{cause} For another, write LABEL={source.path}.", source.path)
+        for at, term in enumerate(terms):
+            if not term.label:
+                terms[at] = Term(term.text, known.get(term.id, own_label), *term[2:])
         labelled.append(source)

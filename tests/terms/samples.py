@@ -40,7 +40,7 @@ TURTLE = f"""{PREFIXES}
 """
 SKOS = f"""{PREFIXES}
 :all a skos:ConceptScheme ; skos:prefLabel "Diseases"@en .
-:DOID_1 a skos:Concept ; skos:altLabel "bog ague"@en ; skos:hiddenLabel "mash fever"@en ;
+:DOID_1 a skos:Concept ; skos:altLabel "bog ague"@en ;
     skos:prefLabel "Sumpffieber"@de, "marsh fever"@en .
 :DOID_2 a skos:Concept ; xl:prefLabel :label2 .
 :label2 xl:literalForm "café rash"@en .

@@ -1,4 +1,4 @@
-"""Which columns of a table hold terms, ids, synonyms and labels: as given, or by their names."""
+"""Which columns of a table hold terms, ids, synonyms, labels and parents."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.io.tables import Table, column_key
+from spacy_pu.io.tables import Row, Table, column_key
+from spacy_pu.terms.formats.concepts import Relation
 from spacy_pu.terms.formats.wikidata import item_variable
 
 _TERM = (
@@ -16,20 +17,30 @@ _TERM = (
     *("canonical name", "symbol", "approved symbol", "gene symbol"),
 )
 _LABEL = ("label", "labels", "entity type", "type", "category", "class")
+_CONCEPT_ID = ("concept id", "conceptid")  # beside these, `id` is a row's or a name's
 _ID = (
-    *("id", "concept id", "term id", "identifier", "cui", "code"),
+    *(*_CONCEPT_ID, "id", "term id", "identifier", "cui", "code", "concept code"),
     *("class id", "hgnc id", "gene id", "geneid", "concepturi", "uri", "iri"),
 )
 _SYNONYMS = re.compile(
-    r"((exact )?synonyms?( by bars)?|alias(es)?|abbreviations?|acronyms?|alt ?labels?|entry terms?"
+    r"((has )?((exact|related|broad|narrow) )?synonyms?( by bars)?|hidden ?labels?|"
+    r"alias(es)?|abbreviations?|acronyms?|alt ?labels?|entry terms?"
     r"|(approved |gene )?symbol|(alias|alt|alternat(iv)?e|other|prev(ious)?) (name|symbol)s?)"
     r"( ?\d+)?"
 )
 _LIKE_NAMES = re.compile(
     r"(name|synonym|alias|aliase|symbol|abbreviation|acronym|\bterm)s?( ?\d+)?$"
 )
-_TREE_NUMBERS = re.compile(r"(mesh )?tree ?(number|num|no|code)s?")
 _ID_OF_SOMETHING = re.compile(r"(.+) (?:id|code)")
+_PAIRED_ID = re.compile(r"(?!parent)(.+?)( ?)(?:id|code)")
+_OF_A_CONCEPT = r"( ?(concept|term|class))?( ?(id|code|uri|name|label))?s?"
+_RELATIONS: dict[Relation, re.Pattern[str]] = {
+    "parent": re.compile(rf"(parent|broader|is ?a|subclass ?of|superclass(es)?){_OF_A_CONCEPT}"),
+    "whole": re.compile(r"part ?of"),
+    "tree number": re.compile(r"(mesh )?tree ?(number|num|no|code|location)s?"),
+    "xref": re.compile(r"(has )?(db ?)?xrefs?|(database )?cross references?"),
+    "alternate": re.compile(r"(alt|alternat(iv)?e) ?(\w+ ?)?ids?"),
+}
 
 
 @dataclass(frozen=True)
@@ -40,11 +51,12 @@ class TermColumns:
     id: str | None = None
     synonyms: Sequence[str] | None = None
     label: str | None = None
+    parent: str | None = None
 
     @property
     def given(self) -> list[str]:
         """All the columns that are given."""
-        columns = (self.term, self.id, *self.synonym_columns, self.label)
+        columns = (self.term, self.id, *self.synonym_columns, self.label, self.parent)
         return [str(column) for column in columns if column is not None]
 
     @property
@@ -65,7 +77,7 @@ class Positions(NamedTuple):
     label: int | None
     id: int | None
     synonyms: list[int]
-    tree_numbers: int | None
+    relations: dict[int, Relation]
 
 
 def names_terms(keys: set[str]) -> bool:
@@ -90,7 +102,7 @@ def known_columns(keys: set[str]) -> int:
     return paired + sum(key in (*_TERM, *_LABEL, *_ID) or _is_synonyms(key) for key in keys)
 
 
-def find_columns(table: Table, given: TermColumns, path: Path) -> Positions:
+def find_columns(table: Table, rows: Sequence[Row], given: TermColumns, path: Path) -> Positions:
     """Locate the given columns, and tell the others by their names."""
     keys = list(map(column_key, table.header))
     taken = {_position(table, column, path) for column in given.given}
@@ -109,11 +121,23 @@ def find_columns(table: Table, given: TermColumns, path: Path) -> Positions:
         raise InputError("No column is known to hold the terms.", remedy, path, page_remedy=on_page)
     # Beside `term`, a column like `doc id` is as likely to be about something else.
     own_ids = [key for key in keys[:1] if _ID_OF_SOMETHING.fullmatch(key) and keys[term] != "term"]
-    identifier = locate(given.id, [*_ID, *filter(None, [paired.get(keys[term])]), *own_ids])
+    ids = [*_ID, *filter(None, [paired.get(keys[term])]), *own_ids]
+    identifier = locate(given.id, ids)
+    relations: dict[int, Relation] = {}
+    for relation, pattern in _RELATIONS.items():
+        fitting = sorted(filter(pattern.fullmatch, keys), key=lambda k: "id" not in k)
+        at = locate(given.parent if relation == "parent" else None, fitting)
+        relations |= {} if at is None or at == term else {at: relation}
+    if given.id is None and "parent" not in relations.values() and identifier is not None:
+        other = locate(None, [key for key in ids if key != keys[identifier]])
+        if keys[identifier] == "id" and other is not None and _is_row_id(rows, identifier, other):
+            identifier = other
     label = locate(given.label, _LABEL)
     synonyms = [_position(table, column, path) for column in given.synonym_columns]
     if not synonyms:
         others = [at for at in range(len(keys)) if at not in (term, identifier, label)]
+        others = [at for at in others if not _RELATIONS["parent"].fullmatch(keys[at])]
+        others = [at for at in others if at not in relations]
         synonyms = [at for at in others if _is_synonyms(keys[at])]
         unread = [table.header[at] for at in others if _LIKE_NAMES.search(keys[at])]
         unread = [name for name in unread if not _is_synonyms(column_key(name))]
@@ -122,8 +146,16 @@ def find_columns(table: Table, given: TermColumns, path: Path) -> Positions:
             on_page = "Head each column of other names `synonyms`."
             cause = f"Did not read {', '.join(map(repr, unread))}, which may hold names."
             warn(cause, path, remedy=remedy, page_remedy=on_page)
-    trees = locate(None, list(filter(_TREE_NUMBERS.fullmatch, keys)))
-    return Positions(term, label, identifier, synonyms, trees)
+    return Positions(term, label, identifier, synonyms, relations)
+
+
+def _is_row_id(rows: Sequence[Row], column: int, other: int) -> bool:
+    """Whether a column numbers the rows, while `other` has the ids that rows can share."""
+    own, others = ([cells[at].strip() for _, cells in rows] for at in (column, other))
+    if not all(others) or len(set(own)) < len(own):
+        return False
+    counts_up = any(own == list(map(str, range(first, len(own) + first))) for first in (0, 1))
+    return counts_up or (all(map(str.isdecimal, own)) and len(set(others)) < len(others))
 
 
 def _is_synonyms(key: str) -> bool:
@@ -132,8 +164,8 @@ def _is_synonyms(key: str) -> bool:
 
 def _paired_names(keys: Sequence[str]) -> dict[str, str]:
     """Map a column like `drug name` to the `drug id` beside it."""
-    matches = filter(None, map(_ID_OF_SOMETHING.fullmatch, keys))
-    return {name: match[0] for match in matches if (name := f"{match[1]} name") in keys}
+    matches = filter(None, map(_PAIRED_ID.fullmatch, keys))
+    return {name: match[0] for match in matches if (name := f"{match[1]}{match[2]}name") in keys}
 
 
 def _position(table: Table, column: str, path: Path) -> int:

@@ -1,35 +1,46 @@
-"""What the readers of ontologies share: concepts, their short ids, and what was left out."""
+"""What the readers of terminologies share: facts about concepts, and their short ids."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from spacy_pu.errors import warn
 from spacy_pu.terms.term import KINDS, Term
 
-Relation = Literal["parent", "whole", "xref", "alternate", "tree number", "name", "borrowed"]
+Relation = Literal[
+    "parent",
+    "whole",  # what it is a part of
+    "xref",
+    "alternate",  # another id of it, or one that it replaces
+    "tree number",
+    "trees",  # the letters of the trees in which its parents count
+    "name",  # for a concept that has no term
+    "ontology",  # of no concept: the file is an ontology, with this name or with none
+]
+EDGE_RELATIONS = ("parent", "whole", "tree number")
+Name = tuple[str, str]  # a text and its `Term.kind`
 
 
 class Fact(NamedTuple):
-    """What a file says of a concept, apart from its terms. "name" is for one that has none."""
+    """What a file says of a concept, apart from its terms. A parent or whole may be a name."""
 
     concept: str
     relation: Relation
-    value: str = ""
+    value: str
 
 
 # What a reader yields, with the line where the format has lines. A Counter is what it left out.
 Numbered = Iterator[tuple[int | None, Term | Fact | Counter[str]]]
 
-PART_OF = ("part_of", "BFO:0000050")
+OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
+REPLACED_BY = "http://purl.obolibrary.org/obo/IAO_0100001"
 
-_PREFIXED = re.compile(r"/obo/([A-Za-z]\w*?)_(\w+)$|[/#]([A-Z][A-Za-z]*)_(\d+)$")
-_CODE = re.compile(r"[/#]([A-Z]{1,3}\d+|\d{6,})$")
-# Upper ontologies, and the reference ontologies from which others build their definitions.
-_USUALLY_IMPORTED = {"BFO", "CARO", "CHEBI", "CL", "COB", "ENVO", "GO", "IAO", "NCBITaxon", "OBI"}
-_USUALLY_IMPORTED |= {"OGMS", "PATO", "PR", "RO", "SO", "STY", "UBERON"}
+_PART_OF = re.compile(r"(^|[/#:])(BFO[_:]0000050|(is_?)?part_?of)$", re.IGNORECASE)
+_PREFIXED = re.compile(
+    r"/obo/([A-Za-z]\w*)_(\d+)$|/obo/([A-Za-z]\w*?)_(\w+)$|[/#]([A-Z][A-Za-z]*)_(\d+)$"
+    r"|/(STY)/(T\d{3})$"
+)
+_CODE = re.compile(r"[/#]([A-Z]{1,3}\d+(?:\.\w+)*|\d{6,})$")
 
 
 class Selection(NamedTuple):
@@ -50,42 +61,44 @@ def short_id(iri: str) -> str:
     return ":".join(filter(None, match.groups())) if match else iri
 
 
+def id_prefix(concept: str) -> str:
+    """Return the DOID of DOID:123, or "" for an id with no such prefix."""
+    prefix, colon, rest = concept.partition(":")
+    return prefix if colon and not rest.startswith("//") and prefix not in ("urn", "file") else ""
+
+
+def is_part_of(relation: str) -> bool:
+    """Whether a relation's id or IRI means "part of"."""
+    return bool(_PART_OF.search(relation))
+
+
 def synonym_kind(scope: str) -> str:
     """Return the `Term.kind` for a scope like EXACT or hasBroadSynonym."""
     scope = scope.lower()
     return "" if "exact" in scope else next((kind for kind in KINDS if kind in scope), "related")
 
 
-def id_prefix(concept: str) -> str:
-    """Return the DOID of DOID:123, or "" for an id with no such prefix."""
-    prefix, colon, rest = concept.partition(":")
-    return prefix if colon and not rest.startswith("//") else ""
+def with_short_ids(
+    names: Mapping[str, Collection[Name]], facts: Iterable[Fact], codes: Mapping[str, str] = {}
+) -> Numbered:
+    """Yield each IRI's names, in their order and each once, and then the facts about IRIs.
 
-
-def borrowed_classes(concepts: Collection[str], ontology: str) -> Numbered:
-    """Mark the classes that a file has only imported. `ontology` is the name that it gives itself.
-
-    If that name is an id prefix, every other prefix is borrowed. Otherwise the commonest prefix
-    is its own, and only ontologies that are usually imported count as borrowed.
+    An IRI becomes its code or its short form, unless two concepts would then share an id.
     """
-    counts = Counter(map(id_prefix, concepts))
-    words = re.split(r"[^a-z0-9_]+", ontology.lower().rpartition("/obo/")[2])
-    own = next((prefix for word in words for prefix in counts if prefix.lower() == word != ""), "")
-    main = own or max(counts, key=lambda p: (counts[p], p not in _USUALLY_IMPORTED), default="")
-    borrowed = {p for p in counts if p and p != main and (own or p in _USUALLY_IMPORTED)}
-    yield from ((None, Fact(one, "borrowed")) for one in concepts if id_prefix(one) in borrowed)
-
-
-def concept_terms(names: Mapping[str, Collection[str]], path: Path) -> Numbered:
-    """Yield the names of each IRI as terms, in their order and each once."""
-    ids = {iri: short_id(iri) for iri in names if names[iri]}
+    ids = {iri: codes.get(iri) or short_id(iri) for iri in names if names[iri]}
     uses = Counter(ids.values())
-    for iri, identifier in ids.items():
-        for text in dict.fromkeys(" ".join(name.split()) for name in names[iri]):
-            if text:
-                yield None, Term(text, "", identifier if uses[identifier] == 1 else iri)
-    prefixes = Counter(short.partition(":")[0] for short in uses if re.match(r"\w+:\w", short))
-    if len(prefixes) > 1:
-        counts = ", ".join(f"{prefix} ({count:,})" for prefix, count in prefixes.most_common(5))
-        remedy = "To keep only some, run convert-terms and delete the other rows."
-        warn(f"Its classes come from {len(prefixes)} ontologies: {counts}. {remedy}", path)
+    ids = {iri: short if uses[short] == 1 else iri for iri, short in ids.items()}
+
+    def shortened(iri: str) -> str:
+        return ids.get(iri) or (
+            iri if (short := codes.get(iri) or short_id(iri)) in uses else short
+        )
+
+    for iri, concept in ids.items():
+        kinds: dict[str, str] = {}
+        for text, kind in names[iri]:
+            kinds.setdefault(" ".join(text.split()), kind)
+        yield from ((None, Term(t, "", concept, kind=kind)) for t, kind in kinds.items() if t)
+    for iri, relation, value in facts:
+        is_concept = relation in ("parent", "whole", "alternate")
+        yield None, Fact(shortened(iri), relation, shortened(value) if is_concept else value)

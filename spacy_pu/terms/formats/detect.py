@@ -15,21 +15,25 @@ from spacy_pu.terms.formats.columns import TermColumns, is_query_result
 from spacy_pu.terms.formats.concepts import Numbered, Selection
 from spacy_pu.terms.formats.headers import (
     Source,
+    is_sure_header,
     table_for_columns,
     table_of_descriptors,
+    table_of_objects,
     table_with_known_header,
 )
 from spacy_pu.terms.formats.mesh import is_mesh, read_mesh
 from spacy_pu.terms.formats.obo import is_obo, is_obo_graphs, read_obo, read_obo_graphs
 from spacy_pu.terms.formats.patterns import term_from_pattern
-from spacy_pu.terms.formats.rdf import is_rdf, read_rdf
+from spacy_pu.terms.formats.rdf import read_rdf
+from spacy_pu.terms.formats.snomed import is_rf2, read_rf2
 from spacy_pu.terms.formats.tables import read_term_table
+from spacy_pu.terms.formats.triples import is_rdf
 from spacy_pu.terms.formats.umls import is_mrconso, read_mrconso
 from spacy_pu.terms.formats.xml import root_element
 
 FORMS = (
     "Give a table with `term` and `label` columns, a LABEL.txt with one term a line, "
-    "JSONL patterns, OBO, OBO Graphs, OWL, SKOS, MeSH or MRCONSO.RRF."
+    "JSONL patterns, OBO, OBO Graphs, OWL, SKOS, MeSH, RF2 or MRCONSO.RRF."
 )
 _SAVE_AS_RDF = "Save the ontology as RDF/XML, Turtle or OBO, with Protégé or `robot convert`."
 _OTHER_OWL = re.compile(r"(\s|#.*\n)*+(Prefix|Ontology)(\(|: +(<|[\w-]*: *<))")
@@ -80,8 +84,9 @@ def _own_reader(file: TextFile) -> _Reader | None:
         (is_json, lambda file, *_: _read_json(file)),
         (is_obo, lambda file, *_: read_obo(file)),
         (is_mrconso, read_mrconso),
+        (is_rf2, lambda file, _, wanted: read_rf2(file, wanted.lang)),
         (is_rdf, lambda file, _, wanted: read_rdf(file, wanted.lang)),
-        (is_mesh, lambda file, *_: read_mesh(file)),
+        (is_mesh, lambda file, label, _: read_mesh(file, label)),
     ]
     reader = next((reader for is_format, reader in readers if is_format(file)), None)
     if reader is None and file.head.strip():
@@ -120,7 +125,10 @@ def _read_json(file: TextFile) -> Numbered:
             yield at, term_from_pattern(value, file.path, at)
     elif wikidata.item_variable(map(column_key, first)):
         yield from wikidata.read_wikidata(first, chain([first], (v for _, v in objects)), file.path)
+    elif is_sure_header(set(map(column_key, first))):
+        table = table_of_objects(chain([(line, first)], objects))
+        yield from read_term_table(table, file.path, TermColumns())
     else:
         keys = ", ".join(key[:20] for key in list(first)[:5])
-        cause = f"This JSON (with the keys: {keys}) is not patterns, OBO Graphs or query results."
+        cause = f"This JSON (with the keys: {keys}) is not terms, OBO Graphs or query results."
         raise InputError(cause, FORMS, file.path, line)

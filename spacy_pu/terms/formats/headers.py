@@ -1,7 +1,10 @@
 """Opening a term table: under its header, or by column numbers where it has none."""
 
+import json
+from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import suffix_of
@@ -32,14 +35,14 @@ def table_with_known_header(source: Source) -> Table | None:
     """Return the table under a header with a usual name for its terms, if there is one."""
     # In a plain list, a line `name` or `pattern` is a term and not a header.
     is_table = isinstance(source, Path) or suffix_of(source.path) in _TABLE_SUFFIXES
-    table = _read(source, has_term_and_label_columns, names_terms if is_table else _is_sure_header)
+    table = _read(source, has_term_and_label_columns, names_terms if is_table else is_sure_header)
     if table is None:
         return None
     keys, above = set(map(column_key, table.header)) - {""}, table.above
     # One usual word, straight below a row as wide as its own, is an entry in a list.
     is_entry = above and sum(bool(cell.strip()) for cell in above[-1]) >= len(keys)
     has_title = len(above) == 1 and keys <= {"term", "terms"}
-    return None if is_entry and not has_title and not _is_sure_header(keys) else table
+    return None if is_entry and not has_title and not is_sure_header(keys) else table
 
 
 def table_with_named_columns(source: Source, columns: TermColumns) -> Table | None:
@@ -55,6 +58,23 @@ def table_of_descriptors(file: TextFile) -> Table | None:
     table = read_headerless(file, "\t")
     header = ["id", "preferred name", "synonyms by bars", *table.header[3:]]
     return Table(header[: len(table.header)], table.rows)
+
+
+def table_of_objects(objects: Iterable[tuple[int, Mapping[str, Any]]]) -> Table:
+    """Return JSON objects, such as a scispaCy knowledge base's, as a table with their keys."""
+    columns: dict[str, int] = {}
+    rows = []
+    for line, value in objects:
+        cells = {columns.setdefault(key, len(columns)): cell for key, cell in value.items()}
+        rows.append((line, [_cell_text(cells.get(at)) for at in range(len(columns))]))
+    width = len(columns)
+    return Table(list(columns), ((line, [*row, *[""] * (width - len(row))]) for line, row in rows))
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, list):
+        return json.dumps([str(one) for one in value if isinstance(one, str | int)])
+    return "" if value is None or isinstance(value, dict) else str(value)
 
 
 def table_for_columns(source: Source, columns: TermColumns) -> Table:
@@ -84,7 +104,8 @@ def _is_header(rows: list[list[str]]) -> bool:
     return len(others) > 1 and is_unlike and not any(has_digits[0])
 
 
-def _is_sure_header(keys: set[str]) -> bool:
+def is_sure_header(keys: set[str]) -> bool:
+    """Whether a header has a column of terms, and another usual one."""
     return names_terms(keys) and known_columns(keys) > 1
 
 

@@ -1,13 +1,13 @@
 """Reading MeSH's descriptors and supplementary concepts as NLM ships them, in XML or ASCII."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 from xml.etree.ElementTree import iterparse
 
-from spacy_pu.errors import InputError
+from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import open_binary
 from spacy_pu.io.text import TextFile
 from spacy_pu.terms.formats.concepts import Fact, Numbered
@@ -32,7 +32,17 @@ CATEGORIES = {
     "V": "Publication Characteristics",
     "Z": "Geographicals",
 }
+# The label of each class of supplementary concepts, and the trees that hold its like.
+_CLASSES = {
+    "1": ("CHEMICAL", "D"),
+    "2": ("PROTOCOL", "E"),
+    "3": ("DISEASE", "CF"),
+    "4": ("ORGANISM", "B"),
+    "5": ("POPULATION", "M"),
+    "6": ("ANATOMY", "A"),
+}
 _NEW_RECORD = "*NEWRECORD"
+_MAPPED_TO = "HeadingMappedToList/HeadingMappedTo/DescriptorReferredTo/DescriptorUI"
 _ID_AND_NAME = {
     "DescriptorRecord": ("DescriptorUI", "DescriptorName/String"),
     "SupplementalRecord": ("SupplementalRecordUI", "SupplementalRecordName/String"),
@@ -43,6 +53,8 @@ class _Record(NamedTuple):
     id: str
     names: list[str]  # the heading first
     tree_numbers: list[str]
+    headings: list[str]  # the descriptors that a supplementary concept is mapped to
+    kind: str = ""  # its SCRClass
     line: int | None = None
 
 
@@ -57,16 +69,33 @@ def is_mesh_id(concept: str) -> bool:
     return bool(re.fullmatch(r"(?i:mesh:)?[CD]\d{6}(\d{3})?", concept))
 
 
-def read_mesh(file: TextFile) -> Numbered:
-    """Yield headings, entry terms and tree numbers."""
+def read_mesh(file: TextFile, label: str) -> Numbered:
+    """Yield headings, entry terms and each record's place in the tree.
+
+    A supplementary concept is labelled by its class. If `label` names a class, only that is kept.
+    """
+    start = label.upper().removesuffix("S") if len(label) > 2 else "?"
+    wanted = next((name for name, _ in _CLASSES.values() if name.startswith(start)), "")
+    classes: Counter[str] = Counter()
     for record in _xml_records(file) if root_element(file) else _ascii_records(file):
         if not (record.id and record.names and record.names[0].strip()):
             cause = "A record lacks its id or its heading."
             raise InputError(cause, "Use the file as NLM ships it.", file.path, record.line)
+        own, trees = _CLASSES.get(record.kind, ("", ""))
+        classes[own] += 1
+        is_other = bool(wanted and own and own != wanted)
         for name in filter(None, dict.fromkeys(map(str.strip, record.names))):
-            yield record.line, Term(name, "", record.id)
-        for number in record.tree_numbers:
-            yield record.line, Fact(record.id, "tree number", number.strip())
+            yield record.line, Term(name, "" if is_other else own, record.id, excluded=is_other)
+        facts = [Fact(record.id, "tree number", n.strip()) for n in record.tree_numbers]
+        facts += [Fact(record.id, "parent", heading.strip("* ")) for heading in record.headings]
+        # A disease may be mapped to the enzyme that it lacks, but is not a chemical.
+        yield from ((record.line, fact) for fact in [*facts, Fact(record.id, "trees", trees)])
+    del classes[""]
+    if wanted:
+        yield None, Counter({f"{k} record(s)": n for k, n in classes.items() if k != wanted})
+    elif label and len(classes) > 1:
+        cause = f"{label} is given to records of {len(classes)} classes: {', '.join(classes)}."
+        warn(cause, file.path, remedy="Without LABEL=, each class is a label.", page_remedy="")
 
 
 def _xml_records(file: TextFile) -> Iterator[_Record]:
@@ -80,6 +109,8 @@ def _xml_records(file: TextFile) -> Iterator[_Record]:
                     identifier.strip(),
                     [heading, *(name.text or "" for name in names)],
                     [tree.text or "" for tree in trees],
+                    [one.text or "" for one in element.iterfind(_MAPPED_TO)],
+                    element.get("SCRClass", ""),
                 )
                 element.clear()
 
@@ -95,5 +126,6 @@ def _ascii_records(file: TextFile) -> Iterator[_Record]:
             if fields:
                 heading = fields["MH"] or fields["NM"] or [""]
                 names = [*heading, *fields["PRINT ENTRY"], *fields["ENTRY"], *fields["SY"]]
-                yield _Record("".join(fields["UI"][:1]), names, fields["MN"], start)
+                mapped = [value.partition("/")[0] for value in fields["HM"]]  # less its qualifier
+                yield _Record("".join(fields["UI"][:1]), names, fields["MN"], mapped, line=start)
             fields, start = defaultdict(list), number

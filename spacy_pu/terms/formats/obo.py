@@ -8,20 +8,23 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import dropwhile, islice
+from typing import Any
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import suffix_of
 from spacy_pu.io.jsonl import read_object
 from spacy_pu.io.text import TextFile
 from spacy_pu.terms.formats.concepts import (
-    PART_OF,
+    OBO_IN_OWL,
+    REPLACED_BY,
     Fact,
+    Name,
     Numbered,
     Relation,
-    borrowed_classes,
-    concept_terms,
+    is_part_of,
     short_id,
     synonym_kind,
+    with_short_ids,
 )
 from spacy_pu.terms.term import Term
 
@@ -41,6 +44,10 @@ _RELATIONS: dict[str, Relation] = {
     "xref_analog": "xref",
     "alt_id": "alternate",
 }
+_VALUES: dict[str, Relation] = {
+    f"{OBO_IN_OWL}hasAlternativeId": "alternate",
+    "http://www.w3.org/2004/02/skos/core#exactMatch": "xref",
+}
 _ESCAPES = {"n": " ", "t": " ", "W": " "}
 
 
@@ -55,28 +62,30 @@ def is_obo(file: TextFile) -> bool:
 def read_obo(file: TextFile) -> Numbered:
     """Yield names, synonyms with their kinds, and each concept's place in the graph."""
     left_out: Counter[str] = Counter()
-    concepts = []
     for stanza in _term_stanzas(file):
-        values = {tag: _first_word(value) for _, tag, value in stanza if tag in _SINGLE_TAGS}
+        values = {tag: _TRAILER.sub("", value) for _, tag, value in stanza if tag in _SINGLE_TAGS}
         concept = short_id(values.get("id", ""))
         if values.get("is_obsolete", "").lower() == "true":
             left_out["obsolete term(s)"] += 1
             if successor := values.get("replaced_by"):
                 yield stanza[0][0], Fact(short_id(successor), "alternate", concept)
             continue
-        concepts.append(concept)
+        left_out["unnamed concept(s)"] += not any(
+            tag == "name" or tag.endswith("synonym") for _, tag, _ in stanza
+        )
         for line, tag, value in sorted(stanza, key=lambda entry: entry[1] != "name"):
-            if tag == "relationship" and _first_word(value) in PART_OF:
-                tag, value = "part_of", value.partition(" ")[2]
+            if tag == "relationship" and is_part_of(_first_word(value)):
+                tag, value = "part_of", value.removeprefix(_first_word(value))
             # With a gci_relation the edge holds only in some species, or at some stage.
             if tag in _RELATIONS and "gci_relation" not in value:
-                yield line, Fact(concept, _RELATIONS[tag], short_id(_first_word(value)))
+                other = _first_word(value) if "xref" in tag else _TRAILER.sub("", value).strip()
+                yield line, Fact(concept, _RELATIONS[tag], short_id(other))
             elif tag == "name" or tag.endswith("synonym"):
                 text, kind = _name(tag, value, file, line)
                 if text.strip():
                     yield line, Term(text, "", concept, kind=kind)
     header = re.search(r"^ontology: *(\S+)", file.head, re.MULTILINE)
-    yield from borrowed_classes(concepts, header[1] if header else "")
+    yield None, Fact("", "ontology", header[1] if header else "")
     yield None, left_out
 
 
@@ -123,29 +132,52 @@ def is_obo_graphs(file: TextFile) -> bool:
 
 
 def read_obo_graphs(file: TextFile) -> Numbered:
-    """Yield the labels and exact synonyms of the classes that are not obsolete."""
-    document = read_object(file.path)
-    names: dict[str, list[str]] = {}
+    """Yield the names of the classes that are not obsolete, and the facts about them."""
+    names: dict[str, list[Name]] = {}
+    facts: list[Fact] = []
     left_out: Counter[str] = Counter()
     try:
-        for node in (node for graph in document["graphs"] for node in graph.get("nodes") or ()):
-            meta = node.get("meta") or {}
-            if node.get("type", "CLASS") != "CLASS" or not node.get("lbl"):
-                continue
+        graphs = read_object(file.path)["graphs"]
+        edges = [edge for graph in graphs for edge in graph.get("edges") or ()]
+        nodes = [node for graph in graphs for node in graph.get("nodes") or ()]
+        for node in _classes(nodes, edges):
+            iri, meta = node["id"].strip(), node.get("meta") or {}
+            values = [(v["pred"], v["val"]) for v in meta.get("basicPropertyValues") or ()]
             if meta.get("deprecated"):
                 left_out["obsolete term(s)"] += 1
+                facts += [Fact(v.strip(), "alternate", iri) for p, v in values if p == REPLACED_BY]
                 continue
-            found = names.setdefault(node["id"].strip(), [])
-            found.append(node["lbl"].strip())
+            found = [(node["lbl"].strip(), "")] if node.get("lbl") else []
             for synonym in meta.get("synonyms") or ():
-                scope = re.sub(r"^.*has|Synonym$", "", synonym.get("pred", "Related")).upper()
-                if scope == "EXACT":
-                    found.append(synonym["val"].strip())
-                else:
-                    left_out[f"{scope} synonym(s)"] += 1
+                found.append((synonym["val"].strip(), synonym_kind(synonym.get("pred", ""))))
+            left_out["unnamed concept(s)"] += not found
+            names.setdefault(iri, []).extend(found)
+            facts += [Fact(iri, "xref", xref["val"].strip()) for xref in meta.get("xrefs") or ()]
+            facts += [Fact(iri, _VALUES[p], short_id(v.strip())) for p, v in values if p in _VALUES]
+        for edge in edges:
+            if edge["pred"] in ("is_a", "rdfs:subClassOf") or is_part_of(edge["pred"]):
+                relation: Relation = "whole" if is_part_of(edge["pred"]) else "parent"
+                facts.append(Fact(edge["sub"].strip(), relation, edge["obj"].strip()))
+        ontology = next((graph.get("id") or "" for graph in graphs), "").strip()
     except (AttributeError, KeyError, TypeError):
         cause = "This JSON has `graphs`, but is not laid out as OBO Graphs."
-        remedy = "Each node needs an `id` and a `lbl`, and each synonym a `val`, all as text."
+        remedy = "A node needs an `id`, a synonym a `val`, and an edge `sub`, `pred` and `obj`."
         raise InputError(cause, remedy, file.path) from None
-    yield from concept_terms(names, file.path)
+    successors = {short_id(iri): iri for iri in names}
+    facts = [Fact(successors.get(fact[0], fact[0]), *fact[1:]) for fact in facts]
+    yield from with_short_ids(names, (fact for fact in facts if fact.concept in names))
+    yield None, Fact("", "ontology", ontology)
     yield None, left_out
+
+
+def _classes(nodes: list[Any], edges: list[Any]) -> Iterator[Any]:
+    """The class nodes. One with no type may be a relation, a subset or a synonym type."""
+    others = {edge["pred"] for edge in edges}
+    for meta in (node.get("meta") or {} for node in nodes):
+        others.update(meta.get("subsets") or ())
+        others.update(synonym.get("synonymType") for synonym in meta.get("synonyms") or ())
+    for node in nodes:
+        is_other = node["id"] in others or re.search(r"/obo/.*#", node["id"])
+        kind = node.get("type", "" if is_other else "CLASS")
+        if kind == "CLASS" and not node["id"].startswith(OBO_IN_OWL):
+            yield node

@@ -1,107 +1,138 @@
-"""Reading terms from a table: with ids and synonyms, or with the user's yes and no."""
+"""Reading terms from a table: with ids, synonyms and parents, or with the user's yes and no."""
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.spreadsheets import without_formula_guard
 from spacy_pu.io.tables import Row, Table, column_key
 from spacy_pu.records.decisions import parse_mark
+from spacy_pu.terms.formats.cells import EMPTY, split_ids, synonym_splitter
 from spacy_pu.terms.formats.columns import Positions, TermColumns, find_columns, names_terms
-from spacy_pu.terms.formats.concepts import Fact, Numbered
-from spacy_pu.terms.formats.lists import unquoted
+from spacy_pu.terms.formats.concepts import EDGE_RELATIONS, Fact, Numbered
 from spacy_pu.terms.rules import check_case
-from spacy_pu.terms.term import Term
+from spacy_pu.terms.term import KINDS, Term
 from spacy_pu.text import is_blank
 
 __all__ = ["decision_on", "names_terms", "read_term_table"]
 
-_BETWEEN_SYNONYMS = re.compile(r'[|\r\n]|;(?![^()]*\))|(?<="), (?=")')
-_COMMA = re.compile(r",\s|(?<=[^\W\d_]{3}),")
-# How R, pandas, databases and people write an empty cell. `Na` is sodium.
-_EMPTY = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "none", "\\N"}
-_EMPTY |= {"-", "--", "\u2013", "\u2014", "."}
 _LISTED = "listed"  # in a decision column, a term of the user's own list
+_KIND_OF_CELL = {cell: kind for kind in KINDS for cell in (kind, f"has{kind}synonym")}
+_YES, _NO = {"true", "t", "yes", "y", "1", "1.0"}, {"false", "f", "no", "n", "0", "0.0"}
+# A drug that is plainly `withdrawn` or `discontinued` still has its name.
+_RETIRED = {"inactive", "not active", "retired", "obsolete", "deprecated", "deleted", "superseded"}
+_RETIRED |= {"replaced", "entry withdrawn", "symbol withdrawn"}
+# The columns that can retire a row, each with the values that do.
+_STATUS_COLUMNS = {
+    re.compile(r"(is ?)?(obsolete|deprecated|retired|inactive|deleted)"): _YES | _RETIRED,
+    re.compile(r"(is ?)?active( flag)?"): _NO | _RETIRED,
+    re.compile(r"((concept|term|code|description|record|entry) ?)?status"): _RETIRED,
+    re.compile(r"invalid reason"): {"d", "u"},  # OMOP's deleted and updated
+}
 
 
 def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
-    """Yield each term and synonym with its line. Without a label column, labels are empty."""
-    found = find_columns(table, given, path)
+    """Yield each term, synonym and fact with its line. Without a label column, labels are empty."""
+    rows, keys = list(table.rows), list(map(column_key, table.header))
+    if table.header[0].startswith("#"):  # the comments around such a header go on below it
+        rows = [row for row in rows if not row[1][0].startswith("#") or any(row[1][1:])]
+    found = find_columns(table, rows, given, path)
     # Only convert-terms writes a column `case rule`; `case` could mean anything.
     decision, rule = table.column(["decision"]), table.column(["case rule"])
-    obsolete = table.column(["obsolete", "is obsolete", "deprecated"])
-    columns = [found.term, found.label, found.id, decision, rule, obsolete]
-    rows = list(table.rows)
+    kinds = table.column(["synonym kind", "synonym scope", "synonym type", "scope"])
+    columns = [found.term, found.label, found.id, decision, rule]
     if (status := table.column(["name status"])) is not None:  # MedCAT marks preferred names P
         rows.sort(key=lambda row: row[1][status].strip() != "P")
-    separators = {at: _synonym_separator(table, rows, at, found, path) for at in found.synonyms}
-    has_one_name = column_key(table.header[found.term]) in ("term", "pattern")
+    is_only = len(found.synonyms) == 1
+    synonyms = [
+        (at, synonym_splitter(keys[at], rows, at, path, is_only=is_only), _kind_in(keys[at]))
+        for at in found.synonyms
+    ]
+    has_one_name, is_retired = keys[found.term] in ("term", "pattern"), _status_test(keys, rows)
+    edges = [at for at, relation in found.relations.items() if relation in EDGE_RELATIONS]
+    is_named_by_term = found.id is None and any(
+        cells[at].strip() not in EMPTY for at in edges for _, cells in rows
+    )
     if not found.synonyms and not any(table.header):
         _warn_of_unread_lists(rows, found, path)
     left_out: Counter[str] = Counter()
     for line, cells in rows:
-        text, label, identifier, mark, case, is_obsolete = [
+        text, label, identifier, mark, case = [
             "" if at is None else without_formula_guard(cells[at].strip()) for at in columns
         ]
         is_reviewed = decision is not None and mark.lower() != _LISTED
         accepted = parse_mark(mark, path, line) if is_reviewed else True
         if accepted is None:
             continue
-        if is_obsolete.lower() in ("true", "yes", "1"):
+        if is_retired and is_retired(cells):
             left_out["obsolete term(s)"] += 1
             continue
-        if is_blank(text) or (found.label is not None and is_blank(label)):
-            cause = f"This row has no {'term' if is_blank(text) else 'label'}."
+        if rule is None and identifier in EMPTY:
+            identifier = ""
+        kind = "" if kinds is None else _KIND_OF_CELL.get(cells[kinds].strip().lower(), "")
+        names = {text: kind} if has_one_name else {n.strip(): kind for n in text.split("|")}
+        for at, split, own_kind in synonyms:
+            for name in split(cells[at]):
+                names.setdefault(name.strip(), own_kind)
+        if is_named_by_term:
+            identifier = next(iter(names))
+        if found.relations and identifier:
+            yield from _facts(identifier, found, line, cells)
+        named = [name for name in names if not is_blank(name)]
+        if not named and not is_reviewed:
+            left_out["row(s) with no name"] += 1
+            continue
+        if not named or (found.label is not None and is_blank(label)):
+            cause = f"This row has no {'label' if named else 'term'}."
             raise InputError(cause, "Fill it in, or delete the row.", path, line)
         if case:
             check_case(case, path, line)
-        if rule is None and identifier in _EMPTY:
-            identifier = ""
-        names = [text] if has_one_name else text.split("|")
-        for at, between in separators.items():
-            if cells[at].strip() not in _EMPTY:
-                names.extend(map(unquoted, between.split(cells[at])))
-        for name in dict.fromkeys(map(str.strip, names)):
-            if not is_blank(name):
-                marks = not accepted, accepted and is_reviewed
-                yield line, Term(name, label, identifier, case, *marks)
-        if found.tree_numbers is not None and identifier:
-            for number in re.findall(r"[\w.]+", cells[found.tree_numbers]):
-                yield line, Fact(identifier, "tree number", number)
+        marks = not accepted, accepted and is_reviewed
+        for name in named:
+            yield line, Term(name, label, identifier, case, *marks, names[name])
     yield None, left_out
 
 
 def decision_on(term: Term) -> str:
+    """What a term has in a `decision` column."""
     return "no" if term.rejected else "yes" if term.confirmed else _LISTED
 
 
-def _synonym_separator(
-    table: Table, rows: list[Row], column: int, found: Positions, path: Path
-) -> re.Pattern[str]:
-    """Choose what separates a column's synonyms. A comma may be part of a name, so it is last."""
-    key = column_key(table.header[column])
-    if key.endswith("by bars"):
-        return re.compile(r"\|")
-    if any(_BETWEEN_SYNONYMS.search(cells[column]) for _, cells in rows):
-        return _BETWEEN_SYNONYMS
-    if key.endswith("symbols"):
-        return re.compile(",")
-    # Among several columns, one with a name like `synonym 2` holds one name a cell.
-    if len(found.synonyms) == 1 or key in ("synonyms", "aliases"):
-        for line, cells in rows:
-            if _COMMA.search(cell := cells[column]):
-                remedy = "If the commas belong to the names, end one cell with a |."
-                warn(f"Took commas to separate synonyms, as in {cell[:60]!r}. {remedy}", path, line)
-                return _COMMA
-    return _BETWEEN_SYNONYMS
+def _kind_in(text: str) -> str:
+    return "related" if "hidden" in text else next((kind for kind in KINDS if kind in text), "")
+
+
+def _facts(concept: str, found: Positions, line: int, cells: list[str]) -> Iterator[tuple]:
+    for at, relation in found.relations.items():
+        values = split_ids(cells[at]) if cells[at] else []
+        if relation in ("tree number", "alternate"):
+            values = [one for value in values for one in re.split(r"[,\s]+", value)]
+        if relation == "tree number":  # in CTD, C01.1/C537 is a place below a descriptor
+            values = [number for number in values if "/" not in number and not number.isalpha()]
+        yield from ((line, Fact(concept, relation, value)) for value in values)
+
+
+def _status_test(keys: list[str], rows: list[Row]) -> Callable[[list[str]], bool] | None:
+    """Return a test for the rows that are retired, if the table has a column that says so."""
+    retiring = {}
+    for at, key in enumerate(keys):
+        for pattern, values in _STATUS_COLUMNS.items():
+            if pattern.fullmatch(key):
+                used = {cells[at].strip().lower() for _, cells in rows}
+                is_flag = values is _RETIRED and used & _YES and used <= _YES | _NO
+                retiring[at] = _NO if is_flag else values
+    if not retiring:
+        return None
+    return lambda cells: any(cells[at].strip().lower() in ends for at, ends in retiring.items())
 
 
 def _warn_of_unread_lists(rows: list[Row], found: Positions, path: Path) -> None:
     """Point out a column with bars in a table that has no header to tell synonyms by."""
     for line, cells in rows:
         for at, cell in enumerate(cells):
-            if "|" in cell and at not in (found.term, found.label, found.id):
+            if "|" in cell and at not in (found.term, found.label, found.id, *found.relations):
                 remedy = f"If it holds synonyms, give --synonym-column {at + 1}."
                 message = f"Did not read column {at + 1}, with {cell[:60]!r}."
                 warn(message, path, line, remedy=remedy, page_remedy="Head it `synonyms`.")
