@@ -14,7 +14,7 @@ from spacy.training import Example
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike, Paths
-from spacy_pu.options import READING_TERMS, Case, Options, takes_options
+from spacy_pu.options import READING_TERMS, Case, Options, Synonyms, takes_options
 from spacy_pu.pipeline.docs import split_tokens_at, text_of
 from spacy_pu.pipeline.entities import score_entities
 from spacy_pu.pipeline.hits import set_hits, spans_of
@@ -25,7 +25,6 @@ from spacy_pu.pipeline.saved import (
     overridden_settings,
 )
 from spacy_pu.teacher.record import TeacherRecord
-from spacy_pu.terms.conventions import describe
 from spacy_pu.terms.finder import Found, HitFinder
 from spacy_pu.terms.formats.concepts import Selection
 from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
@@ -164,7 +163,7 @@ class DistantRuler(Pipe):
         called, the ruler decides for each Doc, from the list and that Doc.
         """
         self._senses = self._finder.adapt(texts)
-        return describe(self.matcher.rules, self.matcher.terms)
+        return self._finder.describe()
 
     def initialize(
         self,
@@ -175,11 +174,12 @@ class DistantRuler(Pipe):
         terms: str | list[str] | None = None,
         branches: list[str] | None = None,
         skip_branches: list[str] | None = None,
+        synonyms: Synonyms = "safe",
     ) -> None:
         """Add terms to those that the ruler has, and adapt it to the examples."""
         self.add_patterns(patterns or [])
         if terms:
-            self.add_terms(terms, branches=branches, skip_branches=skip_branches)
+            self.add_terms(terms, branches=branches, skip_branches=skip_branches, synonyms=synonyms)
         docs = [example.reference for example in get_examples()]
         # Given no examples, spaCy passes a placeholder, which says nothing about the text.
         if any(doc.text.split() != _PLACEHOLDER for doc in docs):

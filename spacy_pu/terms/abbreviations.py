@@ -13,7 +13,7 @@ _NEXT_ITEM = re.compile(r"[^()\[\],;\n]{0,40}")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d[a-z]?")
 _PREVIOUS_NUMERAL = {"II": "I", "III": "II", "IV": "III", "VI": "V"}
 _CLAUSE_START = re.compile(r".*(?:[.;:!?] |\n)", re.DOTALL)
-MAX_SHORT_CHARACTERS = 10
+MAX_SHORT_FORM = 10  # characters
 MAX_LONG_CHARACTERS = 200
 _MAX_SEARCHES = 50  # up to here, searching for each short form is quicker than reading every word
 MAX_SKIPPED_LETTERS = 4  # of a word that gives an acronym no letter, like `of` or `with`
@@ -30,7 +30,7 @@ class Definition(NamedTuple):
 def is_acronym(text: str) -> bool:
     """Whether a text is an acronym or a symbol, like `AT`, `HFrEF` or `S3`, and not a word."""
     return (
-        len(text) <= MAX_SHORT_CHARACTERS
+        len(text) <= MAX_SHORT_FORM
         and " " not in text.replace(" - ", "-")
         and (capitals := sum(map(str.isupper, text))) > 0
         and capitals + sum(map(str.isdigit, text)) > max(sum(map(str.islower, text)), 1)
@@ -139,7 +139,7 @@ def naming_span(definition: Definition, spans: Sequence[tuple[Any, ...]]) -> int
 def _is_short_form(text: str) -> bool:
     words = text.replace(" - ", "-").split()
     return (
-        2 <= len("".join(words)) <= MAX_SHORT_CHARACTERS
+        2 <= len("".join(words)) <= MAX_SHORT_FORM
         and len(words) <= 2
         and text[0].isalnum()
         and any(map(str.isupper, text))

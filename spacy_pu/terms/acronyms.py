@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from spacy_pu.terms.abbreviations import (
+    MAX_SHORT_FORM,
     Definition,
     abbreviates,
     find_definitions,
@@ -17,6 +18,7 @@ from spacy_pu.terms.abbreviations import (
     is_acronym,
     naming_span,
 )
+from spacy_pu.terms.generic import HeadWords
 from spacy_pu.terms.matcher import Hit, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.term import Term
@@ -28,10 +30,22 @@ DEFINED_OTHERWISE = "defined otherwise in its document"
 MAX_SHORT_CHARACTERS = 3
 MIN_AGREEMENT = 0.75  # of the corpus's definitions of a short form, for their sense to count
 MIN_TO_OVERRULE = 2  # definitions, for a sense that the list does not give
+MIN_ZIPF_OF_FAMOUS_NAME = 4.6
 _STEM_LETTERS = 4
 _GENE_LIKE = re.compile(r"[A-Z]+\d[A-Z]?")
 
-Senses = Callable[[str], Sequence[Term]]  # the listed terms that a text may stand for
+
+class Lookup(NamedTuple):
+    """What is known beyond a text.
+
+    senses: the listed terms that some words may stand for.
+    learned: what `Acronyms.learn` gave.
+    common_nouns: the labels whose names are not proper names.
+    """
+
+    senses: Callable[[str], Sequence[Term]]
+    learned: Mapping[str, str]
+    common_nouns: Sequence[str]
 
 
 class Resolved(NamedTuple):
@@ -45,22 +59,157 @@ class Resolved(NamedTuple):
 class Acronyms:
     """Decides on the short forms in a text. With `trust_hits`, every listed one stands."""
 
-    def __init__(self, terms: Sequence[Term], words: OrdinaryWords, *, trust_hits: bool) -> None:
-        self._words, self._trust_hits = words, trust_hits
+    def __init__(
+        self, terms: Sequence[Term], heads: HeadWords, words: OrdinaryWords, *, trust_hits: bool
+    ) -> None:
+        self._heads, self._words, self._trust_hits = heads, words, trust_hits
         self._preferred = {term.id: term for term in reversed(terms) if term.id}
-        self._listed = {term for term in terms if self._is_short_form(term.text)}
+        short = (term for term in terms if len(term.text) <= MAX_SHORT_FORM)
+        self._listed = {term for term in short if self._is_short_form(term.text)}
         self._names: dict[str, list[str]] = {term.id: [] for term in self._listed if term.id}
         for term in terms:
             if term.id in self._names and term not in self._listed:
                 self._names[term.id].append(name_forms(term.text)[-1])
 
-    def _is_short_form(self, name: str) -> bool:
-        """Whether a name is an acronym, or would be taken for one in capitals, like `r1`."""
-        if len(name) <= MAX_SHORT_CHARACTERS and not self._words.is_familiar(name.lower()):
-            name = name.upper()
-        return is_acronym(name)
+    def learn(
+        self, texts: Iterable[str], hits_in: Callable[[str], list[Hit]], lookup: Lookup
+    ) -> dict[str, str]:
+        """The id that the texts define each listed acronym as. An empty one vetoes the list's."""
+        votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for text in texts if self._names else ():
+            for short, start, end in find_definitions(text).values():
+                if is_acronym(short) and (listed := lookup.senses(short)):
+                    long_form, definition = text[start:end], Definition(short, 0, end - start)
+                    terms = self._defined(long_form, definition, hits_in(long_form), listed, lookup)
+                    ids = {term.id for term in terms}
+                    votes[_singular(short)][ids.pop() if len(ids) == 1 else ""] += 1
+        learned = {}
+        for short, counts in sorted(votes.items()):
+            [(concept, count)] = counts.most_common(1)
+            if not (ids := {term.id for term in lookup.senses(short) if term.id}):
+                continue
+            is_agreed = bool(concept) and count >= MIN_AGREEMENT * counts.total()
+            if is_agreed and (concept in ids or count >= MIN_TO_OVERRULE):
+                learned[short] = concept
+            elif ids.isdisjoint(counts) and counts.total() >= MIN_TO_OVERRULE:
+                learned[short] = ""
+        return learned
 
-    def needs_support(self, term: Term) -> bool:
+    def count_needing_support(self, common_nouns: Sequence[str]) -> int:
+        """How many listed acronyms count only where they are supported."""
+        return len({t.text for t in self._listed if self._needs_support(t, common_nouns)})
+
+    def resolve(
+        self,
+        text: str,
+        candidates: list[Hit],
+        definitions: Mapping[str, Definition],
+        lookup: Lookup,
+    ) -> Resolved:
+        """Give each short form its sense, from the text's definitions or else by its support."""
+        by_place = {hit[:2]: hit for hit in candidates}
+        defined = {use[:2]: use[2] for use in find_uses(text, definitions)} if definitions else {}
+        undefined = {
+            place
+            for place, hit in by_place.items()
+            if place not in defined
+            and not self._listed.isdisjoint(hit.terms)
+            and is_acronym(text[slice(*place)])
+        }
+        flat = leftmost_longest(candidates) if defined else []
+        result = Resolved([], set(), [])
+
+        def settle(
+            places: Iterable[tuple[int, int]],
+            meaning: Callable[[tuple[int, int], Sequence[Term]], tuple[Term, ...] | None],
+            reason: str,
+        ) -> None:
+            known = {}
+            for place in places:
+                written, hit = text[slice(*place)], by_place.get(place)
+                if hit and (self._trust_hits or any(term.confirmed for term in hit.terms)):
+                    continue
+                if (key := (written, bool(hit))) not in known:
+                    listed = lookup.senses(written) if hit else ()
+                    terms = meaning(place, listed)
+                    known[key] = terms, {t[1:3] for t in terms or ()} != {t[1:3] for t in listed}
+                terms, is_settled = known[key]
+                if terms:
+                    by_place[place] = Hit(*place, terms)
+                    result.settled.update([place] * is_settled)
+                elif hit and terms is not None:
+                    result.set_aside.append((by_place.pop(place), reason))
+
+        settle(
+            defined,
+            lambda place, listed: self._defined(text, defined[place], flat, listed, lookup),
+            DEFINED_OTHERWISE,
+        )
+        others = (hit for place, hit in by_place.items() if place not in undefined)
+        mentioned = {term.id for hit in others for term in hit.terms} if undefined else set()
+        settle(
+            undefined,
+            lambda place, listed: self._supported(text[slice(*place)], listed, mentioned, lookup),
+            UNSUPPORTED,
+        )
+        return result._replace(candidates=list(by_place.values()))
+
+    def _supported(
+        self, short: str, listed: Sequence[Term], mentioned: set[str], lookup: Lookup
+    ) -> tuple[Term, ...] | None:
+        """The sense that the document or else the corpus gives. None leaves the hit as it is."""
+        usual = lookup.learned.get(_singular(short))
+        backed = [term for term in listed if term.id and term.id in mentioned]
+        agreed = [term for term in backed or listed if term.id and term.id == usual]
+        if len({term.id for term in agreed or backed}) == 1:
+            return _one_per_label(agreed or backed)
+        needs_support = [self._needs_support(term, lookup.common_nouns) for term in listed]
+        # A concept with no longer name may be just what the corpus defines in other words.
+        if backed or (not all(needs_support) and not all(self._names.get(t.id) for t in listed)):
+            return None
+        if usual is not None:
+            return (self._preferred[usual],) if usual in self._preferred else ()
+        return () if all(needs_support) else None
+
+    def _defined(
+        self,
+        text: str,
+        definition: Definition,
+        hits: list[Hit],
+        listed: Sequence[Term],
+        lookup: Lookup,
+    ) -> tuple[Term, ...]:
+        """What a defined short form stands for, given the flat hits and its own listed senses."""
+        at = naming_span(definition, hits)
+        start, end, terms = hits[at] if at is not None else (0, 0, ())
+        labels = {term.label for term in terms}
+        if not terms or start > definition.start:  # a listed head names a wider concept
+            long_form = text[definition.start : definition.end]
+            fitting = [term for term in listed if self._fits(term, long_form, labels, lookup)]
+            return _one_per_label(fitting or (term._replace(id="") for term in terms))
+        if any(term.confirmed for term in terms):
+            return terms
+        named = [term for term in lookup.senses(text[start:end]) or terms if term.label in labels]
+        ids = {term.id for term in listed}
+        return _one_per_label([term for term in named if term.id in ids] or named)
+
+    def _fits(self, term: Term, long_form: str, labels: set[str], lookup: Lookup) -> bool:
+        """Whether a listed short form may stand for an unlisted long form, headed by `labels`."""
+        names = self._names.get(term.id, ())
+        known = {word[:_STEM_LETTERS] for name in names for word in variant_words(name)}
+        words = [word[:_STEM_LETTERS] for word in variant_words(long_form) if len(word) > 2]
+        if sum(word in known for word in words) > len(words) / 2:
+            return True
+        if self._needs_support(term, lookup.common_nouns) or self._is_spelled_out(term):
+            return False
+        # Two letters fit so many long forms that this one must look like the label's names.
+        return (
+            sum(map(str.isalnum, term.text)) > 2
+            or term.label in labels
+            or bool(self._heads.concepts(self._heads.head_of(long_form), term.label))
+        )
+
+    def _needs_support(self, term: Term, common_nouns: Sequence[str]) -> bool:
         """Whether a term is a short acronym or a gene-like symbol, and only a synonym."""
         if term not in self._listed or not term.id or term.confirmed or self._trust_hits:
             return False
@@ -70,137 +219,19 @@ class Acronyms:
         if (length := sum(map(str.isalnum, short))) > MAX_SHORT_CHARACTERS:
             is_symbol = bool(_GENE_LIKE.fullmatch(short)) and not is_acronym(preferred)
             return is_symbol and not self._is_spelled_out(term)
-        is_distinctive = not short.isalpha() or self._words.is_known_acronym(short)  # IL-2, DNA
-        return not (
-            length == MAX_SHORT_CHARACTERS and is_distinctive and self._is_spelled_out(term)
+        # `IL-2` and `DNA` are distinctive, and so is `UK` among proper names.
+        is_distinctive = length == MAX_SHORT_CHARACTERS and (
+            not short.isalpha() or self._words.is_known_acronym(short)
         )
+        if term.label not in common_nouns and not self._words.is_stop_word(short):
+            is_distinctive |= self._words.zipf(short) >= MIN_ZIPF_OF_FAMOUS_NAME
+        return not (is_distinctive and self._is_spelled_out(term))
 
-    def learn(
-        self, texts: Iterable[str], hits_in: Callable[[str], list[Hit]], senses: Senses
-    ) -> dict[str, str]:
-        """The id that the texts define each listed acronym as. An empty one vetoes the list's."""
-        votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for text in texts:
-            for short, start, end in find_definitions(text).values():
-                if is_acronym(short) and (listed := senses(short)):
-                    long_form = text[start:end]
-                    hits, definition = hits_in(long_form), Definition(short, 0, end - start)
-                    terms = self._defined(long_form, definition, hits, listed, senses)
-                    ids = {term.id for term in terms}
-                    votes[_singular(short)][ids.pop() if len(ids) == 1 else ""] += 1
-        learned = {}
-        for short, counts in sorted(votes.items()):
-            [(concept, count)] = counts.most_common(1)
-            if not (ids := {term.id for term in senses(short) if term.id}):
-                continue
-            is_agreed = bool(concept) and count >= MIN_AGREEMENT * counts.total()
-            if is_agreed and (concept in ids or count >= MIN_TO_OVERRULE):
-                learned[short] = concept
-            elif ids.isdisjoint(counts) and counts.total() >= MIN_TO_OVERRULE:
-                learned[short] = ""
-        return learned
-
-    def resolve(
-        self,
-        text: str,
-        candidates: list[Hit],
-        definitions: Mapping[str, Definition],
-        senses: Senses,
-        learned: Mapping[str, str],
-    ) -> Resolved:
-        """Give each short form its sense, from the text's definitions or else from `learned`."""
-        by_place, result = {hit[:2]: hit for hit in candidates}, Resolved([], set(), [])
-
-        def decide(place: tuple[int, int], terms: tuple[Term, ...], reason: str) -> None:
-            listed = by_place.get(place)
-            if not terms and listed:
-                result.set_aside.append((by_place.pop(place), reason))
-            elif terms:
-                by_place[place] = Hit(*place, terms)
-                own = senses(text[slice(*place)]) if listed else ()
-                if {term[1:3] for term in terms} != {term[1:3] for term in own}:
-                    result.settled.add(place)
-
-        def is_fixed(place: tuple[int, int]) -> bool:
-            listed = by_place[place].terms if place in by_place else ()
-            return any(self._trust_hits or term.confirmed for term in listed)
-
-        defined = set()
-        if definitions:
-            hits = leftmost_longest(candidates)
-            meanings = {}
-            for start, end, definition in find_uses(text, definitions):
-                defined.add((start, end))
-                if not is_fixed((start, end)):
-                    if (key := (definition, written := text[start:end])) not in meanings:
-                        own = senses(written) if (start, end) in by_place else ()
-                        meanings[key] = self._defined(text, definition, hits, own, senses)
-                    decide((start, end), meanings[key], DEFINED_OTHERWISE)
-        shorts = [
-            place
-            for place, hit in by_place.items()
-            if place not in defined
-            and not self._listed.isdisjoint(hit.terms)
-            and is_acronym(text[slice(*place)])
-            and not is_fixed(place)
-        ]
-        if shorts:
-            undefined = set(shorts)
-            others = (hit for place, hit in by_place.items() if place not in undefined)
-            mentioned = {term.id for hit in others for term in hit.terms}
-            for place in shorts:
-                written = text[slice(*place)]
-                usual = learned.get(_singular(written))
-                if (terms := self._supported(senses(written), mentioned, usual)) is not None:
-                    decide(place, terms, UNSUPPORTED)
-        return result._replace(candidates=list(by_place.values()))
-
-    def _supported(
-        self, listed: Sequence[Term], mentioned: set[str], usual: str | None
-    ) -> tuple[Term, ...] | None:
-        """The sense that the document or else the corpus gives. None leaves the hit as it is."""
-        backed = [term for term in listed if term.id in mentioned and term.id]
-        agreed = [term for term in backed or listed if term.id and term.id == usual]
-        if len({term.id for term in agreed or backed}) == 1:
-            return _one_per_label(agreed or backed)
-        if backed or any(not self._names.get(term.id) for term in listed):
-            return None
-        if usual is not None:
-            return (self._preferred[usual],) if usual in self._preferred else ()
-        return () if all(map(self.needs_support, listed)) else None
-
-    def _defined(
-        self,
-        text: str,
-        definition: Definition,
-        hits: list[Hit],
-        listed: Sequence[Term],
-        senses: Senses,
-    ) -> tuple[Term, ...]:
-        """What a defined short form stands for, given the flat hits and its own listed senses."""
-        long_form = text[definition.start : definition.end]
-        fitting = [term for term in listed if self._fits(term, long_form)]
-        if (at := naming_span(definition, hits)) is None:
-            return _one_per_label(fitting)
-        start, end, terms = hits[at]
-        if start > definition.start:  # only its head is listed, which is another concept
-            return _one_per_label(fitting or (term._replace(id="") for term in terms))
-        if any(term.confirmed for term in terms):
-            return terms
-        named, ids = senses(text[start:end]) or terms, {term.id for term in listed}
-        named = [term for term in named if term.label in {one.label for one in terms}]
-        return _one_per_label([term for term in named if term.id in ids] or named)
-
-    def _fits(self, term: Term, long_form: str) -> bool:
-        """Whether an unlisted long form may be what a listed short form stands for."""
-        names = self._names.get(term.id, ())
-        known = {word[:_STEM_LETTERS] for name in names for word in variant_words(name)}
-        words = [word[:_STEM_LETTERS] for word in variant_words(long_form) if len(word) > 2]
-        if sum(word in known for word in words) > len(words) / 2:
-            return True
-        # Two letters fit too many long forms for one of them to be taken on trust.
-        is_long = sum(map(str.isalnum, term.text)) > 2
-        return is_long and not self.needs_support(term) and not self._is_spelled_out(term)
+    def _is_short_form(self, name: str) -> bool:
+        """Whether a name is an acronym, or would be taken for one in capitals, like `r1`."""
+        if len(name) <= MAX_SHORT_CHARACTERS and not self._words.is_familiar(name.lower()):
+            name = name.upper()
+        return is_acronym(name)
 
     def _is_spelled_out(self, term: Term) -> bool:
         return any(abbreviates(term.text, name) for name in self._names.get(term.id, ()))

@@ -27,6 +27,7 @@ class _Usage:
     terms: set[Term] = field(default_factory=set)
     forms: Counter[str] = field(default_factory=Counter)
     ending_phrase: int = 0
+    lowercase: int = 0
 
 
 def everyday_forms(
@@ -46,6 +47,7 @@ def everyday_forms(
                     usage = usages[term.label, variant_key(form)]
                     usage.terms.add(term)
                     usage.forms[form] += 1
+                    usage.lowercase += text[start:end] == form
                     usage.ending_phrase += not following or words.is_stop_word(following)
     total = sum(len(text.split()) for text, _ in sample)
     found: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -54,6 +56,7 @@ def everyday_forms(
         count, general = usage.forms.total(), sum(map(words.frequency, usage.forms))
         if (
             label not in technical
+            or usage.lowercase <= count / 2  # `Swift` is a proper name
             or not any(map(words.is_familiar, [word, *usage.forms]))
             or any(term.confirmed or term.text.isupper() for term in usage.terms)
             or count >= TOPIC_RATIO * general * total

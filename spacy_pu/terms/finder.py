@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from spacy_pu.terms.abbreviations import find_definitions, is_acronym
-from spacy_pu.terms.acronyms import MAX_SHORT_CHARACTERS, UNSUPPORTED, Acronyms
-from spacy_pu.terms.conventions import Conventions, sample_of
+from spacy_pu.terms.acronyms import MAX_SHORT_CHARACTERS, UNSUPPORTED, Acronyms, Lookup
+from spacy_pu.terms.conventions import Conventions, describe, sample_of
 from spacy_pu.terms.generic import HeadWords, concept_of, generic_concepts
 from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.matcher import MAX_REMEMBERED, Hit, TermMatcher, leftmost_longest
@@ -89,7 +89,20 @@ class HitFinder:
         def hits_in(text: str) -> list[Hit]:
             return leftmost_longest(self._standing(text, matcher.candidates(text), matcher, []))
 
-        return self._acronyms.learn(sample, hits_in, matcher.closest)
+        return self._acronyms.learn(sample, hits_in, self._lookup(matcher, {}))
+
+    def describe(self) -> list[str]:
+        """Describe how the terms are matched, a sentence each."""
+        listed = self.store.listed
+        lines = describe(listed.rules, listed.terms)
+        if not self.trust_hits and (
+            count := self._acronyms.count_needing_support(listed.rules.common_nouns)
+        ):
+            lines.append(
+                f"{count:,} short acronym(s) count only where the document names their concept "
+                "otherwise too, or the corpus defines them so."
+            )
+        return lines
 
     def find(
         self,
@@ -123,7 +136,7 @@ class HitFinder:
         if candidates and (self.abbreviations or not self.trust_hits):
             definitions = find_definitions(text) if self.abbreviations else {}
             candidates, abbreviated, unsupported = self._acronyms.resolve(
-                text, candidates, definitions, partial(self._senses, matcher), senses
+                text, candidates, definitions, self._lookup(matcher, senses)
             )
             candidates = _without(candidates, denied)
             set_aside += unsupported
@@ -132,6 +145,9 @@ class HitFinder:
             candidates = [hit for hit in candidates if is_possible(*hit[:2])]
             coordinated = [hit for hit in coordinated if is_possible(*hit[:2])]
         hits, overlapping = resolve_overlaps(text, candidates, coordinated)
+        # spaCy keeps a span's extensions by its ends, so each place has room for one concept.
+        unique = {hit[:2]: hit for hit in reversed([*hits, *overlapping])} if overlapping else {}
+        overlapping = [hit for hit in overlapping if unique[hit[:2]] is hit]
         taken = {hit[:2] for hit, _ in set_aside}
         set_aside += [(hit, LEFT_OUT) for hit in self._left_out(text) if hit[:2] not in taken]
         set_aside = [*((hit, REJECTED) for hit in rejected), *_outside(set_aside, hits)]
@@ -159,6 +175,9 @@ class HitFinder:
         if listed not in self._matchers:
             self._matchers[listed] = listed.with_rules(replace(listed.rules, distrusted={}))
         return self._matchers[listed]
+
+    def _lookup(self, matcher: TermMatcher, learned: dict[str, str]) -> Lookup:
+        return Lookup(partial(self._senses, matcher), learned, matcher.rules.common_nouns)
 
     def _senses(self, matcher: TermMatcher, written: str) -> Sequence[Term]:
         if accepted := self.store.accepted_as(written):
@@ -255,7 +274,9 @@ class HitFinder:
 
     @cached_property
     def _acronyms(self) -> Acronyms:
-        return Acronyms(self.store.listed.terms, self._words, trust_hits=self.trust_hits)
+        return Acronyms(
+            self.store.listed.terms, self._heads, self._words, trust_hits=self.trust_hits
+        )
 
     @cached_property
     def _conventions(self) -> Conventions | None:

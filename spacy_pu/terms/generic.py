@@ -38,8 +38,12 @@ class HeadWords:
                 lasts[words[-1]].append(term)
             else:
                 self.single.append(term)
-        self.is_first = len(firsts) < len(lasts)
-        self._headed = dict(firsts if self.is_first else lasts)
+        self._is_first = len(firsts) < len(lasts)
+        self._headed = dict(firsts if self._is_first else lasts)
+
+    def head_of(self, name: str) -> str:
+        """The word that a name is built on."""
+        return name.split()[0 if self._is_first else -1]
 
     def concepts(self, word: str, label: str) -> set[str]:
         """The label's concepts that have a name built on this word, in either number."""

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from statistics import median
 
 from spacy_pu.terms.variants import name_forms
@@ -23,14 +24,22 @@ class OrdinaryWords:
     """A language's stop words and word frequencies."""
 
     def __init__(self, lang: str) -> None:
-        # Both take long to import, and most pipelines never get here.
+        self.lang = lang
+
+    # Both libraries take long to import, and many pipelines never need them.
+    @cached_property
+    def _stop_words(self) -> set[str]:
         from spacy.util import get_lang_class
+
+        return get_lang_class(self.lang).Defaults.stop_words
+
+    @cached_property
+    def _frequencies(self) -> dict[str, float]:
         from wordfreq import get_frequency_dict
 
-        self.lang, self._stop_words = lang, get_lang_class(lang).Defaults.stop_words
-        self._frequencies: dict[str, float] = {}
-        with suppress(LookupError):  # wordfreq lacks the language
-            self._frequencies = get_frequency_dict(lang, "small")
+        with suppress(LookupError, ValueError):  # wordfreq lacks the language
+            return get_frequency_dict(self.lang, "small")
+        return {}
 
     def frequency(self, text: str) -> float:
         """The share of general text that is this word. A rare word or a phrase has 0."""
@@ -75,7 +84,7 @@ class OrdinaryWords:
         return self.frequency(word) >= _KNOWN_ACRONYM and not is_word
 
     def is_another_word(self, form: str, name: str) -> bool:
-        """Whether a variant is too common a word to mean a name, as `fall` is for `Falls`."""
+        """Whether a variant is too common a word to mean a name, as `good` is for `Goods`."""
         if self.zipf(form) < MIN_ZIPF_OF_ANOTHER_WORD:
             return False
         listed = max(self.frequency(one.lower()) for one in name_forms(name))

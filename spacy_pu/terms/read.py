@@ -107,7 +107,7 @@ def _unblocked(terms: list[Term], options: Options, wanted: Selection) -> list[T
     kept = unblocked(terms, blocked, wanted.lang or "xx")
     if not kept:
         raise InputError("Every term is blocked.", "List only the terms to leave out.", path)
-    if blocked and len(kept) == len(terms):
+    if blocked and kept == terms:
         warn("None of these is in the term list, so nothing is blocked.", path)
     return kept
 

@@ -142,28 +142,34 @@ def _is_another_name(written: str, recased: str, form: _Form, listed: TermMatche
 
 
 def unblocked(terms: Sequence[Term], blocked: Iterable[Term], lang: str) -> list[Term]:
-    """The terms without the blocked ones, in any case, and their concepts' variants of them."""
+    """The terms without the blocked ones, in any case, and their concepts' variants of them.
+
+    Where another concept's name would match the blocked text as a variant, as `grasses` would
+    `grass`, that text is rejected instead.
+    """
     by_key = defaultdict(list)
     for term in terms:
         for form in name_forms(term.text) if not term.rejected else ():
             by_key[variant_key(form)].append(term)
-    dropped: set[Term] = set()
-    words = OrdinaryWords(lang)
+    dropped, rejected, words = set[Term](), [], OrdinaryWords(lang)
     for block in blocked:
         forms, units = name_forms(block.text), folded_units(block.text)
         similar = [term for form in forms for term in by_key.get(variant_key(form), ())]
         similar = [term for term in similar if block.label in ("", term.label)]
         exact = [term for term in similar if folded_units(term.text) == units]
-        concepts = {term[1:3] for term in exact}
-        dropped.update(exact)
-        dropped.update(
+        variants = [
             term
             for term in similar
-            if (term[1:3] in concepts or not exact)
-            and term.text.isupper() <= block.text.isupper()  # `aid` is not AIDS
+            if term.text.isupper() <= block.text.isupper()  # `aid` is not AIDS
             and not words.is_another_word(block.text.lower(), term.text)
-        )
-    return [term for term in terms if term not in dropped]
+        ]
+        concepts = {term[1:3] for term in exact}
+        if exact and (rivals := {term.label for term in variants if term[1:3] not in concepts}):
+            labels = sorted(rivals.union(term.label for term in exact))
+            rejected += [Term(block.text, label, case="fold", rejected=True) for label in labels]
+        else:
+            dropped.update(exact, variants)
+    return [*(term for term in terms if term not in dropped), *rejected]
 
 
 def _texts(terms: Iterable[Term]) -> list[str]:
