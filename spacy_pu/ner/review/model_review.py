@@ -241,8 +241,8 @@ class ModelReview:
         vars(self).pop("term_questions", None)
         try:
             with locked(self.folder):
-                terms = model.store_of(model.reviewed)
-                update_model(model.tagger, self._pool, terms, corrected, seed)
+                find = model.finder_of(model.reviewed)
+                update_model(model.tagger, self._pool, find, corrected, seed)
                 model.save_weights()
         except Exception:
             self._model = SavedModel(self.folder)  # the weights in memory may be half trained

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from spacy.tokens import Doc
 from spacy.util import registry
@@ -14,8 +14,8 @@ from spacy_pu.ner.review.pool import Entity, Passage, Sentence
 from spacy_pu.ner.review.tagger import Tagger
 from spacy_pu.ner.training.loop import read_config, run_training
 from spacy_pu.pipeline.docs import entity_array, untagged_copy, with_entities
-from spacy_pu.pipeline.negatives import user_rejections
-from spacy_pu.terms.store import TermStore
+from spacy_pu.pipeline.negatives import rejected_spans
+from spacy_pu.terms.matcher import Hit
 
 REPLAY_WORDS = 5000
 CORRECTION_WORDS = 7000  # a few corrections are read up to MAX_PASSES times, and many twice
@@ -30,7 +30,7 @@ _OUTSIDE, _MISSING = (2, 0), (0, 0)
 def update_model(
     tagger: Tagger,
     pool: Sequence[Sentence],
-    terms: TermStore,
+    find_decided: Callable[[str], list[Hit]],
     corrected: Sequence[tuple[Passage, list[Entity]]],
     seed: int,
 ) -> None:
@@ -45,7 +45,7 @@ def update_model(
     docs = [_corrected_doc(tagger, *one) for one in corrected]
     docs *= min(max(CORRECTION_WORDS // max(sum(map(len, docs)), 1), 2), MAX_PASSES)
     texts = {passage.text for passage, _ in corrected}
-    replay = list(_replay([one for one in pool if one.text not in texts], terms, seed))
+    replay = list(_replay([one for one in pool if one.text not in texts], find_decided, seed))
     tagger.prepare(replay)
     docs += [_self_labelled_doc(tagger, passage) for passage in replay]
     steps = max(sum(map(len, docs)) // BATCH_WORDS, 1)
@@ -61,12 +61,12 @@ def update_model(
     run_training(nlp, docs, config, initialize=False)
 
 
-def _replay(pool: list[Sentence], terms: TermStore, seed: int) -> Iterator[Passage]:
+def _replay(pool: list[Sentence], find: Callable[[str], list[Hit]], seed: int) -> Iterator[Passage]:
     random.Random(seed).shuffle(pool)
     seen: Counter[object] = Counter()
 
     def shows_a_term(sentence: Sentence) -> bool:
-        found = {hit.terms for hits in terms.overrule(sentence.text) for hit in hits}
+        found = {hit.terms for hit in find(sentence.text)}
         seen.update(found)
         return any(seen[one] <= SENTENCES_PER_TERM for one in found)
 
@@ -86,11 +86,11 @@ def _corrected_doc(tagger: Tagger, passage: Passage, entities: list[Entity]) -> 
 
 
 def _self_labelled_doc(tagger: Tagger, passage: Passage) -> Doc:
-    """Hits and rejected terms stand. Of the rest, only what the model is sure of is kept."""
+    """Hits and known negatives stand. Of the rest, only what the model is sure of is kept."""
     doc, probabilities, _ = tagger[passage]
     rows, is_unsure = entity_array(doc), probabilities.max(axis=1) < SURE
     rows[is_unsure & (rows[:, 1] == 0)] = _MISSING
-    for span in user_rejections(doc):
+    for span in rejected_spans(doc):
         if not any(token.ent_type for token in span):
             rows[span.start : span.end] = _OUTSIDE
     for entity in doc.ents:

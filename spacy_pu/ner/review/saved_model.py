@@ -1,7 +1,8 @@
 """A pipeline in its folder, of which a review rewrites single files."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from spacy_pu.ner.review.tagger import Tagger
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.term_linker import TermLinker
 from spacy_pu.terms.formats.patterns import term_to_pattern
+from spacy_pu.terms.matcher import Hit
 from spacy_pu.terms.rules import MatchRules
 from spacy_pu.terms.store import TermStore
 from spacy_pu.terms.term import Term
@@ -37,10 +39,22 @@ class SavedModel:
         """The terms that the pipeline holds as accepted or rejected."""
         return self.ruler.store.reviewed if self.ruler is not None else []
 
-    def store_of(self, decisions: Iterable[Term]) -> TermStore:
-        """Return a store that finds just these decisions, by the pipeline's matching rules."""
-        rules = self.ruler.matcher.rules if self.ruler is not None else MatchRules()
-        return TermStore(rules, reviewed=decisions)
+    def finder_of(self, decisions: Iterable[Term]) -> Callable[[str], list[Hit]]:
+        """Return a function that finds where just these decisions apply in a text.
+
+        It shares the ruler's list, which decides what counts as a variant of a term.
+        """
+        store = copy(self.ruler.store) if self.ruler is not None else TermStore(MatchRules())
+        store.marked = []
+        store.review(decisions)
+        rejects = any(term.rejected for term in store.reviewed)
+
+        def find(text: str) -> list[Hit]:
+            accepted, _ = store.overrule(text)
+            rejected = store.overrule(text, store.listed.candidates(text))[1] if rejects else []
+            return accepted + rejected
+
+        return find
 
     def set_terms(self, terms: Sequence[Term]) -> None:
         """Make these the pipeline's reviewed terms, in memory and on disk."""
@@ -51,7 +65,7 @@ class SavedModel:
         cfg = self.ruler.cfg | {"reviewed": list(map(term_to_pattern, terms))}
         self._write({f"{self.ruler.name}/cfg": _json(cfg)})
         self.ruler.store.review(terms)
-        self.tagger.forget(self.store_of(changed))
+        self.tagger.forget(self.finder_of(changed))
 
     @property
     def own_meta(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Tagging a review's passages, so that a decision on a term needs no second run of the encoder."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy
@@ -14,7 +14,7 @@ from spacy_pu.pipeline.pu_ner import find_pu_ner
 from spacy_pu.progress import task
 from spacy_pu.risks.base import sigmoid, softmax
 from spacy_pu.scale.shards import in_shards
-from spacy_pu.terms.store import TermStore
+from spacy_pu.terms.matcher import Hit
 
 _BATCH_CHARACTERS = 20_000
 
@@ -50,10 +50,10 @@ class Tagger:
                 self._tag(batch)
                 advance(sum(len(passage.text) for passage in batch))
 
-    def forget(self, changed: TermStore) -> None:
-        """Have the passages that hold these terms tagged again."""
+    def forget(self, find: Callable[[str], list[Hit]]) -> None:
+        """Have the passages in which `find` has a hit tagged again."""
         for passage in {*self._tagged, *self._listed}:
-            if any(changed.overrule(passage.text)):
+            if find(passage.text):
                 self._tagged.pop(passage, None)
                 self._listed.pop(passage, None)
 
