@@ -38,13 +38,19 @@ def audit(
         if report is not None:
             write_audit_report(Path(report), result)
         if suggest_block is not None:
-            rows = (
-                (u.term.text, u.term.label, u.hits, u.ordinary, str(u.contexts[0]))
-                for u in result.ordinary
-            )
-            with staged(Path(suggest_block)) as draft:
-                write_table(draft, ["term", "label", "hits", "reason", "example"], rows)
+            _write_block_list(Path(suggest_block), result)
     return result
+
+
+def _write_block_list(path: Path, result: Audit) -> None:
+    """With a hierarchy, a last column shows whether skipping one branch would drop many rows."""
+    header = ["term", "label", "hits", "reason", "example", *["branches"] * bool(result.branches)]
+    rows = (
+        (*u.term[:2], u.hits, u.ordinary, str(u.contexts[0]), " | ".join(u.branches))[: len(header)]
+        for u in result.ordinary
+    )
+    with staged(path) as draft:
+        write_table(draft, header, rows)
 
 
 def _audit(corpus: Paths, terms: Paths, options: Options) -> Audit:

@@ -11,7 +11,7 @@ from wordfreq import get_frequency_dict
 
 from spacy_pu.terms.branch_hits import BranchHits, hits_by_branch
 from spacy_pu.terms.contexts import Context, context_at
-from spacy_pu.terms.finder import LEFT_OUT, NEGATIVE_REASONS, Found
+from spacy_pu.terms.finder import LEFT_OUT, Found
 from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
@@ -105,6 +105,7 @@ class TermUse:
 
     ordinary: why it looks like an everyday word, if it does.
     reason: why its matches are set aside, if they are.
+    branches: the top-level branches of an everyday word's concept.
     """
 
     term: Term
@@ -112,6 +113,7 @@ class TermUse:
     contexts: list[Context] = field(default_factory=list)
     ordinary: str = ""
     reason: str = ""
+    branches: list[str] = field(default_factory=list)
 
     def count(self, text: str, hit: Hit) -> None:
         """Count a hit, and keep its context if it is among the first."""
@@ -145,7 +147,8 @@ class Audit:
     unused: the terms with no hit.
     examples: the first texts that have hits, with those hits.
     shared_synonyms: the names that several concepts have, the most frequent first.
-    set_aside: the forms that match and are not hits, the most frequent first.
+    set_aside: the forms that match and are not hits, the most frequent first. The names in
+        branches that are left out come last.
     branches: the hits by top-level branch, if the terms have a hierarchy.
     overlapping_hits: the nested and coordinated hits, which no other count includes.
     """
@@ -214,9 +217,11 @@ def audit_terms(
     for term, spellings in counted.spellings.items():
         [(written, _)] = spellings.most_common(1)
         uses[term].ordinary = ordinary.reason(written, uses[term].hits, lower.get(term, 0))
-    for use in set_aside.values():
-        if use.reason not in NEGATIVE_REASONS:
-            use.ordinary = f"{use.reason}; not taken as a hit"
+    for (label, form, reason), use in set_aside.items():
+        if matcher.rules.distrusted.get(label, {}).get(form) == reason:
+            use.ordinary = f"{reason}; not taken as a hit"
+    for use in (*uses.values(), *set_aside.values()):
+        use.branches = hierarchy.top_branches(use.term.id) if use.ordinary else []
     # `who` is no missed mention of WHO.
     misses = [m for m in misses if m.term.text.islower() or not ordinary.is_everyday(m.text)]
     return Audit(
@@ -229,7 +234,7 @@ def audit_terms(
         near_misses=misses,
         examples=examples,
         shared_synonyms=_shared_synonyms(matcher.terms, uses.values()),
-        set_aside=_frequent_first(set_aside.values()),
+        set_aside=sorted(_frequent_first(set_aside.values()), key=lambda u: u.reason == LEFT_OUT),
         branches=hits_by_branch(counted.by_concept, hierarchy),
         overlapping_hits=overlapping.total(),
     )

@@ -9,7 +9,7 @@ from spacy_pu.terms.hierarchy import Hierarchy
 
 NEARLY_ALL = 0.75  # a branch with this share of all hits is shown with its own branches
 MAX_DEPTH = 8
-MAX_SIBLINGS = 100
+MAX_SIBLINGS = 100  # the smaller ones are not shown
 _TERMS_SHOWN = 5
 
 

@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 from collections import Counter
@@ -149,3 +150,17 @@ def test_its_hits_are_those_of_label_and_it_says_why_others_are_not(ontology, tm
     assert audit.overlapping_hits == sum(len(record["overlapping"]) for record in records)
     reasons = {use.term.text: use.reason for use in audit.set_aside}
     assert "left out" in reasons["moor onset"] and "acronym" in reasons["AT"]
+
+
+def test_the_block_list_names_each_words_branch_and_still_blocks(write, tmp_path):
+    stanza = "[Term]\nid: {}\nname: {}\nis_a: {}\n".format
+    rows = [("T:1", "marsh fever", "T:0"), ("T:2", "laterality", "T:0"), ("T:3", "water", "T:2")]
+    terms = write("t.obo", "\n".join(["[Term]\nid: T:0\nname: root", *(stanza(*r) for r in rows)]))
+    inputs, block = (
+        (write("c.txt", "Marsh fever came from water."), f"X={terms}"),
+        tmp_path / "b.csv",
+    )
+    spacy_pu.audit(*inputs, suggest_block=block)
+    [row] = csv.DictReader(block.read_text("utf-8-sig").splitlines())
+    assert (row["term"], row["branches"]) == ("water", "T:2")
+    assert spacy_pu.audit(*inputs, block=block).hits == {"X": 1}
