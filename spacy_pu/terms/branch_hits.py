@@ -43,25 +43,27 @@ def hits_by_branch(hits: Mapping[tuple[str, str], int], hierarchy: Hierarchy) ->
     for (concept, text), count in hits.items():
         texts[concept][" ".join(text.lower().split()) if text[1:].islower() else text] += count
     total = sum(texts[concept].total() for concept in texts if concept)
+    shown: set[str] = set()  # a branch with several parents is shown once, at its highest level
 
-    def rows(memberships: Iterable[tuple[str, str]], above: list[str]) -> Iterator[BranchHits]:
+    def rows(memberships: Iterable[tuple[str, str]], depth: int) -> Iterator[BranchHits]:
         members = defaultdict(list)
         for branch, concept in memberships:
             members[branch].append(concept)
+        shown.update(members)
         sizes = Counter({b: sum(texts[c].total() for c in members[b]) for b in sorted(members)})
         for rank, (branch, size) in enumerate(sizes.most_common(MAX_SIBLINGS)):
             concepts, written = members[branch], Counter[str]()
             for concept in concepts:
                 written.update(texts[concept])
             terms = [text for text, _ in written.most_common(_TERMS_SHOWN)]
-            yield BranchHits(branch, hierarchy.name(branch), len(above), size, len(concepts), terms)
-            if rank == 0 and size >= NEARLY_ALL * total and len(above) < MAX_DEPTH:
-                below = _just_below(branch, hierarchy).difference(above)
+            yield BranchHits(branch, hierarchy.name(branch), depth, size, len(concepts), terms)
+            if rank == 0 and size >= NEARLY_ALL * total and depth < MAX_DEPTH:
+                below = _just_below(branch, hierarchy) - shown
                 lines = ((c, [c, *hierarchy.ancestors(c, parts=True)]) for c in concepts)
                 inner = ((b, concept) for concept, line in lines for b in below.intersection(line))
-                yield from rows(inner, [*above, branch])
+                yield from rows(inner, depth + 1)
 
-    return list(rows(((b, one) for one in texts for b in hierarchy.top_branches(one)), []))
+    return list(rows(((b, one) for one in texts for b in hierarchy.top_branches(one)), 0))
 
 
 def _just_below(branch: str, hierarchy: Hierarchy) -> set[str]:
