@@ -36,7 +36,7 @@ def spelling(text: str) -> str:
 def folded_units(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_UNIT.findall(text.lower())
-    return list(map(_folded, _unicode_unit().findall(text)))
+    return list(map(folded, _unicode_unit().findall(text)))
 
 
 def gaps_and_folded_units(text: str) -> tuple[list[str], list[str]]:
@@ -45,11 +45,21 @@ def gaps_and_folded_units(text: str) -> tuple[list[str], list[str]]:
         parts = _ASCII_UNIT.split(text.lower())
         return parts, parts[1::2]
     parts = _unicode_unit().split(text)
-    return parts, list(map(_folded, parts[1::2]))
+    return parts, list(map(folded, parts[1::2]))
+
+
+def gaps_and_units(text: str) -> tuple[list[str], list[str]]:
+    """Gaps and units in turn, as written; and the units in their plain forms, with case kept."""
+    if text.isascii():
+        parts = _ASCII_UNIT.split(text)
+        return parts, parts[1::2]
+    parts = _unicode_unit().split(text)
+    return parts, list(map(_plain, parts[1::2]))
 
 
 @lru_cache(maxsize=100_000)
-def _folded(unit: str) -> str:
+def folded(unit: str) -> str:
+    """A unit in its plain form, without case."""
     # Dotted capital I folds to "i" plus a combining dot, which no one types.
     return _plain(unit).casefold().replace("i\u0307", "i")
 

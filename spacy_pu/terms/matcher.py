@@ -1,25 +1,33 @@
-"""Leftmost-longest matching of a term list, on an Aho-Corasick automaton.
+"""Finding a list's terms in text.
 
-The automaton reads each unit of a text as a code of three characters. That keeps it small, puts
-every hit on word boundaries, and makes a position in the scan a unit's number times three. It finds
-text that may be a term, and the matching rules then decide whether it is.
+An index of the list's words finds the text that may be a term. The matching rules and a comparison
+of the words then decide whether it is, once for each way in which it is written.
 """
 
 from collections.abc import Collection, Iterable, Iterator
 from copy import copy
-from itertools import accumulate, compress, count
+from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
-import ahocorasick
-
+from spacy_pu.terms.boundaries import (
+    crosses_layout,
+    ends_in_next_phrase,
+    goes_on,
+    is_prefixed,
+    repairs,
+)
+from spacy_pu.terms.comparison import OPEN_ENDED, variant_distance
+from spacy_pu.terms.coordination import interrupted_names
+from spacy_pu.terms.index import Bags, WordIndex
+from spacy_pu.terms.lexicon import Lexicon
 from spacy_pu.terms.rules import MatchRules
 from spacy_pu.terms.term import Term
-from spacy_pu.terms.variants import name_forms, plural, variant_stem
+from spacy_pu.terms.variants import plural
 from spacy_pu.text import folded_units, gaps_and_folded_units, spelling
 
-_CODE_LENGTH = 3
-_UNKNOWN_UNIT = " " * _CODE_LENGTH
 MAX_REMEMBERED = 100_000
+_REPAIR_CONTEXT = 100  # characters on each side
 
 
 class Hit(NamedTuple):
@@ -35,152 +43,210 @@ class Hit(NamedTuple):
         return len(self.terms) > 1
 
 
-class _Codes(dict[str, str]):
-    """The code of each unit. With variants, units share their stem's code, and a hyphen has none.
+class _Terms:
+    """A list's terms, by their bags of words. What is learned and indexed is made on first use."""
 
-    Where `learns` is false, a unit of no term gets a code that matches nothing.
-    """
+    def __init__(self, rules: MatchRules, like: "_Terms | None") -> None:
+        self._lang, self._variants, self._like = rules.lang, rules.variants, like
+        self.terms: list[Term] = []
+        self.names: dict[str, Collection[Term]] = {}
+        self._lexicon: Lexicon | None = None
+        self._index: WordIndex | None = None
 
-    def __init__(self, stems: dict[str, str], *, variants: bool, learns: bool) -> None:
-        self._stems, self._variants, self._learns = stems, variants, learns
+    def add(self, terms: Iterable[Term]) -> set[str]:
+        """Add terms, and return the bags that they share with others."""
+        self._lexicon = self._index = None
+        names, bag, shared = self.names, Bags(), set()
+        for term in terms:
+            if (known := names.get(name := bag(term.text))) is None:
+                names[name] = (term,)
+            elif term in known:
+                continue
+            else:
+                shared.add(name)
+                if isinstance(known, dict):
+                    known[term] = None
+                else:  # a tuple is smaller, and a dict is quicker if many concepts share a name
+                    names[name] = dict.fromkeys([*known, term])
+            self.terms.append(term)
+        return shared
 
-    def __missing__(self, unit: str) -> str:
-        stem = variant_stem(unit) if self._variants else unit
-        if self._learns and stem not in self._stems:
-            # Each position has a range of its own, so a key cannot match across two codes. The
-            # first ranges are small because the automaton searches a node's children one by one.
-            n = len(self._stems)
-            self._stems[stem] = chr(64 + n % 32) + chr(256 + n // 32 % 128) + chr(512 + n // 4096)
-        code = self[unit] = self._stems.get(stem, _UNKNOWN_UNIT)
-        return code
+    @property
+    def lexicon(self) -> Lexicon:
+        if self._like:
+            return self._like.lexicon
+        if self._lexicon is None:
+            evidence = (self.terms, self.names) if self._variants else ([], {})
+            self._lexicon = Lexicon(self._lang, *evidence)
+        return self._lexicon
+
+    @property
+    def index(self) -> WordIndex:
+        if self._index is None or self._index.lexicon is not self.lexicon:
+            self._index = WordIndex(self.names, self.lexicon, variants=self._variants)
+        return self._index
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lexicon": None, "_index": None}
 
 
 class TermMatcher:
-    """Finds terms in text. It takes the rules, or else their settings, like `case="fold"`."""
+    """Finds terms in text. It takes the rules, or else their settings, like `case="fold"`.
+
+    With `like`, it uses what that matcher learns from its terms, and learns nothing from its own.
+    """
 
     def __init__(
         self, rules: MatchRules | None = None, *, like: "TermMatcher | None" = None, **settings: Any
     ) -> None:
         self.rules = rules or MatchRules(**settings)
-        self.terms: list[Term] = []
-        self._stems = {"": ""}
-        self._by_key: dict[str, Collection[Term]] = {}
-        self._has_edge_hyphens = False
-        self._automaton: Any = None
-        self._forget()
+        self._list: _Terms = _Terms(self.rules, like._list if like else None)
+        self._terms_by_hit: dict[str, tuple[tuple[Term, ...], bool]] = {}
+
+    @property
+    def terms(self) -> list[Term]:
+        """The terms, in the order in which they were added."""
+        return self._list.terms
+
+    @property
+    def lexicon(self) -> Lexicon:
+        """What has been learned from the terms."""
+        return self._list.lexicon
 
     def with_rules(self, rules: MatchRules) -> Self:
-        """Return a matcher that shares this index, so `plurals` and `variants` must not differ."""
-        self._build()
+        """Return a matcher that shares these terms, so `variants` and `lang` must not differ."""
         other = copy(self)
-        other.rules = rules
-        other._forget()
+        other.rules, other._terms_by_hit = rules, {}
         return other
 
     def add(self, terms: Iterable[Term], *, check: bool = True) -> dict[str, list[str]]:
         """Add terms and, with `check`, return the conflicts that they are part of."""
-        self._automaton = None
-        self._forget()
-        variants, plurals = self.rules.variants, self.rules.plurals
-        by_key, shared = self._by_key, set()
-        code = _Codes(self._stems, variants=variants, learns=True).__getitem__
-        for term in terms:
-            forms = name_forms(term.text) if variants else [term.text]
-            if plurals and (spelled := spelling(term.text))[-1:].isalpha():
-                forms.append(plural(spelled))
-            for number, form in enumerate(forms):
-                units = folded_units(form)
-                key = "".join(map(code, units))
-                known = by_key.get(key, ())
-                if term in known:
-                    if number:
-                        continue
-                    break
-                if isinstance(known, dict):
-                    known[term] = None
-                else:  # a tuple is smaller, and a dict is quicker if many concepts share a name
-                    by_key[key] = dict.fromkeys([*known, term]) if known else (term,)
-                if not number:
-                    self.terms.append(term)
-                    if known:
-                        shared.add(key)
-                    if variants and "-" in (*units[:1], *units[-1:]):
-                        self._has_edge_hyphens = True
-        return self._conflicts(by_key[key] for key in shared) if check else {}
+        self._terms_by_hit = {}
+        shared = self._list.add(terms)
+        return self._conflicts(self._list.names[name] for name in shared) if check else {}
 
     def conflicts(self) -> dict[str, list[str]]:
         """The terms that can match the same text under several labels, with those labels."""
-        return self._conflicts(terms for terms in self._by_key.values() if len(terms) > 1)
+        return self._conflicts(terms for terms in self._list.names.values() if len(terms) > 1)
 
     def _conflicts(self, groups: Iterable[Collection[Term]]) -> dict[str, list[str]]:
         found = {}
         for group in groups:
             texts = {term.text for term in group} if len({t.label for t in group}) > 1 else ()
             for text in texts:
-                if len(rivals := self.terms_matching(text)) > 1:
+                if len(rivals := _by_label(self._closest(text, group, variants=False)[0])) > 1:
                     found[min(rival.text for rival in rivals)] = [rival.label for rival in rivals]
         return dict(sorted(found.items()))
 
     def candidates(self, text: str) -> list[Hit]:
-        """Every hit, overlapping ones included."""
-        if len(self._terms_by_hit) + len(self._text_codes) > MAX_REMEMBERED:
-            self._forget()
-        hits, remembered = [], self._terms_by_hit
-        for start, end in self._places(text):
-            written = text[start:end]
-            if (terms := remembered.get(written)) is None:
-                terms = remembered[written] = self.terms_matching(written)
-            if terms:
-                hits.append(Hit(start, end, terms))
-        return hits
-
-    def _places(self, text: str) -> Iterator[tuple[int, int]]:
+        """Every hit, overlapping ones included, in the order of their ends."""
         if not self.terms:
-            return
-        self._build()
-        parts, units = gaps_and_folded_units(text)
-        codes = list(map(self._text_codes.__getitem__, units))
-        # iter_long() misses hits that lie inside a longer term's failed prefix.
-        found = list(self._automaton.iter("".join(codes)))
-        if not found:
-            return
-        # Gaps and units alternate, so unit n lies between edges 2n and 2n + 1.
-        edges, scanned = list(accumulate(map(len, parts))), list(compress(count(), codes))
-        for position, length in found:
-            first = scanned[(position + 1 - length) // _CODE_LENGTH]
-            last = scanned[position // _CODE_LENGTH]
-            yield edges[2 * first], edges[2 * last + 1]
-            if self._has_edge_hyphens:
-                left, right = (codes[max(at, 0) : at + 1] == [""] for at in (first - 1, last + 1))
-                wider = {(first - left, last), (first, last + right), (first - left, last + right)}
-                yield from ((edges[2 * a], edges[2 * b + 1]) for a, b in wider - {(first, last)})
+            return []
+        if len(self._terms_by_hit) > MAX_REMEMBERED:
+            self._terms_by_hit = {}
+        found = dict(self._hits(text))
+        for offset, repaired in self._repaired(text):
+            for (start, end), terms in self._hits(repaired):
+                if repaired[start:end] != text[offset + start : offset + end] or (
+                    repaired[end : end + 1] == "\u200b"
+                ):
+                    found.setdefault((offset + start, offset + end), terms)
+        lexicon = self.lexicon
+        hits = [
+            Hit(start, end, terms)
+            for (start, end), terms in found.items()
+            if not is_prefixed(text, start, lexicon)
+            and not ends_in_next_phrase(text, start, end, lexicon)
+        ]
+        return sorted(hits, key=lambda hit: (hit.end, hit.start))
 
-    def similar(self, text: str) -> Collection[Term]:
-        """The terms that could match all of `text`, before the rules are applied."""
-        return self._by_key.get("".join(map(self._text_codes.__getitem__, folded_units(text))), ())
+    def _hits(self, text: str) -> Iterator[tuple[tuple[int, int], tuple[Term, ...]]]:
+        units, edges = _units(text)
+        for first, last in self._list.index.places(units):
+            start, end = edges[2 * first], edges[2 * last + 1]
+            if terms := self._terms_at(text[start:end], text, end):
+                yield (start, end), terms
+
+    def _terms_at(self, written: str, text: str, end: int) -> tuple[Term, ...]:
+        """The terms that match words which end at `end` in a text."""
+        if (known := self._terms_by_hit.get(written)) is None:
+            terms, distance = self._closest(written, self.similar(written))
+            known = self._terms_by_hit[written] = _by_label(terms), distance >= OPEN_ENDED
+        return () if known[1] and goes_on(text, end, self.lexicon) else known[0]
+
+    def _repaired(self, text: str) -> Iterator[tuple[int, str]]:
+        """The passages with a broken word or a footnote mark, mended at the same length."""
+        if not self.rules.variants:
+            return
+        start, end, parts = 0, 0, list[str]()
+        for first, last, filler in sorted(repairs(text, self._list.index, self.lexicon)):
+            if parts and first - end > 2 * _REPAIR_CONTEXT:
+                yield start, "".join(parts) + _words_from(text, end)
+                parts = []
+            if not parts:
+                start = end = text.rfind(" ", 0, max(first - _REPAIR_CONTEXT, 0)) + 1
+            parts += text[end:first], filler * (last - first)
+            end = last
+        if parts:
+            yield start, "".join(parts) + _words_from(text, end)
 
     def coordinated(self, text: str) -> list[Hit]:
-        """The names that share words across a conjunction."""
-        return []
+        """The names that share words with a neighbour: `breast and ovarian cancer` has two.
+
+        Each hit runs from its first word to its last, across the words that are not its own.
+        """
+        if not (self.terms and self.rules.variants):
+            return []
+        units, edges = _units(text)
+        hits = set()
+        for first, gap, last in interrupted_names(units, self._list.index):
+            start, end = edges[2 * first], edges[2 * last + 1]
+            written = f"{text[start : edges[2 * gap.start - 1]]} {text[edges[2 * gap.end] : end]}"
+            terms = self._terms_at(written, text, end)
+            if terms and not (crosses_layout("", text[start:end]) or self.is_prefixed(text, start)):
+                hits.add(Hit(start, end, terms))
+        return sorted(hits)
 
     def is_prefixed(self, text: str, start: int) -> bool:
         """Whether a prefix like `non-` changes the meaning of what begins at `start`."""
-        return text[:start].lower().endswith(("non-", "pre-"))
+        return is_prefixed(text, start, self.lexicon)
+
+    def similar(self, text: str) -> Collection[Term]:
+        """The terms that could match all of `text`, before the rules are applied."""
+        return self._list.index.similar(folded_units(text))
 
     def terms_matching(self, text: str) -> tuple[Term, ...]:
         """The closest term of each label that matches all of `text`."""
-        by_label = {term.label: term for term in reversed(self.closest(text))}
-        return tuple(by_label[label] for label in sorted(by_label))
+        return _by_label(self.closest(text))
 
     def closest(self, text: str) -> list[Term]:
         """The terms that match all of `text` most closely, the preferred one first."""
-        written = spelling(text)
-        rated = ((self.rules.distance(term, written), term) for term in self.similar(text))
-        found = [(distance, term) for distance, term in rated if distance is not None]
-        closest = min((distance for distance, _ in found), default=0)
+        if not self.terms:
+            return []
+        if found := self._closest(text, self.similar(text))[0]:
+            return found
+        for _, repaired in self._repaired(text):
+            if len(repaired) == len(text):
+                return self._closest(repaired, self.similar(repaired))[0]
+        return []
+
+    def _closest(
+        self, text: str, terms: Iterable[Term], *, variants: bool = True
+    ) -> tuple[list[Term], int]:
+        """The closest of these terms, and their distance."""
+        rules, written = self.rules, spelling(text)
+        terms = [
+            term
+            for term in terms
+            if not rules.distrusts(term, written) and not crosses_layout(term.text, text)
+        ]
+        rated = [(rules.distance(term, written), term) for term in terms]
+        if variants and rules.variants and all(distance is None for distance, _ in rated):
+            rated = [(variant_distance(term, text, rules, self.lexicon), term) for term in terms]
+        least = min((distance for distance, _ in rated if distance is not None), default=-1)
         # Sorting makes the result independent of the order of the list.
-        return sorted(
-            (term for distance, term in found if distance == closest),
+        closest = sorted(
+            (term for distance, term in rated if distance == least),
             key=lambda t: (
                 written not in (s := spelling(t.text), plural(s)),
                 bool(t.kind),
@@ -189,19 +255,24 @@ class TermMatcher:
                 t,
             ),
         )
+        return closest, least
 
-    def _forget(self) -> None:
-        self._terms_by_hit: dict[str, tuple[Term, ...]] = {}
-        self._text_codes = _Codes(self._stems, variants=self.rules.variants, learns=False)
 
-    def _build(self) -> None:
-        if self._automaton is None:
-            automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
-            automaton.add_word("\0")  # matches nothing, but an empty automaton cannot be searched
-            for key in self._by_key:
-                automaton.add_word(key)
-            automaton.make_automaton()
-            self._automaton = automaton
+@lru_cache(maxsize=2)
+def _units(text: str) -> tuple[list[str], list[int]]:
+    """A text's folded units, and their offsets: unit n lies between edges 2n and 2n + 1."""
+    parts, units = gaps_and_folded_units(text)
+    return units, list(accumulate(map(len, parts)))
+
+
+def _words_from(text: str, start: int) -> str:
+    end = text.find(" ", start + _REPAIR_CONTEXT)
+    return text[start:] if end < 0 else text[start:end]
+
+
+def _by_label(terms: list[Term]) -> tuple[Term, ...]:
+    first = {term.label: term for term in reversed(terms)}
+    return tuple(first[label] for label in sorted(first))
 
 
 def leftmost_longest(hits: list[Hit]) -> list[Hit]:

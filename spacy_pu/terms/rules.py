@@ -1,6 +1,6 @@
 """The rules that say whether a stretch of text is a listed term."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
@@ -8,7 +8,7 @@ from typing import get_args
 from spacy_pu.errors import InputError
 from spacy_pu.options import Case
 from spacy_pu.terms.term import Term
-from spacy_pu.terms.variants import american, differ_in_number, name_forms, plural
+from spacy_pu.terms.variants import plural
 from spacy_pu.text import folded_units, spelling
 
 MAX_SYMBOL_LETTERS = 2  # `As` and `In` keep their capitals
@@ -43,25 +43,26 @@ class MatchRules:
     def __post_init__(self) -> None:
         check_case(self.case)
 
-    def distance(self, term: Term, written: str) -> int | None:
-        """0 if a `spelling` is the term as listed, 1 for its plural, 2 or 3 for another variant."""
-        if not term.confirmed and usual_form(written) in self.distrusted.get(term.label, ()):
-            return None
+    def case_of(self, term: Term) -> str:
+        """The case rule for a term: a `Case` other than `auto`, or one of `ignored_capitals`."""
         case = term.case or self.case
-        case = self.ignored_capitals.get(term.label, "smart") if case == "auto" else case
+        return self.ignored_capitals.get(term.label, "smart") if case == "auto" else case
+
+    def distrusts(self, term: Term, written: str) -> bool:
+        """Whether a `spelling` is not to be taken for this term."""
+        return not term.confirmed and usual_form(written) in self.distrusted.get(term.label, ())
+
+    def distance(self, term: Term, written: str) -> int | None:
+        """0 if a `spelling` is the term as listed, 1 if it is its plural, and otherwise None."""
         listed, folded = spelling(term.text), folded_units(written)
         is_common = term.label in self.common_nouns and self.lang == "en"
         inflects = is_common if self.plurals is None else self.plurals
         forms = [listed, plural(listed)] if inflects and listed[-1:].isalpha() else [listed]
         for distance, form in enumerate(forms):
-            if folded_units(form) == folded and _case_fits(case, form, written):
-                return distance
-        for number, form in enumerate(name_forms(term.text) if self.variants else ()):
-            ours, theirs = _without_hyphens(spelling(form)), _without_hyphens(written)
-            if _words_fit(ours, theirs, inflects, is_common and case != "exact") and _case_fits(
-                case, _respelled(ours, theirs), theirs
+            if folded_units(form) == folded and case_fits(
+                self.case_of(term), form, zip(form.split(" "), written.split(" "), strict=True)
             ):
-                return 3 if number else 2
+                return distance
         return None
 
 
@@ -77,47 +78,21 @@ def usual_form(written: str) -> str:
     return written if written.isupper() else written.lower()
 
 
-def _without_hyphens(spelled: str) -> str:
-    return spelled.replace(" - ", " ")
-
-
-def _words_fit(listed: str, written: str, inflects: bool, respells: bool) -> bool:
-    ours, theirs = folded_units(listed), folded_units(written)
-    if respells:
-        ours, theirs = list(map(american, ours)), list(map(american, theirs))
-    if len(ours) != len(theirs) or ours[:-1] != theirs[:-1]:
-        return False
-    # The last letter of an acronym, like that of AIDS, is no ending.
-    inflects &= not listed.rpartition(" ")[2].isupper() or len(ours[-1]) > MAX_ACRONYM_LETTERS
-    return ours == theirs or (inflects and differ_in_number(ours[-1], theirs[-1]))
-
-
-def _respelled(listed: str, written: str) -> str:
-    """The written variant of each listed word, with the listed word's capitals."""
-    return " ".join(
-        ours
-        if ours.lower() == theirs.lower()
-        else "".join(
-            c.upper() if ours[at : at + 1].isupper() else c for at, c in enumerate(theirs.lower())
-        )
-        for ours, theirs in zip(listed.split(" "), written.split(" "), strict=True)
-    )
-
-
-def _case_fits(case: str, listed: str, written: str) -> bool:
-    """Whether two spellings that are equal when folded also match under the case rule."""
-    if case == "fold" or listed == written:
+def case_fits(case: str, name: str, words: Iterable[tuple[str, str]]) -> bool:
+    """Whether each word of a name and its written form, equal when folded, fit the case rule."""
+    differing = [(listed, written) for listed, written in words if listed != written]
+    if case == "fold" or not differing:
         return True
     if case == "exact":
         return False
-    listed_units, written_units = listed.split(" "), written.split(" ")
-    is_phrase = sum(unit[0].isalpha() for unit in listed_units) > 1
-    if case == "all" and (is_phrase or len(listed) > MAX_ACRONYM_LETTERS):
+    name = spelling(name)
+    is_phrase = sum(unit[0].isalpha() for unit in name.split(" ")) > 1
+    if case == "all" and (is_phrase or len(name) > MAX_ACRONYM_LETTERS):
         return True
-    ignores_initials = is_phrase or (case != "smart" and len(listed) > MAX_SYMBOL_LETTERS)
+    ignores_initials = is_phrase or (case != "smart" and len(name) > MAX_SYMBOL_LETTERS)
     return all(
-        _keeps_capitals(unit, other) or (ignores_initials and unit.istitle())
-        for unit, other in zip(listed_units, written_units, strict=True)
+        _keeps_capitals(listed, written) or (ignores_initials and listed.istitle())
+        for listed, written in differing
     )
 
 

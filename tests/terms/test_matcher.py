@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -83,12 +84,18 @@ def brute_force(terms, text):
     def canonical(part):
         return " ".join(part.casefold().replace("-", " - ").replace("🧪", " 🧪 ").split())
 
+    def is_whole(start, end):
+        """No blank line or bullet is inside, and a last symbol does not open the next word."""
+        part = text[start:end]
+        opens = re.search(r".\s[-🧪]$", part, re.DOTALL) and text[end : end + 1].isalnum()
+        return not (opens or re.search(r"\n *(\n|- )", part))
+
     wanted, hits, start = {canonical(term) for term in terms}, [], 0
     while start < len(text):
         ends = [
             end
             for end in range(start + 1, len(text) + 1)
-            if is_boundary(start) and is_boundary(end)
+            if is_boundary(start) and is_boundary(end) and is_whole(start, end)
             if text[start:end] == text[start:end].strip() and canonical(text[start:end]) in wanted
         ]
         hits += [(start, max(ends))] if ends else []
@@ -100,7 +107,7 @@ def test_agrees_with_brute_force():
     chance, alphabet, total = random.Random(0), "aAsßж1-🧪   \n", 0
     for _ in range(1000):
         terms = ["".join(chance.choices(alphabet, k=chance.randint(1, 4))) for _ in range(8)]
-        terms = [term for term in terms if term.strip()]
+        terms = [term.replace("\n", " ") for term in terms if term.strip()]
         text = "".join(chance.choices(alphabet, k=25))
         expected = brute_force(terms, text)
         assert find(terms, text, case="fold") == expected, (terms, text)

@@ -1,0 +1,85 @@
+"""Where a name cannot run, and what a page's layout has put into its words."""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+
+from spacy_pu.terms.lexicon import Lexicon
+from spacy_pu.terms.variants import Word, is_marker, words_of
+from spacy_pu.text import folded
+
+_LINE_END = r"(?:\r\n?+|[\n\x0b\x85\u2028])"
+_LAYOUT = re.compile(rf"[\t\f\u2029]|{_LINE_END} *(?:{_LINE_END}|[-\u2010-\u2015*•] )")
+_WRAP = re.compile(_LINE_END)
+_PREFIX = re.compile(r"(?<![^\W_])([^\W\d_]+)(?: ?[-\u2010\u2011\u2013]\s{0,2}|( ))\Z")
+_NEXT_WORD = re.compile(r"[ -]([^\W\d_]+)")
+_LAST_ITEM = re.compile(r", [^\W\d_]{2,}(?:[ -][^\W\d_]{2,})?\Z")
+_HYPHEN = re.compile(r"[-\u2010\u00ad](?<=[^\W\d_].)(?: *\r?\n *)?([^\W\d_]+)")
+_FOOTNOTE = re.compile(
+    r"[\d¹²³⁰⁴-⁹](?<=[a-zà-ÿ]{4}.)(?:(?<=\d)\d{0,2}(?:[,\u2013-]\d{1,3})*|[¹²³⁰⁴-⁹]*)(?![\w-])"
+)
+_LAST_WORD = re.compile(r"[^\W\d_]*")
+_LOOK_BEHIND = 40
+
+
+def crosses_layout(name: str, written: str) -> bool:
+    """Whether text that is a name but for its white space runs across layout or a sentence."""
+    if _LAYOUT.search(written) and not _LAYOUT.search(name):
+        return True
+    if "." not in written and not _WRAP.search(written):
+        return False
+    ours, theirs = words_of(name), words_of(written)
+    lowercase = {word.lower for word in ours if word.text.islower() and not is_marker(word.lower)}
+    glued = {word.lower for word in ours if word.gap.endswith(".")}
+    return any(
+        (word.text.istitle() and word.lower in lowercase and _WRAP.search(word.gap))
+        or (word.lower in glued and word.text and _ends_sentence(theirs, at))
+        for at, word in enumerate(theirs)
+    )
+
+
+def _ends_sentence(words: Sequence[Word], at: int) -> bool:
+    gap = words[at].gap
+    # Tokenised text has a space on both sides, and an initial ends no sentence.
+    is_spaced = gap.startswith(".") and gap[-1].isspace()
+    return is_spaced and (not at or len(words[at - 1].text) > 1 or words[at].text.isdigit())
+
+
+def is_prefixed(text: str, start: int, lexicon: Lexicon) -> bool:
+    """Whether a prefix like `non-` changes the meaning of what begins at `start`."""
+    before = text[max(start - 4, 0) : start]
+    if before[-1:] == " " and before[-2:-1].isalnum() and before.lower() != "non ":
+        return False
+    match = _PREFIX.search(text, max(start - _LOOK_BEHIND, 0), start)
+    if match is None or (match[2] and lexicon.lang != "en"):
+        return False
+    return match[1].lower() in lexicon.prefixes
+
+
+def goes_on(text: str, end: int, lexicon: Lexicon) -> bool:
+    """Whether a content word follows at once."""
+    word = _NEXT_WORD.match(text, end)
+    return bool(word and not lexicon.words.is_stop_word(word[1]))
+
+
+def ends_in_next_phrase(text: str, start: int, end: int, lexicon: Lexicon) -> bool:
+    """Whether a hit's end belongs to what follows: `stature, severe myopia`, or `C #4`."""
+    if text[end - 1].isalnum():
+        item = _LAST_ITEM.search(text, start, end)
+        return bool(item and item[0].islower() and goes_on(text, end, lexicon))
+    return end - start > 2 and text[end - 2].isspace() and text[end : end + 1].isalnum()
+
+
+def repairs(text: str, words: Container[str], lexicon: Lexicon) -> Iterator[tuple[int, int, str]]:
+    """The hyphens inside listed words and the footnote marks after them, with what hides each."""
+    for match in _HYPHEN.finditer(text):
+        if match[1].islower() and folded(_word_before(text, match.start()) + match[1]) in words:
+            yield match.start(), match.start(1), "\u00ad"
+    for match in _FOOTNOTE.finditer(text):
+        word = folded(_word_before(text, match.start()))
+        if word in words and (not match[0][0].isdecimal() or lexicon.takes_no_number(word)):
+            yield *match.span(), "\u200b"
+
+
+def _word_before(text: str, end: int) -> str:
+    backwards = text[max(end - _LOOK_BEHIND, 0) : end][::-1]
+    return "".join(_LAST_WORD.findall(backwards)[:1])[::-1]

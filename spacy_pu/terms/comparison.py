@@ -1,0 +1,228 @@
+"""Whether a stretch of text is a variant of a listed name, and how distant a one."""
+
+from collections.abc import Sequence
+
+from spacy_pu.terms.languages import CAPITALISE_NOUNS
+from spacy_pu.terms.lexicon import FAMILY, FORM, NUMBER, ORDER, SPELLING, SUBSTITUTE, Lexicon
+from spacy_pu.terms.rules import MAX_ACRONYM_LETTERS, MatchRules, case_fits
+from spacy_pu.terms.term import Term
+from spacy_pu.terms.variants import (
+    GREEK,
+    JOINS,
+    ROMAN,
+    Word,
+    american,
+    is_marker,
+    plain_spellings,
+    plural,
+    singulars,
+    unaccented,
+    words_of,
+)
+from spacy_pu.terms.word_order import Pairs, Reordering, can_be_reordered, content_words
+
+CLOSEST_VARIANT = 2  # after the name as listed, and its plural
+OPEN_ENDED = 1 << 20  # added to the distance of text whose last word may belong to the next one
+MAX_REORDERED_WORDS = 12
+MIN_UNMISTAKABLE_LETTERS = 5  # shorter words that differ by an accent are different words
+MAX_FAMILY_RATIO = 3  # how much commoner than a one-word name a word of its family may be
+
+
+def variant_distance(term: Term, written: str, rules: MatchRules, lexicon: Lexicon) -> int | None:
+    """The sum of the differences from the term's closest form; None if the text is no variant."""
+    found = (
+        CLOSEST_VARIANT + distance + FORM * bool(number)
+        for number, form in enumerate(lexicon.forms(term.text))
+        if (distance := _Comparison(term, form, written, rules, lexicon).distance()) is not None
+    )
+    return min(found, default=None)
+
+
+class _Comparison:
+    """Compares text with one form of a term, word by word."""
+
+    def __init__(
+        self, term: Term, form: str, written: str, rules: MatchRules, lexicon: Lexicon
+    ) -> None:
+        self._form, self._lexicon, self._case = form, lexicon, rules.case_of(term)
+        self._listed, self._written = words_of(form), words_of(written)
+        is_common = term.label in rules.common_nouns
+        # Where capitals do not mark proper names, synonyms that inflect show common nouns.
+        if rules.lang in CAPITALISE_NOUNS or form.lower() == form.upper():
+            is_common |= lexicon.has_learned_endings
+        self._inflects = is_common if rules.plurals is None else rules.plurals
+        self._is_free = is_common and self._case != "exact"
+        self._is_phrase = len(self._listed) > 2
+
+    def distance(self) -> int | None:
+        distance = self._in_order()
+        return self._in_any_order() if distance is None and self._is_free else distance
+
+    def _in_order(self) -> int | None:
+        listed, written = self._listed, self._written
+        if len(listed) != len(written) or not all(self._gap_fits(n, n) for n in range(len(listed))):
+            return None
+        distance = self._words_apart([(at, at) for at in range(len(listed) - 1)])
+        if distance is None:
+            return None
+        return distance + any(a.gap != b.gap for a, b in zip(listed, written, strict=True))
+
+    def _gap_fits(self, at: int, other: int) -> bool:
+        words, listed, written = self._listed, self._listed[at].gap, self._written[other].gap
+        if listed == written:
+            return True
+        ours, theirs = "".join(listed.split()), "".join(written.split())
+        if at in (0, len(words) - 1) or (words[at - 1].text + words[at].text).isdigit():
+            return ours == theirs
+        if not listed and written.isspace():  # `IL 6` is `IL6`, but `p 53` is a page
+            return len(words[at - 1].text) > 1 or words[at - 1].lower in GREEK
+        if " -" in written and ours != "-":  # a dash ends a clause
+            return ours == theirs
+        return ours == theirs or (ours in JOINS and theirs in JOINS)
+
+    def _in_any_order(self) -> int | None:
+        pairs = self._aligned() if can_be_reordered(self._listed, self._written) else None
+        if not pairs or (distance := self._words_apart(pairs)) is None:
+            return None
+        neighbours = {(at + 1, other + 1) for at, other in pairs}.intersection(pairs)
+        if not all(self._listed[at].gap == ", " or self._gap_fits(at, n) for at, n in neighbours):
+            return None
+        order = Reordering(self._listed, self._written, pairs)
+        if not order.keeps_roles(self._lexicon):
+            return None
+        distance += ORDER + len(order.cuts)
+        # An adjective that turns into a noun does gain a function word: `tapering of the toes`.
+        changes_class = (self._word_apart(*pairs[0]) or 0) >= FAMILY or self._listed[
+            0
+        ].lower.endswith("ing")
+        if order.splits_a_compound() and not changes_class:
+            return None
+        if not order.cuts:
+            is_inverted = any("," in word.gap for word in self._listed)
+            return None if is_inverted and not order.markers else distance
+        if order.is_marked():
+            return distance
+        return distance | OPEN_ENDED if order.trails_its_modifier(self._lexicon) else None
+
+    def _aligned(self) -> Pairs | None:
+        """Each content word of the name with the closest one of the text that is still free."""
+        ours, theirs = (content_words(one, self._lexicon) for one in (self._listed, self._written))
+        if not 1 < len(ours) == len(theirs) <= MAX_REORDERED_WORDS:
+            return None
+        pairs = []
+        for at in ours:
+            rated = [
+                (d, other) for other in theirs if (d := self._word_apart(at, other)) is not None
+            ]
+            if not rated:
+                return None
+            theirs.remove(other := min(rated)[1])
+            pairs.append((at, other))
+        return pairs
+
+    def _words_apart(self, pairs: Pairs) -> int | None:
+        distances = []
+        for pair in pairs:
+            if (distance := self._word_apart(*pair)) is None:
+                return None
+            distances.append(distance)
+        cased = (_respelled(self._listed[at], self._written[other]) for at, other in pairs)
+        if sum(d >= SUBSTITUTE for d in distances) > 1 or not case_fits(
+            self._case, self._form, cased
+        ):
+            return None
+        # The `nasal` of `broad nasal bridge` is no nose.
+        is_open = (
+            self._is_phrase
+            and self._lexicon.is_adjective(self._written[-2].lower)
+            and (pairs[-1][1] != len(self._written) - 2 or distances[-1] >= FAMILY)
+        )
+        return sum(distances) + OPEN_ENDED * is_open
+
+    def _word_apart(self, at: int, other: int) -> int | None:
+        listed, written = self._listed[at].lower, self._written[other].lower
+        if listed == written:
+            return 0
+        if is_marker(listed) and is_marker(written) and unaccented(listed) != unaccented(written):
+            is_same = self._symbol(self._listed, at) == self._symbol(self._written, other)
+            return SPELLING if is_same and self._case != "exact" else None
+        distance = self._lexicon.relation(listed, written)
+        if distance != NUMBER and self._case != "exact":
+            distance = self._respelling(listed, written, distance)
+        if distance is None or distance == SPELLING:
+            return distance
+        # The last letter of an acronym, like that of AIDS, is no ending.
+        is_acronym = self._listed[at].text.isupper() and len(listed) <= MAX_ACRONYM_LETTERS
+        if not self._inflects or (is_acronym and written != plural(listed)):
+            return None
+        if not distance & NUMBER:
+            return distance if self._is_free and self._is_safe(listed, written, distance) else None
+        is_inner = at < len(self._listed) - 2
+        if is_inner and not (self._is_free and min(len(listed), len(written)) > 2):
+            return None
+        return None if is_marker(listed) or is_marker(written) else distance
+
+    def _symbol(self, words: Sequence[Word], at: int) -> str:
+        """A Greek letter as its name, and a Roman numeral that counts a word as an Arabic one."""
+        text, lower, _ = words[at]
+        if lower not in ROMAN or not at or text in ("i", "v", "x"):
+            return GREEK.get(lower, lower)
+        is_letter = lower == "x" and not self._lexicon.counts_in_roman(words[at - 1].lower)
+        return lower if is_letter else ROMAN[lower]
+
+    def _respelling(self, listed: str, written: str, as_spelled: int | None) -> int | None:
+        """How two words differ at the least, with accents and British spellings allowed for."""
+        pairs = {(a, b) for a in plain_spellings(listed) for b in plain_spellings(written)}
+        if self._is_free and self._lexicon.lang == "en":
+            pairs |= {(american(a), american(b)) for a, b in pairs}
+        found = (self._lexicon.relation(*pair) for pair in pairs - {(listed, written)})
+        least = min((one + SPELLING for one in found if one is not None), default=None)
+        if least is None or (least == SPELLING and self._accents_count(listed, written)):
+            return as_spelled
+        return least if as_spelled is None else min(least, as_spelled)
+
+    def _accents_count(self, listed: str, written: str) -> bool:
+        """Whether two words that differ only in their accents are two words of the language."""
+        if listed.isascii() and written.isascii():
+            return False
+        words, is_short = self._lexicon.words, len(listed) < MIN_UNMISTAKABLE_LETTERS
+        ours, theirs = words.frequency(listed), words.frequency(written)
+        names = self._listed, self._written
+        if all(any(unaccented(word.lower) != word.lower for word in name) for name in names):
+            return is_short or bool(ours and theirs)  # neither writer leaves accents out
+        if self._is_phrase:
+            return False
+        if self._lexicon.lang == "en":  # `résumé` is not `resume`
+            return (
+                self._is_free and written.isascii() and theirs > ours and words.is_familiar(written)
+            )
+        return is_short or (theirs > ours and words.is_familiar(written) and bool(ours))
+
+    def _is_safe(self, listed: str, written: str, distance: int) -> bool:
+        """Whether another word of its family, or a substitute, can be taken for the listed one."""
+        lexicon = self._lexicon
+        if lexicon.are_apart(listed, written):
+            return False
+        if self._is_phrase:
+            return True
+        # A name of one word has no other word to vouch for it.
+        frequency = lexicon.words.frequency
+        usual = sum(map(frequency, {listed, plural(listed), *singulars(listed)}))
+        if distance < FAMILY:
+            return frequency(written) <= usual or not lexicon.words.is_everyday(written)
+        is_derived = distance < SUBSTITUTE and lexicon.derives(listed, written)
+        is_own_word = (
+            lexicon.words.is_familiar(written) or frequency(written) > MAX_FAMILY_RATIO * usual
+        )
+        return is_derived and not is_own_word  # `organic` is no organ
+
+
+def _respelled(listed: Word, written: Word) -> tuple[str, str]:
+    """The written word with the listed word's capitals, and as it is written."""
+    if listed.lower == written.lower:
+        return listed.text, written.text
+    if is_marker(listed.lower) and is_marker(written.lower):
+        return written.text, written.text
+    letters = enumerate(written.text.lower())
+    recased = "".join(c.upper() if listed.text[n : n + 1].isupper() else c for n, c in letters)
+    return recased, written.text

@@ -1,0 +1,187 @@
+"""An inverted index of a list's words, which finds the places where a text may have a name.
+
+A place is a run of units whose words all stand for words of one name, in any order, and are as
+many as that name has. Punctuation and function words are passed over. The names that are left
+after each unit are remembered as a state, so that reading known text costs one lookup a unit.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, compress, count, repeat
+from operator import is_not
+
+from spacy_pu.terms.lexicon import Lexicon
+from spacy_pu.terms.term import Term
+from spacy_pu.terms.variants import SEPARATORS, pieces, word_keys
+from spacy_pu.text import folded_units
+
+MAX_STATES = 300_000
+_PASSED_OVER = SEPARATORS | {"s", "tm"}  # a possessive, and what ™ folds to
+
+
+class Bags(dict[str, list[str]]):
+    """Called with a name, it gives its words, sorted and joined by spaces."""
+
+    def __missing__(self, chunk: str) -> list[str]:
+        found = chain.from_iterable(map(pieces, folded_units(chunk)))
+        words = self[chunk] = [word for word in found if word not in _PASSED_OVER]
+        return words
+
+    def __call__(self, name: str) -> str:
+        return " ".join(sorted(chain.from_iterable(map(self.__getitem__, name.split()))))
+
+
+class State(dict[str, "State | None"]):
+    """What a run of units can still become. It maps each further unit to the next state.
+
+    names: the bags that have all of its `size` words, and more.
+    terms: the terms that have just these words.
+    margins: how many units that are passed over stand before and after the words of those terms.
+    """
+
+    __slots__ = ("_index", "margins", "names", "size", "terms")
+
+    def __init__(self, index: "WordIndex", size: int, names: set[str], terms: list[Term]) -> None:
+        self._index, self.size, self.names, self.terms = index, size, names, terms
+        self.margins = index.margins(terms) if terms else set()
+
+    def __missing__(self, unit: str) -> "State | None":
+        state = self[unit] = self._index.follow(self, unit)
+        return state
+
+    def __bool__(self) -> bool:
+        return True
+
+
+class WordIndex:
+    """Indexes `names`, the terms for each bag of words, and their other forms."""
+
+    def __init__(
+        self, names: Mapping[str, Collection[Term]], lexicon: Lexicon, *, variants: bool
+    ) -> None:
+        self.lexicon, self._names = lexicon, names
+        self.function_words = lexicon.function_words
+        self.passed_over = _PASSED_OVER | lexicon.function_words
+        self.stops = SEPARATORS | lexicon.function_words | lexicon.conjunctions
+        self._forms = _other_forms(names, lexicon) if variants else {}
+        self._postings: defaultdict[str, list[str]] = defaultdict(list)
+        self._sizes: dict[str, int] = {}
+        for name in names.keys() | self._forms.keys():
+            words = name.split()
+            self._sizes[name] = len(words)
+            for word in words:
+                self._postings[word].append(name)
+        for word in lexicon.function_words:
+            for name in self._postings.pop(word, ()):
+                self._sizes[name] -= 1
+        self._by_key: defaultdict[str, list[str]] = defaultdict(list)
+        for word in self._postings:
+            for key in word_keys(word) - {word}:
+                self._by_key[key].append(word)
+        # A name like `The` has nothing but what is passed over, so it goes by its first unit.
+        self._wordless: defaultdict[str, list[Term]] = defaultdict(list)
+        for term in self._terms(name for name, size in self._sizes.items() if not size):
+            for first in {u for form in lexicon.forms(term.text) for u in folded_units(form)[:1]}:
+                self._wordless[first].append(term)
+        self._forget()
+
+    def __contains__(self, word: str) -> bool:
+        return bool(self._names_with(word))
+
+    def _forget(self) -> None:
+        self.start, self._states = State(self, 0, set(), []), 0
+        self._by_word: dict[str, set[str]] = {}
+
+    def _terms(self, names: Iterable[str]) -> list[Term]:
+        found = (its.get(name, ()) for name in names for its in (self._names, self._forms))
+        return list(dict.fromkeys(chain.from_iterable(found)))
+
+    def _names_with(self, word: str) -> set[str]:
+        """The names with a word that this one may stand for."""
+        if (names := self._by_word.get(word)) is None:
+            keys = set().union(*map(self.lexicon.relatives, word_keys(word)))
+            listed = chain(keys, *filter(None, map(self._by_key.get, keys)))
+            names = self._by_word[word] = set().union(
+                *filter(None, map(self._postings.get, listed))
+            )
+        return names
+
+    def follow(self, state: State, unit: str) -> State | None:
+        """The state after one more unit, if any name is left."""
+        self._states += 1
+        words = [word for word in pieces(unit) if word not in self.passed_over]
+        if not words:
+            terms = None if state.size else self._wordless.get(unit)
+            return State(self, 0, set(), terms) if terms else None
+        names = state.names if state.size else self._names_with(words[0])
+        for word in words[not state.size :]:
+            names = names & self._names_with(word)
+        if not names:
+            return None
+        size, sizes = state.size + len(words), self._sizes
+        whole = [name for name in names if sizes[name] == size]
+        return State(self, size, {name for name in names if sizes[name] > size}, self._terms(whole))
+
+    def margins(self, terms: Iterable[Term]) -> set[tuple[int, int]]:
+        """For each form of these terms, the units before its first word and after its last."""
+        found = {(0, 0)}
+        for term in terms:
+            for form in self.lexicon.forms(term.text):
+                units = folded_units(form)
+                if self._is_passed_over(units[0]) or self._is_passed_over(units[-1]):
+                    at = [n for n, unit in enumerate(units) if not self._is_passed_over(unit)] or [
+                        0
+                    ]
+                    found.add((at[0], len(units) - 1 - at[-1]))
+        return found
+
+    def _is_passed_over(self, unit: str) -> bool:
+        return self.passed_over.issuperset(pieces(unit))
+
+    def places(self, units: Sequence[str]) -> Iterator[tuple[int, int]]:
+        """The first and the last unit of each place."""
+        if self._states > MAX_STATES:
+            self._forget()
+        states, passed_over, length = (
+            list(map(self.start.__getitem__, units)),
+            self.passed_over,
+            len(units),
+        )
+        for first in compress(count(), map(is_not, states, repeat(None))):
+            state, last = states[first], first
+            while state is not None:
+                for before, after in state.margins:
+                    if before <= first and last + after < length:
+                        yield first - before, last + after
+                last += 1
+                while last < length and state.names and units[last] in passed_over:
+                    last += 1
+                state = state[units[last]] if last < length and state.names else None
+
+    def walk(self, units: Iterable[str], state: State | None = None) -> State | None:
+        """The state after some units, from the start or from another state."""
+        state = self.start if state is None else state
+        for unit in units:
+            if unit not in self.passed_over and (state := state[unit]) is None:
+                break
+        return state
+
+    def similar(self, units: Sequence[str]) -> list[Term]:
+        """The terms that may match all of these units."""
+        if self._states > MAX_STATES:
+            self._forget()
+        state = self.walk(units)
+        if state is self.start and units:
+            return self._wordless.get(units[0], [])
+        return [] if state is None else state.terms
+
+
+def _other_forms(names: Mapping[str, Collection[Term]], lexicon: Lexicon) -> dict[str, list[Term]]:
+    """The terms for each bag of words that they have only in another form."""
+    found, bag = defaultdict(list), Bags()
+    for name, terms in names.items():
+        for term in terms:
+            if lexicon.may_change_words(term.text):
+                for other in set(map(bag, lexicon.forms(term.text)[1:])) - {name}:
+                    found[other].append(term)
+    return found

@@ -1,0 +1,97 @@
+"""The little grammar that matching needs before it has learned any from a terminology."""
+
+from typing import NamedTuple
+
+
+class Grammar(NamedTuple):
+    """Words of one language, separated by spaces. A pair of endings is written `us/i`.
+
+    function_words: what a name may gain or lose when its words change order.
+    conjunctions: what joins two names that share words.
+    relations: words that give their neighbours a role, so that nothing moves past them.
+    modifiers: words that narrow a name even when they stand in brackets or after a comma.
+    plurals: singular and plural endings, apart from the regular English ones.
+    families: other endings of one word, the noun's first.
+    adjectives: endings of words that a noun should follow.
+    """
+
+    function_words: str = ""
+    conjunctions: str = ""
+    relations: str = ""
+    modifiers: str = ""
+    plurals: str = ""
+    families: str = ""
+    adjectives: str = ""
+
+
+GRAMMARS = {
+    "en": Grammar(
+        "of the in on is are",
+        "and or nor",
+        "no not without with except excluding other than versus to from by after before due",
+        "left right upper lower acute chronic early late mild severe male female",
+        "us/i um/a a/ae is/es on/a ex/ices ix/ices x/ces x/ges ma/mata en/ina is/ides f/ves "
+        "foot/feet tooth/teeth",
+        "/al a/al e/al um/al us/al on/al is/al y/ial ex/ical ix/ical x/geal a/ar us/ar um/ar "
+        "le/ular /ic e/ic y/ic ia/ic us/ic um/ic ism/ic sis/tic sia/tic sy/tic ion/ive y/ian "
+        "ma/matous o/onic s/tic",
+        "al ic ar ous ive ory",
+    ),
+    "de": Grammar(
+        "der des die das dem den im in am von vom ist sind",
+        "und oder",
+        "kein keine nicht ohne mit außer durch nach bei",
+        "links rechts akut akute chronisch chronische",
+        "/e /en /n /s um/en",
+        "e/er e/es e/em ie/isch",
+    ),
+    "es": Grammar(
+        "de del el la los las en es son",
+        "y e o u ni",
+        "no sin con excepto por",
+        "izquierdo izquierda derecho derecha agudo aguda crónico crónica",
+        "/s /es z/ces",
+        "ia/ico ia/ica ico/ica sis/tico sis/tica",
+    ),
+    "fr": Grammar(
+        "de du des le la les l d est sont",
+        "et ou ni",
+        "pas sans avec sauf par",
+        "gauche droit droite aigu aiguë chronique",
+        "/s /x al/aux",
+        "ie/ique al/ale",
+    ),
+    "it": Grammar(
+        "di del della dell dei delle degli il lo la le l è",
+        "e ed o",
+        "senza con eccetto escluso da",
+        "sinistro sinistra destro destra acuto acuta cronico cronica",
+        "o/i e/i a/e ca/che",
+        "ia/ico ia/ica ico/ica",
+    ),
+    "nl": Grammar(
+        "van de het in is zijn",
+        "en of",
+        "geen niet zonder met behalve door",
+        "links rechts acuut acute chronisch chronische",
+        "/s /en",
+        "ie/isch ie/ische",
+    ),
+    "pt": Grammar(
+        "de do da dos das em na é são",
+        "e ou nem",
+        "não sem com exceto por",
+        "esquerdo esquerda direito direita agudo aguda crônico crônica",
+        "/s /es ao/oes al/ais",
+        "ia/ico ia/ica ico/ica",
+    ),
+}
+# Their capitals do not tell a common noun from a proper name.
+CAPITALISE_NOUNS = ("de", "lb")
+# A name after one of these and a hyphen means something else. Languages borrow them freely.
+PREFIXES = frozenset({"non", "nicht", "niet", "não", "pre", "pré", "prä", "pseudo"})
+# What classifications append to a name to say that nothing is added to it.
+EMPTY_TAGS = frozenset(
+    {"nos", "nec", "sai", "unspecified", "not otherwise specified", "not elsewhere classified"}
+    | {"nicht näher bezeichnet", "no especificado", "no especificada", "sans précision"}
+)

@@ -1,0 +1,176 @@
+"""What is known of a terminology's words, from its language's grammar and from its own names.
+
+It is quick to learn, so it is not saved: the same terms always give the same lexicon.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from os.path import commonprefix
+
+from spacy_pu.terms import synonymy
+from spacy_pu.terms.languages import GRAMMARS, PREFIXES, Grammar
+from spacy_pu.terms.ordinary_words import OrdinaryWords
+from spacy_pu.terms.synonymy import MAX_ENDING, MIN_EVIDENCE, MIN_STEM, Names
+from spacy_pu.terms.term import Term
+from spacy_pu.terms.variants import (
+    ROMAN,
+    is_marker,
+    name_forms,
+    plural,
+    singulars,
+    split_qualifier,
+    word_key,
+)
+
+# How a written word or name differs from a listed one. The greater the sum, the further apart.
+NUMBER, SPELLING, FORM, INFLECTION, ORDER, FAMILY, SUBSTITUTE = (2**n for n in range(1, 8))
+MAX_REMEMBERED = 20_000
+MODIFIER_RATIO = 10  # a modifier opens this many names for each one that it ends
+_INNER_HYPHEN = re.compile(r"-(?<=[^\W\d_]{2}-)(?=[^\W\d_]{3})")
+
+
+class Lexicon:
+    """Learns from `terms`, which `names` has by their bags of words."""
+
+    def __init__(self, lang: str, terms: Sequence[Term], names: Names) -> None:
+        self.lang, self._terms, self._names = lang, terms, names
+        grammar, synonyms = GRAMMARS.get(lang, Grammar()), synonymy.synonyms_of(names)
+        self.conjunctions = frozenset(grammar.conjunctions.split())
+        self._relations = self.conjunctions | PREFIXES | set(grammar.relations.split())
+        self.function_words = frozenset(
+            grammar.function_words.split()
+            or filter(self.is_relation, synonymy.dropped_words(synonyms))
+        )
+        learned, from_nouns = synonymy.swapped_endings(names, synonyms)
+        self.has_learned_endings = bool(learned)
+        families = {(pair.split("/")[0], pair.split("/")[1]) for pair in grammar.families.split()}
+        self._families, self._from_nouns = _swaps(families | learned), families | from_nouns
+        self._plurals = _swaps(pair.split("/") for pair in grammar.plurals.split())
+        self._adjectives = tuple(grammar.adjectives.split())
+        self._substitutes = _swaps(
+            list(map(word_key, pair))
+            for pair in synonymy.substitutes(synonyms, self.function_words)
+            if not any(is_marker(word) or self.is_relation(word) for word in pair)
+            and not self.are_apart(*pair)
+        )
+        self._tags = synonymy.appended_tags(terms, grammar.modifiers.split())
+        self._relatives: dict[str, dict[str, int]] = {}
+
+    @cached_property
+    def words(self) -> OrdinaryWords:
+        """The language's stop words and word frequencies."""
+        return OrdinaryWords(self.lang)
+
+    @cached_property
+    def prefixes(self) -> frozenset[str]:
+        """What changes the meaning of a name that follows it after a hyphen."""
+        return PREFIXES | synonymy.contrasting_prefixes(self._names)
+
+    def forms(self, name: str) -> list[str]:
+        """`name_forms` with this list's tags and modifiers, and the name without its one hyphen."""
+        is_bracketed = ")" in name or "]" in name
+        forms = name_forms(name, self._tags, self._modifiers if is_bracketed else ())
+        if "-" in name:
+            closed, count = _INNER_HYPHEN.subn("", forms[-1])
+            forms += [closed] * (count == 1)
+        return forms
+
+    def may_change_words(self, name: str) -> bool:
+        """A quick test of whether any of a name's `forms` has other words than the name."""
+        if ("-" in name and _INNER_HYPHEN.search(name)) or split_qualifier(name):
+            return True
+        tag = name.rpartition(", ")[2]
+        return name.endswith(" NOS") or (tag != name and tag.lower() in self._tags)
+
+    def relatives(self, word: str) -> dict[str, int]:
+        """The words that this one may stand for, each with how it differs."""
+        found = dict.fromkeys(self._substitutes.get(word, ()), SUBSTITUTE)
+        bases = singulars(word)
+        for base in (word, *bases):
+            for other in _swapped(base, self._families):
+                found[other] = found[plural(other)] = FAMILY
+        found.update(dict.fromkeys(_swapped(word, self._plurals), INFLECTION))
+        found.update(dict.fromkeys([plural(word), *bases], NUMBER))
+        found[word] = 0
+        return found
+
+    def relation(self, listed: str, written: str) -> int | None:
+        """How two lowercase words differ, if one may stand for the other."""
+        if written not in self._relatives:
+            if len(self._relatives) > MAX_REMEMBERED:
+                self._relatives.clear()
+            self._relatives[written] = self.relatives(written)
+        return self._relatives[written].get(listed)
+
+    def derives(self, noun: str, word: str) -> bool:
+        """Whether a word of its family comes from a noun, as `striatal` does from `striatum`."""
+        noun, word = word_key(noun), word_key(word)
+        return any(
+            (base[at:], other[at:]) in self._from_nouns
+            for base in (noun, *singulars(noun))
+            for other in (word, *singulars(word))
+            for at in range(len(commonprefix([base, other])) + 1)
+        )
+
+    def are_apart(self, one: str, other: str) -> bool:
+        """Whether the terminology has these two words as the names of different concepts."""
+        return synonymy.are_apart(self._names, one, other)
+
+    def is_relation(self, word: str) -> bool:
+        """Whether a word gives the words around it their roles, as `to` and `without` do."""
+        return word in self._relations or (
+            self.lang not in GRAMMARS and self.words.is_stop_word(word)
+        )
+
+    def is_adjective(self, word: str) -> bool:
+        """Whether a word ends like an adjective that stands before its noun."""
+        return len(word) > MIN_STEM and word.endswith(self._adjectives)
+
+    def is_modifier(self, word: str) -> bool:
+        """Whether a word opens names of the list and hardly ends any, as `small` does."""
+        return word in self._modifiers
+
+    def counts_in_roman(self, word: str) -> bool:
+        """Whether a name of the list has this word with a Roman numeral that is no letter."""
+        return any(len(number) > 1 and number in ROMAN for number in self._numbers.get(word, ()))
+
+    def takes_no_number(self, word: str) -> bool:
+        """Whether digits after this word are a citation, as after `pneumonia` but not `caspase`."""
+        return word not in self._numbers and bool(self.words.frequency(word))
+
+    @cached_property
+    def _modifiers(self) -> set[str]:
+        names = [t.text.lower() for t in self._terms if "," not in t.text and "(" not in t.text]
+        first = Counter(name.partition(" ")[0] for name in names if " " in name)
+        last = Counter(name.rpartition(" ")[2] for name in names)
+        return {w for w, n in first.items() if n >= max(MIN_EVIDENCE, MODIFIER_RATIO * last[w])}
+
+    @cached_property
+    def _numbers(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for words in (bag.split() for bag in self._names if bag.count(" ") == 1):
+            for word, number in (words, words[::-1]):
+                if number.isdigit() or number in ROMAN:
+                    found[word].add(number)
+        return found
+
+
+def _swaps(pairs: Iterable[Sequence[str]]) -> dict[str, set[str]]:
+    found = defaultdict(set)
+    for one, other in pairs:
+        found[one].add(other)
+        found[other].add(one)
+    return dict(found)
+
+
+def _swapped(word: str, swaps: Mapping[str, Iterable[str]]) -> list[str]:
+    """The word with each other ending that its own can be swapped for."""
+    # Endings of several letters vouch for a shorter stem, and `feet` needs none.
+    return [
+        word[:at] + other
+        for at in range(max(len(word) - MAX_ENDING, 0), len(word) + 1)
+        for other in swaps.get(word[at:], ())
+        if at >= MIN_STEM or min(len(word), at + len(other)) >= MIN_STEM + (0 < at < 3)
+    ]

@@ -1,0 +1,152 @@
+"""Counting what a terminology's synonyms do with their words.
+
+A bag is a name's words, sorted and joined by spaces. Nothing here depends on the order of the list.
+"""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import combinations
+from os.path import commonprefix
+
+from spacy_pu.terms.languages import EMPTY_TAGS
+from spacy_pu.terms.term import Term
+from spacy_pu.terms.variants import is_marker, split_qualifier
+
+Names = Mapping[str, Collection[Term]]  # the terms that have each bag
+Synonyms = Sequence[Sequence[set[str]]]  # for each concept, the words of each name, fewest first
+Pair = tuple[str, str]
+
+MIN_STEM = 4
+MAX_ENDING = 5
+MAX_PREFIX = 6
+MIN_EVIDENCE = 3  # concepts that must show a pattern
+MIN_STEMS = 5  # on which synonyms swap two endings
+MIN_SWAP_SHARE = 0.1  # of the concepts that use a word, for its substitute
+MIN_TAG_SHARE = 0.01  # of all concepts
+MAX_CONCEPTS = 20_000  # to learn from
+MAX_SYNONYMS = 12  # of each
+
+
+def synonyms_of(names: Names) -> Synonyms:
+    """The exact names of the concepts that have several, or of a fixed sample of those."""
+    by_id = defaultdict(set)
+    for bag, terms in names.items():
+        for term in terms:
+            if term.id and not term.kind:
+                by_id[term.id].add(bag)
+    concepts = [concept for concept, bags in by_id.items() if len(bags) > 1]
+    if len(concepts) > MAX_CONCEPTS:
+        concepts.sort(key=lambda concept: (zlib.crc32(concept.encode(errors="replace")), concept))
+    return [
+        [set(bag.split()) for bag in sorted(sorted(by_id[concept]), key=len)[:MAX_SYNONYMS]]
+        for concept in concepts[:MAX_CONCEPTS]
+    ]
+
+
+def are_apart(names: Names, one: str, other: str) -> bool:
+    """Whether two words are the names of different concepts."""
+    if one not in names or other not in names:
+        return False
+    ours, theirs = ({t.id for t in names[word] if t.id and not t.kind} for word in (one, other))
+    return bool(ours and theirs and ours.isdisjoint(theirs))
+
+
+def swapped_endings(names: Names, synonyms: Synonyms) -> tuple[set[Pair], set[Pair]]:
+    """The pairs of endings that synonyms swap far oftener than they tell two concepts apart.
+
+    And those pairs again, with the noun's ending first: the one that names of one word have.
+    """
+    counts, alone = Counter[Pair](), Counter[Pair]()
+    for one, other in {pair for its in synonyms for pair in _on_one_stem(set().union(*its))}:
+        if endings := _endings(one, other):
+            counts[endings] += 1
+            alone[endings] += one in names
+            alone[endings[::-1]] += other in names
+    for one, other in _on_one_stem(bag for bag in names if " " not in bag):
+        if (endings := _endings(one, other)) in counts and are_apart(names, one, other):
+            counts[endings] -= 1
+    pairs = {pair for pair, count in counts.items() if count >= MIN_STEMS}
+    return pairs, {pair for pair, n in alone.items() if n >= max(MIN_STEMS, alone[pair[::-1]])}
+
+
+def _on_one_stem(words: Iterable[str]) -> list[Pair]:
+    """The pairs of words that share most of their letters and are near in the alphabet."""
+    pairs, ordered = [], sorted(words)
+    for at, one in enumerate(ordered, 1):
+        stem = one[: max(MIN_STEM, len(one) - MAX_ENDING)]
+        for other in ordered[at : at + MAX_SYNONYMS] if len(one) >= MIN_STEM else ():
+            if not other.startswith(stem):
+                break
+            pairs.append((one, other))
+    return pairs
+
+
+def _endings(one: str, other: str) -> Pair | None:
+    stem = len(one) if other.startswith(one) else len(commonprefix([one, other]))
+    return (one[stem:], other[stem:]) if len(other) - stem <= MAX_ENDING and one.isalpha() else None
+
+
+def substitutes(synonyms: Synonyms, ignored: frozenset[str]) -> list[Pair]:
+    """The words that often take each other's place, like `renal` and `kidney`."""
+    counts, uses = Counter[frozenset[str]](), Counter[str]()
+    for concept in synonyms:
+        bags = [frozenset(words - ignored) for words in concept if len(words) > 1]
+        uses.update(set().union(*bags))
+        differences = {
+            one ^ other for one, other in combinations(bags, 2) if len(one) == len(other)
+        }
+        counts.update([words for words in differences if len(words) == 2])
+    return [
+        (one, other)
+        for (one, other), count in counts.items()
+        if count >= MIN_EVIDENCE and count >= MIN_SWAP_SHARE * max(uses[one], uses[other])
+    ]
+
+
+def dropped_words(synonyms: Synonyms) -> list[str]:
+    """The words that are all that sets a name apart from its synonym, in several concepts."""
+    counts = Counter[str]()
+    for concept in synonyms:
+        extra = (other - one for one, other in combinations(concept, 2) if one < other)
+        counts.update({word for words in extra if len(words) <= 2 for word in words})
+    return [word for word, count in counts.items() if count >= MIN_EVIDENCE]
+
+
+def contrasting_prefixes(names: Names) -> set[str]:
+    """What turns one concept's name into another's, as `hemi` does, and is no name itself."""
+    words = {bag for bag in names if len(bag) > MIN_STEM and bag.isalpha()}
+    counts = Counter(
+        word[:at]
+        for word in words
+        for at in range(3, MAX_PREFIX + 1)
+        if word[at:] in words and are_apart(names, word, word[at:])
+    )
+    return {one for one, n in counts.items() if n >= MIN_EVIDENCE and not is_marker(one)} - words
+
+
+def appended_tags(terms: Sequence[Term], modifiers: Collection[str]) -> frozenset[str]:
+    """What a list appends to many names, in brackets or after a comma, to no effect.
+
+    After a comma, `acute` is no tag: it also opens names, or stands in contrast to `chronic`.
+    """
+    bare_names, in_brackets = defaultdict(set), set()
+    for name in (term.text.lower() for term in terms):
+        if ")" in name or "]" in name:
+            name, qualifier = split_qualifier(name) or (name, "")
+            bare_names[qualifier].add(name)
+            in_brackets.add(qualifier)
+        if ", " in name:
+            bare, _, tag = name.rpartition(", ")
+            bare_names[tag].add(bare)
+    least = max(MIN_EVIDENCE, MIN_TAG_SHARE * len({term.id or term.text for term in terms}))
+    tags = {tag for tag, its in bare_names.items() if len(its) >= least and tag not in modifiers}
+    tags = {tag for tag in tags if tag and not any(map(is_marker, tag.split()))}
+    if after_comma := tags - in_brackets:
+        uses = Counter(bare for its in bare_names.values() for bare in its)
+        openers = Counter(term.text.partition(" ")[0].lower() for term in terms)
+        for tag in after_comma:
+            contrasts = sum(uses[bare] > 1 for bare in bare_names[tag])
+            if 2 * max(contrasts, openers[tag]) >= len(bare_names[tag]):
+                tags.remove(tag)
+    return EMPTY_TAGS | tags
