@@ -1,6 +1,5 @@
 """Collecting what the files say about their concepts into one graph."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -87,7 +86,8 @@ class _References:
 
     def _id(self, key: str) -> str:
         # pandas writes 12.0 in a column of numbers that has gaps.
-        for spelt in (key, self._current.get(key), short_id(key), re.sub(r"\.0$", "", key)):
+        numbers = key.removesuffix(".0"), f"{key}.0"
+        for spelt in (key, self._current.get(key), short_id(key), *numbers):
             if spelt in self._names or spelt in self._parents:
                 return spelt
         is_id = id_prefix(key) and " " not in key

@@ -91,7 +91,8 @@ def read_terminology(
                 term_list.terms.append(item)
         if not term_list.terms:
             remedy = f"{FORMS} In a table with decisions, only marked rows count."
-            raise InputError("There are no terms here.", remedy, path)
+            lost = "".join(f" Left out {n} {what}." for what, n in term_list.left_out.items())
+            raise InputError(f"There are no terms here.{lost}", remedy, path)
     terminology = assemble(lists, facts, options, wanted.lang or options.lang)
     _warn_of_similar_labels({term.label for term in terminology.terms})
     if options.block is None:

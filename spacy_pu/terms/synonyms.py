@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from spacy_pu.options import Synonyms
-from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.variants import variant_key
 
@@ -33,19 +32,28 @@ def chosen_synonyms(
         return (free, set()) if choice == "all" else (set(), free)
     uses = Counter(text for text, _ in {(term.text.casefold(), term.id) for term in free})
     words = {text for text in uses if _WORD.fullmatch(text)}
-    holders, ordinary = _concepts_by_word(terms, words), OrdinaryWords(lang)
+    holders, common = _concepts_by_word(terms, words), _common_words(lang) if words else set()
 
     def is_safe(term: Term) -> bool:
         text = term.text.casefold()
         if text not in words:
             return uses[text] == 1
-        frequency = max(ordinary.frequency(text), ordinary.frequency(variant_key(text)))
         others = len(holders[text]) - (term.id in holders[text])
-        is_specific = frequency < MAX_FREQUENCY and others <= MAX_OTHER_CONCEPTS
+        is_specific = common.isdisjoint([text, variant_key(text)]) and others <= MAX_OTHER_CONCEPTS
         return uses[text] == 1 and term.kind != "broad" and is_specific
 
     safe = set(filter(is_safe, free))
     return safe, free - safe
+
+
+def _common_words(lang: str) -> set[str]:
+    from wordfreq import get_frequency_dict  # slow to import
+
+    try:
+        frequencies = get_frequency_dict(lang, "small")
+    except (LookupError, ValueError):  # wordfreq lacks the language
+        return set()
+    return {word for word, frequency in frequencies.items() if frequency >= MAX_FREQUENCY}
 
 
 def _concepts_by_word(terms: Iterable[Term], words: set[str]) -> defaultdict[str, set[str]]:

@@ -198,17 +198,25 @@ def _label_the_rest(lists: Sequence[TermList]) -> None:
     labelled = [one for one in lists if all(term.label for term in one.terms)]
     unlabelled = [one for one in lists if not all(term.label for term in one.terms)]
     for source in sorted(unlabelled, key=lambda one: one.has_edges):
-        terms, own_label = source.terms, without_gz(source.path).stem
-        known: dict[str, str] = {}
-        if source.has_edges and labelled:
-            names = {(term.id, term.text) for term in terms}
-            known = {
-                t.id: t.label for one in labelled for t in one.terms if (t.id, t.text) in names
-            }
-        if suffix_of(source.path) != ".txt" and any(not (t.label or t.id in known) for t in terms):
-            cause = f"Its terms get the label {own_label!r}."
-            warn(f"{cause} For another, write LABEL={source.path}.", source.path)
+        terms, known = source.terms, _labels_elsewhere(source, labelled)
+        if known:
+            [(default, _)] = Counter(known.values()).most_common(1)
+        else:
+            default = without_gz(source.path).stem
+            if suffix_of(source.path) != ".txt":
+                cause = f"Its terms get the label {default!r}."
+                warn(f"{cause} For another, write LABEL={source.path}.", source.path)
         for at, term in enumerate(terms):
             if not term.label:
-                terms[at] = Term(term.text, known.get(term.id, own_label), *term[2:])
+                terms[at] = Term(term.text, known.get(term.id, default), *term[2:])
         labelled.append(source)
+
+
+def _labels_elsewhere(source: TermList, others: Sequence[TermList]) -> dict[str, str]:
+    """The labels of a graph's concepts in other files, if most have the same id and name there."""
+    if not (source.has_edges and others):
+        return {}
+    names, ids = {(term.id, term.text) for term in source.terms}, source.ids
+    shared = [term for one in others for term in one.terms if term.id in ids and not term.rejected]
+    same = {term.id for term in shared if (term.id, term.text) in names}
+    return {term.id: term.label for term in shared} if 2 * len(same) > len(ids) else {}

@@ -56,7 +56,7 @@ def body(write):
 def mesh(write):
     names = dict(line.split("\t")[:2] for line in DESCRIPTORS.splitlines())
     rows = [f"D90000{n}\t{names[f'D90000{n}']}\t{number}" for n, number in TREE]
-    tree = "\n".join(["mesh_id\tmesh_name\tmesh_tree_number", *rows])
+    tree = "\n".join(["mesh_id\tmesh_name\tmesh_tree_number", *rows, "D900010\tNewer\tC02"])
     return [write("descriptors.tsv", DESCRIPTORS), write("tree-numbers.tsv", tree)]
 
 
@@ -154,10 +154,23 @@ def test_the_two_tables_of_mesh(mesh, order):
     terms = read(mesh[::order], "Chemical=D", "Disease=C", "Disease=F03").terms
     diseases = "Fevers/Marsh Fever/Ague, Bog/Fen Flu/Moods/Gloom/Dumps; The/Delirium/Night Sweat"
     expected = [(name, "Disease") for name in diseases.split("/")]
-    expected += [("Salts", "Chemical"), ("Zorbium", "Chemical")]
+    expected += [("Newer", "Disease"), ("Salts", "Chemical"), ("Zorbium", "Chemical")]
     assert sorted(term[:2] for term in terms) == sorted(expected)
     whole = read([f"M={mesh[0]}", mesh[1]][::order])
-    assert [term.label for term in whole.terms] == ["M"] * 12
+    assert [term.label for term in whole.terms] == ["M"] * 13
+
+
+@pytest.mark.parametrize("third", [("Ill", "Ill"), ("C01", "C02.1")])
+def test_a_third_column_that_is_not_synonyms_is_not_guessed(write, third):
+    path = write("t.tsv", "D900001\tFevers\t{}\nD900002\tAgue\t{}".format(*third))
+    with pytest.raises(InputError, match="--term-column"):
+        read(path)
+
+
+def test_descriptors_as_a_spreadsheet_saves_them(write, mesh):
+    rows = (";".join(f'"{cell}"' for cell in row.split("\t")) for row in DESCRIPTORS.splitlines())
+    path = write("d.csv", ";\r\n".join(rows), "utf-8-sig")
+    assert read([path, mesh[1]], "M=C") == read(mesh, "M=C")
 
 
 def test_tree_numbers_decide_what_is_below(mesh):

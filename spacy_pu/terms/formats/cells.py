@@ -16,6 +16,7 @@ EMPTY = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None
 EMPTY |= {"", "-", "--", "\u2013", "\u2014", ".", "character(0)", "set()"}
 
 _BETWEEN = re.compile(r'[|\r\n]|;(?![^()]*\))|(?<="), (?=")')
+_ONE_ID = re.compile(r"\w[\w:./#-]*")
 _COMMA = re.compile(r",\s|(?<=[^\W\d_]{3}),")
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 # A list as Python, NumPy, JSON or R prints it.
@@ -35,6 +36,8 @@ def split_cell(cell: str, between: re.Pattern[str] = _BETWEEN) -> list[str]:
 
 def split_ids(cell: str) -> list[str]:
     """The values of a cell of ids or of parents. An id has no comma, but a name may."""
+    if _ONE_ID.fullmatch(cell):
+        return [] if cell in EMPTY else [cell]
     values = split_cell(without_formula_guard(cell))
     if len(values) == 1 and re.fullmatch(r"\[[\d., ]*\]", values[0]):
         values = values[0][1:-1].split(",")

@@ -1,6 +1,7 @@
 """Opening a term table: under its header, or by column numbers where it has none."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from pathlib import Path
@@ -51,13 +52,19 @@ def table_with_named_columns(source: Source, columns: TermColumns) -> Table | No
 
 def table_of_descriptors(file: TextFile) -> Table | None:
     """Return a table with no header whose lines are a MeSH id, a name and its synonyms."""
-    lines = [line for line in file.head.splitlines()[:20] if line.strip()]
-    rows = [line.split("\t") for line in lines]
-    if not rows or not all(len(row) in (2, 3) and is_mesh_id(row[0]) for row in rows):
+    first = re.match(r'[\s"]*([\w:]+)[ "]*([\t,;])', file.head)
+    if not (first and is_mesh_id(first[1])):
         return None
-    table = read_headerless(file, "\t")
+    table = read_headerless(file, first[2])
+    rows = list(table.rows)
+    if not all(is_mesh_id(cells[0].strip()) and not any(cells[3:]) for _, cells in rows):
+        return None
+    # A third column of labels or tree numbers repeats itself, or has no lowercase letters.
+    third = [cell for _, cells in rows for cell in cells[2:3] if cell]
+    if third and (2 * len(set(third)) <= len(third) or all(map(str.isupper, third))):
+        return None
     header = ["id", "preferred name", "synonyms by bars", *table.header[3:]]
-    return Table(header[: len(table.header)], table.rows)
+    return Table(header[: len(table.header)], iter(rows))
 
 
 def table_of_objects(objects: Iterable[tuple[int, Mapping[str, Any]]]) -> Table:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from pathlib import Path
 
 from spacy_pu.errors import InputError, warn
@@ -58,6 +59,7 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
     if not found.synonyms and not any(table.header):
         _warn_of_unread_lists(rows, found, path)
     left_out: Counter[str] = Counter()
+    last, stated = None, itemgetter(*found.relations or [0])
     for line, cells in rows:
         text, label, identifier, mark, case = [
             "" if at is None else without_formula_guard(cells[at].strip()) for at in columns
@@ -78,7 +80,8 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
                 names.setdefault(name.strip(), own_kind)
         if is_named_by_term:
             identifier = next(iter(names))
-        if found.relations and identifier:
+        # A table with a row for each name repeats its concept's facts.
+        if found.relations and identifier and last != (last := (identifier, stated(cells))):
             yield from _facts(identifier, found, line, cells)
         named = [name for name in names if not is_blank(name)]
         if not named and not is_reviewed:
