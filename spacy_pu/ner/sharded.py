@@ -33,6 +33,7 @@ from spacy_pu.text import is_blank
 
 SHARD_CHARACTERS = 100_000
 _DOCUMENT_OVERHEAD = 20  # in characters, so that empty documents fill a shard too
+_WARMING_SHARDS = 10
 _OWN_FACTORIES = {"distant_ruler", "pu_ner", "term_linker", "doc_expander"}
 
 
@@ -115,7 +116,7 @@ def _with_place(document: Document) -> Document:
 class _Annotator:
     def __init__(self, nlp: Language, suffix: str, gpu_id: int) -> None:
         self._nlp, self._suffix, self._gpu_id = nlp, suffix, gpu_id
-        self._is_warm = False
+        self._shards_seen = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as config and bytes, so that a worker builds the model on its own device."""
@@ -125,9 +126,10 @@ class _Annotator:
     def __call__(self, documents: list[Document]) -> Outcome:
         nlp = self._nlp
         # A memory zone forgets the shard's words afterwards. The tokenizer caches nothing inside
-        # one, so the first shard fills its cache; other components may not expect to forget.
-        forgets = self._is_warm and set(nlp.pipe_factories.values()) <= _OWN_FACTORIES
-        self._is_warm = True
+        # one, so the first shards fill its cache; other components may not expect to forget.
+        self._shards_seen += 1
+        is_warm = self._shards_seen > _WARMING_SHARDS
+        forgets = is_warm and set(nlp.pipe_factories.values()) <= _OWN_FACTORIES
         with nlp.memory_zone() if forgets else nullcontext():
             docs = list(nlp.pipe(make_doc(nlp, document) for document in documents))
             unusual: Counter[str] = Counter()

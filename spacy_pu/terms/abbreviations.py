@@ -41,7 +41,7 @@ def abbreviates(short: str, name: str) -> bool:
     """Whether a name, from its first word on, has a short form's letters and digits in order."""
     letters = [character for character in short.lower() if character.isalnum()]
     rest = iter(name := name.lower())
-    return name.startswith(letters[0]) and all(letter in rest for letter in letters)
+    return name.startswith(tuple(letters[:1])) and all(letter in rest for letter in letters)
 
 
 @lru_cache(maxsize=2)  # each component of a pipeline asks in turn

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from spacy_pu.terms.everyday import everyday_forms
 from spacy_pu.terms.generic import HeadWords
@@ -88,8 +88,7 @@ class Conventions:
             for label, style in self._styles.items()
             if rules.case == "auto" and style and (label in lowercase or style == "all")
         }
-        common_nouns = lowercase if self._words.lang == "en" else ()
-        return replace(rules, ignored_capitals=ignored, common_nouns=common_nouns)
+        return replace(rules, ignored_capitals=ignored, common_nouns=lowercase)
 
     def _lowercase_labels(
         self, written: dict[Term, Counter[str]], prior: dict[str, float] | None = None
@@ -121,10 +120,9 @@ def describe(rules: MatchRules, terms: Sequence[Term]) -> list[str]:
             lines.append(f"{capitals} are ignored for {', '.join(labels)}, except in acronyms.")
     if rules.common_nouns and rules.variants:
         number = "in singular and plural, and " if rules.plurals is not False else ""
-        labels = list(rules.common_nouns)
-        lines.append(
-            f"{', '.join(labels)}: common nouns, matched {number}in British and American spelling."
-        )
+        forms = f"{number}in British and American spelling"
+        forms = forms if rules.lang == "en" else "in the word forms that the list itself varies"
+        lines.append(f"{', '.join(rules.common_nouns)}: common nouns, matched {forms}.")
     if rules.variants:
         count = sum(len(name_forms(term.text)) > 1 for term in terms)
         forms = f"{count:,} name(s) also match without their inversion or qualifier. " * bool(count)
@@ -173,8 +171,9 @@ def _is_sentence_case(names: list[str]) -> bool:
     return sum(words[-1].islower() for words in phrases) > max(len(phrases) / 2, len(names) / 4)
 
 
-def _is_long_in_every_form(name: str) -> bool:
-    return len(name) >= _LONG_CHARACTERS and not ("(" in name or "[" in name or "," in name)
+def _may_be_junk(name: str, words: OrdinaryWords) -> bool:
+    """Whether a name is junk as it is listed, or has a qualifier without which it may be."""
+    return name[-1] in ")]" or (len(name) < _LONG_CHARACTERS and bool(words.junk_reason(name)))
 
 
 def _junk_reason(term: Term, form: str, words: OrdinaryWords) -> str:
@@ -192,9 +191,9 @@ def _junk(
 ) -> dict[str, dict[str, str]]:
     """Forms that name nothing: numbers, letters, stop words, other words and generic concepts."""
     junk: dict[str, dict[str, str]] = defaultdict(dict)
-    sound = set()
+    sound, terms_matching = set(), cache(matcher.terms_matching)  # many may share a name
     for term in matcher.terms:
-        if term.label in sound and term not in written and _is_long_in_every_form(term.text):
+        if term.label in sound and term not in written and not _may_be_junk(term.text, words):
             continue
         forms = {spelling(form) for form in name_forms(term.text) if len(form) < _LONG_CHARACTERS}
         forms.update(written.get(term, ()))
@@ -204,7 +203,7 @@ def _junk(
         if term in written and (reason := generic_reason(term)):
             reasons |= dict.fromkeys(written[term], reason)
         for form, reason in reasons.items():
-            if reason and not term.confirmed and term in matcher.terms_matching(form):
+            if reason and not term.confirmed and term in terms_matching(form):
                 junk[term.label][usual_form(form)] = reason
     # A label that has nothing else, such as a list of numbers, is meant as it is.
     return {label: forms for label, forms in junk.items() if label in sound}

@@ -40,6 +40,7 @@ class HeadWords:
                 self.single.append(term)
         self._is_first = len(firsts) < len(lasts)
         self._headed = dict(firsts if self._is_first else lasts)
+        self._concepts: dict[tuple[str, str], set[str]] = {}
 
     def head_of(self, name: str) -> str:
         """The word that a name is built on."""
@@ -47,9 +48,13 @@ class HeadWords:
 
     def concepts(self, word: str, label: str) -> set[str]:
         """The label's concepts that have a name built on this word, in either number."""
-        forms = {word.lower(), plural(word.lower()), variant_key(word)}
-        terms = (term for form in forms for term in self._headed.get(form, ()))
-        return {term.id or term.text for term in terms if term.label == label}
+        if (key := (word := word.lower(), label)) not in self._concepts:
+            forms = {word, plural(word), variant_key(word)} & self._headed.keys()
+            if not forms:  # not remembered, as any word of a text may be asked for
+                return set()
+            terms = (term for form in forms for term in self._headed[form])
+            self._concepts[key] = {term.id or term.text for term in terms if term.label == label}
+        return self._concepts[key]
 
     def frequent(self) -> Iterator[tuple[Term, str]]:
         """The names of one word on which many others are built, each with that word."""
@@ -75,7 +80,7 @@ def generic_concepts(terms: Sequence[Term], heads: HeadWords, hierarchy: Hierarc
     for concept, word, label in judged:
         headed = heads.concepts(word, label)
         below = hierarchy.descendants(concept) if concept in hierarchy.children else []
-        foreign = len(headed.difference(below))
+        foreign = len(headed) - len(headed.intersection(below))
         is_large_root = len(below) >= MIN_LARGE and concept not in hierarchy.parents
         if (
             len(headed) >= max(MIN_LARGE, MIN_SHARE_HEADED * (sizes[label] + left_out))

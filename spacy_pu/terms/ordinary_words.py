@@ -85,7 +85,7 @@ class OrdinaryWords:
 
     def is_another_word(self, form: str, name: str) -> bool:
         """Whether a variant is too common a word to mean a name, as `good` is for `Goods`."""
-        if self.zipf(form) < MIN_ZIPF_OF_ANOTHER_WORD:
+        if not self.frequency(form) or self.zipf(form) < MIN_ZIPF_OF_ANOTHER_WORD:
             return False
         listed = max(self.frequency(one.lower()) for one in name_forms(name))
         return self.frequency(form) > MAX_VARIANT_FREQUENCY_RATIO * listed
