@@ -206,3 +206,14 @@ def test_the_ruler_and_the_linker_see_the_decisions(own_model, tmp_path):
     doc = nlp(text)
     hits = [span.text for span in doc.spans["distant_ruler"]]
     assert (hits, len(ruler)) == (["week", relabelled], listed)
+
+
+def test_a_decision_shows_at_once_on_the_variants_of_its_term(own_model, write):
+    nlp = spacy.load(own_model)
+    nlp.get_pipe("distant_ruler").add_patterns([{"label": "DRUG", "pattern": "marsh reed tonic"}])
+    nlp.to_disk(own_model)
+    with ModelReview(own_model, write("c.txt", "They took tonic of marsh reed .")) as review:
+        [sentence] = review.sentences()
+        assert (10, 29) in [entity[:2] for entity in review.entities(sentence)]
+        review.decide_term("marsh reed tonic", "DRUG", "reject")
+        assert (10, 29) not in [entity[:2] for entity in review.entities(sentence)]
