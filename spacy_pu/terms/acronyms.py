@@ -114,7 +114,7 @@ class Acronyms:
             for place, hit in by_place.items()
             if place not in defined
             and not self._listed.isdisjoint(hit.terms)
-            and is_acronym(text[slice(*place)])
+            and self._is_written_short(text[slice(*place)])
         }
         flat = leftmost_longest(candidates) if defined else []
         result = Resolved([], set(), [])
@@ -228,10 +228,19 @@ class Acronyms:
         return not (is_distinctive and self._is_spelled_out(term))
 
     def _is_short_form(self, name: str) -> bool:
-        """Whether a name is an acronym, or would be taken for one in capitals, like `r1`."""
-        if len(name) <= MAX_SHORT_CHARACTERS and not self._words.is_familiar(name.lower()):
-            name = name.upper()
+        """Whether a name is an acronym, or too short and rare for a word, like `r1` or `Glu`."""
+        if len(name) <= MAX_SHORT_CHARACTERS and (
+            len(name) <= 2 or not self._words.is_familiar(name.lower())
+        ):
+            return name.lower() != name.upper()
         return is_acronym(name)
+
+    def _is_written_short(self, written: str) -> bool:
+        """Whether a short form's hit is written as one, and not as a word like `flu` or `Rib`."""
+        if is_acronym(written) or len(written) <= 2:
+            return True
+        is_word = written.islower() or self._words.frequency(written.lower())
+        return len(written) <= MAX_SHORT_CHARACTERS and not is_word
 
     def _is_spelled_out(self, term: Term) -> bool:
         return any(abbreviates(term.text, name) for name in self._names.get(term.id, ()))

@@ -2,12 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
-from spacy_pu.terms.everyday import everyday_forms
-from spacy_pu.terms.generic import HeadWords
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.rules import MatchRules, usual_form
@@ -21,6 +19,8 @@ EVERYDAY_VOTE = 0.5  # a lowercase `turkey` says less of the list than `hypotens
 SENTENCE_CASE_VOTES = 3  # what names like `Short stature` count for, beside a single document
 _OPENING = re.compile(r"[^\w,;]$|^$")
 _LONG_CHARACTERS = 12  # a name of this length is not checked for junk unless it is in the text
+
+Sample = list[tuple[str, list[Hit]]]  # texts, with their flat hits under the loosest rules
 
 
 class Conventions:
@@ -41,26 +41,23 @@ class Conventions:
         self._loose = matcher.with_rules(loose)
         self._matchers: dict[tuple[str, ...], TermMatcher] = {}
 
-    def rules_for(
-        self, texts: Sequence[str], heads: HeadWords | None, generic_reason: Callable[[Term], str]
-    ) -> MatchRules:
-        """Decide once for a corpus, from its `sample_of`. Without `heads`, distrust nothing."""
-        sample = [(text, leftmost_longest(self._loose.candidates(text))) for text in texts]
+    def sample(self, texts: Iterable[str]) -> Sample:
+        """Match the texts, whatever their capitals and number."""
+        return [(text, leftmost_longest(self._loose.candidates(text))) for text in texts]
+
+    def rules_for(self, sample: Sample, *, trust_hits: bool) -> MatchRules:
+        """Decide once for a corpus, from a sample of it."""
         written = _written_forms(sample)
         rules = replace(self._rules(self._lowercase_labels(written)), distrusted={}, adapted=True)
-        if heads is None:
+        if trust_hits:
             return rules
-        matcher = self._matcher.with_rules(rules)
-        distrusted = everyday_forms(sample, rules.common_nouns, heads, self._words)
-        for label, forms in _junk(matcher, written, self._words, generic_reason).items():
-            distrusted[label] = distrusted.get(label, {}) | forms
-        ordered = {label: dict(sorted(forms.items())) for label, forms in distrusted.items()}
-        return replace(rules, distrusted=ordered)
+        junk = _junk(self._matcher.with_rules(rules), written, self._words)
+        return replace(rules, distrusted=junk)
 
     def matcher_for(self, text: str) -> TermMatcher:
         """The matcher under rules that are decided from the list and this text alone."""
-        texts = sample_of([text]) if len(self._listed_lowercase) < len(self._names) else []
-        written = _written_forms((t, leftmost_longest(self._loose.candidates(t))) for t in texts)
+        is_open = len(self._listed_lowercase) < len(self._names)
+        written = _written_forms(self.sample(first_texts([text] * is_open)))
         labels = self._lowercase_labels(written, self._list_votes)
         if labels not in self._matchers:
             self._matchers[labels] = self._matcher.with_rules(self._rules(labels))
@@ -130,7 +127,7 @@ def describe(rules: MatchRules, terms: Sequence[Term]) -> list[str]:
     return lines
 
 
-def sample_of(texts: Iterable[str]) -> list[str]:
+def first_texts(texts: Iterable[str]) -> list[str]:
     """The first texts, up to the number of characters that adapting reads."""
     sample, left = [], SAMPLE_CHARACTERS
     for text in texts:
@@ -140,7 +137,7 @@ def sample_of(texts: Iterable[str]) -> list[str]:
     return sample
 
 
-def _written_forms(sample: Iterable[tuple[str, list[Hit]]]) -> dict[Term, Counter[str]]:
+def _written_forms(sample: Sample) -> dict[Term, Counter[str]]:
     """How the text writes each term. A capital that opens a sentence is not counted."""
     counts: Counter[tuple[str, tuple[Term, ...]]] = Counter()
     for text, hits in sample:
@@ -180,16 +177,15 @@ def _junk_reason(term: Term, form: str, words: OrdinaryWords) -> str:
     """Why this `spelling` of a term is no hit; empty if it is one."""
     if reason := words.junk_reason(form):
         return reason
+    if len(term.text) == 1 and (reason := words.junk_reason(term.text)):  # `ES` is no plural of `E`
+        return reason
     return f"a commoner word than {term.text}" if words.is_another_word(form, term.text) else ""
 
 
 def _junk(
-    matcher: TermMatcher,
-    written: dict[Term, Counter[str]],
-    words: OrdinaryWords,
-    generic_reason: Callable[[Term], str],
+    matcher: TermMatcher, written: dict[Term, Counter[str]], words: OrdinaryWords
 ) -> dict[str, dict[str, str]]:
-    """Forms that name nothing: numbers, letters, stop words, other words and generic concepts."""
+    """Forms that name nothing: numbers, letters, stop words, and variants that are other words."""
     junk: dict[str, dict[str, str]] = defaultdict(dict)
     sound, terms_matching = set(), cache(matcher.terms_matching)  # many may share a name
     for term in matcher.terms:
@@ -200,10 +196,8 @@ def _junk(
         reasons = {form: _junk_reason(term, form, words) for form in forms}
         if not reasons or not all(reasons.values()):
             sound.add(term.label)
-        if term in written and (reason := generic_reason(term)):
-            reasons |= dict.fromkeys(written[term], reason)
         for form, reason in reasons.items():
             if reason and not term.confirmed and term in terms_matching(form):
                 junk[term.label][usual_form(form)] = reason
     # A label that has nothing else, such as a list of numbers, is meant as it is.
-    return {label: forms for label, forms in junk.items() if label in sound}
+    return {label: dict(sorted(forms.items())) for label, forms in junk.items() if label in sound}

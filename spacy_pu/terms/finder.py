@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from spacy_pu.terms.abbreviations import find_definitions, is_acronym
 from spacy_pu.terms.acronyms import MAX_SHORT_CHARACTERS, UNSUPPORTED, Acronyms, Lookup
-from spacy_pu.terms.conventions import Conventions, describe, sample_of
+from spacy_pu.terms.conventions import Conventions, Sample, describe, first_texts
+from spacy_pu.terms.everyday import EVERYDAY, everyday_forms
 from spacy_pu.terms.generic import HeadWords, concept_of, generic_concepts
 from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.matcher import MAX_REMEMBERED, Hit, TermMatcher, leftmost_longest
@@ -78,10 +79,11 @@ class HitFinder:
 
     def adapt(self, texts: Iterable[str]) -> dict[str, str]:
         """Set the store's rules from a sample of a corpus, and return its acronyms' senses."""
-        sample = sample_of(texts)
+        texts = first_texts(texts)
         if self._conventions:
-            heads = None if self.trust_hits else self._heads
-            self.store.set_rules(self._conventions.rules_for(sample, heads, self._generic_reason))
+            sample = self._conventions.sample(texts)
+            rules = self._conventions.rules_for(sample, trust_hits=self.trust_hits)
+            self.store.set_rules(rules if self.trust_hits else self._distrusting(rules, sample))
         if not self.abbreviations or self.trust_hits:
             return {}
         matcher = self._trusting(self.store.listed)
@@ -89,7 +91,7 @@ class HitFinder:
         def hits_in(text: str) -> list[Hit]:
             return leftmost_longest(self._standing(text, matcher.candidates(text), matcher, []))
 
-        return self._acronyms.learn(sample, hits_in, self._lookup(matcher, {}))
+        return self._acronyms.learn(texts, hits_in, self._lookup(matcher, {}))
 
     def describe(self) -> list[str]:
         """Describe how the terms are matched, a sentence each."""
@@ -162,6 +164,24 @@ class HitFinder:
             and all(term.id in graph.parents or term.id in graph.children for term in hit.terms)
         ]
 
+    def _distrusting(self, rules: MatchRules, sample: Sample) -> MatchRules:
+        """Add the sample's everyday words and generic concepts to the distrusted forms."""
+        found = everyday_forms(sample, rules.common_nouns, self._heads, self.hierarchy, self._words)
+        matcher = self.store.listed.with_rules(rules)
+        generic = {
+            text[start:end]
+            for text, hits in (sample if self.generic else ())
+            for start, end, terms in hits
+            if any(map(self._generic_reason, terms))
+        }
+        for written in generic:
+            for term in filter(self._generic_reason, matcher.terms_matching(written)):
+                found.setdefault(term.label, {})[usual_form(spelling(written))] = GENERIC
+        for label, forms in rules.distrusted.items():
+            found.setdefault(label, {}).update(forms)
+        ordered = {label: dict(sorted(found[label].items())) for label in sorted(found)}
+        return replace(rules, distrusted=ordered)
+
     def _forget(self) -> None:
         self._verdicts: dict[tuple[str, tuple[Term, ...]], _Verdict] = {}
         self._closest: dict[tuple[TermMatcher, str], list[Term]] = {}
@@ -217,6 +237,8 @@ class HitFinder:
             reason = reason or self._rules.distrusted.get(term.label, {}).get(
                 usual_form(spelled), ""
             )
+            if self._rules.distrusted.get(term.label, {}).get(term.text.lower()) == EVERYDAY:
+                reason = reason or EVERYDAY  # `basal` goes with `base`
             if not (reason or self._rules.adapted or self.trust_hits) and self._conventions:
                 reason = self._conventions.junk_reason(term, spelled)
             twins = [term, *matcher.closest(written)] if reason and matcher else [term]

@@ -59,9 +59,9 @@ class OrdinaryWords:
         least = max(_GENERIC_ZIPF, median(zipfs.values()) + _GENERIC_LEAD)
         return {text for text, zipf in zipfs.items() if zipf >= least and text == text.lower()}
 
-    def is_familiar(self, text: str) -> bool:
-        """Whether most readers know this word."""
-        return self.frequency(text) >= _FAMILIAR
+    def is_familiar(self, *forms: str) -> bool:
+        """Whether most readers know the word that has these forms."""
+        return sum(map(self.frequency, forms)) >= _FAMILIAR
 
     def is_stop_word(self, text: str) -> bool:
         """Whether this is a function word, in any case."""

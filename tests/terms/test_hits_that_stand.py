@@ -62,6 +62,8 @@ DISEASES = {
     "9": "deoxyribonucleic acid|DNA",
     "10": "inherited breast cancer|BRCA1",
     "11": "atopic triad",
+    "12": "glutamic acid|Glu",
+    "13": "influenza|flu",
 }
 
 
@@ -69,6 +71,7 @@ DISEASES = {
     ("text", "expected"),
     [
         ("The mean was 4 (SD 2), p = NS, with AT rich sites (Table S3). BRCA1 and DM.", []),
+        ("Glu rose in the flu.", ["flu=13"]),
         ("COPD, AF and DNA", ["COPD=5", "AF=8", "DNA=9"]),
         ("NS is rare. Noonan syndrome is not SD.", ["NS=2", "Noonan syndrome=2"]),
         ("DM in dermatomyositis", ["DM=6", "dermatomyositis=6"]),
@@ -186,7 +189,7 @@ def test_the_head_of_a_narrow_branch_is_a_hit(make, tag, ontology):
     assert tag(make(ontology, branches=["D=X:neo"]), "A disease: cancer") == ["cancer=X:neo"]
 
 
-@pytest.mark.parametrize(("pattern", "lang"), [("{} syndrome", "en"), ("syndrome de {}", "fr")])
+@pytest.mark.parametrize(("pattern", "lang"), [("{} syndrome", "en"), ("syndrome de {}", "xx")])
 def test_in_a_flat_list_the_word_that_most_names_are_built_on_is_generic(pattern, lang):
     nlp = spacy.blank(lang)
     names = ["syndrome", "asthma", *map(pattern.format, MADE_UP)]
@@ -224,6 +227,28 @@ def test_everyday_verbs_and_adjectives_are_distrusted_only_in_a_technical_list(m
     assert tag(technical, corpus[0]) == ["blood=blood", "oxygen=oxygen"]
     assert technical.distrusted["D"]["read"] == "an everyday verb or adjective"
     assert len(tag(short, corpus[0])) == 4
+
+
+def test_a_branch_of_qualities_loses_its_rarer_words_too(make, tag, write):
+    qualities = [
+        "direct",
+        "finished",
+        "edited",
+        "predicted",
+        "natural",
+        "reverse",
+        "rescue",
+        "score",
+        "inverted",
+    ]
+    rows = [(name, "quality") for name in qualities] + [(name, "thing") for name in MADE_UP]
+    rows += [("quality", "all"), ("thing", "all"), ("all", ""), ("genome", "thing")]
+    lines = (f"{name},{name},D,{parent}" for name, parent in rows)
+    ruler = make(write("t.csv", "\n".join(["id,term,label,parent", *lines])))
+    text = f"It is {' or '.join(qualities)} in the genome. {'So it goes on. ' * 500}"
+    ruler.adapt([text])
+    assert tag(ruler, text) == ["genome=genome"]
+    assert ruler.distrusted["D"]["inverted"] == "in a branch of everyday verbs and adjectives"
 
 
 def test_nested_hits_obey_the_same_rules(make, blank):
