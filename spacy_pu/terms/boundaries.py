@@ -12,10 +12,13 @@ _LAYOUT = re.compile(rf"[\t\f\u2029]|{_LINE_END} *(?:{_LINE_END}|[-\u2010-\u2015
 _WRAP = re.compile(_LINE_END)
 _PREFIX = re.compile(r"(?<![^\W_])([^\W\d_]+)(?: ?[-\u2010\u2011\u2013]\s{0,2}|( ))\Z")
 _NEXT_WORD = re.compile(r"[ -]([^\W\d_]+)")
+_QUANTITY = re.compile(r"\.\d|%")
+_SPACED_STOP = re.compile(r" [.,](?: |$)")
+_GLUED_STOP = re.compile(r"[a-z]{4}[.,](?: |$)")
 _LAST_ITEM = re.compile(r", [^\W\d_]{2,}(?:[ -][^\W\d_]{2,})?\Z")
 _HYPHEN = re.compile(r"[-\u2010\u00ad](?<=[^\W\d_].)(?: *\r?\n *)?([^\W\d_]+)")
 _FOOTNOTE = re.compile(
-    r"[\d¹²³⁰⁴-⁹](?<=[a-zà-ÿ]{4}.)(?:(?<=\d)\d{0,2}(?:[,\u2013-]\d{1,3})*|[¹²³⁰⁴-⁹]*)(?![\w-])"
+    r"[0-9¹²³⁰⁴-⁹](?<=[a-zà-ÿ]{4}.)(?:(?<=\d)\d{0,2}(?:[,\u2013-]\d{1,3})*|[¹²³⁰⁴-⁹]*)(?![\w-])"
 )
 _LAST_WORD = re.compile(r"[^\W\d_]*")
 _LOOK_BEHIND = 40
@@ -44,6 +47,11 @@ def _ends_sentence(words: Sequence[Word], at: int) -> bool:
     return is_spaced and (not at or len(words[at - 1].text) > 1 or words[at].text.isdigit())
 
 
+def has_spaced_hyphens(text: str) -> bool:
+    """Whether a tokeniser has put spaces around punctuation, so that ` - ` is no dash."""
+    return " - " in text and bool(_SPACED_STOP.search(text)) and not _GLUED_STOP.search(text)
+
+
 def is_prefixed(text: str, start: int, lexicon: Lexicon) -> bool:
     """Whether a prefix like `non-` changes the meaning of what begins at `start`."""
     before = text[max(start - 4, 0) : start]
@@ -62,7 +70,9 @@ def goes_on(text: str, end: int, lexicon: Lexicon) -> bool:
 
 
 def ends_in_next_phrase(text: str, start: int, end: int, lexicon: Lexicon) -> bool:
-    """Whether a hit's end belongs to what follows: `stature, severe myopia`, or `C #4`."""
+    """Whether a hit ends in what follows: `stature, severe myopia`, `C #4`, `type 2.5`."""
+    if text[end - 1].isdigit():
+        return bool(_QUANTITY.match(text, end)) and text[start:end].rstrip("0123456789")[-1:] == " "
     if text[end - 1].isalnum():
         item = _LAST_ITEM.search(text, start, end)
         return bool(item and item[0].islower() and goes_on(text, end, lexicon))

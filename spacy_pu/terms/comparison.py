@@ -1,9 +1,20 @@
 """Whether a stretch of text is a variant of a listed name, and how distant a one."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from spacy_pu.terms.languages import CAPITALISE_NOUNS
-from spacy_pu.terms.lexicon import FAMILY, FORM, NUMBER, ORDER, SPELLING, SUBSTITUTE, Lexicon
+from spacy_pu.terms.lexicon import (
+    FAMILY,
+    FORM,
+    MAX_REMEMBERED,
+    NUMBER,
+    ORDER,
+    SPELLING,
+    SUBSTITUTE,
+    Lexicon,
+)
 from spacy_pu.terms.rules import MAX_ACRONYM_LETTERS, MatchRules, case_fits
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.variants import (
@@ -17,46 +28,101 @@ from spacy_pu.terms.variants import (
     plural,
     singulars,
     unaccented,
+    word_key,
     words_of,
 )
 from spacy_pu.terms.word_order import Pairs, Reordering, can_be_reordered, content_words
 
 CLOSEST_VARIANT = 2  # after the name as listed, and its plural
 OPEN_ENDED = 1 << 20  # added to the distance of text whose last word may belong to the next one
+_OTHER_MARKS = re.compile(r"[,.;:/()\[\]]")  # a variant has only those that its name has
 MAX_REORDERED_WORDS = 12
 MIN_UNMISTAKABLE_LETTERS = 5  # shorter words that differ by an accent are different words
 MAX_FAMILY_RATIO = 3  # how much commoner than a one-word name a word of its family may be
 
 
-def variant_distance(term: Term, written: str, rules: MatchRules, lexicon: Lexicon) -> int | None:
-    """The sum of the differences from the term's closest form; None if the text is no variant."""
-    found = (
-        CLOSEST_VARIANT + distance + FORM * bool(number)
-        for number, form in enumerate(lexicon.forms(term.text))
-        if (distance := _Comparison(term, form, written, rules, lexicon).distance()) is not None
-    )
-    return min(found, default=None)
+class Variant(NamedTuple):
+    """How text is a form of a name, whatever its case.
+
+    words: each word with the name's capitals, and as it is written.
+    """
+
+    distance: int
+    words: list[tuple[str, str]]
+
+
+class Variants:
+    """Compares text with terms. What does not depend on the case rule is remembered."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._known: dict[tuple[str, str, bool, bool, bool], Variant | None] = {}
+
+    def closest(
+        self, terms: Iterable[Term], written: str, rules: MatchRules
+    ) -> list[tuple[int, Term]]:
+        """The terms of which the text is a variant, each with the sum of the differences.
+
+        Those that cannot be the closest may be left out.
+        """
+        if len(self._known) > MAX_REMEMBERED:
+            self._known.clear()
+        marks, forms = _OTHER_MARKS.findall(written), list[tuple[int, int, str, Term]]()
+        for term in terms:
+            if not marks or all(mark in term.text or not term.text.isascii() for mark in marks):
+                for number, form in enumerate(self._lexicon.forms(term.text)):
+                    least = FORM * bool(number)
+                    forms.append(
+                        (least + ORDER * (", " in form and "," not in marks), least, form, term)
+                    )
+        found, best = list[tuple[int, Term]](), OPEN_ENDED * 2
+        for least, cost, form, term in sorted(forms):
+            if least > best:
+                break
+            variant = self._variant(term, form, written, rules)
+            if variant and case_fits(rules.case_of(term), form, variant.words):
+                found.append((CLOSEST_VARIANT + variant.distance + cost, term))
+                best = min(best, variant.distance + cost)
+        return found
+
+    def _variant(self, term: Term, form: str, written: str, rules: MatchRules) -> Variant | None:
+        is_common = term.label in rules.common_nouns
+        # Where capitals do not mark proper names, synonyms that inflect show common nouns.
+        if rules.lang in CAPITALISE_NOUNS or form.lower() == form.upper():
+            is_common |= self._lexicon.has_learned_endings
+        inflects = is_common if rules.plurals is None else rules.plurals
+        key = form, written, is_common, inflects, rules.case_of(term) == "exact"
+        if key not in self._known:
+            self._known[key] = _Comparison(self._lexicon, *key).variant()
+        return self._known[key]
 
 
 class _Comparison:
     """Compares text with one form of a term, word by word."""
 
     def __init__(
-        self, term: Term, form: str, written: str, rules: MatchRules, lexicon: Lexicon
+        self,
+        lexicon: Lexicon,
+        form: str,
+        written: str,
+        is_common: bool,
+        inflects: bool,
+        is_exact: bool,
     ) -> None:
-        self._form, self._lexicon, self._case = form, lexicon, rules.case_of(term)
-        self._listed, self._written = words_of(form), words_of(written)
-        is_common = term.label in rules.common_nouns
-        # Where capitals do not mark proper names, synonyms that inflect show common nouns.
-        if rules.lang in CAPITALISE_NOUNS or form.lower() == form.upper():
-            is_common |= lexicon.has_learned_endings
-        self._inflects = is_common if rules.plurals is None else rules.plurals
-        self._is_free = is_common and self._case != "exact"
+        self._lexicon, self._listed, self._written = lexicon, words_of(form), words_of(written)
+        self._inflects, self._is_exact = inflects, is_exact
+        self._is_free = is_common and not is_exact
         self._is_phrase = len(self._listed) > 2
+        self._pairs: Pairs = []
 
-    def distance(self) -> int | None:
+    def variant(self) -> Variant | None:
         distance = self._in_order()
-        return self._in_any_order() if distance is None and self._is_free else distance
+        if distance is None and self._is_free and self._is_phrase:
+            distance = self._in_any_order()
+        if distance is None:
+            return None
+        words = [_respelled(self._listed[at], self._written[other]) for at, other in self._pairs]
+        return Variant(distance, words)
 
     def _in_order(self) -> int | None:
         listed, written = self._listed, self._written
@@ -126,11 +192,9 @@ class _Comparison:
             if (distance := self._word_apart(*pair)) is None:
                 return None
             distances.append(distance)
-        cased = (_respelled(self._listed[at], self._written[other]) for at, other in pairs)
-        if sum(d >= SUBSTITUTE for d in distances) > 1 or not case_fits(
-            self._case, self._form, cased
-        ):
+        if sum(distance >= SUBSTITUTE for distance in distances) > 1:
             return None
+        self._pairs = pairs
         # The `nasal` of `broad nasal bridge` is no nose.
         is_open = (
             self._is_phrase
@@ -145,9 +209,9 @@ class _Comparison:
             return 0
         if is_marker(listed) and is_marker(written) and unaccented(listed) != unaccented(written):
             is_same = self._symbol(self._listed, at) == self._symbol(self._written, other)
-            return SPELLING if is_same and self._case != "exact" else None
+            return SPELLING if is_same and not self._is_exact else None
         distance = self._lexicon.relation(listed, written)
-        if distance != NUMBER and self._case != "exact":
+        if distance != NUMBER and not self._is_exact:
             distance = self._respelling(listed, written, distance)
         if distance is None or distance == SPELLING:
             return distance
@@ -172,6 +236,8 @@ class _Comparison:
 
     def _respelling(self, listed: str, written: str, as_spelled: int | None) -> int | None:
         """How two words differ at the least, with accents and British spellings allowed for."""
+        if word_key(listed) == listed and word_key(written) == written:
+            return as_spelled
         pairs = {(a, b) for a in plain_spellings(listed) for b in plain_spellings(written)}
         if self._is_free and self._lexicon.lang == "en":
             pairs |= {(american(a), american(b)) for a, b in pairs}
@@ -192,11 +258,11 @@ class _Comparison:
             return is_short or bool(ours and theirs)  # neither writer leaves accents out
         if self._is_phrase:
             return False
-        if self._lexicon.lang == "en":  # `résumé` is not `resume`
-            return (
-                self._is_free and written.isascii() and theirs > ours and words.is_familiar(written)
-            )
-        return is_short or (theirs > ours and words.is_familiar(written) and bool(ours))
+        is_commoner = theirs > ours and words.is_familiar(written)
+        if self._lexicon.lang != "en":
+            return is_short or (is_commoner and bool(ours))
+        # `résumé` is not `resume`, but `Zürich` is `Zurich`.
+        return is_commoner and written.isascii() and (self._is_free or is_short)
 
     def _is_safe(self, listed: str, written: str, distance: int) -> bool:
         """Whether another word of its family, or a substitute, can be taken for the listed one."""

@@ -29,6 +29,8 @@ def interrupted_names(units: Sequence[str], index: WordIndex) -> Iterator[tuple[
     for gap in _gaps(units, index):
         if gap.start < 1 or gap.end >= len(units) or units[gap.end] in index.stops:
             continue
+        if index.start[units[gap.start - 1]] is None or index.start[units[gap.end]] is None:
+            continue
         for first in range(gap.start - 1, max(gap.start - MAX_PART_UNITS, 0) - 1, -1):
             if units[first] in index.stops:
                 if units[first] in index.function_words or units[first] == "-":

@@ -5,6 +5,7 @@ many as that name has. Punctuation and function words are passed over. The names
 after each unit are remembered as a state, so that reading known text costs one lookup a unit.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, compress, count, repeat
@@ -12,7 +13,7 @@ from operator import is_not
 
 from spacy_pu.terms.lexicon import Lexicon
 from spacy_pu.terms.term import Term
-from spacy_pu.terms.variants import SEPARATORS, pieces, word_keys
+from spacy_pu.terms.variants import SEPARATORS, is_plain_word, pieces, singulars, word_keys
 from spacy_pu.text import folded_units
 
 MAX_STATES = 300_000
@@ -23,18 +24,24 @@ class Bags(dict[str, list[str]]):
     """Called with a name, it gives its words, sorted and joined by spaces."""
 
     def __missing__(self, chunk: str) -> list[str]:
-        found = chain.from_iterable(map(pieces, folded_units(chunk)))
+        found: Iterable[str] = [chunk.lower().rstrip(",")]
+        if not is_plain_word(chunk.rstrip(",")):
+            found = chain.from_iterable(map(pieces, folded_units(chunk)))
         words = self[chunk] = [word for word in found if word not in _PASSED_OVER]
         return words
 
     def __call__(self, name: str) -> str:
-        return " ".join(sorted(chain.from_iterable(map(self.__getitem__, name.split()))))
+        words: list[str] = []
+        for chunk in name.replace("-", " ").split() if name.isascii() else name.split():
+            words += self[chunk]
+        words.sort()
+        return " ".join(words)
 
 
 class State(dict[str, "State | None"]):
     """What a run of units can still become. It maps each further unit to the next state.
 
-    names: the bags that have all of its `size` words, and more.
+    names: the bags that have all of its `size` words, and may have more.
     terms: the terms that have just these words.
     margins: how many units that are passed over stand before and after the words of those terms.
     """
@@ -63,24 +70,32 @@ class WordIndex:
         self.function_words = lexicon.function_words
         self.passed_over = _PASSED_OVER | lexicon.function_words
         self.stops = SEPARATORS | lexicon.function_words | lexicon.conjunctions
+        self._relatives = lexicon.relatives if variants else _numbers
         self._forms = _other_forms(names, lexicon) if variants else {}
         self._postings: defaultdict[str, list[str]] = defaultdict(list)
-        self._sizes: dict[str, int] = {}
-        for name in names.keys() | self._forms.keys():
-            words = name.split()
-            self._sizes[name] = len(words)
-            for word in words:
-                self._postings[word].append(name)
-        for word in lexicon.function_words:
-            for name in self._postings.pop(word, ()):
-                self._sizes[name] -= 1
+        self._by_size: defaultdict[int, set[str]] = defaultdict(set)
+        postings, by_size, function_words = self._postings, self._by_size, self.function_words
+        for name in chain(names, self._forms.keys() - names.keys()):
+            size = 0
+            for word in name.split():
+                if word not in function_words:
+                    postings[word].append(name)
+                    size += 1
+            by_size[size].add(name)
+        edges = "|".join(sorted(word for word in self.passed_over if word.isalpha()))
+        self._may_have_margins = re.compile(
+            rf"[^a-z\d ,-]|(?:^|, )(?:\W|(?:{edges})\b)|(?:\W|\b(?:{edges}))(?:$|,)", re.IGNORECASE
+        ).search
         self._by_key: defaultdict[str, list[str]] = defaultdict(list)
-        for word in self._postings:
-            for key in word_keys(word) - {word}:
+        for word in self._postings if variants else ():
+            keys = word_keys(word)
+            if word.endswith("s"):
+                keys.update(*map(singulars, keys))
+            for key in keys - {word}:
                 self._by_key[key].append(word)
         # A name like `The` has nothing but what is passed over, so it goes by its first unit.
         self._wordless: defaultdict[str, list[Term]] = defaultdict(list)
-        for term in self._terms(name for name, size in self._sizes.items() if not size):
+        for term in self._terms(by_size[0]):
             for first in {u for form in lexicon.forms(term.text) for u in folded_units(form)[:1]}:
                 self._wordless[first].append(term)
         self._forget()
@@ -99,7 +114,7 @@ class WordIndex:
     def _names_with(self, word: str) -> set[str]:
         """The names with a word that this one may stand for."""
         if (names := self._by_word.get(word)) is None:
-            keys = set().union(*map(self.lexicon.relatives, word_keys(word)))
+            keys = [key for one in word_keys(word) for key in self._relatives(one)]
             listed = chain(keys, *filter(None, map(self._by_key.get, keys)))
             names = self._by_word[word] = set().union(
                 *filter(None, map(self._postings.get, listed))
@@ -118,15 +133,19 @@ class WordIndex:
             names = names & self._names_with(word)
         if not names:
             return None
-        size, sizes = state.size + len(words), self._sizes
-        whole = [name for name in names if sizes[name] == size]
-        return State(self, size, {name for name in names if sizes[name] > size}, self._terms(whole))
+        size = state.size + len(words)
+        whole = names & self._by_size[size]
+        if size > 1:  # a first word's names are too many to copy
+            names = names.difference(
+                *(names & self._by_size[n] for n in range(state.size, size + 1))
+            )
+        return State(self, size, names, self._terms(whole) if whole else [])
 
     def margins(self, terms: Iterable[Term]) -> set[tuple[int, int]]:
         """For each form of these terms, the units before its first word and after its last."""
         found = {(0, 0)}
         for term in terms:
-            for form in self.lexicon.forms(term.text):
+            for form in self.lexicon.forms(term.text) if self._may_have_margins(term.text) else ():
                 units = folded_units(form)
                 if self._is_passed_over(units[0]) or self._is_passed_over(units[-1]):
                     at = [n for n, unit in enumerate(units) if not self._is_passed_over(unit)] or [
@@ -174,6 +193,10 @@ class WordIndex:
         if state is self.start and units:
             return self._wordless.get(units[0], [])
         return [] if state is None else state.terms
+
+
+def _numbers(word: str) -> list[str]:
+    return [word, *singulars(word)]
 
 
 def _other_forms(names: Mapping[str, Collection[Term]], lexicon: Lexicon) -> dict[str, list[Term]]:

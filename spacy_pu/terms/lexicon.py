@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import repeat
 from os.path import commonprefix
 
 from spacy_pu.terms import synonymy
@@ -20,13 +21,12 @@ from spacy_pu.terms.variants import (
     name_forms,
     plural,
     singulars,
-    split_qualifier,
     word_key,
 )
 
 # How a written word or name differs from a listed one. The greater the sum, the further apart.
 NUMBER, SPELLING, FORM, INFLECTION, ORDER, FAMILY, SUBSTITUTE = (2**n for n in range(1, 8))
-MAX_REMEMBERED = 20_000
+MAX_REMEMBERED = 50_000
 MODIFIER_RATIO = 10  # a modifier opens this many names for each one that it ends
 _INNER_HYPHEN = re.compile(r"-(?<=[^\W\d_]{2}-)(?=[^\W\d_]{3})")
 
@@ -79,30 +79,32 @@ class Lexicon:
 
     def may_change_words(self, name: str) -> bool:
         """A quick test of whether any of a name's `forms` has other words than the name."""
-        if ("-" in name and _INNER_HYPHEN.search(name)) or split_qualifier(name):
+        if ")" in name or "]" in name or ("-" in name and _INNER_HYPHEN.search(name)):
             return True
         tag = name.rpartition(", ")[2]
         return name.endswith(" NOS") or (tag != name and tag.lower() in self._tags)
 
     def relatives(self, word: str) -> dict[str, int]:
         """The words that this one may stand for, each with how it differs."""
-        found = dict.fromkeys(self._substitutes.get(word, ()), SUBSTITUTE)
+        if (found := self._relatives.get(word)) is not None:
+            return found
+        if len(self._relatives) > MAX_REMEMBERED:
+            self._relatives.clear()
+        found = self._relatives[word] = dict.fromkeys(self._substitutes.get(word, ()), SUBSTITUTE)
         bases = singulars(word)
         for base in (word, *bases):
-            for other in _swapped(base, self._families):
-                found[other] = found[plural(other)] = FAMILY
-        found.update(dict.fromkeys(_swapped(word, self._plurals), INFLECTION))
-        found.update(dict.fromkeys([plural(word), *bases], NUMBER))
+            found.update(zip(_swapped(base, self._families), repeat(FAMILY)))
+        found.update(zip(_swapped(word, self._plurals), repeat(INFLECTION)))
+        found.update(zip([plural(word), *bases], repeat(NUMBER)))
         found[word] = 0
         return found
 
     def relation(self, listed: str, written: str) -> int | None:
         """How two lowercase words differ, if one may stand for the other."""
-        if written not in self._relatives:
-            if len(self._relatives) > MAX_REMEMBERED:
-                self._relatives.clear()
-            self._relatives[written] = self.relatives(written)
-        return self._relatives[written].get(listed)
+        relatives = self.relatives(written)
+        if listed not in relatives and FAMILY in map(relatives.get, singulars(listed)):
+            return FAMILY
+        return relatives.get(listed)
 
     def derives(self, noun: str, word: str) -> bool:
         """Whether a word of its family comes from a noun, as `striatal` does from `striatum`."""
@@ -167,10 +169,11 @@ def _swaps(pairs: Iterable[Sequence[str]]) -> dict[str, set[str]]:
 
 def _swapped(word: str, swaps: Mapping[str, Iterable[str]]) -> list[str]:
     """The word with each other ending that its own can be swapped for."""
-    # Endings of several letters vouch for a shorter stem, and `feet` needs none.
-    return [
-        word[:at] + other
-        for at in range(max(len(word) - MAX_ENDING, 0), len(word) + 1)
-        for other in swaps.get(word[at:], ())
-        if at >= MIN_STEM or min(len(word), at + len(other)) >= MIN_STEM + (0 < at < 3)
-    ]
+    found = []
+    for at in range(max(len(word) - MAX_ENDING, 0), len(word) + 1):
+        if others := swaps.get(word[at:]):
+            # Endings of several letters vouch for a shorter stem, and `feet` needs none.
+            stem, least = word[:at], MIN_STEM + (0 < at < MIN_STEM - 1)
+            if len(word) >= least:
+                found += [stem + other for other in others if at + len(other) >= least]
+    return found

@@ -14,10 +14,11 @@ from spacy_pu.terms.boundaries import (
     crosses_layout,
     ends_in_next_phrase,
     goes_on,
+    has_spaced_hyphens,
     is_prefixed,
     repairs,
 )
-from spacy_pu.terms.comparison import OPEN_ENDED, variant_distance
+from spacy_pu.terms.comparison import OPEN_ENDED, Variants
 from spacy_pu.terms.coordination import interrupted_names
 from spacy_pu.terms.index import Bags, WordIndex
 from spacy_pu.terms.lexicon import Lexicon
@@ -84,10 +85,11 @@ class _Terms:
     def index(self) -> WordIndex:
         if self._index is None or self._index.lexicon is not self.lexicon:
             self._index = WordIndex(self.names, self.lexicon, variants=self._variants)
+            self.variants = Variants(self.lexicon)
         return self._index
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_lexicon": None, "_index": None}
+        return vars(self) | {"_lexicon": None, "_index": None, "variants": None}
 
 
 class TermMatcher:
@@ -162,9 +164,11 @@ class TermMatcher:
 
     def _hits(self, text: str) -> Iterator[tuple[tuple[int, int], tuple[Term, ...]]]:
         units, edges = _units(text)
+        is_tokenised = has_spaced_hyphens(text)
         for first, last in self._list.index.places(units):
             start, end = edges[2 * first], edges[2 * last + 1]
-            if terms := self._terms_at(text[start:end], text, end):
+            written = text[start:end].replace(" - ", "-") if is_tokenised else text[start:end]
+            if terms := self._terms_at(written, text, end):
                 yield (start, end), terms
 
     def _terms_at(self, written: str, text: str, end: int) -> tuple[Term, ...]:
@@ -231,22 +235,33 @@ class TermMatcher:
         return []
 
     def _closest(
-        self, text: str, terms: Iterable[Term], *, variants: bool = True
+        self, text: str, terms: Collection[Term], *, variants: bool = True
     ) -> tuple[list[Term], int]:
         """The closest of these terms, and their distance."""
+        if not terms:
+            return [], -1
         rules, written = self.rules, spelling(text)
-        terms = [
-            term
-            for term in terms
-            if not rules.distrusts(term, written) and not crosses_layout(term.text, text)
-        ]
-        rated = [(rules.distance(term, written), term) for term in terms]
-        if variants and rules.variants and all(distance is None for distance, _ in rated):
-            rated = [(variant_distance(term, text, rules, self.lexicon), term) for term in terms]
-        least = min((distance for distance, _ in rated if distance is not None), default=-1)
+        if rules.distrusted:
+            terms = [term for term in terms if not rules.distrusts(term, written)]
+        if not text.isalnum():
+            terms = [term for term in terms if not crosses_layout(term.text, text)]
+        # Spaces aside, a term as listed begins the text, but for the letters that a plural changes.
+        letters = "".join(folded_units(written))
+        near = (
+            t
+            for t in terms
+            if not t.text.isascii() or letters.startswith("".join(t.text.lower().split())[:-2])
+        )
+        rated = [(d, term) for term in near if (d := rules.distance(term, written)) is not None]
+        if variants and rules.variants and not rated:
+            rated = self._list.variants.closest(terms, text, rules)
+        least = min((distance for distance, _ in rated), default=-1)
+        closest = {term for distance, term in rated if distance == least}
+        if len(closest) < 2:
+            return list(closest), least
         # Sorting makes the result independent of the order of the list.
-        closest = sorted(
-            (term for distance, term in rated if distance == least),
+        ordered = sorted(
+            closest,
             key=lambda t: (
                 written not in (s := spelling(t.text), plural(s)),
                 bool(t.kind),
@@ -255,7 +270,7 @@ class TermMatcher:
                 t,
             ),
         )
-        return closest, least
+        return ordered, least
 
 
 @lru_cache(maxsize=2)

@@ -6,7 +6,7 @@ A bag is a name's words, sorted and joined by spaces. Nothing here depends on th
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 from os.path import commonprefix
 
 from spacy_pu.terms.languages import EMPTY_TAGS
@@ -73,12 +73,10 @@ def swapped_endings(names: Names, synonyms: Synonyms) -> tuple[set[Pair], set[Pa
 def _on_one_stem(words: Iterable[str]) -> list[Pair]:
     """The pairs of words that share most of their letters and are near in the alphabet."""
     pairs, ordered = [], sorted(words)
-    for at, one in enumerate(ordered, 1):
-        stem = one[: max(MIN_STEM, len(one) - MAX_ENDING)]
-        for other in ordered[at : at + MAX_SYNONYMS] if len(one) >= MIN_STEM else ():
-            if not other.startswith(stem):
-                break
-            pairs.append((one, other))
+    for at, (one, following) in enumerate(pairwise(ordered), 1):
+        if one[:MIN_STEM] == following[:MIN_STEM]:
+            stem = one[: max(MIN_STEM, len(one) - MAX_ENDING)]
+            pairs += [(one, two) for two in ordered[at : at + MAX_SYNONYMS] if two.startswith(stem)]
     return pairs
 
 

@@ -20,12 +20,17 @@ GREEK = {
 _UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 ROMAN = {"x" * (n // 10) + _UNITS[n % 10]: str(n) for n in range(1, 30)}
 _MARKERS = {*GREEK, *GREEK.values(), *ROMAN}
+_GLUED_LETTERS = ("alpha", "beta", "gamma", "delta", "kappa")  # as in `TGFbeta`
 _GREEK_LETTER = "[\u0370-\u03ff\u1f00-\u1fff]"
 _PIECE = re.compile(
     rf"(\d+|(?<!{_GREEK_LETTER}){_GREEK_LETTER}(?!{_GREEK_LETTER})"
-    r"|(?i:alpha|beta|gamma|delta|kappa)(?![^\W\d]))"
+    rf"|(?i:{'|'.join(_GLUED_LETTERS)})(?![^\W\d]))"
 )
+# Most names are plain words, which are far quicker to cut.
+_PLAIN_NAME = re.compile(rf"(?!(?i:.*(?:{'|'.join(_GLUED_LETTERS)})))[A-Za-z ,-]*[A-Za-z]")
+_PLAIN_WORD = re.compile(r"([ ,-]*)([A-Za-z]+)")
 _UNSEEN = re.compile(r"\S")
+_HAS_FORMS = re.compile(r"[,)\]]| NOS")
 _QUALIFIER = re.compile(r"(.*\S)\s+(?:\(([^()]+)\)|\[([^\[\]]+)\])\s*")
 _MEANINGFUL = {
     word for one in GRAMMARS.values() for word in f"{one.relations} {one.modifiers} non".split()
@@ -33,6 +38,9 @@ _MEANINGFUL = {
 _BRITISH = re.compile(
     r"[ao]e(?=[^s]|s.)|(?<=..)our|(?<=[iy])s(?=e|ation|ing)|sulph|(?<=[bt])re(?=s?$)"
 )
+_PLURAL = re.compile(r"(?<=ch|sh|ss|.x)es$|(?<![siu])s$")
+_PLURAL_OF_Y = re.compile(r"(?<=[^aeiou])ies$")
+_MAY_BE_BRITISH = re.compile("ae|oe|our|is[eai]|ys[eai]|sulph|bre|tre")  # far quicker
 _AMERICAN = {"ae": "e", "oe": "e", "our": "or", "s": "z", "sulph": "sulf", "re": "er"}
 _LIGATURES = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "\u0131": "i"})
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
@@ -48,9 +56,14 @@ class Word(NamedTuple):
     gap: str
 
 
+_END = Word("", "", "")
+
+
 @lru_cache(maxsize=20_000)
 def words_of(text: str) -> tuple[Word, ...]:
     """The words of a name, without possessives. An empty last one has the closing punctuation."""
+    if _PLAIN_NAME.fullmatch(text):
+        return (*(Word(w, w.lower(), gap) for gap, w in _PLAIN_WORD.findall(text)), _END)
     parts, units = gaps_and_units(text)
     words, gap = list[Word](), ""
     for at, unit in enumerate(units):
@@ -73,7 +86,12 @@ def words_of(text: str) -> tuple[Word, ...]:
 @lru_cache(maxsize=100_000)
 def pieces(unit: str) -> list[str]:
     """Cut a unit around its numbers and Greek letters: `IL6` and `TNFα` are two words each."""
-    return list(filter(None, _PIECE.split(unit)))
+    return [unit] if is_plain_word(unit) else list(filter(None, _PIECE.split(unit)))
+
+
+def is_plain_word(text: str) -> bool:
+    """A quick test that a text is one unit and one word. It does not know every such text."""
+    return text.isascii() and text.isalpha() and not text.lower().endswith(_GLUED_LETTERS)
 
 
 def is_marker(word: str) -> bool:
@@ -90,6 +108,8 @@ def name_forms(
     meaning only loses its brackets. `tags` never carry meaning, and `modifiers` always do.
     """
     forms = [name]
+    if not _HAS_FORMS.search(name):
+        return forms
     if split := split_qualifier(name):
         bare, qualifier = split
         stays = qualifier.lower() in modifiers or _carries_meaning(qualifier)
@@ -126,6 +146,7 @@ def unaccented(word: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
+@lru_cache(maxsize=200_000)
 def word_key(word: str) -> str:
     """What the spellings of a lowercase word share."""
     return GREEK.get(word) or ROMAN.get(word) or american(unaccented(word))
@@ -146,7 +167,7 @@ def word_keys(word: str) -> set[str]:
 
 def american(unit: str) -> str:
     """A lowercase word, with the usual British spellings made American."""
-    if len(unit) < MIN_BRITISH_LETTERS:
+    if len(unit) < MIN_BRITISH_LETTERS or not _MAY_BE_BRITISH.search(unit):
         return unit
     return _BRITISH.sub(lambda match: _AMERICAN[match[0]], unit)
 
@@ -181,12 +202,13 @@ def variant_key(text: str) -> str:
 def variant_words(text: str) -> list[str]:
     """The words and the punctuation of `variant_key`."""
     keys: list[str] = []
-    for word in words_of(text):
-        keys += [mark for mark in word.gap if mark in SEPARATORS and mark not in "-_"]
-        # A name's first word is no numeral, and `X` is more often a letter.
-        is_letters = word.lower in ROMAN and (not keys or word.lower == "x")
-        keys += [word.lower if is_letters else word_key(word.lower)] if word.text else []
-    if keys and len(keys[-1]) > 3:
-        keys[-1] = re.sub(r"(?<=[^aeiou])ies$", "y", keys[-1])
-        keys[-1] = re.sub(r"(?<=ch|sh|ss|.x)es$|(?<![siu])s$", "", keys[-1])
+    for written, lower, gap in words_of(text):
+        if gap and gap != " ":
+            keys += [mark for mark in gap if mark in SEPARATORS and mark not in JOINS]
+        if written:
+            # A name's first word is no numeral, and `X` is more often a letter.
+            is_letters = lower in ROMAN and (not keys or lower == "x")
+            keys.append(lower if is_letters else word_key(lower))
+    if keys and keys[-1].endswith("s") and len(keys[-1]) > 3:
+        keys[-1] = _PLURAL.sub("", _PLURAL_OF_Y.sub("y", keys[-1]))
     return keys

@@ -74,4 +74,7 @@ class Reordering:
 
     def trails_its_modifier(self, lexicon: Lexicon) -> bool:
         """Whether a leading modifier now follows the rest, as in the note `ears small`."""
-        return len(self.cuts) == 1 and lexicon.is_modifier(self._listed[0].lower)
+        first = self._listed[0].lower
+        return (
+            len(self.cuts) == 1 and first == self._written[0].lower and lexicon.is_modifier(first)
+        )
