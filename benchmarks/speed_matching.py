@@ -42,7 +42,7 @@ def made_up_patterns(count: int) -> list[dict[str, str]]:
 def _build_and_reload(factory: str, count: int) -> list[Any]:
     patterns, nlp = made_up_patterns(count), spacy.blank("en")
     ruler: Any = nlp.add_pipe(factory)
-    probe = patterns[-1]["pattern"]  # the first call finishes the automaton, so it is timed too
+    probe = patterns[-1]["pattern"]  # the first call builds the index, so it is timed too
     doc = nlp.make_doc(probe)
     build = seconds_of(lambda: (ruler.add_patterns(patterns), ruler(doc).ents[0]))
     if factory == "distant_ruler":

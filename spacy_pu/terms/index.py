@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, compress, count, repeat
 from operator import is_not
 
+from spacy_pu.terms.comparison import Variants
 from spacy_pu.terms.lexicon import Lexicon
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.variants import SEPARATORS, is_plain_word, pieces, singulars, word_keys
@@ -66,7 +67,7 @@ class WordIndex:
     def __init__(
         self, names: Mapping[str, Collection[Term]], lexicon: Lexicon, *, variants: bool
     ) -> None:
-        self.lexicon, self._names = lexicon, names
+        self.lexicon, self._names, self.variants = lexicon, names, Variants(lexicon)
         self.function_words = lexicon.function_words
         self.passed_over = _PASSED_OVER | lexicon.function_words
         self.stops = SEPARATORS | lexicon.function_words | lexicon.conjunctions

@@ -18,7 +18,7 @@ from spacy_pu.terms.boundaries import (
     is_prefixed,
     repairs,
 )
-from spacy_pu.terms.comparison import OPEN_ENDED, Variants
+from spacy_pu.terms.comparison import OPEN_ENDED
 from spacy_pu.terms.coordination import interrupted_names
 from spacy_pu.terms.index import Bags, WordIndex
 from spacy_pu.terms.lexicon import Lexicon
@@ -85,11 +85,10 @@ class _Terms:
     def index(self) -> WordIndex:
         if self._index is None or self._index.lexicon is not self.lexicon:
             self._index = WordIndex(self.names, self.lexicon, variants=self._variants)
-            self.variants = Variants(self.lexicon)
         return self._index
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_lexicon": None, "_index": None, "variants": None}
+        return vars(self) | {"_lexicon": None, "_index": None}
 
 
 class TermMatcher:
@@ -254,7 +253,7 @@ class TermMatcher:
         )
         rated = [(d, term) for term in near if (d := rules.distance(term, written)) is not None]
         if variants and rules.variants and not rated:
-            rated = self._list.variants.closest(terms, text, rules)
+            rated = self._list.index.variants.closest(terms, text, rules)
         least = min((distance for distance, _ in rated), default=-1)
         closest = {term for distance, term in rated if distance == least}
         if len(closest) < 2:
