@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.term import Term
 
 _SHOWN = 3
+_ROOTS_COMPARED = 100  # each can take a pass over the graph
 
 
 class Branch(NamedTuple):
@@ -138,7 +140,8 @@ def top_level(hierarchy: Hierarchy, branches: Sequence[Branch], kept: set[str]) 
     for branch in branches or [Branch("", "", kept)]:
         inside = branch.concepts & kept
         tops, half = heads(hierarchy, branch, kept), len(inside) // 2
-        large = (one for one in tops if hierarchy.descendant_count(one, half) == half)
+        likely = nlargest(_ROOTS_COMPARED, tops, lambda one: len(hierarchy.children.get(one, ())))
+        large = (one for one in likely if hierarchy.descendant_count(one, half) == half)
         main = tops if len(tops) == 1 else list(islice(large, 1))
         found += [one for one in tops if one not in main]
         seen = set(main)

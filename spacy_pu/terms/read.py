@@ -77,6 +77,8 @@ def read_terminology(
         lists.append(term_list := TermList(path))
         for line, item in read_source(source, label, wanted, given):
             if isinstance(item, Fact):
+                if len(item.value) > limits.MAX_TERM_CHARACTERS:
+                    raise limits.over_limit(item.relation, limits.MAX_TERM_CHARACTERS, path, line)
                 facts.add(item)
                 term_list.has_edges |= item.relation in EDGE_RELATIONS
                 if item.relation == "ontology":

@@ -183,12 +183,13 @@ def _keep_synonyms(
     """Drop the inexact synonyms that are not chosen, and count all that each file has lost."""
     chosen, optional = chosen_synonyms(_all_terms(lists), excluded, options.synonyms, lang)
     for one in lists:
-        dropped = [t for t in one.terms if t.kind and not t.confirmed and t not in chosen]
-        counts = Counter(f"{term.kind.upper()} synonym(s)" for term in optional & set(dropped))
+        unmarked = (t for t in one.terms if t.kind and not (t.confirmed or t.rejected))
+        dropped = set(unmarked) - chosen
+        counts = Counter(f"{term.kind.upper()} synonym(s)" for term in optional & dropped)
         remedy = "--synonyms all keeps such synonyms." if counts else ""
-        counts["synonym(s) that are exact names too"] = sum(t not in optional for t in dropped)
+        counts["synonym(s) that are exact names too"] = len(dropped - optional)
         if dropped:
-            one.terms = [t for t in one.terms if not t.kind or t.confirmed or t in chosen]
+            one.terms = [term for term in one.terms if term not in dropped]
         if shown := [f"{count} {what}" for what, count in sorted((one.left_out + counts).items())]:
             warn(f"Left out {', '.join(shown)}.", one.path, remedy=remedy, page_remedy="")
 

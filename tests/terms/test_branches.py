@@ -224,6 +224,18 @@ def test_a_deep_chain_that_closes_in_a_cycle(write):
     assert len(read_terms(path, branches="K7")) == len(read_terms(path)) == 5000
 
 
+def test_a_config_chooses_branches_and_the_pipeline_keeps_the_graph(body, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("distant_ruler")
+    settings = {"terms": body, "branches": ["B=X:2"], "skip_branches": ["X:4"]}
+    nlp.config["initialize"]["components"]["distant_ruler"] = settings
+    nlp.initialize()
+    nlp.to_disk(tmp_path / "saved")
+    loaded = spacy.load(tmp_path / "saved")
+    assert [entity.text for entity in loaded("acute pons, pineal body").ents] == ["pons"]
+    assert loaded.get_pipe("distant_ruler").hierarchy.ancestors("X:7") == ["X:6", "X:0"]
+
+
 def test_the_commands_take_branches(cli, body, write, tmp_path):
     corpus, output = write("c.txt", "An acute lesion of the pons and pineal body."), tmp_path / "o"
     options = ["--branch", "B=brain", "--skip-branch", "X:4"]

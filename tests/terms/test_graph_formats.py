@@ -310,6 +310,14 @@ def test_the_inexact_synonyms_that_are_tagged(write):
         inexact(synonyms="some")
 
 
+def test_a_decision_on_an_inexact_synonym_stands(write):
+    rows = ["yes,surface,related", "no,process,broad", "listed,system,broad"]
+    assert texts(write("t.csv", "\n".join(["decision,term,synonym kind", *rows]))) == [
+        "surface",
+        "process",
+    ]
+
+
 def test_semantic_types_are_no_terms_and_codes_stay_whole(write):
     site = "http://purl.bioontology.org/ontology"
     codes = ["ICD10/A98.7", "ICD10/A90-A99", "STY/T016", "STY/T025", "STY/T047"]

@@ -12,6 +12,7 @@ from spacy_pu.terms.formats.concepts import Fact, Numbered, Relation, short_id, 
 
 MIN_ITEMS_FOR_A_MODIFIER = 3
 
+_MAX_INVERTED_CHARACTERS = 200
 _NODE = re.compile(r'<(.*)>|"(.*)"(?:@[\w-]+)?')  # as SPARQL's TSV writes them
 _NUMBERED = re.compile(r"(?:([^\W\d]+) )?(\d+[A-Za-z]?|[IVX]+[a-z]?|[A-Z]\d*)")  # like `type 2`
 _COUNTED = {"", "class", "form", "grade", "group", "stage", "subtype", "tipo", "typ", "type"}
@@ -79,7 +80,7 @@ def _split_aliases(
         texts, label = [first], _words(labels[iri])
         known = {label, *map(_words, [first, *parts])}
         for part in parts:
-            before, words = _words(texts[-1]), _words(part)
+            before, words = _words(texts[-1][-_MAX_INVERTED_CHARACTERS:]), _words(part)
             is_inverted = before.isdisjoint(words) and before | words in known
             number = _NUMBERED.fullmatch(part)
             is_number = number and ((number[1] or "").lower() in _COUNTED or words < label)
