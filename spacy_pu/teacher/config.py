@@ -75,9 +75,15 @@ class TeacherConfig:
     span_damping: float = 0.3
     min_hits_to_fit: int = 20
 
+    # span_labels
+    label_sample: int = 10_000
+    label_inverse_penalty: float = 0.01
+    neighbour_weight: float = 0.5
+
     # labelling. Scores are log odds.
     folds: int = 3
     stem_length: int = 7
+    neighbouring_kinds: float = 0.25  # tokens that only look like names, for each lowercase match
     coverage_range: tuple[float, float] = (0.02, 0.8)
     threshold_slope: float = 0.6
     threshold_intercept: float = -1.5

@@ -13,6 +13,7 @@ from spacy_pu.teacher.config import TeacherConfig
 from spacy_pu.teacher.linear import class_weights, edge_logits
 from spacy_pu.teacher.priors import choose_priors
 from spacy_pu.teacher.record import TeacherRecord
+from spacy_pu.teacher.span_labels import span_labels
 from spacy_pu.teacher.spans import Candidates, choose_spans, score_candidates
 from spacy_pu.teacher.tokens import Tokens
 from spacy_pu.teacher.trust import Verdict, judge_matches, suspect_terms
@@ -57,7 +58,7 @@ def run_teacher(
 
     margins, edges, risks = _cross_fit(features, tokens, shares, risk, config)
     candidates = score_candidates(margins, edges, tokens, config)
-    threshold = _threshold(candidates, tokens, sum(shares), config)
+    threshold = _threshold(candidates, tokens, share_of_names(tokens, shares, config), config)
     verdict = Verdict(tokens.match_spans, set(), {})
     if words is not None:
         verdict = judge_matches(suspects, tokens, candidates, threshold, config)
@@ -72,7 +73,10 @@ def run_teacher(
         labels={name: {"prior": priors[name]._asdict(), **recall[name]} for name in priors},
         risks=risks,
     )
-    return Teaching(tokens, *_targets(spans, candidates, threshold, tokens, config), record)
+    new = sorted(spans - verdict.kept)
+    labels = span_labels(features, tokens, verdict.kept - denied, new, denied, config)
+    classes = {span: span[2] for span in spans} | dict(zip(new, labels, strict=True))
+    return Teaching(tokens, *_targets(classes, candidates, threshold, tokens, config), record)
 
 
 def _has_many_terms(tokens: Tokens, mask: numpy.ndarray, config: TeacherConfig) -> numpy.ndarray:
@@ -120,6 +124,19 @@ def _cross_fit(
     return margins, edges, risks
 
 
+def share_of_names(tokens: Tokens, priors: Sequence[float], config: TeacherConfig) -> float:
+    """The sum of the priors, without the words of neighbouring kinds that they count too.
+
+    Capitals mark where proper names end. Common nouns shade into other kinds, as chemicals do into
+    proteins, and where a list is nearly complete those are most of what looks unlisted.
+    """
+    lowercase = [m for m in tokens.matches if tokens.words[m.start][0].islower()]
+    classes = [tokens.classes[m.start] for m in lowercase]
+    counts = numpy.bincount(classes, [m.stop - m.start for m in lowercase], len(priors) + 1)[1:]
+    shares = numpy.array(priors) - config.neighbouring_kinds * counts / len(tokens)
+    return float(numpy.maximum(shares, numpy.minimum(priors, tokens.matched_shares)).sum())
+
+
 def _threshold(
     candidates: Candidates, tokens: Tokens, prior: float, config: TeacherConfig
 ) -> float:
@@ -144,20 +161,22 @@ def _threshold(
 
 
 def _targets(
-    spans: set[TokenSpan],
+    spans: Mapping[TokenSpan, int],
     candidates: Candidates,
     threshold: float,
     tokens: Tokens,
     config: TeacherConfig,
 ) -> tuple[numpy.ndarray, numpy.ndarray]:
-    """Each token's class, or IGNORED where a rival came close, and whether it begins a span."""
+    """Each token's class, or IGNORED where a rival came close, and whether it begins a span.
+
+    `spans` maps each chosen candidate to the class that it is to have.
+    """
     classes, begins = numpy.zeros(len(tokens), dtype=int), numpy.zeros(len(tokens), dtype=bool)
     winning = numpy.full(len(tokens), threshold)
-    for start, end, number in spans:
+    for span, number in spans.items():
+        start, end, _ = span
         classes[start:end], begins[start] = number, True
-        winning[start:end] = max(
-            candidates.score_of.get((start, end, number), threshold), threshold
-        )
+        winning[start:end] = max(candidates.score_of.get(span, threshold), threshold)
     unsure = tokens.ambiguous.copy()
     for (start, end, _), score in candidates.above(threshold - config.ignore_margin):
         if score > winning[start:end].max() - config.ignore_margin:

@@ -48,7 +48,7 @@ def score_candidates(
     """
     from sklearn.linear_model import LogisticRegression
 
-    margins = _averaged_with_word(margins, tokens)
+    margins = averaged_by_group(margins, tokens.word_ids)
     edges = edges.clip(-config.max_edge_logit, config.max_edge_logit)
     usual = numpy.percentile([m.stop - m.start for m in tokens.matches], config.length_percentile)
     longest = int(min(numpy.clip(usual, *config.max_length), len(tokens)))
@@ -64,6 +64,8 @@ def score_candidates(
         weights = (before[table[:, 1]] - before[table[:, 0]]) / (table[:, 1] - table[:, 0])
         model = LogisticRegression(solver="newton-cholesky")
         scores = model.fit(features, is_hit, weights / weights.mean()).decision_function(features)
+    alike = tokens.text_ids(spans) * len(tokens.labels) + table[:, 2] - 1
+    scores = averaged_by_group(scores[:, None], alike)[:, 0]
     order = numpy.argsort(-scores, kind="stable")
     return Candidates([spans[at] for at in order], scores[order])
 
@@ -90,11 +92,10 @@ def choose_spans(candidates: Candidates, threshold: float, kept: set[TokenSpan])
     return chosen
 
 
-def _averaged_with_word(margins: numpy.ndarray, tokens: Tokens) -> numpy.ndarray:
-    """Average each token's margins with their mean over all occurrences of its word."""
-    ids = tokens.word_ids
-    sums = numpy.stack([numpy.bincount(ids, column) for column in margins.T], axis=1)
-    return (margins + (sums / numpy.bincount(ids)[:, None])[ids]) / 2
+def averaged_by_group(values: numpy.ndarray, groups: numpy.ndarray) -> numpy.ndarray:
+    """Average each row with the mean of its group, such as all occurrences of a word."""
+    sums = numpy.stack([numpy.bincount(groups, column) for column in values.T], axis=1)
+    return (values + sums[groups] / numpy.bincount(groups)[groups, None]) / 2
 
 
 def _candidates(

@@ -97,6 +97,10 @@ class Tokens:
         """Each label's matches, as a share of all tokens."""
         return numpy.bincount(self.classes, minlength=len(self.labels) + 1)[1:] / len(self)
 
+    def text_ids(self, spans: Iterable[TokenSpan]) -> numpy.ndarray:
+        """One number for all of these spans that have the same words."""
+        return _ids(tuple(self.words[start:end]) for start, end, _ in spans)
+
     def rarity(self, power: float) -> numpy.ndarray:
         """A weight for each token: its word's count, whatever the case, to the minus `power`."""
         return self._word_counts**-power
