@@ -14,6 +14,7 @@ from spacy_pu.io.jsonl import write_jsonl
 from spacy_pu.ner.document import Document, Mention
 from spacy_pu.ner.formats.annotations import read_labelled
 
+MODELS = Path("results/concepts")
 CRAFT_SPLITS = {"train": ("train", 22), "valid": ("dev", 7), "test": ("test", 10)}
 
 

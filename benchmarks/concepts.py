@@ -1,6 +1,6 @@
 """Concept recognition: python -m benchmarks.concepts [SETTING]... [--split valid] [--cached]
 
-It runs `spacy-pu train` with no option but the branch, and keeps each model in results/ner.
+It runs `spacy-pu train` with no option but the branch, and keeps each model in results/concepts.
 `--cached` takes only the tagger from that model, with its predictions cached on disk, and puts
 it between a ruler and a linker that are built afresh. `--list` scores those two alone.
 """
@@ -17,8 +17,8 @@ from spacy.language import Language
 from spacy.scorer import PRFScore
 from spacy.tokens import Doc, Span
 
-from benchmarks.concept_settings import SETTINGS, Setting
-from benchmarks.ner_settings import RESULTS, chosen_settings
+from benchmarks.concept_settings import MODELS, SETTINGS, Setting
+from benchmarks.ner_settings import chosen_settings
 from benchmarks.processes import run_module
 from benchmarks.tables import print_markdown
 from spacy_pu.cli import run
@@ -105,7 +105,7 @@ def main(
     split: str = "test",
     cached: bool = False,
     list_alone: Annotated[bool, typer.Option("--list")] = False,
-    models: Path = RESULTS,
+    models: Path = MODELS,
 ) -> None:
     rows = []
     for name in chosen_settings(settings, SETTINGS):
