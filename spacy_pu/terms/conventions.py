@@ -14,13 +14,14 @@ from spacy_pu.terms.variants import name_forms
 from spacy_pu.text import spelling
 
 SAMPLE_CHARACTERS = 2_000_000
+ENOUGH_VOTES = 200  # terms of a label, to tell how the corpus writes its names
 MIN_CAPITALISED_SHARE = 0.9  # of a label's names, for their capitals to be a convention
 EVERYDAY_VOTE = 0.5  # a lowercase `turkey` says less of the list than `hypotension` does
 SENTENCE_CASE_VOTES = 3  # what names like `Short stature` count for, beside a single document
 _OPENING = re.compile(r"[^\w,;]$|^$")
 _LONG_CHARACTERS = 12  # a name of this length is not checked for junk unless it is in the text
 
-Sample = list[tuple[str, list[Hit]]]  # texts, with their flat hits under the loosest rules
+Sample = list[tuple[str, list[Hit]]]  # texts, with their flat hits
 
 
 class Conventions:
@@ -41,23 +42,18 @@ class Conventions:
         self._loose = matcher.with_rules(loose)
         self._matchers: dict[tuple[str, ...], TermMatcher] = {}
 
-    def sample(self, texts: Iterable[str]) -> Sample:
-        """Match the texts, whatever their capitals and number."""
-        return [(text, leftmost_longest(self._loose.candidates(text))) for text in texts]
+    def rules_for(self, texts: Iterable[str]) -> MatchRules:
+        """Decide once for a corpus whether each label's capitals and number matter."""
+        labels = self._lowercase_labels(_written_forms(self._loose_sample(texts)))
+        return replace(self._rules(labels), distrusted={}, adapted=True)
 
-    def rules_for(self, sample: Sample, *, trust_hits: bool) -> MatchRules:
-        """Decide once for a corpus, from a sample of it."""
-        written = _written_forms(sample)
-        rules = replace(self._rules(self._lowercase_labels(written)), distrusted={}, adapted=True)
-        if trust_hits:
-            return rules
-        junk = _junk(self._matcher.with_rules(rules), written, self._words)
-        return replace(rules, distrusted=junk)
+    def junk(self, rules: MatchRules, sample: Sample) -> dict[str, dict[str, str]]:
+        """For each label, the listed and the written forms that name nothing, with the reasons."""
+        return _junk(self._matcher.with_rules(rules), _written_forms(sample), self._words)
 
     def matcher_for(self, text: str) -> TermMatcher:
         """The matcher under rules that are decided from the list and this text alone."""
-        is_open = len(self._listed_lowercase) < len(self._names)
-        written = _written_forms(self.sample(first_texts([text] * is_open)))
+        written = _written_forms(self._loose_sample(first_texts([text])))
         labels = self._lowercase_labels(written, self._list_votes)
         if labels not in self._matchers:
             self._matchers[labels] = self._matcher.with_rules(self._rules(labels))
@@ -71,6 +67,18 @@ class Conventions:
             if not reason or all(map(self._words.junk_reason, self._names[term.label]))
             else reason
         )
+
+    def _loose_sample(self, texts: Iterable[str]) -> Sample:
+        """Match whatever the capitals, until each label that is in doubt has enough terms."""
+        sample: Sample = []
+        seen = {label: set[Term]() for label in self._names.keys() - self._listed_lowercase}
+        for text in texts:
+            if all(len(terms) >= ENOUGH_VOTES for terms in seen.values()):
+                break
+            sample.append((text, hits := leftmost_longest(self._loose.candidates(text))))
+            for term in (term for hit in hits for term in hit.terms if term.label in seen):
+                seen[term.label].add(term)
+        return sample
 
     @cached_property
     def _list_votes(self) -> dict[str, float]:
@@ -121,8 +129,8 @@ def describe(rules: MatchRules, terms: Sequence[Term]) -> list[str]:
         forms = forms if rules.lang == "en" else "in the word forms that the list itself varies"
         lines.append(f"{', '.join(rules.common_nouns)}: common nouns, matched {forms}.")
     if rules.variants:
-        count = sum(len(name_forms(term.text)) > 1 for term in terms)
-        forms = f"{count:,} name(s) also match without their inversion or qualifier. " * bool(count)
+        has_forms = any(len(name_forms(term.text)) > 1 for term in terms)
+        forms = "Names also match without their inversion or qualifier. " * has_forms
         lines.append(f"{forms}A hyphen matches a space.")
     return lines
 

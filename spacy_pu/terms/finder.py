@@ -81,12 +81,19 @@ class HitFinder:
         """Set the store's rules from a sample of a corpus, and return its acronyms' senses."""
         texts = first_texts(texts)
         if self._conventions:
-            sample = self._conventions.sample(texts)
-            rules = self._conventions.rules_for(sample, trust_hits=self.trust_hits)
-            self.store.set_rules(rules if self.trust_hits else self._distrusting(rules, sample))
-        if not self.abbreviations or self.trust_hits:
+            self.store.set_rules(self._conventions.rules_for(texts))
+        if self.trust_hits:
             return {}
         matcher = self._trusting(self.store.listed)
+        scanned = [(text, matcher.candidates(text)) for text in texts]
+        sample = [(text, leftmost_longest(candidates)) for text, candidates in scanned]
+        self.store.set_rules(replace(matcher.rules, distrusted=self._distrusted(sample, matcher)))
+        self._forget()
+        self._matchers[self.store.listed] = matcher
+        # The same texts are mostly labelled next. Keeping their hashes keeps none of their words.
+        self._scanned = {hash(text): candidates for text, candidates in scanned}
+        if not self.abbreviations:
+            return {}
 
         def hits_in(text: str) -> list[Hit]:
             return leftmost_longest(self._standing(text, matcher.candidates(text), matcher, []))
@@ -123,7 +130,9 @@ class HitFinder:
         if not listed.rules.adapted and self._conventions:
             listed = self._conventions.matcher_for(text)
         matcher, set_aside = self._trusting(listed), list[tuple[Hit, str]]()
-        candidates = self._standing(text, matcher.candidates(text), matcher, set_aside)
+        if (candidates := self._scanned.pop(hash(text), None)) is None:
+            candidates = matcher.candidates(text)
+        candidates = self._standing(text, candidates, matcher, set_aside)
         coordinated = self._standing(text, matcher.coordinated(text), None, [])
         rejected: list[Hit] = []
         if self.store.has_decisions:
@@ -164,28 +173,24 @@ class HitFinder:
             and all(term.id in graph.parents or term.id in graph.children for term in hit.terms)
         ]
 
-    def _distrusting(self, rules: MatchRules, sample: Sample) -> MatchRules:
-        """Add the sample's everyday words and generic concepts to the distrusted forms."""
+    def _distrusted(self, sample: Sample, matcher: TermMatcher) -> dict[str, dict[str, str]]:
+        """For each label, its junk, and the sample's everyday words and generic concepts."""
+        rules = matcher.rules
         found = everyday_forms(sample, rules.common_nouns, self._heads, self.hierarchy, self._words)
-        matcher = self.store.listed.with_rules(rules)
-        generic = {
-            text[start:end]
-            for text, hits in (sample if self.generic else ())
-            for start, end, terms in hits
-            if any(map(self._generic_reason, terms))
-        }
-        for written in generic:
-            for term in filter(self._generic_reason, matcher.terms_matching(written)):
-                found.setdefault(term.label, {})[usual_form(spelling(written))] = GENERIC
-        for label, forms in rules.distrusted.items():
+        written = {(text[a:b], terms) for text, hits in sample for a, b, terms in hits}
+        for form, terms in written:
+            for term in filter(self._generic_reason, terms):
+                found.setdefault(term.label, {})[usual_form(spelling(form))] = GENERIC
+        junk = self._conventions.junk(rules, sample) if self._conventions else {}
+        for label, forms in junk.items():
             found.setdefault(label, {}).update(forms)
-        ordered = {label: dict(sorted(found[label].items())) for label in sorted(found)}
-        return replace(rules, distrusted=ordered)
+        return {label: dict(sorted(found[label].items())) for label in sorted(found)}
 
     def _forget(self) -> None:
         self._verdicts: dict[tuple[str, tuple[Term, ...]], _Verdict] = {}
         self._closest: dict[tuple[TermMatcher, str], list[Term]] = {}
         self._matchers: dict[TermMatcher, TermMatcher] = {}
+        self._scanned: dict[int, list[Hit]] = {}
         self._rules = self.store.listed.rules
 
     def _trusting(self, listed: TermMatcher) -> TermMatcher:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.term import Term
-from spacy_pu.terms.variants import name_forms, plural, variant_key
+from spacy_pu.terms.variants import plural, variant_key
 
 MIN_LARGE = 50  # concepts; shares of fewer say little
 MIN_SHARE_BELOW = 1 / 2
@@ -30,10 +30,9 @@ class HeadWords:
         firsts: defaultdict[str, list[Term]] = defaultdict(list)
         lasts: defaultdict[str, list[Term]] = defaultdict(list)
         for term in terms:
-            name = term.text
-            if "," in name or name[-1] in ")]":
-                name = name_forms(name)[-1]
-            if len(words := name.lower().replace("_", " ").split()) > 1:
+            name = term.text.lower().replace("_", " ").partition(" (")[0]
+            head, _, rest = name.partition(", ")  # `Fever, Marsh`
+            if len(words := f"{rest} {head}".split()) > 1:
                 firsts[words[0]].append(term)
                 lasts[words[-1]].append(term)
             else:
