@@ -29,5 +29,6 @@ def corpus(listed_share, size=20_000):
         annotated=numpy.zeros(size, dtype=bool),
         complete=numpy.zeros(size, dtype=bool),
         confirmed=numpy.zeros(size, dtype=bool),
+        specific=numpy.zeros(size, dtype=bool),
     )
     return standardise(vectors.astype("float32"), tokens, TeacherConfig()), tokens, truth

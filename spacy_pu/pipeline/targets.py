@@ -11,7 +11,7 @@ from spacy.training import Example
 
 from spacy_pu.errors import InputError
 from spacy_pu.pipeline.docs import entity_array, untagged_copy
-from spacy_pu.pipeline.entities import CONFIRMED_KEY, ruler_hits
+from spacy_pu.pipeline.entities import CONFIRMED_KEY, SPECIFIC_KEY, ruler_hits
 from spacy_pu.pipeline.negatives import flags, rejected_spans, user_rejections
 from spacy_pu.pipeline.passages import passages
 from spacy_pu.teacher.record import TEACHER_KEY
@@ -87,8 +87,9 @@ def collect_tokens(docs: Iterable[Doc], labels: Sequence[str] = ()) -> Tokens:
     """The visible tokens of the Docs, with the given labels and any others that the Docs have."""
     words: list[str] = []
     spaces: list[bool] = []
-    types, begins, ambiguous, annotated, complete, rejected = [], [], [], [], [], []
-    offsets, confirmed = [0], []
+    types, begins, ambiguous, annotated, complete = [], [], [], [], []
+    offsets, confirmed, specific = [0], list[bool](), list[bool]()
+    rejected, excluded = list[tuple[int, int, str]](), list[tuple[int, int, str]]()
     for doc in docs:
         hits = {at for span in ruler_hits(doc) for at in range(span.start, span.end)}
         first, positions = len(words), list[int]()
@@ -106,11 +107,13 @@ def collect_tokens(docs: Iterable[Doc], labels: Sequence[str] = ()) -> Tokens:
                 offsets.append(len(words))
         annotated += [flags(doc).get("annotated", False)] * len(positions)
         complete += [flags(doc).get("complete", False)] * len(positions)
-        sure = {token.i for span in doc.spans.get(CONFIRMED_KEY, ()) for token in span}
-        confirmed += [at in sure for at in positions]
+        for key, mask in ((CONFIRMED_KEY, confirmed), (SPECIFIC_KEY, specific)):
+            inside = {token.i for span in doc.spans.get(key, ()) for token in span}
+            mask += [at in inside for at in positions]
         for span in rejected_spans(doc):
             start, end = (first + bisect_left(positions, at) for at in (span.start, span.end))
-            rejected += [(start, end, span.label_)] if start < end else []
+            if start < end:
+                (excluded if span.id else rejected).append((start, end, span.label_))
     numbers = {name: n for n, name in enumerate(sorted({"", *labels, *types}))}
     return Tokens(
         list(numbers)[1:],
@@ -123,7 +126,9 @@ def collect_tokens(docs: Iterable[Doc], labels: Sequence[str] = ()) -> Tokens:
         numpy.array(annotated, dtype=bool),
         numpy.array(complete, dtype=bool),
         numpy.array(confirmed, dtype=bool),
+        numpy.array(specific, dtype=bool),
         [(start, end, numbers[name]) for start, end, name in rejected if numbers.get(name)],
+        [(start, end, numbers[name]) for start, end, name in excluded if numbers.get(name)],
     )
 
 

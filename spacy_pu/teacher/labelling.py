@@ -62,7 +62,7 @@ def run_teacher(
     verdict = Verdict(tokens.match_spans, set(), {})
     if words is not None:
         verdict = judge_matches(suspects, tokens, candidates, threshold, config)
-    denied = verdict.denied.union(tokens.rejected)
+    denied = verdict.denied.union(tokens.rejected, tokens.excluded)
     candidates = candidates.without(denied)
     spans = choose_spans(candidates, threshold, verdict.kept - denied)
     recall = _held_out_recall(choose_spans(candidates, threshold, set()), listed, config)

@@ -63,6 +63,7 @@ def _unmatched_shares(
     # The hyphens inside terms look like all other hyphens, so punctuation is counted in proportion.
     counted = tokens.is_word | ~numpy.isin(tokens.classes, tokens.classes[tokens.is_word])
     classes, unmatched = tokens.classes * counted, (tokens.classes == 0) & counted
+    unmatched &= ~tokens.is_excluded
     per_word = tokens.matched_shares / numpy.bincount(classes)[1:]
     terms = numpy.unique(tokens.term_ids[classes > 0])
     for _ in range(config.prior_repeats):

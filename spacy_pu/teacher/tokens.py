@@ -11,7 +11,7 @@ from spacy_pu.errors import InputError
 from spacy_pu.models.decoding import TokenSpan
 from spacy_pu.teacher.config import TeacherConfig
 
-_COLUMNS = ("spaces", "classes", "begins", "ambiguous", "annotated", "complete", "confirmed")
+_MASKS = ("spaces", "begins", "ambiguous", "annotated", "complete", "confirmed", "specific")
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ class Tokens:
     annotated: true in a document that came with annotations.
     complete: true where the class is certain, even if it is 0.
     confirmed: true in a hit of a term that the user has confirmed.
-    rejected: the start, end and class of each span that is known not to be such an entity.
+    specific: true in a hit of a familiar word that a hierarchy shows not to be generic.
+    rejected: the start, end and class of each span that the user says is not such an entity.
+    excluded: the same for those that the ruler has set aside, such as names of other branches.
     """
 
     labels: Sequence[str]
@@ -39,7 +41,9 @@ class Tokens:
     annotated: numpy.ndarray
     complete: numpy.ndarray
     confirmed: numpy.ndarray
+    specific: numpy.ndarray
     rejected: Sequence[TokenSpan] = ()
+    excluded: Sequence[TokenSpan] = ()
 
     def __len__(self) -> int:
         return len(self.words)
@@ -92,6 +96,14 @@ class Tokens:
         counts = numpy.bincount(self.term_ids[self.begins], minlength=1).clip(min=1)
         return (self.classes > 0) / numpy.sqrt(counts[self.term_ids])
 
+    @cached_property
+    def is_excluded(self) -> numpy.ndarray:
+        """True inside an excluded span."""
+        mask = numpy.zeros(len(self), dtype=bool)
+        for start, end, _ in self.excluded:
+            mask[start:end] = True
+        return mask
+
     @property
     def matched_shares(self) -> numpy.ndarray:
         """Each label's matches, as a share of all tokens."""
@@ -142,13 +154,17 @@ class Tokens:
         rows = numpy.concatenate([numpy.arange(*self.offsets[at : at + 2]) for at in passages])
         moved = numpy.full(len(self), -1)
         moved[rows] = numpy.arange(len(rows))
-        rejected = [span for span in self.rejected if moved[span[0] : span[1]].min() >= 0]
+
+        def kept(spans: Sequence[TokenSpan]) -> list[TokenSpan]:
+            return [(moved[a], moved[b - 1] + 1, n) for a, b, n in spans if moved[a:b].min() >= 0]
+
         return replace(
             self,
             words=[self.words[row] for row in rows],
             offsets=numpy.append(0, numpy.diff(self.offsets)[passages].cumsum()),
-            rejected=[(moved[start], moved[end - 1] + 1, n) for start, end, n in rejected],
-            **{name: getattr(self, name)[rows] for name in _COLUMNS},
+            rejected=kept(self.rejected),
+            excluded=kept(self.excluded),
+            **{name: getattr(self, name)[rows] for name in ("classes", *_MASKS)},
         )
 
 

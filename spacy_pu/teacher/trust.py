@@ -61,7 +61,8 @@ def suspect_terms(
     members = [[terms[key] for key in keys] for keys in groups]
     tables = _similarities(features, tokens, members, config)
     for at, (keys, table) in enumerate(zip(groups, tables, strict=True)):
-        generic = words.generic(terms[key].text for key in keys)
+        specific = {terms[key].text for key in keys if tokens.specific[terms[key].matches[0].start]}
+        generic = words.generic(terms[key].text for key in keys) - specific
         for key, row in zip(keys, table, strict=True):
             text, hits = terms[key].text, len(terms[key].matches)
             zipf = words.zipf(text) * (hits >= config.min_hits_to_judge and not text.isupper())

@@ -62,6 +62,25 @@ def test_a_common_word_that_is_used_as_the_names_are_stands():
     assert set(teaching.targets[numpy.array(tokens.words) == "water"]) == {1}
 
 
+@pytest.mark.parametrize(("is_specific", "distrusted"), [(False, 2), (True, 0)])
+def test_a_common_noun_in_both_numbers_is_generic_unless_a_hierarchy_says_not(
+    is_specific, distrusted
+):
+    features, tokens, _ = synthetic.corpus(0.5)
+    words = [{"w1003": "eye", "w1004": "eyes"}.get(word, word) for word in tokens.words]
+    specific = numpy.isin(words, ["eye", "eyes"]) & is_specific
+    teaching = teach(features, replace(tokens, words=words, specific=specific))
+    assert len(teaching.record.distrusted.get("A", ())) == distrusted
+
+
+def test_a_name_of_another_branch_is_never_predicted_however_it_looks():
+    features, tokens, truth = synthetic.corpus(0.5)
+    places = numpy.flatnonzero(numpy.isin(tokens.words, [f"w{n}" for n in range(1150, 1200)]))
+    assert (teach(features, tokens).targets[places] == truth[places]).mean() > 0.8
+    excluded = [(at, at + 1, number) for at in places.tolist() for number in (1, 2)]
+    assert (teach(features, replace(tokens, excluded=excluded)).targets[places] <= 0).all()
+
+
 @pytest.mark.parametrize(("masks", "words"), [({"confirmed": True}, WORDS), ({}, None)])
 def test_a_confirmed_or_trusted_term_stands(masks, words):
     features, tokens, _ = synthetic.corpus(0.5)
