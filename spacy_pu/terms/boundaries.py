@@ -1,7 +1,7 @@
 """Where a name cannot run, and what a page's layout has put into its words."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from spacy_pu.terms.lexicon import Lexicon
 from spacy_pu.terms.variants import Word, is_marker, words_of
@@ -79,14 +79,16 @@ def ends_in_next_phrase(text: str, start: int, end: int, lexicon: Lexicon) -> bo
     return end - start > 2 and text[end - 2].isspace() and text[end : end + 1].isalnum()
 
 
-def repairs(text: str, words: Container[str], lexicon: Lexicon) -> Iterator[tuple[int, int, str]]:
+def repairs(
+    text: str, is_listed: Callable[[str], bool], lexicon: Lexicon
+) -> Iterator[tuple[int, int, str]]:
     """The hyphens inside listed words and the footnote marks after them, with what hides each."""
     for match in _HYPHEN.finditer(text):
-        if match[1].islower() and folded(_word_before(text, match.start()) + match[1]) in words:
+        if match[1].islower() and is_listed(folded(_word_before(text, match.start()) + match[1])):
             yield match.start(), match.start(1), "\u00ad"
     for match in _FOOTNOTE.finditer(text):
         word = folded(_word_before(text, match.start()))
-        if word in words and (not match[0][0].isdecimal() or lexicon.takes_no_number(word)):
+        if is_listed(word) and (not match[0][0].isdecimal() or lexicon.takes_no_number(word)):
             yield *match.span(), "\u200b"
 
 

@@ -8,6 +8,7 @@ from spacy_pu.terms.languages import CAPITALISE_NOUNS
 from spacy_pu.terms.lexicon import (
     FAMILY,
     FORM,
+    GERUND,
     MAX_REMEMBERED,
     NUMBER,
     ORDER,
@@ -38,7 +39,7 @@ OPEN_ENDED = 1 << 20  # added to the distance of text whose last word may belong
 _OTHER_MARKS = re.compile(r"[,.;:/()\[\]]")  # a variant has only those that its name has
 MAX_REORDERED_WORDS = 12
 MIN_UNMISTAKABLE_LETTERS = 5  # shorter words that differ by an accent are different words
-MAX_FAMILY_RATIO = 3  # how much commoner than a one-word name a word of its family may be
+MAX_FAMILY_RATIO = 10  # how much commoner than a one-word name a word of its family may be
 
 
 class Variant(NamedTuple):
@@ -270,7 +271,7 @@ class _Comparison:
         if lexicon.are_apart(listed, written):
             return False
         if self._is_phrase:
-            return True
+            return distance not in (GERUND, GERUND + SPELLING)
         # A name of one word has no other word to vouch for it.
         frequency = lexicon.words.frequency
         usual = sum(map(frequency, {listed, plural(listed), *singulars(listed)}))

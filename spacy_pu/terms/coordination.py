@@ -1,4 +1,4 @@
-"""Names that other words interrupt: `breast and ovarian cancer`, `embryonic stem (ES) cells`."""
+"""Names that other words interrupt: `breast and ovarian cancer`, `absent left thumb`."""
 
 from collections.abc import Iterator, Sequence
 from itertools import compress, count
@@ -14,7 +14,8 @@ MAX_PART_UNITS = 5  # of a name, on each side of the gap
 class Gap(NamedTuple):
     """Units that a name may leave out.
 
-    item: the units of the enumeration's item that stands next to the shared words.
+    item: the units of the enumeration's item that stands next to the shared words; none for
+        an inserted word or a short form in brackets.
     shares_ending: whether the shared words follow the gap; else they come before it.
     """
 
@@ -29,7 +30,8 @@ def interrupted_names(units: Sequence[str], index: WordIndex) -> Iterator[tuple[
     for gap in _gaps(units, index):
         if gap.start < 1 or gap.end >= len(units) or units[gap.end] in index.stops:
             continue
-        if index.start[units[gap.start - 1]] is None or index.start[units[gap.end]] is None:
+        is_linked = not gap.item and units[gap.start - 1] in index.function_words
+        if not (is_linked or index.start[units[gap.start - 1]]) or not index.start[units[gap.end]]:
             continue
         for first in range(gap.start - 1, max(gap.start - MAX_PART_UNITS, 0) - 1, -1):
             if units[first] in index.stops:
@@ -65,8 +67,11 @@ def _is_parallel(units: Sequence[str], first: int, gap: Gap, last: int, index: W
 
 
 def _gaps(units: Sequence[str], index: WordIndex) -> Iterator[Gap]:
-    openers = index.lexicon.conjunctions | {"("}
+    openers = index.lexicon.conjunctions | index.lexicon.insertions | {"("}
     for at in compress(count(), map(openers.__contains__, units)):
+        if units[at] in index.lexicon.insertions:
+            yield Gap(at, at + 1, (), shares_ending=True)
+            continue
         if units[at] == "(":
             if units[at + 2 : at + 3] == [")"]:
                 yield Gap(at, at + 3, (), shares_ending=True)

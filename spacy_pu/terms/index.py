@@ -101,7 +101,8 @@ class WordIndex:
                 self._wordless[first].append(term)
         self._forget()
 
-    def __contains__(self, word: str) -> bool:
+    def has_word(self, word: str) -> bool:
+        """Whether a lowercase word may stand for a word of any name."""
         return bool(self._names_with(word))
 
     def _forget(self) -> None:

@@ -13,6 +13,7 @@ class Grammar(NamedTuple):
     plurals: singular and plural endings, apart from the regular English ones.
     families: other endings of one word, the noun's first.
     adjectives: endings of words that a noun should follow.
+    insertions: words of side and degree, which may stand inside a name.
     """
 
     function_words: str = ""
@@ -22,6 +23,7 @@ class Grammar(NamedTuple):
     plurals: str = ""
     families: str = ""
     adjectives: str = ""
+    insertions: str = ""
 
 
 GRAMMARS = {
@@ -36,6 +38,7 @@ GRAMMARS = {
         "le/ular /ic e/ic y/ic ia/ic us/ic um/ic ism/ic sis/tic sia/tic sy/tic ion/ive y/ian "
         "ma/matous o/onic s/tic",
         "al ic ar ous ive ory",
+        "left right bilateral very slightly mildly moderately markedly severely",
     ),
     "de": Grammar(
         "der des die das dem den im in am von vom ist sind",

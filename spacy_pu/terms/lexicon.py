@@ -26,6 +26,7 @@ from spacy_pu.terms.variants import (
 
 # How a written word or name differs from a listed one. The greater the sum, the further apart.
 NUMBER, SPELLING, FORM, INFLECTION, ORDER, FAMILY, SUBSTITUTE = (2**n for n in range(1, 8))
+GERUND = FAMILY + FORM
 MAX_REMEMBERED = 50_000
 MODIFIER_RATIO = 10  # a modifier opens this many names for each one that it ends
 _INNER_HYPHEN = re.compile(r"-(?<=[^\W\d_]{2}-)(?=[^\W\d_]{3})")
@@ -38,12 +39,13 @@ class Lexicon:
         self.lang, self._terms, self._names = lang, terms, names
         grammar, synonyms = GRAMMARS.get(lang, Grammar()), synonymy.synonyms_of(names)
         self.conjunctions = frozenset(grammar.conjunctions.split())
+        self.insertions = frozenset(grammar.insertions.split())
         self._relations = self.conjunctions | PREFIXES | set(grammar.relations.split())
         self.function_words = frozenset(
             grammar.function_words.split()
             or filter(self.is_relation, synonymy.dropped_words(synonyms))
         )
-        learned, from_nouns = synonymy.swapped_endings(names, synonyms)
+        learned, from_nouns = synonymy.swapped_endings(names, synonyms, 1 + (lang in GRAMMARS))
         self.has_learned_endings = bool(learned)
         families = {(pair.split("/")[0], pair.split("/")[1]) for pair in grammar.families.split()}
         self._families, self._from_nouns = _swaps(families | learned), families | from_nouns
@@ -93,6 +95,7 @@ class Lexicon:
         found = self._relatives[word] = dict.fromkeys(self._substitutes.get(word, ()), SUBSTITUTE)
         bases = singulars(word)
         for base in (word, *bases):
+            found.update(zip(_gerunds(base) if self.lang == "en" else (), repeat(GERUND)))
             found.update(zip(_swapped(base, self._families), repeat(FAMILY)))
         found.update(zip(_swapped(word, self._plurals), repeat(INFLECTION)))
         found.update(zip([plural(word), *bases], repeat(NUMBER)))
@@ -109,7 +112,7 @@ class Lexicon:
     def derives(self, noun: str, word: str) -> bool:
         """Whether a word of its family comes from a noun, as `striatal` does from `striatum`."""
         noun, word = word_key(noun), word_key(word)
-        return any(
+        return any(noun in _gerunds(one) for one in (word, *singulars(word))) or any(
             (base[at:], other[at:]) in self._from_nouns
             for base in (noun, *singulars(noun))
             for other in (word, *singulars(word))
@@ -157,6 +160,11 @@ class Lexicon:
                 if number.isdigit() or number in ROMAN:
                     found[word].add(number)
         return found
+
+
+def _gerunds(word: str) -> tuple[str, ...]:
+    """How English would name the process whose result this is: `scarring`, `freckling`."""
+    return (f"{word.removesuffix('e')}ing", f"{word}{word[-1]}ing") if len(word) >= MIN_STEM else ()
 
 
 def _swaps(pairs: Iterable[Sequence[str]]) -> dict[str, set[str]]:

@@ -182,7 +182,7 @@ class TermMatcher:
         if not self.rules.variants:
             return
         start, end, parts = 0, 0, list[str]()
-        for first, last, filler in sorted(repairs(text, self._list.index, self.lexicon)):
+        for first, last, filler in sorted(repairs(text, self._list.index.has_word, self.lexicon)):
             if parts and first - end > 2 * _REPAIR_CONTEXT:
                 yield start, "".join(parts) + _words_from(text, end)
                 parts = []

@@ -3,6 +3,7 @@
 A bag is a name's words, sorted and joined by spaces. Nothing here depends on the order of the list.
 """
 
+import math
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -21,8 +22,7 @@ MIN_STEM = 4
 MAX_ENDING = 5
 MAX_PREFIX = 6
 MIN_EVIDENCE = 3  # concepts that must show a pattern
-MIN_STEMS = 5  # on which synonyms swap two endings
-MIN_SWAP_SHARE = 0.1  # of the concepts that use a word, for its substitute
+MIN_SWAP_SHARE = 0.2  # of the concepts that use a word, for its substitute
 MIN_TAG_SHARE = 0.01  # of all concepts
 MAX_CONCEPTS = 20_000  # to learn from
 MAX_SYNONYMS = 12  # of each
@@ -52,10 +52,11 @@ def are_apart(names: Names, one: str, other: str) -> bool:
     return bool(ours and theirs and ours.isdisjoint(theirs))
 
 
-def swapped_endings(names: Names, synonyms: Synonyms) -> tuple[set[Pair], set[Pair]]:
+def swapped_endings(names: Names, synonyms: Synonyms, caution: int) -> tuple[set[Pair], set[Pair]]:
     """The pairs of endings that synonyms swap far oftener than they tell two concepts apart.
 
     And those pairs again, with the noun's ending first: the one that names of one word have.
+    These need `caution` times the evidence.
     """
     counts, alone = Counter[Pair](), Counter[Pair]()
     for one, other in {pair for its in synonyms for pair in _on_one_stem(set().union(*its))}:
@@ -66,8 +67,12 @@ def swapped_endings(names: Names, synonyms: Synonyms) -> tuple[set[Pair], set[Pa
     for one, other in _on_one_stem(bag for bag in names if " " not in bag):
         if (endings := _endings(one, other)) in counts and are_apart(names, one, other):
             counts[endings] -= 1
-    pairs = {pair for pair, count in counts.items() if count >= MIN_STEMS}
-    return pairs, {pair for pair, n in alone.items() if n >= max(MIN_STEMS, alone[pair[::-1]])}
+    # A longer list has more pairs by chance: 3 stems are enough for 100 concepts, 10 for 10,000.
+    least = max(MIN_EVIDENCE, int(math.log2(len(synonyms) + 1)) - MIN_EVIDENCE)
+    pairs = {pair for pair, count in counts.items() if count >= least}
+    return pairs, {
+        pair for pair, n in alone.items() if n >= max(caution * least, alone[pair[::-1]])
+    }
 
 
 def _on_one_stem(words: Iterable[str]) -> list[Pair]:
