@@ -29,6 +29,7 @@ from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.pipelines import add_linker, add_ruler
 from spacy_pu.options import Options
 from spacy_pu.pipeline.entities import OVERLAPPING_KEY
+from spacy_pu.pipeline.passages import passages
 from spacy_pu.pipeline.pu_ner import find_pu_ner
 
 app = typer.Typer(add_completion=False)
@@ -82,7 +83,8 @@ def rebuilt(setting: Setting, model: Path | None) -> Language:
         ruler.distrust(trained.meta["spacy_pu"]["distrusted"])
         nlp.add_pipe("pu_ner", source=trained)
         _cache_predictions(nlp, f"logits-{fingerprint_files([model / 'pu_ner' / 'model'])}")
-    add_linker(nlp, ruler)
+    spans = (span for document in documents for span in passages(make_doc(nlp, document)))
+    add_linker(nlp, ruler, (span.text_with_ws for span in spans) if model else ())
     return nlp
 
 

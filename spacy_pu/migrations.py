@@ -43,6 +43,13 @@ def migrate_tagger(cfg: dict[str, Any]) -> None:
         cfg.update(abbreviations=False, outside_logit_offset=0.0)
 
 
+def migrate_linker(cfg: dict[str, Any], state: dict[str, Any]) -> None:
+    """Update term_linker's state of format 2, in place. Its index is built again when needed."""
+    names = state.pop("names", None) or {key: state.pop(key) for key in list(state)}
+    state |= {"names": names | {"kinds": [""] * len(names["ids"])}, "hierarchy": {}, "scorer": {}}
+    cfg["has_index"] = False
+
+
 def migrate_expander(cfg: dict[str, Any], state: dict[str, numpy.ndarray], ranker: Any) -> None:
     """Rewrite a built-in ranker's arrays in place. A short name may stand for either version."""
     if not state:

@@ -7,6 +7,7 @@ import numpy
 
 # The boundary output may settle a doubtful label, but never overrules a confident one.
 _MIN_BOUNDARY_PROBABILITY = 0.01
+USUAL_THRESHOLD = 0.5
 
 TokenSpan = tuple[int, int, int]  # start, end and class, from 1
 
@@ -22,7 +23,7 @@ def decode(
 
     Above 0.5 the threshold only filters, so raising it never moves a boundary.
     """
-    inside = 1 - probabilities[:, 0] > min(threshold, 0.5)
+    inside = 1 - probabilities[:, 0] > min(threshold, USUAL_THRESHOLD)
     log_labels = numpy.log(probabilities[:, 1:] + 1e-9)
     continues = continues.clip(_MIN_BOUNDARY_PROBABILITY, 1 - _MIN_BOUNDARY_PROBABILITY)
     entities = {}

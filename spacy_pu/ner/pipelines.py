@@ -17,6 +17,7 @@ from spacy_pu.ner.document import Document, make_doc
 from spacy_pu.options import DEFAULTS, MATCHING, READING_TERMS, Options
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.pu_ner import PuNer
+from spacy_pu.pipeline.term_linker import TermLinker
 from spacy_pu.progress import say, task
 from spacy_pu.terms.rules import check_case
 
@@ -79,10 +80,13 @@ def adapt_ruler(ruler: DistantRuler, documents: Iterable[Document]) -> list[str]
     return decisions
 
 
-def add_linker(nlp: Language, ruler: DistantRuler) -> None:
-    """Add a term_linker if the ruler's terms have ids."""
+def add_linker(nlp: Language, ruler: DistantRuler, texts: Iterable[str] = ()) -> None:
+    """Add a term_linker if the ruler's terms have ids, and fit its score on the texts."""
     if any(term.id for term in ruler.matcher.terms):
-        nlp.add_pipe("term_linker").add(ruler.matcher.terms)  # type: ignore[attr-defined]
+        linker = nlp.add_pipe("term_linker")
+        assert isinstance(linker, TermLinker)
+        linker.add(ruler.matcher.terms)
+        linker.fit(texts)
 
 
 def warn_of_distrusted(reasons: Mapping[str, Mapping[str, str]]) -> None:

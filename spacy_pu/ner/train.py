@@ -98,7 +98,7 @@ def train(
         overrides = {"components.pu_ner.abbreviations": options.abbreviations}
         losses = fit(nlp, taught, overrides=overrides, deadline=deadline, checkpoint=checkpoint)
         if ruler:
-            add_linker(nlp, ruler)
+            add_linker(nlp, ruler, (doc.text for doc in taught))
 
         branches = hits_by_branch(hits, ruler.hierarchy) if ruler else []
         nlp.meta["description"] = f"Finds {', '.join(record.priors)}. Trained with spacy-pu."

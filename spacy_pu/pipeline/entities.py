@@ -18,6 +18,7 @@ _SPAN_ATTRIBUTES = (
     "concept_similarity",
     "concept_score",  # the probability that the best guess is right, with or without an id
     "concept_ancestors",  # the ids above the concept, nearest first
+    "concept_xrefs",  # its ids in other terminologies
     "concept_candidates",  # (id, preferred name, similarity) of each, best first
     "concept_ambiguous",  # true if several concepts fit equally, and the Doc does not settle it
 )

@@ -17,7 +17,7 @@ from thinc.types import Floats2d
 from spacy_pu.errors import InputError, warn
 from spacy_pu.migrations import migrate_tagger
 from spacy_pu.models.classifier import initial_bias
-from spacy_pu.models.decoding import decode
+from spacy_pu.models.decoding import USUAL_THRESHOLD, decode
 from spacy_pu.models.listeners import check_listener_input
 from spacy_pu.pipeline.abbreviations import tag_abbreviations
 from spacy_pu.pipeline.entities import (
@@ -27,6 +27,7 @@ from spacy_pu.pipeline.entities import (
     ruler_group,
 )
 from spacy_pu.pipeline.negatives import rejected_places
+from spacy_pu.pipeline.proposals import PROPOSALS, Proposals
 from spacy_pu.pipeline.saved import FORMAT_VERSION, reading_saved, upgraded
 from spacy_pu.pipeline.targets import (
     aligned_targets,
@@ -40,11 +41,13 @@ from spacy_pu.teacher.config import TeacherConfig
 from spacy_pu.teacher.features import tok2vec_features
 from spacy_pu.teacher.priors import check_priors, choose_priors
 from spacy_pu.teacher.record import TeacherRecord
+from spacy_pu.terms.languages import PREFIXES
 
 ExistingEnts = Literal["keep", "extend", "overwrite"]
 
 # Until it learns otherwise, the model reads a run of one label as one entity.
 _INITIAL_CONTINUE_LOGIT = 1.0
+_HYPHENS = {"-", "--", *"\u2010\u2011\u2012\u2013\u2014\u00ad"}
 GUESSED_PRIORS = 0.1
 _WORDS_FOR_PRIORS = 80_000
 _BATCH_TOKENS = 20_000
@@ -206,7 +209,14 @@ class PuNer(TrainablePipe):
             if self.cfg["abbreviations"]:
                 tag_abbreviations(doc)
             mark_rest_outside(doc)
+            PROPOSALS[doc] = self._proposals(logits[offset : offset + len(doc)])
             offset += len(doc)
+
+    def _proposals(self, logits: numpy.ndarray) -> Proposals:
+        """What a term_linker may add to. A threshold above the usual one binds that too."""
+        least = self.threshold if self.threshold > USUAL_THRESHOLD else 0.0
+        probabilities = softmax(logits[:, :-1])[:, 1:]
+        return Proposals(self.labels, probabilities, least, self.existing_ents != "keep")
 
     def _entities(self, doc: Doc, logits: numpy.ndarray) -> list[Scored]:
         visible = visible_tokens([doc])
@@ -231,7 +241,10 @@ class PuNer(TrainablePipe):
         for (start, end, number), score in entities.items():
             place = positions[start], positions[end - 1] + 1, self.labels[number - 1]
             # An entity that another component has set keeps its ids.
-            scored.append(Scored(existing.get(place) or Span(doc, *place), score, "model"))
+            if span := existing.get(place) or _off_hyphens(
+                doc, *place, taken=scored[-1][0].end if scored else 0
+            ):
+                scored.append(Scored(span, score, "model"))
         return scored
 
     def get_loss(self, examples: Iterable[Example], scores: Floats2d) -> tuple[float, Floats2d]:
@@ -290,6 +303,24 @@ class PuNer(TrainablePipe):
     @property
     def _is_initialized(self) -> bool:
         return bool(self.model.get_ref("output").has_param("W"))
+
+
+def _off_hyphens(doc: Doc, start: int, end: int, label: str, *, taken: int) -> Span | None:
+    """The span without a hyphen at either end, and with the `non` whose hyphen it starts on.
+
+    A hyphen that is part of an entity already stays. The tokens before `taken` are not free.
+    """
+
+    def is_loose(at: int) -> bool:
+        return doc[at].text in _HYPHENS and not doc[at].ent_type
+
+    if is_loose(start) and start > taken and doc[start - 1].lower_ in PREFIXES:
+        start -= 1
+    while start < end and is_loose(start):
+        start += 1
+    while start < end and is_loose(end - 1):
+        end -= 1
+    return Span(doc, start, end, label) if start < end else None
 
 
 def find_pu_ner(nlp: Language) -> PuNer:

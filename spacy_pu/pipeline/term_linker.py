@@ -1,14 +1,11 @@
 """term_linker: gives each entity its concept in a terminology."""
 
-import json
 from bisect import bisect_left
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import Any, Self
 
-import numpy
 from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc, Span
@@ -16,78 +13,115 @@ from spacy.training import Example
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike, Paths
+from spacy_pu.options import READING_TERMS, Options, takes_options
+from spacy_pu.pipeline import linker_state
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.docs import text_of
-from spacy_pu.pipeline.entities import CONFIRMED_KEY, OVERLAPPING_KEY, ruler_hits
-from spacy_pu.pipeline.saved import FORMAT_VERSION, overridden_settings, reading_saved, upgraded
+from spacy_pu.pipeline.entities import CONFIRMED_KEY, OVERLAPPING_KEY, ruler_group, ruler_hits
+from spacy_pu.pipeline.negatives import rejected_places
+from spacy_pu.pipeline.proposals import place_of, revise_entities
+from spacy_pu.pipeline.saved import FORMAT_VERSION, overridden_settings
+from spacy_pu.terms.formats.concepts import Selection
 from spacy_pu.terms.formats.patterns import term_from_pattern
 from spacy_pu.terms.hierarchy import Hierarchy
-from spacy_pu.terms.linking.concepts import Candidate, Concepts
+from spacy_pu.terms.linking import fitting
+from spacy_pu.terms.linking.concepts import Concepts, Ruled
 from spacy_pu.terms.linking.config import CONFIG
-from spacy_pu.terms.linking.document import Link, Query, link_mentions
+from spacy_pu.terms.linking.document import DocumentLinker, Link, Query, Text
 from spacy_pu.terms.linking.names import Names
-from spacy_pu.terms.linking.search import Search, TrigramIndex
-from spacy_pu.terms.linking.words import WordModel
-from spacy_pu.terms.read import read_terms
+from spacy_pu.terms.linking.scoring import Candidate
+from spacy_pu.terms.read import read_terminology
 from spacy_pu.terms.store import TermStore
 from spacy_pu.terms.term import Term
 
 
 class TermLinker(Pipe):
-    """Sets `kb_id_`, `id_` and the `concept_*` extensions of the entities in `doc.ents`.
+    """Sets `kb_id_`, `id_` and the `concept_*` extensions of entities and overlapping mentions.
 
-    A linker that was given no terms follows those of its pipeline's distant_ruler.
+    Behind pu_ner it also adds the plausible mentions that get a safe id. A linker that was given
+    no terms follows those of its pipeline's distant_ruler.
 
-    threshold: the least similarity that gives an id. None estimates it from the terminology.
+    threshold: the least `concept_score` that gives an id. None is the default bar.
     """
 
     def __init__(self, nlp: Language, name: str, *, threshold: float | None) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
-            raise InputError(f"The threshold {threshold} is no similarity.", "Give 0 to 1.")
+            raise InputError(f"The threshold {threshold} is no probability.", "Give 0 to 1.")
         self.name = name
         self.threshold = threshold
         self.nlp = nlp
-        self._own: Concepts | None = None
-        self._rulers: tuple[object, Concepts] = [], Concepts(Names())
+        self._held = Concepts(nlp.lang or "xx")
+        self._followed: list[tuple[list[Term], int]] | None = []  # None if it has its own terms
+
+    @property
+    def _rulers(self) -> list[DistantRuler]:
+        return [pipe for _, pipe in self.nlp.components if isinstance(pipe, DistantRuler)]
 
     @property
     def _concepts(self) -> Concepts:
-        if self._own is not None:
-            return self._own
-        # A store's list may grow in place, hence the length. Comparing it with itself is quick.
-        lists = [(store.terms, len(store.terms)) for store in self._stores]
-        built_from, concepts = self._rulers
-        if lists != built_from:
-            concepts = Concepts(Names().plus(term for terms, _ in lists for term in terms))
-        self._rulers = lists, concepts
-        return concepts
-
-    @property
-    def _stores(self) -> list[TermStore]:
-        return [pipe.store for _, pipe in self.nlp.components if isinstance(pipe, DistantRuler)]
+        rulers = self._rulers
+        if self._followed is not None:
+            # A store's list may grow in place, hence the length. Comparing it with itself is quick.
+            lists = [(ruler.store.terms, len(ruler.store.terms)) for ruler in rulers]
+            if lists != self._followed:
+                names = Names().plus(term for terms, _ in lists for term in terms)
+                self._held = Concepts(self._held.lang, names, scorer=self._held.scorer)
+            self._followed = lists
+        self._held.follow(
+            Ruled(
+                [ruler.matcher for ruler in rulers],
+                [len(ruler.matcher.terms) for ruler in rulers],
+                [ruler.store.excluded for ruler in rulers],
+                [ruler.hierarchy for ruler in rulers],
+                [ruler.generic for ruler in rulers],
+            )
+        )
+        return self._held
 
     @property
     def hierarchy(self) -> Hierarchy:
         """The graph of the concepts, which is empty for a flat list."""
-        rulers = (pipe for _, pipe in self.nlp.components if isinstance(pipe, DistantRuler))
-        return next((ruler.hierarchy for ruler in rulers if ruler.hierarchy), Hierarchy())
+        return self._concepts.hierarchy
 
     def __len__(self) -> int:
         return len(self._concepts.names.texts)
 
-    def add(self, terms: Iterable[Term]) -> None:
-        """Add the terms that have an id."""
-        self._own = self._own or Concepts(Names())
-        if len((names := self._own.names.plus(terms)).texts) > len(self):
-            self._own = Concepts(names)
+    def add(self, terms: Iterable[Term], hierarchy: Hierarchy | None = None) -> None:
+        """Add the terms that have an id, and the graph of their concepts."""
+        if self._followed is not None:
+            self._held, self._followed = Concepts(self._held.lang, scorer=self._held.scorer), None
+        held = self._held
+        names = held.names.plus(terms)
+        if len(names.texts) > len(held.names.texts) or hierarchy is not None:
+            graph = held.own_hierarchy | (Hierarchy() if hierarchy is None else hierarchy)
+            self._held = Concepts(held.lang, names, graph, held.scorer)
 
     def add_patterns(self, patterns: Iterable[Mapping[str, Any]]) -> None:
         """Add patterns in the ruler's form."""
         self.add(map(term_from_pattern, patterns))
 
-    def add_terms(self, source: Paths, *, block: PathLike | None = None) -> None:
-        """Add term lists of any format, apart from the terms in the file `block`."""
-        self.add(read_terms(source, block, lang=self.nlp.lang))
+    @takes_options(*READING_TERMS, "encoding")
+    def add_terms(self, source: Paths, *, options: Options) -> None:
+        """Add terminologies of any format, or their `branches`, without the terms in `block`."""
+        terminology = read_terminology(source, options, Selection(self._held.lang))
+        self.add([*terminology.terms, *terminology.excluded], terminology.hierarchy)
+
+    def fit(self, texts: Iterable[str]) -> None:
+        """Fit the score on the hits of the pipeline's rulers in raw texts, with no gold labels."""
+        concepts, rulers = self._concepts, self._rulers
+        sample = fitting.sample_texts(texts)
+        hits = [
+            fitting.Example(text[start:end], terms[0].label, terms[0].id)
+            for text in (sample if len(self) else ())
+            for ruler in rulers
+            for start, end, terms in ruler.find(text).hits
+            if len(terms) == 1 and terms[0].id
+        ]
+        hits = [hit for hit in hits if len(concepts.sharing(*hit)) == 1]
+        if hits and (index := concepts.index):
+            concepts.set_scorer(
+                fitting.fit_scorer(index, concepts.lang, self.hierarchy, sample, hits)
+            )
 
     def initialize(
         self,
@@ -95,117 +129,132 @@ class TermLinker(Pipe):
         *,
         nlp: Language | None = None,
         patterns: Iterable[Mapping[str, Any]] | None = None,
-        terms: str | None = None,
+        terms: str | list[str] | None = None,
+        branches: list[str] | None = None,
+        skip_branches: list[str] | None = None,
     ) -> None:
-        """Add terms. Given none, an empty linker takes those of the pipeline's distant_ruler."""
+        """Add terms, and fit the score on the examples' texts.
+
+        Given no terms, an empty linker takes those of the pipeline's distant_ruler.
+        """
         if patterns is not None:
             self.add_patterns(patterns)
         if terms:
-            self.add_terms(terms)
+            self.add_terms(terms, branches=branches, skip_branches=skip_branches)
         if patterns is None and not terms and not len(self):
-            self._own = None
+            self._followed = []
+        self.fit(example.reference.text for example in get_examples())
 
     def __call__(self, doc: Doc) -> Doc:
-        """Link the entities of a Doc."""
-        if len(self) and (entities := doc.ents):
-            hits = sorted(map(_query, ruler_hits(doc)))
-            queries = [_with_hit(entity, hits) for entity in entities]
-            links = link_mentions(text_of(doc), queries, self._concepts, self.threshold)
-            # A concept that the user chose stands, even if others share the name.
-            confirmed = (_query(span) for span in doc.spans.get(CONFIRMED_KEY, ()))
-            chosen = {one[:3]: [Candidate(one.id, 1.0)] for one in confirmed if one.id}
-            stores = [store for store in self._stores if store.has_decisions]
-            names = self._preferred_names(stores)
-            for entity, query, link in zip(entities, queries, links, strict=True):
-                best = chosen.get(query[:3]) or _decided(entity, stores)
-                self._annotate(entity, link if best is None else link.with_best(best), names)
-            for span in doc.spans.get(OVERLAPPING_KEY, ()):
-                given = [Candidate(span.id_, 1.0)] if span.id_ else []
-                self._describe(span, Link(given, given), names)
+        """Link the mentions of a Doc."""
+        concepts = self._concepts
+        if not concepts.names.texts:
+            return doc
+        bar = CONFIG.bar if self.threshold is None else self.threshold
+        text, hits = Text(text_of(doc), concepts.lang), sorted(map(_query, ruler_hits(doc)))
+        mentioned = {hit.id for hit in hits}
+        guesses = revise_entities(doc, text, concepts, bar, mentioned)
+        entities, group = doc.ents, doc.spans.get(OVERLAPPING_KEY, ())
+        spans = [*entities, *group]
+        if not spans:
+            return doc
+        queries = [_with_hit(entity, hits) for entity in entities] + list(map(_given, group))
+        for at, (span, query) in enumerate(zip(spans, queries, strict=True)):
+            # The list alone makes no guesses, and so needs no index.
+            if (
+                not query.id
+                and guesses is None
+                and span._.pu_source == "abbreviation"
+                and span._.pu_score == 1
+            ):
+                queries[at] = query._replace(guesses=[])
+            elif guesses and query[:3] in guesses:
+                queries[at] = query._replace(guesses=guesses[query[:3]])
+        flat, others = queries[: len(entities)], queries[len(entities) :]
+        is_ruled = ruler_group(doc) is not None
+        links = DocumentLinker(text, flat, concepts, bar, mentioned, is_ruled=is_ruled).links(
+            others
+        )
+        stores = [ruler.store for ruler in self._rulers if ruler.store.has_decisions]
+        links, names = _overruled(doc, spans, links, stores), _preferred_names(concepts, stores)
+        # Spans with the same ends share their extensions, so the entities come last.
+        for at, link in enumerate(links[len(entities) :]):
+            span = group[at]
+            span.kb_id_ = span.id_ = _describe(span, link, names, concepts)
+            group[at] = span
+        for entity, link in zip(entities, links, strict=False):
+            concept = _describe(entity, link, names, concepts)
+            # Entities take their ids from their tokens, so doc.ents need not be set again.
+            for token in entity:
+                token.ent_kb_id_ = token.ent_id_ = concept
         return doc
 
     def candidates(self, text: str, label: str) -> dict[str, str]:
         """The ids and preferred names of the concepts that fit a name or an id, best first."""
-        concepts, stores = self._concepts, self._stores
-        names = self._preferred_names(stores)
+        concepts, stores = self._concepts, [ruler.store for ruler in self._rulers]
+        names = _preferred_names(concepts, stores)
         ids = [t.id for store in stores for t in store.accepted_as(text) if t.label == label]
-        ids += [one.id for one in concepts.listed(text, label) + concepts.nearest(text, label)]
+        ids += concepts.listed(text, label) + [one.id for one in concepts.search(text, label)]
         return {concept: names[concept] for concept in (text, *ids) if concept in names}
-
-    def _preferred_names(self, stores: list[TermStore]) -> Mapping[str, str]:
-        """A concept that a review added is named by its first accepted term."""
-        reviewed = [term for store in stores for term in store.reviewed]
-        added = {term.id: term.text for term in reversed(reviewed) if term.id and not term.rejected}
-        return ChainMap(self._concepts.names.preferred, added)
-
-    def _annotate(self, entity: Span, link: Link, names: Mapping[str, str]) -> None:
-        concept = link.best[0].id if len(link.best) == 1 else ""
-        # Entities take their ids from their tokens, so doc.ents need not be set again.
-        for token in entity:
-            token.ent_kb_id_ = token.ent_id_ = concept
-        self._describe(entity, link, names)
-
-    def _describe(self, span: Span, link: Link, names: Mapping[str, str]) -> None:
-        extensions = span._
-        concept, similarity = link.best[0] if len(link.best) == 1 else ("", None)
-        extensions.concept_name = names.get(concept)
-        scores = (one.similarity / max(len(link.best), 1) for one in link.candidates)
-        extensions.concept_score = next(scores, None)
-        extensions.concept_ancestors = self.hierarchy.ancestors(concept)
-        extensions.concept_similarity = similarity
-        shown = link.candidates[: CONFIG.max_listed_candidates]
-        extensions.concept_candidates = [(c, names.get(c), s) for c, s in shown]
-        extensions.concept_ambiguous = len(link.best) > 1
 
     def _settings(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, "threshold": self.threshold}
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        """The settings and the names. The index is built again when it is needed."""
-        return _json({"cfg": self._settings(), "names": _fields(self._concepts.names)})
+        """The settings, the names and the fit. The index is built again when it is needed."""
+        return linker_state.to_bytes(self._settings(), self._concepts)
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         """Load what `to_bytes` gave."""
-        with reading_saved(Path(self.name)):
-            state = json.loads(data)
-            self.threshold = upgraded(state["cfg"], "term_linker")["threshold"]
-            self._own = Concepts(Names(**state["names"]))
+        cfg, self._held = linker_state.from_bytes(data, self._held.lang, self.name)
+        self.threshold, self._followed = cfg["threshold"], None
         return self
 
     def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
         """Write a folder, with the index, which is built now if it has not been."""
-        path, concepts = Path(path), self._concepts
-        path.mkdir(parents=True, exist_ok=True)
-        arrays = {"keys": concepts.names.keys}
-        index: dict[str, Any] | None = None
-        if search := concepts.search:
-            arrays |= _fields(search.index, "grams") | {"labels": search.labels}
-            index = {"rows": search.rows, "ids": search.ids, "grams": search.index.grams}
-            index |= {"words": _fields(search.words), "threshold": concepts.threshold}
-        (path / "cfg").write_bytes(_json(self._settings()))
-        (path / "names.json").write_bytes(_json(_fields(concepts.names)))
-        (path / "index.json").write_bytes(_json(index))
-        numpy.savez(path / "index.npz", allow_pickle=False, **arrays)
+        linker_state.to_disk(Path(path), self._settings(), self._concepts)
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
         """Load the folder that `to_disk` wrote."""
-        path = Path(path)
-        with reading_saved(file := path / "cfg"):
-            cfg = upgraded(json.loads(file.read_bytes()), "term_linker")
-            threshold = (cfg | overridden_settings(path, self._settings(), exclude))["threshold"]
-        with reading_saved(file := path / "names.json"):
-            concepts = Concepts(Names(**json.loads(file.read_bytes())))
-        with reading_saved(file := path / "index.npz"), numpy.load(file) as saved:
-            arrays = dict(saved)
-            concepts.names.keys = arrays.pop("keys")
-        with reading_saved(file := path / "index.json"):
-            if index := json.loads(file.read_bytes()):
-                labels, words = arrays.pop("labels"), WordModel(**index["words"])
-                trigrams = TrigramIndex(index["grams"], **arrays)
-                concepts.search = Search(index["rows"], index["ids"], labels, words, trigrams)
-                concepts.threshold = index["threshold"]
-        self.threshold, self._own = threshold, concepts
+        cfg, self._held = linker_state.from_disk(Path(path), self._held.lang)
+        cfg |= overridden_settings(Path(path), self._settings(), exclude)
+        self.threshold, self._followed = cfg["threshold"], None
         return self
+
+
+def _preferred_names(concepts: Concepts, stores: list[TermStore]) -> Mapping[str, str]:
+    """A concept that a review added is named by its first accepted term."""
+    reviewed = [term for store in stores for term in store.reviewed]
+    added = {term.id: term.text for term in reversed(reviewed) if term.id and not term.rejected}
+    return ChainMap(concepts.names.preferred, added) if added else concepts.names.preferred
+
+
+def _describe(span: Span, link: Link, names: Mapping[str, str], concepts: Concepts) -> str:
+    """Set a span's extensions, and return its id."""
+    concept, similarity, _ = link.best[0] if len(link.best) == 1 else ("", None, None)
+    shown, extensions = link.candidates[: CONFIG.max_listed_candidates], span._
+    extensions.concept_name = names.get(concept)
+    extensions.concept_similarity = similarity
+    extensions.concept_score = round(shown[0].score, 4) if shown else None
+    extensions.concept_candidates = [(one.id, names.get(one.id), one.similarity) for one in shown]
+    extensions.concept_ambiguous = len(link.best) > 1
+    extensions.concept_ancestors = list(concepts.ancestors(concept))
+    extensions.concept_xrefs = list(concepts.hierarchy.xrefs.get(concept, ()))
+    return concept
+
+
+def _overruled(
+    doc: Doc, spans: list[Span], links: list[Link], stores: list[TermStore]
+) -> list[Link]:
+    """A concept that the user chose stands, even if others share the name. A negative has none."""
+    chosen: dict[Any, list[Candidate]] = dict.fromkeys(rejected_places(doc), [])
+    for span in doc.spans.get(CONFIRMED_KEY, ()):
+        chosen |= {place_of(span): [Candidate(span.id_)]} if span.id else {}
+    if not (chosen or stores):
+        return links
+    bests = (chosen.get(place_of(span), _decided(span, stores)) for span in spans)
+    pairs = zip(links, bests, strict=True)
+    return [link if best is None else link.with_best(best) for link, best in pairs]
 
 
 def _decided(entity: Span, stores: list[TermStore]) -> list[Candidate] | None:
@@ -215,7 +264,7 @@ def _decided(entity: Span, stores: list[TermStore]) -> list[Candidate] | None:
             return []
         for term in store.accepted_as(entity.text):
             if term.id and term.label == entity.label_:
-                return [Candidate(term.id, 1.0)]
+                return [Candidate(term.id)]
     return None
 
 
@@ -223,9 +272,17 @@ def _query(span: Span) -> Query:
     return Query(span.start_char, span.end_char, span.label_, span.kb_id_ or span.id_)
 
 
+def _given(span: Span) -> Query:
+    """A span's mention. An id that an earlier run guessed is not a ruler's word."""
+    mention, extensions = _query(span), span._
+    if extensions.concept_similarity not in (None, 1):
+        return mention._replace(id="")
+    return mention._replace(is_settled=True) if extensions.pu_source == "abbreviation" else mention
+
+
 def _with_hit(entity: Span, hits: list[Query]) -> Query:
     """An entity's mention, with the longest hit of its label that lies inside it."""
-    mention = _query(entity)
+    mention = _given(entity)
     first, last = (bisect_left(hits, (at,)) for at in mention[:2])
     inside = [
         hit
@@ -233,17 +290,9 @@ def _with_hit(entity: Span, hits: list[Query]) -> Query:
         if hit.id and hit.label == mention.label and hit.end <= mention.end
     ]
     hit = max(reversed(inside), key=lambda hit: hit.end - hit.start, default=None)
-    # Neither an id from an earlier run nor one inherited from a shorter hit is a ruler's word.
-    if entity._.concept_similarity not in (None, 1):
-        mention = mention._replace(id="")
     if hit is None or mention.id not in ("", hit.id):
         return mention
-    return hit if hit[:2] == mention[:2] else mention._replace(id="", hit=hit)
-
-
-def _fields(instance: Any, *omitted: str) -> dict[str, Any]:
-    return {f.name: getattr(instance, f.name) for f in fields(instance) if f.name not in omitted}
-
-
-def _json(value: Any) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()  # srsly would round the threshold
+    # An id that the tokens inherited from a shorter hit is no ruler's word either.
+    return (
+        mention._replace(id=hit.id) if hit[:2] == mention[:2] else mention._replace(id="", hit=hit)
+    )

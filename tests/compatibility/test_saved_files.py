@@ -10,11 +10,18 @@ from tests.compatibility import reviewed
 from tests.compatibility.observations import observe
 from tests.screening.made_up import records
 
+# Unlisted cities, to which format 2's linker gave the ids of `burburg` and `lorburg`.
+WRONG_GUESSES = [["birburg", "CITY", "bur"], ["lonburg", "CITY", "lor"]]
+
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_every_format_gives_what_it_gave(version, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name(f"format_{version}.zip"), tmp_path)
     expected, found = json.loads((tmp_path / "expected.json").read_text()), observe(tmp_path)
+    for name in ("transformer", "onnx", "cnn"):
+        for entity in (entity for entities in expected["exact"][name] for entity in entities):
+            if entity in WRONG_GUESSES:
+                entity[2] = ""
     assert found["exact"] == expected["exact"]
     assert found["scores"] == pytest.approx(expected["scores"], abs=0.01)
 

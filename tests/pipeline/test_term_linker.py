@@ -135,11 +135,13 @@ def test_a_similar_word_with_another_meaning_is_not_linked():
     assert ids(link(pipeline(), "{hypotension}, unlike {hypertension}")) == ["", "D0"]
 
 
-def test_a_named_concept_wins_among_equally_similar_ones():
+@pytest.mark.parametrize("threshold", [None, 0.0])
+def test_a_text_that_is_broader_than_a_name_does_not_take_its_id(threshold):
     terms = [("cold urticaria", "X", "1"), ("heat urticaria", "X", "2")]
-    nlp = pipeline(terms, ruler=False, threshold=0.3)
-    for name, _, concept in terms:
-        assert ids(link(nlp, f"{{urticaria}} or {{{name}}}", "X")) == [concept] * 2
+    nlp = pipeline(terms, ruler=False, threshold=threshold)
+    broad, named = link(nlp, "{urticaria} or {heat urticaria}", "X")
+    assert ids([broad, named]) == ["", "2"]
+    assert {concept for concept, _, _ in broad._.concept_candidates} == {"1", "2"}
 
 
 def test_only_a_label_of_the_terminology_narrows_the_concepts():

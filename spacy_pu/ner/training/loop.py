@@ -29,6 +29,7 @@ from spacy_pu.ner.training import batches  # noqa: F401 - registers the batcher
 from spacy_pu.ner.training.readers import passage_examples
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.pu_ner import find_pu_ner
+from spacy_pu.pipeline.term_linker import TermLinker
 from spacy_pu.progress import say, task
 from spacy_pu.teacher.record import TeacherRecord
 
@@ -120,8 +121,8 @@ def fit(
 
     `config` is a shipped config's name or a file, and `overrides` are as for `spacy train`. Its
     pu_ner is added if the pipeline has none. "student" follows the plan in Docs from `teach`, and
-    a distant_ruler is told the terms that the teacher distrusted. No other component is trained,
-    so pu_ner must have a tok2vec of its own.
+    a distant_ruler is told the terms that the teacher distrusted. A term_linker's score is fitted.
+    No other component is trained, so pu_ner must have a tok2vec of its own.
     """
     record = TeacherRecord.from_docs(docs := list(docs))
     planned = record.overrides if config == "student" else {}
@@ -132,6 +133,8 @@ def fit(
     for _, pipe in nlp.pipeline:
         if isinstance(pipe, DistantRuler):
             pipe.distrust(record.distrusted)
+        elif isinstance(pipe, TermLinker):
+            pipe.fit(doc.text for doc in docs)
     return run_training(nlp, docs, settings, deadline=deadline, checkpoint=checkpoint)
 
 

@@ -1,89 +1,113 @@
 """A terminology's concepts, with what is built from their names when it is first needed."""
 
-import random
-from functools import cached_property
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, reduce
+from itertools import chain
+from operator import or_
+from typing import Any, NamedTuple
 
-import numpy
-
-from spacy_pu.terms.linking.config import CONFIG
+from spacy_pu.terms.hierarchy import Hierarchy
+from spacy_pu.terms.linking.alignment import Alignment, Stretch
+from spacy_pu.terms.linking.index import NameIndex
 from spacy_pu.terms.linking.names import Names
-from spacy_pu.terms.linking.search import Search
+from spacy_pu.terms.linking.readings import Reader
+from spacy_pu.terms.linking.scoring import Candidate, Scorer
+from spacy_pu.terms.linking.words import Word, words_in
+from spacy_pu.terms.matcher import TermMatcher
+from spacy_pu.terms.term import Term
 
 MAX_CACHED = 50_000
 
 
-class Candidate(NamedTuple):
-    """A concept, with the similarity of its closest name."""
+class Ruled(NamedTuple):
+    """What each of a pipeline's rulers knows. A matcher may grow in place, hence the sizes."""
 
-    id: str
-    similarity: float
+    matchers: Sequence[TermMatcher] = ()
+    sizes: Sequence[int] = ()
+    left_out: Sequence[Iterable[Term]] = ()
+    hierarchies: Sequence[Hierarchy] = ()
+    generic: Sequence[frozenset[str]] = ()
 
 
-_Cache = dict[tuple[str, str], list[Candidate]]
-
-
+@dataclass
 class Concepts:
-    """A label narrows a look-up to the names that have it, unless none has."""
+    """Names and their graph. A label narrows a look-up to its own names, unless it has none."""
 
-    def __init__(self, names: Names) -> None:
-        self.names = names
-        self._listed: _Cache = {}
-        self._nearest: _Cache = {}
+    lang: str
+    names: Names = field(default_factory=Names)
+    own_hierarchy: Hierarchy = field(default_factory=Hierarchy)
+    scorer: Scorer = field(default_factory=Scorer)
+
+    def __post_init__(self) -> None:
+        self._ruled = Ruled()
+        self._forget()
+
+    def _forget(self) -> None:
+        self.listed = lru_cache(MAX_CACHED)(self.names.find)
+        self.sharing = lru_cache(MAX_CACHED)(self._sharing)
+        vars(self).pop("hierarchy", None)
+        self.generic = frozenset().union(*self._ruled.generic)  # too general to be given as ids
+        self.ancestors = lru_cache(MAX_CACHED)(self._ancestors)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Concepts, (self.lang, self.names, self.own_hierarchy, self.scorer)  # no caches
+
+    def follow(self, ruled: Ruled) -> None:
+        """Take note of what the rulers know now."""
+        if ruled != self._ruled:
+            self._ruled = ruled
+            self._forget()
+
+    def set_scorer(self, scorer: Scorer) -> None:
+        """Replace what was fitted on a corpus."""
+        self.scorer = scorer
+        vars(self).pop("reader", None)
 
     @cached_property
-    def search(self) -> Search | None:
-        """The index for similar names."""
-        return Search.fit(self.names)
+    def hierarchy(self) -> Hierarchy:
+        """The graph that came with the names, joined with the rulers'."""
+        graphs = [one for one in (self.own_hierarchy, *self._ruled.hierarchies) if one.to_json()]
+        return reduce(or_, graphs) if graphs else self.own_hierarchy
+
+    def _ancestors(self, concept: str) -> tuple[str, ...]:
+        return tuple(self.hierarchy.ancestors(concept, parts=True))
+
+    def _sharing(self, text: str, label: str, concept: str) -> list[str]:
+        """The concepts that fit a hit's text as well as its own does."""
+        for matcher in self._ruled.matchers:
+            ids = [term.id for term in matcher.closest(text) if term.label == label and term.id]
+            if concept in ids:
+                return list(dict.fromkeys(ids))
+        return listed if concept in (listed := self.listed(text, label)) else [concept]
 
     @cached_property
-    def threshold(self) -> float:
-        """The least similarity that gives an id, estimated from the names."""
-        return _estimate_threshold(self.search) if self.search else CONFIG.default_threshold
+    def index(self) -> NameIndex | None:
+        """The index for names that are not listed as they are written."""
+        left_out = (term[:3] for term in chain(*self._ruled.left_out) if term.id)
+        return NameIndex.fit(chain(self.names, left_out), self.lang)
 
-    def listed(self, text: str, label: str) -> list[Candidate]:
-        """The concepts that have this name, or a variant of it."""
-        if (text, label) not in self._listed:
-            found = [Candidate(concept, 1.0) for concept in self.names.find(text, label)]
-            _remember(self._listed, (text, label), found)
-        return self._listed[text, label]
+    @cached_property
+    def reader(self) -> Reader | None:
+        """What reads a text's words against the index."""
+        return self.index and Reader(self.index, self.lang, self.scorer.confusable)
 
-    def nearest(self, text: str, label: str) -> list[Candidate]:
-        """The concepts with the most similar names, best first."""
-        if (text, label) not in self._nearest:
-            number = self.names.label_numbers.get(label)
-            pairs = (
-                self.search.nearest(text, number)[: CONFIG.max_candidates] if self.search else []
-            )
-            _remember(self._nearest, (text, label), [Candidate(*pair) for pair in pairs])
-        return self._nearest[text, label]
+    def rank(
+        self, rivals: Iterable[Alignment], mentioned: Collection[str] = (), *, is_whole: bool
+    ) -> list[Candidate]:
+        """Score the alignments of one mention, and return their concepts best first."""
+        return self.scorer.rank(rivals, mentioned, self.generic, is_whole=is_whole)
 
+    def nearest(
+        self, words: Sequence[Word], span: range, label: str, mentioned: Collection[str] = ()
+    ) -> list[Candidate]:
+        """The best guesses for words that are known to be one mention."""
+        if not (span and self.reader):
+            return []
+        stretch = Stretch(self.reader, words, span)
+        return self.rank(stretch.alignments(label), mentioned, is_whole=True)
 
-def _remember(cache: _Cache, key: tuple[str, str], candidates: list[Candidate]) -> None:
-    if len(cache) >= MAX_CACHED:
-        cache.clear()
-    cache[key] = candidates
-
-
-def _estimate_threshold(search: Search) -> float:
-    """The threshold that gets most held-out names right.
-
-    Each is linked twice: without itself, when its concept is the right answer, and without its
-    whole concept, when no concept is.
-    """
-    groups = (list(rows) for _, rows in groupby(range(len(search.ids)), search.ids.__getitem__))
-    concepts = [rows for rows in groups if len(rows) > 1]
-    if len(concepts) < CONFIG.min_trials:
-        return CONFIG.default_threshold
-    generator, right, unlisted = random.Random(0), [], []
-    for rows in generator.sample(concepts, min(len(concepts), CONFIG.max_trials)):
-        at = generator.choice(rows)
-        text, label = search.rows[at], search.labels[at]
-        for concept, similarity in search.nearest(text, label, [at])[:1]:
-            right += [similarity] * (concept == search.ids[at])
-        unlisted += [similarity for _, similarity in search.nearest(text, label, rows)[:1]]
-    grid = numpy.array(CONFIG.threshold_percents)[:, None] / 100
-    gains = (1 - CONFIG.unlisted_share) * (numpy.array(right) >= grid).sum(axis=1)
-    losses = CONFIG.unlisted_share * (numpy.array(unlisted) >= grid).sum(axis=1)
-    return round(grid[numpy.argmax(gains - losses)].item() - CONFIG.text_margin, 2)
+    def search(self, text: str, label: str) -> list[Candidate]:
+        """The best guesses for a text on its own."""
+        words = words_in(text, self.lang)
+        return self.nearest(words, range(len(words)), label)

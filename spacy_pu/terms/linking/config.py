@@ -1,53 +1,62 @@
-"""The linker's constants. They were tuned with MeSH, on BC5CDR's training and development sets."""
+"""The linker's constants. A saved index holds what was learned with them."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class LinkerConfig:
-    """Every number that affects a link. A saved index holds what was fitted with them."""
+    """Every number that affects a link, apart from the score's weights."""
 
-    # Candidates
-    max_retrieved: int = 40  # names, by their 3-grams
-    cosine_ratio: float = 3  # a retrieved name's cosine is within this factor of the best
-    max_candidates: int = 5  # nearest concepts
+    bar: float = 0.5  # the least score that gives an id, unless the user sets another
+    max_score: float = 0.99  # 1 is kept for a listed name
+    max_candidates: int = 5
     max_listed_candidates: int = 20  # concepts that list the name itself
-    # Similarity. A name's words beyond the text count most: it names something narrower.
-    cosine_weight: float = 0.27
-    text_weight: float = 0.2
-    name_weight: float = 0.46
-    preferred_weight: float = 0.07
-    short_name_penalty: float = 0.12  # a name of few words is easily covered by chance
-    max_similarity: float = 0.99  # 1 is kept for a listed name
-    # Spelling
-    min_dice: float = 0.5
-    dice_power: float = 2
-    other_initial_factor: float = 0.7  # a shared ending often marks only a shared class
-    min_typo_letters: int = 6
-    typo_similarity: float = 0.95
-    min_stem_letters: int = 4
-    min_stem_share: float = 0.6
-    stem_power: float = 0.25
-    # Substitutes, which are learned from synonyms
+    # Learning from synonyms
+    max_name_words: int = 12  # a longer name is found only as it is listed
+    max_learned_concepts: int = 60_000
     max_synonyms: int = 24  # of one concept, since all their pairs are compared
     max_replaced_words: int = 2
-    disjoint_weight: float = 0.5  # two phrases with nothing in common say little about their words
-    max_substitutes: int = 6
-    usual_smoothing: float = 0.5
-    usual_power: float = 0.25
-    min_frequent_swaps: int = 2
-    substitute_power: float = 1 / 3
-    # Undefined symbols
-    symbol_similarity: float = 0.75  # of a symbol to the name that it seems to stand for
+    max_substitutes: int = 10
+    max_analogies: int = 40  # pairs of words that are looked at to judge two endings
+    # What a word may stand for
+    min_strength: float = 0.12
+    min_stem: int = 3
+    max_ending: int = 6
+    min_typo_letters: int = 5
+    typo_strength: float = 0.9
+    compound_strength: float = 0.8
+    lookalike_strength: float = 0.05
+    # Alignment
+    min_coverage: float = 0.55  # of a name, for it to be aligned
+    max_retrieved: int = 20
+    max_gap: int = 2  # words inside a mention that its name lacks
+    kept_weight: float = 0.1  # of a concept that has a word in all its names, against omitting it
+    max_missing_cost: float = 1.0  # beyond this, a text is broader than the name
+    max_heading_words: int = 4
+    min_probability: float = 0.02  # the tagger's, for a word to be looked at
+    min_new_probability: float = 0.02
+    policy: str = ""
+    max_stretch: int = 12  # words that are searched at once
+    margin: int = 4  # words on each side of those
+    # Terms of the score that held-out names cannot teach. All but the first add to its log odds.
+    unexplained_discount: float = 0.3  # a text's extra words matter less than a name's
+    tagger_weight: float = 0.4  # of the log of the tagger's probability
+    mentioned_bonus: float = 1.0  # for a concept that the document's hits name
+    heading_penalty: float = 0.5
+    offset: float = 0.0
+    # Fitting
+    prior_strength: float = 20.0  # the precision of the normal prior on each weight
+    max_counted_hits: int = 12
+    max_trials: int = 800
+    max_trial_characters: int = 2_000_000
+    # Links that the document or the corpus settles
+    settled_score: float = 0.9  # of one of the concepts that share a name
+    min_settling_hits: int = 5
+    extension_score: float = 0.6  # of a hit's concept, for a longer entity that is not the tagger's
+    symbol_score: float = 0.75
+    max_symbol_zipf: float = 3.5
     max_symbol_characters: int = 8
     max_titled_symbol_characters: int = 3  # `Ca` is a symbol, and `Cats` is a word
-    # The threshold
-    default_threshold: float = 0.62
-    min_trials: int = 100
-    max_trials: int = 600
-    threshold_percents: range = range(55, 76)
-    unlisted_share: float = 0.15  # of the names that a list lacks, those whose concept it lacks too
-    text_margin: float = 0.05  # a text strays further from the names than they do from each other
 
 
 CONFIG = LinkerConfig()

@@ -3,27 +3,40 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Collection, Sequence
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from spacy_pu.terms.abbreviations import find_definitions, find_uses, naming_span
-from spacy_pu.terms.linking.concepts import Candidate, Concepts
+from spacy_pu.terms.abbreviations import (
+    Definition,
+    find_definitions,
+    find_uses,
+    is_acronym,
+    naming_span,
+)
+from spacy_pu.terms.linking.concepts import Concepts
 from spacy_pu.terms.linking.config import CONFIG
+from spacy_pu.terms.linking.detection import is_safe, positions_in
+from spacy_pu.terms.linking.readings import zipf
+from spacy_pu.terms.linking.scoring import Candidate
+from spacy_pu.terms.linking.words import Use, Word, is_mark, is_negation, words_in
+from spacy_pu.terms.variants import variant_key
 
 _OPENING = re.compile(r" ?[(\[] ?")
 _CLOSING = re.compile(r" ?[)\],;]")
 
 
 class Query(NamedTuple):
-    """A mention to link, in characters, with what a ruler knows of it."""
+    """A mention to link, in characters, with what is known of it."""
 
     start: int
     end: int
     label: str
     id: str = ""  # given by a ruler
+    is_settled: bool = False  # the ruler has chosen among the senses of this short form
     hit: "Query | None" = None  # the listed name that this mention extends
+    guesses: list[Candidate] | None = None  # if it has been aligned with the names already
 
 
 class Link(NamedTuple):
@@ -32,120 +45,216 @@ class Link(NamedTuple):
     candidates: list[Candidate]
     best: list[Candidate]
 
+    @classmethod
+    def listed(cls, ids: Sequence[str]) -> "Link":
+        """The link to the concepts that have one name."""
+        candidates = [Candidate(concept, 1.0, 1 / len(ids)) for concept in ids]
+        return cls(candidates, candidates)
+
     def with_best(self, best: list[Candidate]) -> "Link":
         """Return the link with these as its best candidates."""
         ids = {candidate.id for candidate in best}
         shown = CONFIG.max_listed_candidates
         return Link(best[:shown] + [c for c in self.candidates[:shown] if c.id not in ids], best)
 
-    def narrowed(self, ids: set[str]) -> "Link":
+    def narrowed(self, ids: Collection[str]) -> "Link":
         """Of concepts that fit equally, keep those among `ids`, if there are any."""
-        kept = [candidate for candidate in self.best if candidate.id in ids] if ids else []
-        return self.with_best(kept) if kept else self
+        kept = [one for one in self.best if one.id in ids] if ids and len(self.best) > 1 else []
+        share = CONFIG.settled_score * len(self.best) / max(len(kept), 1)
+        kept = [one._replace(score=one.score * share) for one in kept]
+        return self.with_best(kept) if 0 < len(kept) < len(self.best) else self
 
 
-def link_mentions(
-    text: str, mentions: Sequence[Query], concepts: Concepts, threshold: float | None
-) -> list[Link]:
-    """Link ordered, disjoint mentions. A threshold of None is the terminology's own."""
-    document = _Document(text, mentions, concepts, threshold)
-    links = [document.link(mention) for mention in mentions]
-    mentioned = {link.best[0].id for link in links if len(link.best) == 1}
-    return [link.narrowed(mentioned) for link in links]
+class Text:
+    """A document's text, and what is worked out from it when it is first needed."""
+
+    def __init__(self, text: str, lang: str) -> None:
+        self.text, self.lang = text, lang
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        """The places of the short forms that it defines."""
+        return list(find_uses(self.text, find_definitions(self.text)))
+
+    @cached_property
+    def words(self) -> list[Word]:
+        """Its content words."""
+        return words_in(self.text, self.lang, self.uses)
 
 
-class _Document:
+class DocumentLinker:
+    """Links ordered, disjoint mentions.
+
+    mentioned: the concepts of the document's hits.
+    is_ruled: a ruler has seen the text, so that an acronym which is no hit lacks support.
+    """
+
     def __init__(
-        self, text: str, mentions: Sequence[Query], concepts: Concepts, threshold: float | None
+        self,
+        text: Text,
+        mentions: Sequence[Query],
+        concepts: Concepts,
+        bar: float,
+        mentioned: Collection[str],
+        *,
+        is_ruled: bool,
     ) -> None:
-        self.text, self.mentions = text, mentions
-        self.concepts, self.threshold = concepts, threshold
-        self.spans = [(mention.start, mention.end) for mention in mentions]
-        self.uses = list(find_uses(text, find_definitions(text)))
+        self.text, self.mentions, self.concepts = text, mentions, concepts
+        self.bar, self.mentioned, self.is_ruled = bar, mentioned, is_ruled
+        self._shared = cache(lambda *hit: Link.listed(concepts.sharing(*hit)))
+        self._listed = cache(self._link_listed)
 
-    def link(self, mention: Query) -> Link:
-        written, (long_form, naming) = self._written(mention), self._expanded(mention)
-        forms = [long_form, *([self._written(naming)] if naming else [])]
+    def links(self, others: Sequence[Query] = ()) -> list[Link]:
+        """A link for each mention, and then for each of the `others`, which may overlap them."""
+        links = [self._link(mention) for mention in (*self.mentions, *others)]
+        mentioned = {link.best[0].id for link in links if len(link.best) == 1}
+        return [
+            self._settled(link.narrowed(mentioned), mention) if len(link.best) > 1 else link
+            for link, mention in zip(links, (*self.mentions, *others), strict=True)
+        ]
+
+    def _link(self, mention: Query) -> Link:
+        written, label = self._written(mention), mention.label
+        if mention.id and not mention.is_settled:
+            link = self._shared(written, label, mention.id)
+            if len(link.best) == 1 or not (definition := self._definition(mention)):
+                return link
+            meant = self._unlisted(mention._replace(id=""), definition).best
+            return link.narrowed({candidate.id for candidate in meant})
+        definition = self._definition(mention)
+        naming = self._naming(mention, definition)
         if mention.id:
-            return self._given(mention, [written, *forms])
-        listed = self._listed(forms, mention.label)
-        if listed:
-            return Link(listed, listed)
-        links = (self._nearest(form, mention.label) for form in forms)
-        link = max(links, key=lambda link: [c.similarity for c in link.candidates[:1]])
-        if long_form == written and _is_symbol(written):
-            ids = self._symbol_ids(written, mention.label)
-            if len(ids) == 1 and self._fits(CONFIG.symbol_similarity):
-                return link.with_best([Candidate(min(ids), CONFIG.symbol_similarity)])
-        whole = naming or mention
-        if link.best or not whole.hit:
-            return link
-        # The share of the text that the hit covers stands in for an unknown similarity.
-        share = round(len(self._written(whole.hit)) / len(self._written(whole)), 4)
-        known, best = dict(link.candidates), self.link(whole.hit).best
-        return link.with_best([Candidate(c.id, known.get(c.id, share)) for c in best])
+            return (
+                self._link(naming)
+                if naming and naming.id == mention.id
+                else Link.listed([mention.id])
+            )
+        return self._link(naming) if naming else self._unlisted(mention, definition)
 
-    def _given(self, mention: Query, forms: list[str]) -> Link:
-        """A ruler's id stands, unless it is only one of several that share the name."""
-        given = Candidate(mention.id, 1.0)
-        lists = (self._listed([form], mention.label) for form in forms)
-        shared = next((listed for listed in lists if given in listed), [given])
-        link = Link(shared, shared)
-        if len(shared) == 1 or forms[1] == forms[0]:
-            return link
-        meant = (
-            self._listed(forms[1:], mention.label) or self._nearest(forms[1], mention.label).best
+    def _unlisted(self, mention: Query, definition: Definition | None) -> Link:
+        """Link a mention that no ruler has given an id."""
+        written, label = self._written(mention), mention.label
+        name = self.text.text[definition.start : definition.end] if definition else written
+        guesses = mention.guesses
+        if guesses != [] and not (self.is_ruled and is_acronym(name)):
+            if (link := self._listed(name, label)).best:
+                return link
+        if guesses is None:
+            span = positions_in(self.text.words, mention.start, mention.end)
+            guesses = self.concepts.nearest(self.text.words, span, label, self.mentioned)
+        link = Link(guesses, [one for one in guesses[:1] if is_safe(one, self.bar)])
+        if link.best and (tied := [one for one in guesses[1:] if one[1:] == guesses[0][1:]]):
+            return link.with_best([guesses[0], *tied])
+        if not link.best and mention.hit:
+            return (
+                link.with_best(self._inherited(mention, mention.hit))
+                if self._may_inherit(mention, mention.hit)
+                else link
+            )
+        if (
+            not link.best
+            and not definition
+            and CONFIG.symbol_score >= self.bar
+            and self._is_symbol(written)
+        ):
+            if len(ids := sorted(self._symbol_ids(written, label))) == 1:
+                return link.with_best([Candidate(ids[0], CONFIG.symbol_score, CONFIG.symbol_score)])
+        return link
+
+    def _link_listed(self, name: str, label: str) -> Link:
+        listed = self.concepts.listed(name, label)
+        return Link.listed([concept for concept in listed if concept not in self.concepts.generic])
+
+    def _may_inherit(self, mention: Query, hit: Query) -> bool:
+        """Whether the words that a mention adds to a hit leave it a kind of the hit's concept."""
+        words, own = self.text.words, positions_in(self.text.words, hit.start, hit.end)
+        added = (words[at] for at in positions_in(words, *mention[:2]) if at not in own)
+        return CONFIG.extension_score >= self.bar and not any(
+            is_mark(word.key)
+            or is_negation(word.key)
+            or is_acronym(self.text.text[word.start : word.end])
+            for word in added
         )
-        return link.narrowed({candidate.id for candidate in meant})
+
+    def _inherited(self, mention: Query, hit: Query) -> list[Candidate]:
+        """The hit's concepts. The share of the text that it covers stands for the similarity."""
+        share = round((hit.end - hit.start) / (mention.end - mention.start), 4)
+        best = self._link(hit).best
+        return [Candidate(one.id, share, one.score * CONFIG.extension_score) for one in best]
+
+    def _settled(self, link: Link, mention: Query) -> Link:
+        """Choose among concepts that share a name by what the terminology and the corpus say."""
+        concepts, key = self.concepts, variant_key(self._written(mention))
+        ids, counts = [one.id for one in link.best], concepts.scorer.hit_counts
+        if not 1 < len(ids) <= CONFIG.max_listed_candidates:
+            return link
+        for is_meant in (
+            lambda one: all(one in concepts.ancestors(other) for other in ids if other != one),
+            lambda one: variant_key(concepts.names.preferred.get(one, "")) == key,
+            lambda one: (
+                counts.get(one, 0) >= CONFIG.min_settling_hits
+                and counts[one] >= CONFIG.settled_score * sum(counts.get(other, 0) for other in ids)
+            ),
+        ):
+            if len(meant := list(filter(is_meant, ids))) == 1:
+                return link.narrowed(meant)
+        return link
 
     def _written(self, mention: Query) -> str:
-        return self.text[mention.start : mention.end]
+        return self.text.text[mention.start : mention.end]
 
-    def _listed(self, names: list[str], label: str) -> list[Candidate]:
-        """The concepts of the first of these names that is listed."""
-        return next(filter(None, (self.concepts.listed(name, label) for name in names)), [])
+    def _definition(self, mention: Query) -> Definition | None:
+        """The definition of a mention that is a short form."""
+        uses = self.text.uses
+        at = bisect_left(uses, mention[:2])
+        return uses[at][2] if at < len(uses) and uses[at][:2] == mention[:2] else None
 
-    def _fits(self, similarity: float) -> bool:
-        return similarity >= (self.concepts.threshold if self.threshold is None else self.threshold)
+    @cached_property
+    def _spans(self) -> list[tuple[int, int]]:
+        return [mention[:2] for mention in self.mentions]
 
-    def _nearest(self, name: str, label: str) -> Link:
-        candidates = self.concepts.nearest(name, label)
-        best = [c for c in candidates if c.similarity == candidates[0].similarity]
-        return Link(candidates, best if best and self._fits(best[0].similarity) else [])
+    def _naming(self, mention: Query, definition: Definition | None) -> Query | None:
+        """The mention that is the whole of a short form's long form."""
+        at = naming_span(definition, self._spans) if definition else None
+        if (
+            at is None
+            or definition is None
+            or (naming := self.mentions[at]).start > definition.start
+        ):
+            return None
+        return None if naming.label != mention.label or self._definition(naming) else naming
 
-    def _expanded(self, mention: Query) -> tuple[str, Query | None]:
-        """The text with short forms written out, and the mention that defines it if it is one."""
-        first, last = (bisect_left(self.uses, (at,)) for at in (mention.start, mention.end))
-        text, naming, at = "", None, mention.start
-        for start, end, definition in self.uses[first:last]:
-            # A mention that holds the definition needs no help from it.
-            if end <= mention.end and not mention.start <= definition.start < mention.end:
-                text += self.text[at:start] + self.text[definition.start : definition.end]
-                at = end
-                if (start, end) == mention[:2]:
-                    naming = naming_span(definition, self.spans)
-        return text + self.text[at : mention.end], None if naming is None else self.mentions[naming]
+    def _is_symbol(self, text: str) -> bool:
+        """`Ca`, `DEX` and `FK 506`, but no ordinary word, nor one that anyone knows, like `UK`."""
+        is_word = text.istitle() and text.isalpha()
+        return (
+            len(text)
+            <= (CONFIG.max_titled_symbol_characters if is_word else CONFIG.max_symbol_characters)
+            and text != text.lower()
+            and (is_word or zipf(text.lower(), self.text.lang) < CONFIG.max_symbol_zipf)
+        )
 
     @cached_property
     def _named(self) -> dict[tuple[str, str], str]:
         """The id of each text and label that is a name of just one concept."""
         keys = ((self._written(mention), mention.label) for mention in self.mentions)
-        return {key: ids[0].id for key in keys if len(ids := self.concepts.listed(*key)) == 1}
+        return {key: ids[0] for key in keys if len(ids := self.concepts.listed(*key)) == 1}
 
     @cached_property
     def _by_initial(self) -> dict[tuple[str, str], list[tuple[str, str]]]:
         found = defaultdict(list)
         for (name, label), concept in self._named.items():
-            found[name[0].lower(), label].append((name.lower(), concept))
+            if name.isalpha():
+                found[name[0].lower(), label].append((name.lower(), concept))
         return found
 
     @cached_property
     def _beside(self) -> dict[tuple[str, str], set[str]]:
         """For a text and label, the ids of the names that it is paired with by brackets."""
-        found = defaultdict(set)
+        found, text = defaultdict(set), self.text.text
         for pair in pairwise(self.mentions):
-            if _OPENING.fullmatch(self.text, pair[0].end, pair[1].start) and _CLOSING.match(
-                self.text, pair[1].end
+            if _OPENING.fullmatch(text, pair[0].end, pair[1].start) and _CLOSING.match(
+                text, pair[1].end
             ):
                 for one, other in (pair, pair[::-1]):
                     if concept := self._named.get((self._written(other), one.label)):
@@ -157,21 +266,9 @@ class _Document:
         # Without a digit, brackets often hold something else: `Boston (USA)`.
         if any(map(str.isdigit, symbol)) and (symbol, label) in self._beside:
             return self._beside[symbol, label]
-        letters = [c for c in symbol.removesuffix("s").lower() if c.isalpha()]
+        letters = [c for c in symbol.removesuffix("s").lower() if c.isalnum()]
         names = self._by_initial.get((symbol[0].lower(), label), ())
         return {c for name, c in names if len(name) > len(symbol) and _in_order(letters, name)}
-
-
-def _is_symbol(text: str) -> bool:
-    """`Ca`, `DEX`, `CsA` and `FK 506`, but no ordinary word with a capital."""
-    return (
-        len(text) <= CONFIG.max_symbol_characters
-        and text != text.lower()
-        and (
-            len(text) <= CONFIG.max_titled_symbol_characters
-            or not (text.istitle() and text.isalpha())
-        )
-    )
 
 
 def _in_order(letters: list[str], text: str) -> bool:

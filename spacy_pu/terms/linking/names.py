@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,17 +17,27 @@ _NEEDLESS_SPACE = re.compile(r" (?:(?<!\d )|(?!\d))")  # `IL 6` is `IL6`, but `1
 
 @dataclass
 class Names:
-    """Parallel lists with an item for each name. A concept's first name is its preferred one."""
+    """Parallel lists with an item for each name. A concept's first name is its preferred one.
+
+    The names of a concept that is left out have no label.
+    """
 
     texts: list[str] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)
+    kinds: list[str] = field(default_factory=list)
 
     def plus(self, terms: Iterable[Term]) -> "Names":
         """These names, and those of the terms that have an id."""
-        rows = dict.fromkeys(zip(self.texts, self.labels, self.ids, strict=True))
-        rows.update((term[:3], None) for term in terms if term.id and not term.rejected)
-        return Names(*([row[column] for row in rows] for column in range(3)))
+        kinds = dict(zip(self, self.kinds, strict=True))
+        for term in terms:
+            if term.id and not term.rejected:
+                kinds.setdefault(term[:3], term.kind)
+        texts, labels, ids = ([row[column] for row in kinds] for column in range(3))
+        return Names(texts, labels, ids, list(kinds.values()))
+
+    def __iter__(self) -> Iterator[tuple[str, str, str]]:
+        return zip(self.texts, self.labels, self.ids, strict=True)
 
     @cached_property
     def preferred(self) -> dict[str, str]:
@@ -35,9 +45,8 @@ class Names:
         return dict(zip(reversed(self.ids), reversed(self.texts), strict=True))
 
     @cached_property
-    def label_numbers(self) -> dict[str, int]:
-        """Each label's position in sorted order."""
-        return {label: at for at, label in enumerate(sorted(set(self.labels)))}
+    def _distinct_labels(self) -> set[str]:
+        return set(self.labels)
 
     @cached_property
     def keys(self) -> numpy.ndarray:
@@ -57,11 +66,14 @@ class Names:
         found = [
             at
             for at in (self.keys[start:end] - low).tolist()
-            if (self.labels[at] == label or label not in self.label_numbers)
+            if (self.labels[at] == label or label not in self._distinct_labels)
+            and self.labels[at]
             and key in map(_key, name_forms(self.texts[at]))
         ]
         if len({self.ids[at] for at in found}) > 1:
-            distances = {at: _distance(self.texts[at], text) for at in found}
+            distances = {
+                at: (*_distance(self.texts[at], text), self.kinds[at] != "") for at in found
+            }
             least = min(distances.values())
             found = [at for at in found if distances[at] == least]
         return list(dict.fromkeys(self.ids[at] for at in found))

@@ -1,94 +1,161 @@
-"""Comparing names word by word, with what a terminology's synonyms say about its words."""
+"""The words of names and texts, and what a terminology's synonyms say about them."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import combinations, product
-from os.path import commonprefix
-from typing import Self
+from functools import cache, lru_cache
+from itertools import accumulate, combinations, product
+from typing import Any, NamedTuple, Self
 
+from spacy_pu.terms.abbreviations import Definition
+from spacy_pu.terms.languages import GRAMMARS, PREFIXES, Grammar
 from spacy_pu.terms.linking.config import CONFIG
-from spacy_pu.terms.variants import variant_key
-from spacy_pu.text import folded_units
+from spacy_pu.terms.variants import is_marker, variant_key, word_key
+from spacy_pu.text import gaps_and_folded_units
+
+_PHRASE_ENDS = frozenset(".;:!?()[]•。，、；：！？")
+_NEGATING_PREFIXES = frozenset(map(word_key, {*PREFIXES, "anti"}))
+_NEGATIONS = _NEGATING_PREFIXES | {"not", "without", "ohne", "kein", "keine", "sin", "sans", "no"}
+
+Use = tuple[int, int, Definition]
 
 
-def words_of(text: str) -> list[str]:
-    """The distinct words of a name, in the singular, in American spelling and in sorted order."""
-    return sorted({_singular(unit) for unit in folded_units(text) if unit[:1].isalnum()})
+class Word(NamedTuple):
+    """A word of a text: its characters, its key, its lowercase form, and where it stands.
+
+    phrase: a number that it shares with its neighbours, up to punctuation or the end of a line.
+    heading: the positions of the words before a colon that open its line.
+    """
+
+    start: int
+    end: int
+    key: str
+    lower: str
+    phrase: int = 0
+    heading: range = range(0)
 
 
-_singular = lru_cache(maxsize=100_000)(variant_key)
+@lru_cache(maxsize=100_000)
+def key_of(unit: str) -> str:
+    """What the spellings and the regular plural of a folded unit share."""
+    return word_key(variant_key(unit).replace(" ", ""))
+
+
+def is_mark(key: str) -> bool:
+    """Whether a word is a letter or holds a number, and so tells sibling concepts apart."""
+    return is_marker(key) or any(map(str.isdigit, key))
+
+
+def is_negation(key: str) -> bool:
+    """Whether a word turns a name into another, as `non` does."""
+    return key in _NEGATIONS
+
+
+def is_negating_prefix(key: str) -> bool:
+    """Whether a word does so from outside the name. A `no` before a name only denies it."""
+    return key in _NEGATING_PREFIXES
+
+
+@cache
+def _function_words(lang: str) -> frozenset[str]:
+    return frozenset(GRAMMARS.get(lang, Grammar()).function_words.split())
+
+
+def _is_content(units: Sequence[str], at: int, lang: str) -> bool:
+    unit = units[at]
+    if unit == "s" and at and units[at - 1] == "'":
+        return False
+    # A single letter may be an article, but `vitamin D` must keep its letter in any language.
+    return unit[:1].isalnum() and (len(unit) == 1 or unit not in _function_words(lang))
+
+
+def name_words(name: str, lang: str) -> tuple[str, ...]:
+    """The keys of a name's distinct content words, in order."""
+    units = gaps_and_folded_units(name)[1]
+    keys = (key_of(unit) for at, unit in enumerate(units) if _is_content(units, at, lang))
+    return tuple(dict.fromkeys(keys))
+
+
+def words_in(text: str, lang: str, uses: Iterable[Use] = ()) -> list[Word]:
+    """The content words of a text. A defined short form is read as the words of its long form."""
+    parts, units = gaps_and_folded_units(text)
+    edges, short_forms = list(accumulate(map(len, parts))), {use[0]: use for use in uses}
+    words, phrase, line, heading, done = list[Word](), 0, 0, range(0), 0
+    for at, unit in enumerate(units):
+        start, end = edges[2 * at], edges[2 * at + 1]
+        if "\n" in (gap := parts[2 * at]) or "\t" in gap:
+            # A single line break before a lowercase word is only a wrap.
+            phrase += gap.strip(" \r") != "\n" or not text[start].islower()
+            line, heading = len(words), range(0)
+        if start < done:
+            continue
+        if start in short_forms:
+            _, done, definition = short_forms[start]
+            for word in words_in(text[definition.start : definition.end], lang):
+                words.append(Word(start, done, word.key, word.lower, phrase, heading))
+        elif _is_content(units, at, lang):
+            words.append(Word(start, end, key_of(unit), unit, phrase, heading))
+        elif unit in _PHRASE_ENDS or (unit == "," and not text[end : end + 1].isdigit()):
+            phrase += 1
+            if unit == ":" and not heading and len(words) - line <= CONFIG.max_heading_words:
+                heading = range(line, len(words))
+    return words
 
 
 @dataclass(frozen=True)
 class WordModel:
-    """Word weights and substitutes, learned from a terminology.
+    """Counts of concepts, from a terminology's synonyms.
 
     concept_counts: in how many concepts' names each word stands.
-    omissions: in how many concepts a synonym differs from another only by lacking the word.
-    substitutes: for a word, those that synonyms put in its place, each with a strength up to 1.
+    omissions: in how many a synonym differs from another only by lacking the word.
+    swaps: for a word, those that synonyms put in its place, with how many concepts do so.
     """
 
     size: int
     concept_counts: dict[str, int]
     omissions: dict[str, int]
-    substitutes: dict[str, dict[str, float]]
+    swaps: dict[str, dict[str, float]]
 
     @classmethod
-    def fit(cls, concepts: Iterable[Sequence[str]]) -> Self:
-        """Learn from each concept's names, given as their `words_of` joined by spaces."""
-        counts, omissions, size = Counter[str](), Counter[str](), 0
+    def fit(cls, concepts: Iterable[Iterable[Sequence[str]]]) -> Self:
+        """Learn from each concept's names, given as their `name_words`."""
+        counts, omissions, size, learned = Counter[str](), Counter[str](), 0, 0
         swaps = defaultdict[str, dict[str, float]](dict)
         for names in concepts:
             size += 1
-            bags = [set(name.split()) for name in names]
-            counts.update(set().union(*bags))
-            omitted, swapped = _differences(bags[: CONFIG.max_synonyms])
-            omissions.update(omitted)
-            for (word, other), weight in swapped.items():
-                swaps[word][other] = swaps[word].get(other, 0) + weight
-        substitutes = {word: _strongest(word, swaps.pop(word), counts) for word in sorted(swaps)}
-        return cls(size, dict(sorted(counts.items())), dict(sorted(omissions.items())), substitutes)
+            bags = list(dict.fromkeys(map(frozenset, names)))
+            counts.update(frozenset().union(*bags))
+            if len(bags) > 1 and (learned := learned + 1) <= CONFIG.max_learned_concepts:
+                omitted, swapped = _differences(bags[: CONFIG.max_synonyms])
+                omissions.update(omitted)
+                for (word, other), weight in swapped.items():
+                    swaps[word][other] = swaps[word].get(other, 0) + weight
+        strongest = {word: dict(_strongest(swaps.pop(word))) for word in sorted(swaps)}
+        return cls(size, dict(sorted(counts.items())), dict(sorted(omissions.items())), strongest)
+
+    def changed(self, before: "WordModel", after: "WordModel") -> "WordModel":
+        """The model with what some concepts gave it `before` replaced by what they give `after`."""
+        swaps = {
+            word: _moved(self.swaps.get(word, {}), old, after.swaps.get(word, {}))
+            for word, old in before.swaps.items()
+        }
+        counts = _moved(self.concept_counts, before.concept_counts, after.concept_counts)
+        omissions = _moved(self.omissions, before.omissions, after.omissions)
+        return WordModel(self.size, counts, omissions, self.swaps | swaps)
 
     def weight(self, word: str) -> float:
-        """Inverse concept frequency, reduced for a word that synonyms often leave out."""
-        count = self.concept_counts.get(word, 0) + 1
-        return math.log(1 + (self.size + 1) / count) * (1 - self.omissions.get(word, 0) / count)
-
-    def similarity(self, word: str, other: str) -> float:
-        """From 0 to 1, by a learned substitution or by spelling."""
-        if word == other:
-            return 1.0
-        learned = self.substitutes[word].get(other, 0) if word in self.substitutes else 0.0
-        return max(learned**CONFIG.substitute_power, _spelling_similarity(word, other))
+        """Inverse concept frequency, up to 1, reduced for a word that synonyms often leave out."""
+        count = self.concept_counts.get(word) or 1
+        rarity = math.log1p(self.size / count) / math.log1p(self.size)
+        return rarity * (1 - self.omissions.get(word, 0) / (count + 1))
 
 
-def _spelling_similarity(word: str, other: str) -> float:
-    """High for a one-letter typo or a long common stem, or else the squared Dice of 2-grams."""
-    ours, theirs = _bigrams(word), _bigrams(other)
-    dice = 2 * len(ours & theirs) / (len(ours) + len(theirs))
-    if dice < CONFIG.min_dice:
-        return 0.0
-    if word[0] != other[0]:
-        return CONFIG.other_initial_factor * dice**CONFIG.dice_power
-    stem, longest = len(commonprefix([word, other])), max(len(word), len(other))
-    if longest >= CONFIG.min_typo_letters and _is_typo(word[stem:], other[stem:]):
-        return CONFIG.typo_similarity
-    if stem >= max(CONFIG.min_stem_letters, CONFIG.min_stem_share * longest):
-        return (2 * stem / (len(word) + len(other))) ** CONFIG.stem_power
-    return dice**CONFIG.dice_power
+def _moved(now: dict[str, Any], old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    return now | {key: max(now.get(key, 0) - n + new.get(key, 0), 0) for key, n in old.items()}
 
 
-def _is_typo(one: str, other: str) -> bool:
-    """Whether the first letter was changed, dropped, added, or swapped with the second."""
-    return not any(map(str.isdigit, one[:1] + other[:1])) and (
-        one[1:] in (other[1:], other) or one in (other[1:], other[1::-1] + other[2:])
-    )
-
-
-def _differences(bags: list[set[str]]) -> tuple[set[str], dict[tuple[str, str], float]]:
+def _differences(bags: list[frozenset[str]]) -> tuple[set[str], dict[tuple[str, str], float]]:
     """The words that one concept's names leave out, and the weighted pairs that they swap."""
     omitted, swapped = set[str](), dict[tuple[str, str], float]()
     for one, other in combinations(bags, 2):
@@ -96,28 +163,13 @@ def _differences(bags: list[set[str]]) -> tuple[set[str], dict[tuple[str, str], 
         if len(left) + len(right) == 1:
             omitted |= left | right
         elif max(len(left), len(right)) <= CONFIG.max_replaced_words:
-            for old, new in ((left, right), (right, left)):
-                for pair in product(old, new):
-                    is_disjoint = len(old) == len(one) == len(other) > 1
-                    weight = CONFIG.disjoint_weight if is_disjoint else 1.0
-                    weight /= len(old) * len(new) ** 0.5
-                    swapped[pair] = max(swapped.get(pair, 0), weight)
+            # Two phrases with nothing in common say little about their words.
+            divisor = len(left) * len(right) * (2 if len(left) == len(one) > 1 else 1)
+            for old, new in product(left, right):
+                weight = 1 if old[:4] == new[:4] else 1 / divisor
+                swapped[old, new] = swapped[new, old] = max(swapped.get((old, new), 0), weight)
     return omitted, swapped
 
 
-def _strongest(word: str, swaps: dict[str, float], counts: Counter[str]) -> dict[str, float]:
-    """A substitute is strong if it is the word's usual one, or if the two often swap."""
-    ranked = sorted(swaps.items(), key=lambda item: (-item[1], item[0]))[: CONFIG.max_substitutes]
-    strengths = {}
-    for other, count in ranked:
-        usual = count / (ranked[0][1] + CONFIG.usual_smoothing)
-        usual *= (count / (counts[word] + 1)) ** CONFIG.usual_power
-        is_frequent = count >= CONFIG.min_frequent_swaps
-        often = is_frequent * (count / (min(counts[word], counts[other]) + 1)) ** 0.5
-        strengths[other] = round(max(usual, often), 2)
-    return strengths
-
-
-@lru_cache(maxsize=20_000)
-def _bigrams(word: str) -> frozenset[str]:
-    return frozenset(f" {word} "[at : at + 2] for at in range(len(word) + 1))
+def _strongest(swaps: dict[str, float]) -> Iterator[tuple[str, float]]:
+    yield from sorted(swaps.items(), key=lambda item: (-item[1], item[0]))[: CONFIG.max_substitutes]

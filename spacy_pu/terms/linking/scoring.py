@@ -1,0 +1,96 @@
+"""The probability that an alignment names its concept: a conditional logit, with "none" at 0."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spacy_pu.terms.linking.alignment import Alignment
+from spacy_pu.terms.linking.config import CONFIG
+
+# Fitted without gold labels, on held-out hits of MeSH, HPO, UBERON, CL and SO together.
+# `python -m benchmarks.linking weights` prints them.
+PRIOR_WEIGHTS = {
+    "coverage": 1.3,
+    "evidence": 0.2,
+    "substitution_cost": -1.0,
+    "family_cost": -1.1,
+    "typos": 2.0,
+    "missing_cost": -1.3,
+    "unexplained": -3.3,
+    "is_single_word": -1.2,
+    "zipf": -0.55,
+    "is_reordered": -0.45,
+    "frequency": 0.8,
+    "bias": -1.0,
+}
+_MIN_PROBABILITY = 0.01
+
+
+class Candidate(NamedTuple):
+    """A concept, the similarity of its closest name, and the probability that it is meant."""
+
+    id: str
+    similarity: float = 1.0
+    score: float = 1.0
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """What is fitted on a corpus. It holds nothing of that corpus's text.
+
+    hit_counts: how many hits each concept has.
+    confusable: the listed words that differ by one letter from another word of the corpus.
+    """
+
+    weights: dict[str, float] = field(default_factory=PRIOR_WEIGHTS.copy)
+    hit_counts: dict[str, int] = field(default_factory=dict)
+    confusable: list[str] = field(default_factory=list)
+
+    def values(self, alignment: Alignment, held_out: int = 0) -> list[float]:
+        """What the weights multiply, with `held_out` of the concept's hits not counted."""
+        hits = min(self.hit_counts.get(alignment.concept, 0) - held_out, CONFIG.max_counted_hits)
+        return [*alignment.features, math.log1p(hits), 1.0]
+
+    def odds(self, alignment: Alignment, mentioned: Collection[str], *, is_whole: bool) -> float:
+        """The odds of an alignment against no concept, in a document whose hits are `mentioned`."""
+        if alignment.is_barred:
+            return 0.0
+        pairs = zip(PRIOR_WEIGHTS, self.values(alignment), strict=True)
+        logit = sum(self.weights[name] * value for name, value in pairs) + CONFIG.offset
+        if not is_whole:
+            unexplained = self.weights["unexplained"] * alignment.features.unexplained
+            logit -= (1 - CONFIG.unexplained_discount) * unexplained
+        logit += CONFIG.tagger_weight * math.log(max(alignment.probability, _MIN_PROBABILITY))
+        logit += CONFIG.mentioned_bonus * (alignment.concept in mentioned)
+        return math.exp(logit - CONFIG.heading_penalty * alignment.uses_heading)
+
+    def rank(
+        self,
+        rivals: Iterable[Alignment],
+        mentioned: Collection[str],
+        unwanted: Collection[str],
+        *,
+        is_whole: bool,
+    ) -> list[Candidate]:
+        """Share one probability among the concepts of one mention, and return them best first.
+
+        Left-out and `unwanted` concepts take their share, which then counts as no concept's.
+        """
+        best = defaultdict[str, tuple[float, float]](lambda: (0, 0))
+        left_out = set()
+        for one in rivals:
+            odds = self.odds(one, mentioned, is_whole=is_whole)
+            best[one.concept] = max(best[one.concept], (odds, one.similarity))
+            left_out |= {one.concept} if one.is_left_out else set()
+        total = 1 + sum(odds for odds, _ in best.values())
+        found = [
+            Candidate(
+                concept, similarity, min(odds / total, CONFIG.max_score) * (concept not in unwanted)
+            )
+            for concept, (odds, similarity) in best.items()
+            if concept not in left_out
+        ]
+        found.sort(key=lambda one: (-one.score, -one.similarity))
+        return found[: CONFIG.max_candidates]
