@@ -33,10 +33,12 @@ from spacy_pu.terms.variants import (
     words_of,
 )
 from spacy_pu.terms.word_order import Pairs, Reordering, can_be_reordered, content_words
+from spacy_pu.text import UNSPACED
 
 CLOSEST_VARIANT = 2  # after the name as listed, and its plural
 OPEN_ENDED = 1 << 20  # added to the distance of text whose last word may belong to the next one
 _OTHER_MARKS = re.compile(r"[,.;:/()\[\]]")  # a variant has only those that its name has
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 MAX_REORDERED_WORDS = 12
 MIN_UNMISTAKABLE_LETTERS = 5  # shorter words that differ by an accent are different words
 MAX_FAMILY_RATIO = 10  # how much commoner than a one-word name a word of its family may be
@@ -91,6 +93,7 @@ class Variants:
         # Where capitals do not mark proper names, synonyms that inflect show common nouns.
         if rules.lang in CAPITALISE_NOUNS or form.lower() == form.upper():
             is_common |= self._lexicon.has_learned_endings
+        is_common = is_common and not _UNSPACED.search(form)  # each character is a word there
         inflects = is_common if rules.plurals is None else rules.plurals
         key = form, written, is_common, inflects, rules.case_of(term) == "exact"
         if key not in self._known:

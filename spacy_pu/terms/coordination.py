@@ -83,8 +83,8 @@ def _gaps(units: Sequence[str], index: WordIndex) -> Iterator[Gap]:
             start = separators[number][0]
             edges = _item_edges(units, start - 1, -1, index)
             for edge in edges:
-                item = units[edge:start]
-                yield from (Gap(edge, stop, item, shares_ending=False) for _, stop in separators)
+                item, first = units[edge:start], edge - (units[edge - 1 : edge] == ["-"])
+                yield from (Gap(first, stop, item, shares_ending=False) for _, stop in separators)
             if not edges or units[edges[-1] - 1 : edges[-1]] != [","]:
                 break
             separators.append((edges[-1] - 1, edges[-1]))

@@ -42,15 +42,17 @@ class Bags(dict[str, list[str]]):
 class State(dict[str, "State | None"]):
     """What a run of units can still become. It maps each further unit to the next state.
 
-    names: the bags that have all of its `size` words, and may have more.
+    names: the bags that have all of its `words`, and may have more.
     terms: the terms that have just these words.
     margins: how many units that are passed over stand before and after the words of those terms.
     """
 
-    __slots__ = ("_index", "margins", "names", "size", "terms")
+    __slots__ = ("_index", "margins", "names", "terms", "words")
 
-    def __init__(self, index: "WordIndex", size: int, names: set[str], terms: list[Term]) -> None:
-        self._index, self.size, self.names, self.terms = index, size, names, terms
+    def __init__(
+        self, index: "WordIndex", words: list[str], names: set[str], terms: list[Term]
+    ) -> None:
+        self._index, self.words, self.names, self.terms = index, words, names, terms
         self.margins = index.margins(terms) if terms else set()
 
     def __missing__(self, unit: str) -> "State | None":
@@ -106,7 +108,7 @@ class WordIndex:
         return bool(self._names_with(word))
 
     def _forget(self) -> None:
-        self.start, self._states = State(self, 0, set(), []), 0
+        self.start, self._states = State(self, [], set(), []), 0
         self._by_word: dict[str, set[str]] = {}
 
     def _terms(self, names: Iterable[str]) -> list[Term]:
@@ -116,32 +118,35 @@ class WordIndex:
     def _names_with(self, word: str) -> set[str]:
         """The names with a word that this one may stand for."""
         if (names := self._by_word.get(word)) is None:
-            keys = [key for one in word_keys(word) for key in self._relatives(one)]
-            listed = chain(keys, *filter(None, map(self._by_key.get, keys)))
-            names = self._by_word[word] = set().union(
-                *filter(None, map(self._postings.get, listed))
-            )
+            postings = filter(None, map(self._postings.get, self._listed_words(word)))
+            names = self._by_word[word] = set().union(*postings)
         return names
+
+    def _listed_words(self, word: str) -> Iterable[str]:
+        keys = [key for one in word_keys(word) for key in self._relatives(one)]
+        return chain(keys, *filter(None, map(self._by_key.get, keys)))
 
     def follow(self, state: State, unit: str) -> State | None:
         """The state after one more unit, if any name is left."""
         self._states += 1
         words = [word for word in pieces(unit) if word not in self.passed_over]
         if not words:
-            terms = None if state.size else self._wordless.get(unit)
-            return State(self, 0, set(), terms) if terms else None
-        names = state.names if state.size else self._names_with(words[0])
-        for word in words[not state.size :]:
+            terms = None if state.words else self._wordless.get(unit)
+            return State(self, [], set(), terms) if terms else None
+        names = state.names if state.words else self._names_with(words[0])
+        for word in words[not state.words :]:
             names = names & self._names_with(word)
         if not names:
             return None
-        size = state.size + len(words)
-        whole = names & self._by_size[size]
-        if size > 1:  # a first word's names are too many to copy
-            names = names.difference(
-                *(names & self._by_size[n] for n in range(state.size, size + 1))
-            )
-        return State(self, size, names, self._terms(whole) if whole else [])
+        words = state.words + words
+        whole = names & self._by_size[len(words)]
+        if len(words) > 1:  # a first word's names are too many to copy
+            sizes = range(len(state.words), len(words) + 1)
+            names = names.difference(*(names & self._by_size[size] for size in sizes))
+            if len(whole) > 1:  # a word that is said twice is not any two words
+                covered = self.function_words.union(*map(self._listed_words, set(words)))
+                whole = {name for name in whole if covered.issuperset(name.split())}
+        return State(self, words, names, self._terms(whole) if whole else [])
 
     def margins(self, terms: Iterable[Term]) -> set[tuple[int, int]]:
         """For each form of these terms, the units before its first word and after its last."""

@@ -7,7 +7,6 @@ class Grammar(NamedTuple):
     """Words of one language, separated by spaces. A pair of endings is written `us/i`.
 
     function_words: what a name may gain or lose when its words change order.
-    conjunctions: what joins two names that share words.
     relations: words that give their neighbours a role, so that nothing moves past them.
     modifiers: words that narrow a name even when they stand in brackets or after a comma.
     plurals: singular and plural endings, apart from the regular English ones.
@@ -17,7 +16,6 @@ class Grammar(NamedTuple):
     """
 
     function_words: str = ""
-    conjunctions: str = ""
     relations: str = ""
     modifiers: str = ""
     plurals: str = ""
@@ -29,7 +27,6 @@ class Grammar(NamedTuple):
 GRAMMARS = {
     "en": Grammar(
         "of the in on is are",
-        "and or nor",
         "no not without with except excluding other than versus to from by after before due",
         "left right upper lower acute chronic early late mild severe male female",
         "us/i um/a a/ae is/es on/a ex/ices ix/ices x/ces x/ges ma/mata en/ina is/ides f/ves "
@@ -42,7 +39,6 @@ GRAMMARS = {
     ),
     "de": Grammar(
         "der des die das dem den im in am von vom ist sind",
-        "und oder",
         "kein keine nicht ohne mit außer durch nach bei",
         "links rechts akut akute chronisch chronische",
         "/e /en /n /s um/en",
@@ -50,7 +46,6 @@ GRAMMARS = {
     ),
     "es": Grammar(
         "de del el la los las en es son",
-        "y e o u ni",
         "no sin con excepto por",
         "izquierdo izquierda derecho derecha agudo aguda crónico crónica",
         "/s /es z/ces",
@@ -58,7 +53,6 @@ GRAMMARS = {
     ),
     "fr": Grammar(
         "de du des le la les l d est sont",
-        "et ou ni",
         "pas sans avec sauf par",
         "gauche droit droite aigu aiguë chronique",
         "/s /x al/aux",
@@ -66,7 +60,6 @@ GRAMMARS = {
     ),
     "it": Grammar(
         "di del della dell dei delle degli il lo la le l è",
-        "e ed o",
         "senza con eccetto escluso da",
         "sinistro sinistra destro destra acuto acuta cronico cronica",
         "o/i e/i a/e ca/che",
@@ -74,7 +67,6 @@ GRAMMARS = {
     ),
     "nl": Grammar(
         "van de het in is zijn",
-        "en of",
         "geen niet zonder met behalve door",
         "links rechts acuut acute chronisch chronische",
         "/s /en",
@@ -82,12 +74,36 @@ GRAMMARS = {
     ),
     "pt": Grammar(
         "de do da dos das em na é são",
-        "e ou nem",
         "não sem com exceto por",
         "esquerdo esquerda direito direita agudo aguda crônico crônica",
         "/s /es ao/oes al/ais",
         "ia/ico ia/ica ico/ica",
     ),
+}
+# What joins two names that share words.
+CONJUNCTIONS = {
+    "ca": "i o",
+    "cs": "a nebo",
+    "da": "og eller",
+    "de": "und oder",
+    "el": "και ή",
+    "en": "and or nor",
+    "es": "y e o u ni",
+    "fi": "ja tai",
+    "fr": "et ou ni",
+    "hr": "i ili",
+    "hu": "és vagy",
+    "id": "dan atau",
+    "it": "e ed o",
+    "nb": "og eller",
+    "nl": "en of",
+    "pl": "i oraz lub",
+    "pt": "e ou nem",
+    "ro": "și sau",
+    "ru": "и или",
+    "sv": "och eller",
+    "tr": "ve veya",
+    "uk": "й та або",
 }
 # Their capitals do not tell a common noun from a proper name.
 CAPITALISE_NOUNS = ("de", "lb")

@@ -11,7 +11,7 @@ from itertools import repeat
 from os.path import commonprefix
 
 from spacy_pu.terms import synonymy
-from spacy_pu.terms.languages import GRAMMARS, PREFIXES, Grammar
+from spacy_pu.terms.languages import CONJUNCTIONS, GRAMMARS, PREFIXES, Grammar
 from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.synonymy import MAX_ENDING, MIN_EVIDENCE, MIN_STEM, Names
 from spacy_pu.terms.term import Term
@@ -38,12 +38,12 @@ class Lexicon:
     def __init__(self, lang: str, terms: Sequence[Term], names: Names) -> None:
         self.lang, self._terms, self._names = lang, terms, names
         grammar, synonyms = GRAMMARS.get(lang, Grammar()), synonymy.synonyms_of(names)
-        self.conjunctions = frozenset(grammar.conjunctions.split())
+        self.conjunctions = frozenset(CONJUNCTIONS.get(lang, "").split())
         self.insertions = frozenset(grammar.insertions.split())
         self._relations = self.conjunctions | PREFIXES | set(grammar.relations.split())
         self.function_words = frozenset(
             grammar.function_words.split()
-            or filter(self.is_relation, synonymy.dropped_words(synonyms))
+            or set(synonymy.dropped_words(synonyms, self.is_relation)) - self._relations
         )
         learned, from_nouns = synonymy.swapped_endings(names, synonyms, 1 + (lang in GRAMMARS))
         self.has_learned_endings = bool(learned)
@@ -57,7 +57,7 @@ class Lexicon:
             if not any(is_marker(word) or self.is_relation(word) for word in pair)
             and not self.are_apart(*pair)
         )
-        self._tags = synonymy.appended_tags(terms, grammar.modifiers.split())
+        self._tags = synonymy.appended_tags(terms, grammar.modifiers.split(), self.is_adjective)
         self._relatives: dict[str, dict[str, int]] = {}
 
     @cached_property

@@ -6,7 +6,7 @@ A bag is a name's words, sorted and joined by spaces. Nothing here depends on th
 import math
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import combinations, pairwise
 from os.path import commonprefix
 
@@ -24,6 +24,7 @@ MAX_PREFIX = 6
 MIN_EVIDENCE = 3  # concepts that must show a pattern
 MIN_SWAP_SHARE = 0.1  # of the concepts that use a word, for its substitute
 MIN_TAG_SHARE = 0.01  # of all concepts
+MIN_COMMA_SHARE = 0.25  # of the names with a comma: the ends of inverted names vary
 MAX_CONCEPTS = 20_000  # to learn from
 MAX_SYNONYMS = 12  # of each
 
@@ -107,12 +108,12 @@ def substitutes(synonyms: Synonyms, ignored: frozenset[str]) -> list[Pair]:
     ]
 
 
-def dropped_words(synonyms: Synonyms) -> list[str]:
-    """The words that are all that sets a name apart from its synonym, in several concepts."""
+def dropped_words(synonyms: Synonyms, is_stop_word: Callable[[str], bool]) -> list[str]:
+    """The stop words that are all that sets a name apart from its synonym, in several concepts."""
     counts = Counter[str]()
     for concept in synonyms:
         extra = (other - one for one, other in combinations(concept, 2) if one < other)
-        counts.update({word for words in extra if len(words) <= 2 for word in words})
+        counts.update({word for words in extra if all(map(is_stop_word, words)) for word in words})
     return [word for word, count in counts.items() if count >= MIN_EVIDENCE]
 
 
@@ -128,28 +129,33 @@ def contrasting_prefixes(names: Names) -> set[str]:
     return {one for one, n in counts.items() if n >= MIN_EVIDENCE and not is_marker(one)} - words
 
 
-def appended_tags(terms: Sequence[Term], modifiers: Collection[str]) -> frozenset[str]:
+def appended_tags(
+    terms: Sequence[Term], modifiers: Collection[str], is_adjective: Callable[[str], bool]
+) -> frozenset[str]:
     """What a list appends to many names, in brackets or after a comma, to no effect.
 
-    After a comma, `acute` is no tag: it also opens names, or stands in contrast to `chronic`.
+    The end of an inverted name, like `Fever, Viral`, is no tag. It is capitalised or an adjective,
+    opens other names, stands in contrast to another end, or is one of many.
     """
-    bare_names, in_brackets = defaultdict(set), set()
-    for name in (term.text.lower() for term in terms):
-        if ")" in name or "]" in name:
-            name, qualifier = split_qualifier(name) or (name, "")
-            bare_names[qualifier].add(name)
-            in_brackets.add(qualifier)
+    in_brackets, after_comma = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for name in (term.text for term in terms):
+        if (")" in name or "]" in name) and (split := split_qualifier(name)):
+            name = split[0]
+            in_brackets[split[1].lower()].add(name)
         if ", " in name:
             bare, _, tag = name.rpartition(", ")
-            bare_names[tag].add(bare)
+            after_comma[tag].add(bare)
     least = max(MIN_EVIDENCE, MIN_TAG_SHARE * len({term.id or term.text for term in terms}))
-    tags = {tag for tag, its in bare_names.items() if len(its) >= least and tag not in modifiers}
-    tags = {tag for tag in tags if tag and not any(map(is_marker, tag.split()))}
-    if after_comma := tags - in_brackets:
-        uses = Counter(bare for its in bare_names.values() for bare in its)
-        openers = Counter(term.text.partition(" ")[0].lower() for term in terms)
-        for tag in after_comma:
-            contrasts = sum(uses[bare] > 1 for bare in bare_names[tag])
-            if 2 * max(contrasts, openers[tag]) >= len(bare_names[tag]):
-                tags.remove(tag)
-    return EMPTY_TAGS | tags
+    tags = {tag for tag, names in in_brackets.items() if len(names) >= least}
+    least = max(least, MIN_COMMA_SHARE * sum(map(len, after_comma.values())))
+    for tag, names in after_comma.items():
+        if len(names) >= least and not tag.istitle() and not is_adjective(tag):
+            contrasts = names & set().union(
+                *(its for its in after_comma.values() if its is not names)
+            )
+            openers = sum(term.text.lower().startswith(f"{tag.lower()} ") for term in terms)
+            if 2 * max(len(contrasts), openers) < len(names):
+                tags.add(tag.lower())
+    return EMPTY_TAGS | {
+        tag for tag in tags if tag not in modifiers and not any(map(is_marker, tag.split()))
+    }

@@ -188,6 +188,7 @@ def test_exact_case_keeps_the_letters():
         ("fr", "côte", "côté", False),
         ("fr", "cancer du sein", "cancers des seins", True),
         ("vi", "bệnh tím", "bệnh tim", False),
+        ("zh", "肺炎", "炎肺", False),
         ("ru", "мой", "мои", False),
     ],
 )
@@ -221,6 +222,14 @@ def test_a_tag_is_learned_unless_it_narrows_its_names():
     assert found(tagged, "Han har gikt.", lang="sv")[0] == "gikt=gikt, ospecificerad"
     contrasted = "; ".join(f"{name}, {kind}" for name in bare for kind in ("tidig", "kronisk"))
     assert found(contrasted, "Han har gikt.", lang="sv")[0] == ""
+    for end in ("viral", "Juvenile"):
+        inverted = "; ".join(f"{name}, {end}" for name in ("gout", "rash", "fever"))
+        assert found(inverted, f"gout, or {end} rash")[0] == f"{end} rash=rash, {end}"
+
+
+def test_a_negation_is_never_learned_as_a_function_word():
+    names = [f"{name}|{name} utan feber" for name in ("astma", "gikt", "anemi", "migrän")]
+    assert found("; ".join([*names, "feber hosta"]), "hosta utan feber", lang="sv") == ["", ""]
 
 
 CANCERS = "breast cancer; ovarian cancer; lung cancer"
@@ -245,6 +254,8 @@ CANCERS = "breast cancer; ovarian cancer; lung cancer"
         ("type 1; type 2; type 3", "types 1, 2 and 3", "types 1=type 1", ["type 2", "type 3"]),
         ("absent thumb", "absent left thumb", "", ["absent thumb"]),
         ("calf hypertrophy", "hypertrophy of the right calf", "", ["calf hypertrophy"]),
+        ("IL-1; IL-6", "IL-1 and 6", "IL-1", ["IL-6"]),
+        ("type 1 gout; type 2 gout", "type 1 and 2 gout", "", ["type 1 gout", "type 2 gout"]),
         ("T cell; B cell", "T- and B-cells", "B-cells=B cell", ["T cell"]),
         ("embryonic stem cell", "embryonic stem (ES) cells", "", ["embryonic stem cell"]),
         (
