@@ -9,10 +9,18 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
+from spacy.language import Language
+from spacy.tokens import Doc
+
 from benchmarks.ner_settings import RESULTS, data_folder
 from spacy_pu.io.jsonl import write_jsonl
 from spacy_pu.ner.document import Document, Mention
 from spacy_pu.ner.formats.annotations import read_labelled
+from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.ner.pipelines import add_ruler
+from spacy_pu.ner.training.sampling import partial_docs
+from spacy_pu.options import Options
+from spacy_pu.pipeline.distant_ruler import DistantRuler
 
 MODELS = Path("results/concepts")
 CRAFT_SPLITS = {"train": ("train", 22), "valid": ("dev", 7), "test": ("test", 10)}
@@ -40,6 +48,18 @@ class Setting:
         options["--skip-branch"] = self.skip_branches
         pairs = ((name, value) for name, values in options.items() for value in values)
         return [self.corpus, *(item for pair in pairs for item in pair)]
+
+    def add_ruler(self, nlp: Language) -> DistantRuler:
+        """Add the ruler that training starts from."""
+        options = Options(branches=self.branches, skip_branches=self.skip_branches)
+        ruler = add_ruler(nlp, self.terms, options)
+        ruler.adapt(document.text for document in read_corpus(self.corpus))
+        return ruler
+
+    def partial_docs(self, nlp: Language) -> list[Doc]:
+        """Add the ruler, and return the training text with its hits."""
+        self.add_ruler(nlp)
+        return list(partial_docs(nlp, read_corpus(self.corpus), []))
 
 
 def mesh(*skipped: str) -> Setting:

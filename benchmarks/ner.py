@@ -14,7 +14,7 @@ from spacy.language import Language
 import spacy_pu
 from benchmarks.ner_settings import RESULTS, SETTINGS, Files, chosen_settings
 from benchmarks.ner_stock import train_stock_ner
-from benchmarks.paper.splits import gold_docs
+from benchmarks.paper.splits import distant_docs, gold_docs
 from benchmarks.processes import run_module
 from benchmarks.tables import print_markdown
 from spacy_pu.cli import run
@@ -77,7 +77,9 @@ def main(
     for name in chosen_settings(settings):
         files = SETTINGS[name]()
         if stock or gold:
-            nlp = (train_stock_ner if stock else train_on_gold)(files)
+            nlp = train_on_gold(files) if gold else spacy.blank("en")
+            if stock:
+                train_stock_ner(nlp, distant_docs(files, nlp=nlp))
             rows.append([name, *scores_row(spacy_pu.evaluate(nlp, files.test))])
             continue
         model, seconds, peak = (train_cmpu if cmpu else train_default)(name, files)

@@ -3,32 +3,23 @@
 import random
 from itertools import count
 
-import spacy
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import fix_random_seed
 from thinc.api import warmup_linear
 
-from benchmarks.ner_settings import Files
 from spacy_pu.models.optimizers import create_adamw
-from spacy_pu.ner.formats.annotations import read_labelled
-from spacy_pu.ner.formats.corpus import read_corpus
-from spacy_pu.ner.pipelines import add_ruler
 from spacy_pu.ner.training.batches import create_augmenting_batcher
 from spacy_pu.ner.training.loop import read_config
 from spacy_pu.ner.training.readers import passage_examples
-from spacy_pu.ner.training.sampling import partial_docs
 from spacy_pu.progress import track
 
 
-def train_stock_ner(files: Files) -> Language:
-    """Stock ner behind the same ruler, with the student's encoder, steps, batches and rates."""
+def train_stock_ner(nlp: Language, docs: list[Doc]) -> None:
+    """Add stock ner behind the ruler, with the student's encoder, steps, batches and rates."""
     fix_random_seed(0)
-    nlp, student = spacy.blank("en"), read_config("student")
-    raw = list(read_corpus(files.train)) if files.terms else []
-    if files.terms:
-        add_ruler(nlp, files.terms).adapt(document.text for document in raw)
-    docs = list(partial_docs(nlp, raw, read_labelled(files.annotations or ())))
+    student = read_config("student")
     for doc in docs:
         doc.set_ents(list(doc.ents))  # the rest becomes O, as after entity_ruler
     examples: list[Example] = list(passage_examples(nlp, docs))
@@ -45,4 +36,3 @@ def train_stock_ner(files: Files) -> Language:
     for _ in track(range(steps), "Training stock ner"):
         nlp.update(next(batches), sgd=optimizer)
         optimizer.step_schedules()
-    return nlp

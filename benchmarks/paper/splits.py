@@ -8,6 +8,7 @@ import numpy
 import spacy
 import torch
 from numpy.typing import ArrayLike
+from spacy.language import Language
 from spacy.tokens import Doc
 
 from benchmarks.ner_settings import Files
@@ -35,9 +36,14 @@ class Split:
 Tagger = Callable[[Split], Spans]
 
 
-def distant_docs(files: Files, sentences: int | None = None) -> list[Doc]:
-    """The training text, or its first `sentences`, with the list's hits or the annotations."""
-    nlp = spacy.blank("en")
+def distant_docs(
+    files: Files, sentences: int | None = None, nlp: Language | None = None
+) -> list[Doc]:
+    """The training text, or its first `sentences`, with the list's hits or the annotations.
+
+    The ruler is added to `nlp`, if that is given.
+    """
+    nlp = nlp or spacy.blank("en")
     if not files.terms:
         return list(partial_docs(nlp, [], read_labelled(files.annotations or ())[:sentences]))
     raw = list(read_corpus(files.train))[:sentences]
