@@ -7,9 +7,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import fix_random_seed
-from thinc.api import warmup_linear
 
-from spacy_pu.models.optimizers import create_adamw
+from spacy_pu.models.optimizers import create_adamw, create_warmup_linear
 from spacy_pu.ner.training.batches import create_augmenting_batcher
 from spacy_pu.ner.training.loop import read_config
 from spacy_pu.ner.training.readers import passage_examples
@@ -29,7 +28,7 @@ def train_stock_ner(nlp: Language, docs: list[Doc]) -> None:
     ner.initialize(lambda: examples, nlp=nlp)  # type: ignore[attr-defined]
     steps, settings = student["training"]["max_steps"], student["training"]["optimizer"]
     rate = settings["learn_rate"]
-    schedule = warmup_linear(rate["initial_rate"], rate["warmup_steps"], steps)
+    schedule = create_warmup_linear(rate["initial_rate"], steps, rate["warmup_steps"])
     optimizer = create_adamw(schedule, settings["head_rate_factor"])
     batcher = create_augmenting_batcher(name_lists=0)
     batches = (batch for _ in count() for batch in batcher(random.sample(examples, len(examples))))
