@@ -123,7 +123,7 @@ class WordIndex:
         return names
 
     def _listed_words(self, word: str) -> Iterable[str]:
-        keys = [key for one in word_keys(word) for key in self._relatives(one)]
+        keys = list(chain.from_iterable(map(self._relatives, word_keys(word))))
         return chain(keys, *filter(None, map(self._by_key.get, keys)))
 
     def follow(self, state: State, unit: str) -> State | None:

@@ -177,11 +177,13 @@ def _swaps(pairs: Iterable[Sequence[str]]) -> dict[str, set[str]]:
 
 def _swapped(word: str, swaps: Mapping[str, Iterable[str]]) -> list[str]:
     """The word with each other ending that its own can be swapped for."""
-    found = []
+    found: list[str] = []
     for at in range(max(len(word) - MAX_ENDING, 0), len(word) + 1):
         if others := swaps.get(word[at:]):
             # Endings of several letters vouch for a shorter stem, and `feet` needs none.
             stem, least = word[:at], MIN_STEM + (0 < at < MIN_STEM - 1)
-            if len(word) >= least:
+            if at >= least:
+                found += map(stem.__add__, others)
+            elif len(word) >= least:
                 found += [stem + other for other in others if at + len(other) >= least]
     return found

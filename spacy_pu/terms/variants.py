@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -26,8 +26,8 @@ _PIECE = re.compile(
     rf"(\d+|(?<!{_GREEK_LETTER}){_GREEK_LETTER}(?!{_GREEK_LETTER})"
     rf"|(?i:{'|'.join(_GLUED_LETTERS)})(?![^\W\d]))"
 )
-# Most names are plain words, which are far quicker to cut.
-_PLAIN_NAME = re.compile(rf"(?!(?i:.*(?:{'|'.join(_GLUED_LETTERS)})))[A-Za-z ,-]*[A-Za-z]")
+_PLAIN_NAME = re.compile(r"[A-Za-z ,-]*[A-Za-z]")
+_GLUED_LETTER = re.compile("|".join(_GLUED_LETTERS))
 _PLAIN_WORD = re.compile(r"([ ,-]*)([A-Za-z]+)")
 _UNSEEN = re.compile(r"\S")
 _HAS_FORMS = re.compile(r"[,)\]]| NOS")
@@ -62,7 +62,7 @@ _END = Word("", "", "")
 @lru_cache(maxsize=20_000)
 def words_of(text: str) -> tuple[Word, ...]:
     """The words of a name, without possessives. An empty last one has the closing punctuation."""
-    if _PLAIN_NAME.fullmatch(text):
+    if _is_plain(text):
         return (*(Word(w, w.lower(), gap) for gap, w in _PLAIN_WORD.findall(text)), _END)
     parts, units = gaps_and_units(text)
     words, gap = list[Word](), ""
@@ -201,14 +201,25 @@ def variant_key(text: str) -> str:
 
 def variant_words(text: str) -> list[str]:
     """The words and the punctuation of `variant_key`."""
+    plain = text.lower().replace("-", " ").replace(",", " , ").split()
+    is_quick = _is_plain(text) and ROMAN.keys().isdisjoint(plain)
+    keys = list(map(word_key, plain)) if is_quick else _keys_of(words_of(text))
+    if keys and keys[-1].endswith("s") and len(keys[-1]) > 3:
+        keys[-1] = _PLURAL.sub("", _PLURAL_OF_Y.sub("y", keys[-1]))
+    return keys
+
+
+def _keys_of(words: Iterable[Word]) -> list[str]:
     keys: list[str] = []
-    for written, lower, gap in words_of(text):
-        if gap and gap != " ":
-            keys += [mark for mark in gap if mark in SEPARATORS and mark not in JOINS]
+    for written, lower, gap in words:
+        keys += [mark for mark in gap if mark in SEPARATORS and mark not in JOINS]
         if written:
             # A name's first word is no numeral, and `X` is more often a letter.
             is_letters = lower in ROMAN and (not keys or lower == "x")
             keys.append(lower if is_letters else word_key(lower))
-    if keys and keys[-1].endswith("s") and len(keys[-1]) > 3:
-        keys[-1] = _PLURAL.sub("", _PLURAL_OF_Y.sub("y", keys[-1]))
     return keys
+
+
+def _is_plain(text: str) -> bool:
+    """Most names have only plain words, spaces, commas and hyphens, and are far quicker to cut."""
+    return bool(_PLAIN_NAME.fullmatch(text)) and not _GLUED_LETTER.search(text.lower())

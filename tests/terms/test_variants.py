@@ -274,7 +274,12 @@ def test_coordinated_and_nested_names(names, text, flat, overlapping):
 
 
 def test_the_key_is_shared_by_spellings_and_not_by_siblings():
-    same = [("Sjögren's tumours", "sjogren-tumor"), ("IL6", "il-6"), ("TGF-β II", "tgf beta 2")]
+    same = [
+        ("Sjögren's tumours", "sjogren-tumor"),
+        ("IL6", "il-6"),
+        ("Fever, Marsh", "fèver, marsh"),
+        ("TGF-β II", "tgf beta 2"),
+    ]
     different = [
         ("type 1", "type 2"),
         ("1,2", "12"),
