@@ -152,6 +152,7 @@ def coordinated():
     doc.spans["overlapping"] = others
     safe, guessed = (entity._ for entity in doc.ents)
     safe.concept_score, safe.concept_ancestors = 0.99, ["D:0", "D:root"]
+    safe.concept_xrefs = ["E:5"]
     guessed.concept_score, guessed.concept_candidates = 0.3, [("D:9", "Chill", 0.8)]
     return doc
 
@@ -178,6 +179,7 @@ def test_no_two_rows_of_the_table_overlap_and_a_guess_is_not_an_id(coordinated, 
         ["or", "D:7", "", "", "", ""],
         ["chills", "", "", "", "D:9", "0.3"],
     ]
+    assert table[0]["xrefs"] == "E:5"
     assert table[0]["overlapping_mentions"] == "marsh and reed fever (D:1) | fever (D:0)"
 
 

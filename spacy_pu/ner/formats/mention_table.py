@@ -16,12 +16,23 @@ from spacy_pu.records.export import TableColumns
 from spacy_pu.scale.shards import spool
 
 COLUMNS = (
-    *("start", "end", "text", "label", "id", "name", "id_score", "similarity", "ancestors"),
+    *(
+        "start",
+        "end",
+        "text",
+        "label",
+        "id",
+        "name",
+        "id_score",
+        "similarity",
+        "ancestors",
+        "xrefs",
+    ),
     *("best_guess", "best_guess_name", "best_guess_score", "other_candidates", "ambiguous"),
     *("overlapping_mentions", "overlapping_ids", "score", "source", "sentence", "sentence_start"),
 )
 MAX_REPEATED_CHARACTERS = 10_000  # a longer field stands in its document's first row only
-_LIST_COLUMNS = {"ancestors", "overlapping_mentions", "overlapping_ids"}
+_LIST_COLUMNS = {"ancestors", "xrefs", "overlapping_mentions", "overlapping_ids"}
 _SEPARATOR = " | "
 
 

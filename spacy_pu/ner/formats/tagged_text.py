@@ -80,6 +80,7 @@ def _as_span(entity: Span, text: str, sentences: Sentences) -> dict[str, Any]:
             "id_score": _rounded(value("concept_score")),
             "similarity": _rounded(value("concept_similarity")),
             "ancestors": value("concept_ancestors") or None,
+            "xrefs": value("concept_xrefs") or None,
         }
     elif candidates:
         linked = {

@@ -146,6 +146,7 @@ def test_a_guess_is_offered_but_never_shown_or_chosen_as_the_id(visit, tab, revi
     person.open("terms")
     expect(tab.locator("#concept option[value=C1]")).to_have_count(1)
     expect(tab.locator("#concept")).to_have_value("")
+    person.press("y", "Accepted")
     person.open("check")
     expect(tab.locator("#concept option[value=C1]")).to_have_count(1)
     expect(tab.locator("#concept option:checked")).to_have_text("Not judged")
