@@ -17,9 +17,10 @@ _SPACED_STOP = re.compile(r" [.,](?: |$)")
 _GLUED_STOP = re.compile(r"[a-z]{4}[.,](?: |$)")
 _LAST_ITEM = re.compile(r", [^\W\d_]{2,}(?:[ -][^\W\d_]{2,})?\Z")
 _HYPHEN = re.compile(r"[-\u2010\u00ad](?<=[^\W\d_].)(?: *\r?\n *)?([^\W\d_]+)")
-_FOOTNOTE = re.compile(
-    r"[0-9¹²³⁰⁴-⁹](?<=[a-zà-ÿ]{4}.)(?:(?<=\d)\d{0,2}(?:[,\u2013-]\d{1,3})*|[¹²³⁰⁴-⁹]*)(?![\w-])"
-)
+_CITATION = re.compile(r"[0-9](?<=[^\W\d_A-Z]{4}.)[0-9]{0,2}((?:[,\u2013-][0-9]{1,3})*)(?![\w-])")
+_RAISED = "[¹²³⁰⁴-⁹ᵃᵇᶜᵈ]"
+# After a symbol of one or two letters it is a power or a charge.
+_SUPERSCRIPT = re.compile(rf"{_RAISED}(?:(?<=[^\W_]{{3}}.)|(?<=[0-9].)){_RAISED}*+(?![⁺⁻])")
 _LAST_WORD = re.compile(r"[^\W\d_]*")
 _LOOK_BEHIND = 40
 
@@ -84,12 +85,21 @@ def repairs(
 ) -> Iterator[tuple[int, int, str]]:
     """The hyphens inside listed words and the footnote marks after them, with what hides each."""
     for match in _HYPHEN.finditer(text):
-        if match[1].islower() and is_listed(folded(_word_before(text, match.start()) + match[1])):
+        before = _word_before(text, match.start())
+        is_one_word = match[1].islower() or (before.isupper() and "\n" in match[0])
+        if is_one_word and is_listed(folded(before + match[1])):
             yield match.start(), match.start(1), "\u00ad"
-    for match in _FOOTNOTE.finditer(text):
+    for match in _CITATION.finditer(text):
         word = folded(_word_before(text, match.start()))
-        if is_listed(word) and (not match[0][0].isdecimal() or lexicon.takes_no_number(word)):
+        # One number after a technical word, like `caspase3`, is part of a name.
+        if (
+            is_listed(word)
+            and (match[1] or lexicon.words.frequency(word))
+            and not lexicon.is_numbered(word)
+        ):
             yield *match.span(), "\u200b"
+    for match in () if text.isascii() else _SUPERSCRIPT.finditer(text):
+        yield *match.span(), "\u200b"
 
 
 def _word_before(text: str, end: int) -> str:

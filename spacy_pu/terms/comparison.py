@@ -74,10 +74,9 @@ class Variants:
         for term in terms:
             if not marks or all(mark in term.text or not term.text.isascii() for mark in marks):
                 for number, form in enumerate(self._lexicon.forms(term.text)):
-                    least = FORM * bool(number)
-                    forms.append(
-                        (least + ORDER * (", " in form and "," not in marks), least, form, term)
-                    )
+                    # A form that is inverted where the text is not matches only in another order.
+                    cost, is_inverted = FORM * bool(number), ", " in form and "," not in marks
+                    forms.append((cost + ORDER * is_inverted, cost, form, term))
         found, best = list[tuple[int, Term]](), OPEN_ENDED * 2
         for least, cost, form, term in sorted(forms):
             if least > best:
@@ -162,9 +161,8 @@ class _Comparison:
             return None
         distance += ORDER + len(order.cuts)
         # An adjective that turns into a noun does gain a function word: `tapering of the toes`.
-        changes_class = (self._word_apart(*pairs[0]) or 0) >= FAMILY or self._listed[
-            0
-        ].lower.endswith("ing")
+        is_gerund = self._listed[0].lower.endswith("ing")
+        changes_class = is_gerund or (self._word_apart(*pairs[0]) or 0) >= FAMILY
         if order.splits_a_compound() and not changes_class:
             return None
         if not order.cuts:

@@ -73,7 +73,7 @@ def _gaps(units: Sequence[str], index: WordIndex) -> Iterator[Gap]:
             yield Gap(at, at + 1, (), shares_ending=True)
             continue
         if units[at] == "(":
-            if units[at + 2 : at + 3] == [")"]:
+            if units[at + 2 : at + 3] == [")"] and not index.lexicon.is_relation(units[at + 1]):
                 yield Gap(at, at + 3, (), shares_ending=True)
             continue
         # Each separator as its start and its end: `, and` and `and / or` are one.

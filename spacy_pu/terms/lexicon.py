@@ -141,9 +141,9 @@ class Lexicon:
         """Whether a name of the list has this word with a Roman numeral that is no letter."""
         return any(len(number) > 1 and number in ROMAN for number in self._numbers.get(word, ()))
 
-    def takes_no_number(self, word: str) -> bool:
-        """Whether digits after this word are a citation, as after `pneumonia` but not `caspase`."""
-        return word not in self._numbers and bool(self.words.frequency(word))
+    def is_numbered(self, word: str) -> bool:
+        """Whether a name of the list is this word with a number."""
+        return word in self._numbers
 
     @cached_property
     def _modifiers(self) -> set[str]:
