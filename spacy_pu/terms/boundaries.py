@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from spacy_pu.terms.languages import PREFIXES
 from spacy_pu.terms.lexicon import Lexicon
 from spacy_pu.terms.variants import Word, is_marker, words_of
 from spacy_pu.text import folded
 
 _LINE_END = r"(?:\r\n?+|[\n\x0b\x85\u2028])"
-_LAYOUT = re.compile(rf"[\t\f\u2029]|{_LINE_END} *(?:{_LINE_END}|[-\u2010-\u2015*•] )")
+_LAYOUT = re.compile(rf"[\t\f\u2029]|\S {{4,}}+\S|{_LINE_END} *(?:{_LINE_END}|[-\u2010-\u2015*•] )")
 _WRAP = re.compile(_LINE_END)
 _PREFIX = re.compile(r"(?<![^\W_])([^\W\d_]+)(?: ?[-\u2010\u2011\u2013]\s{0,2}|( ))\Z")
 _NEXT_WORD = re.compile(r"[ -]([^\W\d_]+)")
@@ -61,7 +62,8 @@ def is_prefixed(text: str, start: int, lexicon: Lexicon) -> bool:
     match = _PREFIX.search(text, max(start - _LOOK_BEHIND, 0), start)
     if match is None or (match[2] and lexicon.lang != "en"):
         return False
-    return match[1].lower() in lexicon.prefixes
+    # `anti-HER2` does mention HER2.
+    return match[1].lower() in (lexicon.prefixes if text[start : start + 1].islower() else PREFIXES)
 
 
 def goes_on(text: str, end: int, lexicon: Lexicon) -> bool:

@@ -41,6 +41,7 @@ _OTHER_MARKS = re.compile(r"[,.;:/()\[\]]")  # a variant has only those that its
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 MAX_REORDERED_WORDS = 12
 MIN_UNMISTAKABLE_LETTERS = 5  # shorter words that differ by an accent are different words
+MIN_COMPOUND_LETTERS = 12  # few proper names are as long
 MAX_FAMILY_RATIO = 10  # how much commoner than a one-word name a word of its family may be
 
 
@@ -92,6 +93,8 @@ class Variants:
         # Where capitals do not mark proper names, synonyms that inflect show common nouns.
         if rules.lang in CAPITALISE_NOUNS or form.lower() == form.upper():
             is_common |= self._lexicon.has_learned_endings
+        if rules.lang in CAPITALISE_NOUNS:
+            is_common |= form[0].islower() or (form.isalpha() and len(form) >= MIN_COMPOUND_LETTERS)
         is_common = is_common and not _UNSPACED.search(form)  # each character is a word there
         inflects = is_common if rules.plurals is None else rules.plurals
         key = form, written, is_common, inflects, rules.case_of(term) == "exact"

@@ -1,7 +1,7 @@
 """Names that other words interrupt: `breast and ovarian cancer`, `absent left thumb`."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress, count
+from itertools import compress, count, takewhile
 from typing import NamedTuple
 
 from spacy_pu.terms.index import WordIndex
@@ -30,7 +30,7 @@ def interrupted_names(units: Sequence[str], index: WordIndex) -> Iterator[tuple[
     for gap in _gaps(units, index):
         if gap.start < 1 or gap.end >= len(units) or units[gap.end] in index.stops:
             continue
-        is_linked = not gap.item and units[gap.start - 1] in index.function_words
+        is_linked = units[gap.start - 1] in index.function_words
         if not (is_linked or index.start[units[gap.start - 1]]) or not index.start[units[gap.end]]:
             continue
         for first in range(gap.start - 1, max(gap.start - MAX_PART_UNITS, 0) - 1, -1):
@@ -84,7 +84,15 @@ def _gaps(units: Sequence[str], index: WordIndex) -> Iterator[Gap]:
             edges = _item_edges(units, start - 1, -1, index)
             for edge in edges:
                 item, first = units[edge:start], edge - (units[edge - 1 : edge] == ["-"])
-                yield from (Gap(first, stop, item, shares_ending=False) for _, stop in separators)
+                for _, stop in separators:
+                    if units[first - 1] in index.function_words:  # `of the lip and of the palate`
+                        stop += sum(
+                            1
+                            for _ in takewhile(
+                                index.function_words.__contains__, units[stop : stop + 2]
+                            )
+                        )
+                    yield Gap(first, stop, item, shares_ending=False)
             if not edges or units[edges[-1] - 1 : edges[-1]] != [","]:
                 break
             separators.append((edges[-1] - 1, edges[-1]))

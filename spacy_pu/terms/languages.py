@@ -28,12 +28,12 @@ GRAMMARS = {
     "en": Grammar(
         "of the in on is are",
         "no not without with except excluding other than versus to from by after before due",
-        "left right upper lower acute chronic early late mild severe male female",
+        "left right upper lower acute chronic early late mild severe male female adult open",
         "us/i um/a a/ae is/es on/a ex/ices ix/ices x/ces x/ges ma/mata en/ina is/ides f/ves "
         "foot/feet tooth/teeth",
         "/al a/al e/al um/al us/al on/al is/al y/ial ex/ical ix/ical x/geal a/ar us/ar um/ar "
         "le/ular /ic e/ic y/ic ia/ic us/ic um/ic ism/ic sis/tic sia/tic sy/tic ion/ive y/ian "
-        "ma/matous o/onic s/tic",
+        "ma/matous o/onic s/tic us/ial us/eal a/ic is/ic",
         "al ic ar ous ive ory",
         "left right bilateral very slightly mildly moderately markedly severely",
     ),

@@ -67,8 +67,8 @@ class Lexicon:
 
     @cached_property
     def prefixes(self) -> frozenset[str]:
-        """What changes the meaning of a name that follows it after a hyphen."""
-        return PREFIXES | synonymy.contrasting_prefixes(self._names)
+        """What changes the meaning of a lowercase name that follows it after a hyphen."""
+        return PREFIXES | {"anti"} | synonymy.contrasting_prefixes(self._names)
 
     def forms(self, name: str) -> list[str]:
         """`name_forms` with this list's tags and modifiers, and the name without its one hyphen."""

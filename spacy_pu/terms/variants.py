@@ -20,11 +20,11 @@ GREEK = {
 _UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 ROMAN = {"x" * (n // 10) + _UNITS[n % 10]: str(n) for n in range(1, 30)}
 _MARKERS = {*GREEK, *GREEK.values(), *ROMAN}
-_GLUED_LETTERS = ("alpha", "beta", "gamma", "delta", "kappa")  # as in `TGFbeta`
+_GLUED_LETTERS = ("alpha", "beta", "gamma", "delta", "kappa")  # as in `TGFbeta` and `kappaB`
 _GREEK_LETTER = "[\u0370-\u03ff\u1f00-\u1fff]"
 _PIECE = re.compile(
     rf"(\d+|(?<!{_GREEK_LETTER}){_GREEK_LETTER}(?!{_GREEK_LETTER})"
-    rf"|(?i:{'|'.join(_GLUED_LETTERS)})(?![^\W\d]))"
+    rf"|(?i:{'|'.join(_GLUED_LETTERS)})(?![^\W\d]{{2}}|s))"
 )
 _PLAIN_NAME = re.compile(r"[A-Za-z ,-]*[A-Za-z]")
 _GLUED_LETTER = re.compile("|".join(_GLUED_LETTERS))
@@ -35,6 +35,7 @@ _QUALIFIER = re.compile(r"(.*\S)\s+(?:\(([^()]+)\)|\[([^\[\]]+)\])\s*")
 _MEANINGFUL = {
     word for one in GRAMMARS.values() for word in f"{one.relations} {one.modifiers} non".split()
 }
+_MODIFIER = re.compile(r"\w{5,}(?:al|ic|ar|ous|ive|ile|ed)|\w{4,}[ao]ry|(?:in|of|on|at|during) .*")
 _BRITISH = re.compile(
     r"[ao]e(?=[^s]|s.)|(?<=..)our|(?<=[iy])s(?=e|ation|ing)|sulph|(?<=[bt])re(?=s?$)"
 )
@@ -91,7 +92,7 @@ def pieces(unit: str) -> list[str]:
 
 def is_plain_word(text: str) -> bool:
     """A quick test that a text is one unit and one word. It does not know every such text."""
-    return text.isascii() and text.isalpha() and not text.lower().endswith(_GLUED_LETTERS)
+    return text.isascii() and text.isalpha() and not _GLUED_LETTER.search(text.lower())
 
 
 def is_marker(word: str) -> bool:
@@ -135,7 +136,8 @@ def split_qualifier(name: str) -> tuple[str, str] | None:
 
 def _carries_meaning(qualifier: str) -> bool:
     words = re.findall(r"\w+|[<>+]", qualifier.lower())
-    return any(is_marker(word) or word in _MEANINGFUL for word in words)
+    is_modifier = _MODIFIER.fullmatch(qualifier.lower()) is not None
+    return is_modifier or any(is_marker(word) or word in _MEANINGFUL for word in words)
 
 
 def unaccented(word: str) -> str:

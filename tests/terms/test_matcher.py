@@ -85,10 +85,10 @@ def brute_force(terms, text):
         return " ".join(part.casefold().replace("-", " - ").replace("🧪", " 🧪 ").split())
 
     def is_whole(start, end):
-        """No blank line or bullet is inside, and a last symbol does not open the next word."""
+        """No blank line, bullet or column is inside, and a last symbol does not open the next word."""
         part = text[start:end]
         opens = re.search(r".\s[-🧪]$", part, re.DOTALL) and text[end : end + 1].isalnum()
-        return not (opens or re.search(r"\n *(\n|- )", part))
+        return not (opens or re.search(r"\n *(\n|- )|\S {4,}\S", part))
 
     wanted, hits, start = {canonical(term) for term in terms}, [], 0
     while start < len(text):
@@ -107,7 +107,7 @@ def test_agrees_with_brute_force():
     chance, alphabet, total = random.Random(0), "aAsßж1-🧪   \n", 0
     for _ in range(1000):
         terms = ["".join(chance.choices(alphabet, k=chance.randint(1, 4))) for _ in range(8)]
-        terms = [term.replace("\n", " ") for term in terms if term.strip()]
+        terms = [" ".join(term.split()) for term in terms if term.strip()]
         text = "".join(chance.choices(alphabet, k=25))
         expected = brute_force(terms, text)
         assert find(terms, text, case="fold") == expected, (terms, text)

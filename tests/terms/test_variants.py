@@ -47,6 +47,7 @@ def found(names, text, **settings):
         ("Graves disease", "Graves' disease"),
         ("interferon gamma", "interferon-\u03b3"),
         ("TGF-β", "TGF-beta"),
+        ("NF-κB", "NF-kappaB"),
         ("TGF-β1", "TGFbeta 1"),
         ("\u00b5-opioid receptor", "\u03bc-opioid receptor"),
         ("IL-6", "IL6"),
@@ -99,6 +100,10 @@ def test_variants(name, written):
         ("polycythemia (excluding polycythemia vera)", "polycythemia vera"),
         ("lipoprotein (a)", "each lipoprotein was"),
         ("diabetes mellitus (type 1)", "diabetes mellitus type 2"),
+        ("arthritis (juvenile)", "arthritis"),
+        ("anemia (in pregnancy)", "anemia"),
+        ("inflammatory", "anti-inflammatory"),
+        ("chest pain", "chest     pain"),
         ("heart failure (left)", "heart failure"),
         ("heart failure", "heart\n\nfailure, heart\r\n \r\nfailure, heart\nFailure to attend"),
         ("chest pain", "chest\tpain; chest - pain; chest\u2014pain; chest, pain; chest. Pain"),
@@ -150,6 +155,7 @@ def test_no_variants(name, text):
         ("C++; C#; .NET; Node.js", "C++/C#, .NET or Node.js.", "C++; C#; .NET; Node.js"),
         ("short stature, severe", "short stature, severe.", "short stature, severe"),
         ("Hodgkin lymphoma; lymphoma", "non-Hodgkin lymphoma", "lymphoma"),
+        ("HER2", "anti-HER2", "HER2"),
         ("cocaine; seizure", "cocaine-induced seizure", "cocaine; seizure"),
         ("factor X; factor IX", "factor 10", "factor 10=factor X"),
         ("pate; pâté", "pâté, pate", "pâté; pate"),
@@ -171,6 +177,13 @@ def test_proper_names_keep_their_endings_and_their_order():
     names = "Bank of China; Italy; São Paulo"
     text = "China Bank, Italian, Italic and Sao Paulo"
     assert found(names, text, common_nouns=())[0] == "Sao Paulo=São Paulo"
+
+
+def test_german_compounds_inflect_although_they_are_capitalised():
+    hits, _ = found(
+        "Nierenerkrankung; Berg", "Nierenerkrankungen in Bergen", lang="de", common_nouns=()
+    )
+    assert hits == "Nierenerkrankungen=Nierenerkrankung"
 
 
 def test_exact_case_keeps_the_letters():
@@ -258,6 +271,12 @@ CANCERS = "breast cancer; ovarian cancer; lung cancer"
         ("calf hypertrophy", "hypertrophy of the right calf", "", ["calf hypertrophy"]),
         ("IL-1; IL-6", "IL-1 and 6", "IL-1", ["IL-6"]),
         ("type 1 gout; type 2 gout", "type 1 and 2 gout", "", ["type 1 gout", "type 2 gout"]),
+        (
+            "cleft of lip; cleft of palate",
+            "cleft of lip and of palate",
+            "cleft of lip",
+            ["cleft of palate"],
+        ),
         ("T cell; B cell", "T- and B-cells", "B-cells=B cell", ["T cell"]),
         ("embryonic stem cell", "embryonic stem (ES) cells", "", ["embryonic stem cell"]),
         (
