@@ -8,7 +8,7 @@ from spacy_pu.terms.term import Term
 
 
 def resolve_overlaps(
-    text: str, candidates: list[Hit], coordinated: Iterable[Hit] = ()
+    candidates: list[Hit], coordinated: Iterable[Hit] = ()
 ) -> tuple[list[Hit], list[Hit]]:
     """The flat hits, and the nested and coordinated ones, each in the order of the text.
 

@@ -29,7 +29,7 @@ def matcher_of(names, **settings):
 def found(names, text, **settings):
     """The flat hits and the overlapping ones, each as `written=id`, or just as the id."""
     matcher = matcher_of(names, **settings)
-    groups = resolve_overlaps(text, matcher.candidates(text), matcher.coordinated(text))
+    groups = resolve_overlaps(matcher.candidates(text), matcher.coordinated(text))
     shown = ([(text[start:end], terms[0].id) for start, end, terms in hits] for hits in groups)
     return ["; ".join("=".join(dict.fromkeys(pair)) for pair in hits) for hits in shown]
 
