@@ -137,16 +137,16 @@ def test_pasted_text_is_tagged_and_every_page_fits_a_tablet(visit, tab):
 def test_a_guess_is_offered_but_never_shown_or_chosen_as_the_id(visit, tab, review):
     linker = review.nlp.get_pipe("term_linker")
     linker.add_patterns([{"label": "CITY", "pattern": f"non-{CITY} 2", "id": "C1"}])
-    person = visit("try")
+    person = visit("terms")
+    expect(tab.locator("#concept option[value=C1]")).to_have_count(1)
+    expect(tab.locator("#concept")).to_have_value("")
+    person.press("y", f"Accepted: {CITY}")
+    person.open("try")
     tab.get_by_label("Any text").fill(f"Doctors in {CITY} gave it to them .")
     person.click("Tag")
     expect(tab.locator("#tried mark").first).to_have_text(CITY)
     _, _, concept, _, _, guess = person.cells("#tried")[0]
     assert concept == "" and "C1" in guess
-    person.open("terms")
-    expect(tab.locator("#concept option[value=C1]")).to_have_count(1)
-    expect(tab.locator("#concept")).to_have_value("")
-    person.press("y", "Accepted")
     person.open("check")
     expect(tab.locator("#concept option[value=C1]")).to_have_count(1)
     expect(tab.locator("#concept option:checked")).to_have_text("Not judged")
