@@ -58,6 +58,8 @@ class HitFinder:
     It remembers what it works out from the list, so make a new one when the list changes.
     """
 
+    _scanned: dict[int, list[Hit]]
+
     def __init__(
         self, store: TermStore, hierarchy: Hierarchy, *, abbreviations: bool, trust_hits: bool
     ) -> None:
@@ -190,7 +192,7 @@ class HitFinder:
         self._verdicts: dict[tuple[str, tuple[Term, ...]], _Verdict] = {}
         self._closest: dict[tuple[TermMatcher, str], list[Term]] = {}
         self._matchers: dict[TermMatcher, TermMatcher] = {}
-        self._scanned: dict[int, list[Hit]] = {}
+        self._scanned = {}
         self._rules = self.store.listed.rules
 
     def _trusting(self, listed: TermMatcher) -> TermMatcher:
