@@ -59,7 +59,7 @@ def revise_entities(
         if flags(doc).get("complete")
         else detect(text.words, probabilities, known, concepts, mentioned)
     )
-    layout = _Layout(doc, text, proposals)
+    layout = _Layout(doc, text, proposals, concepts)
     # A listed name that is no hit was refused by the ruler, and needs the tagger's own word.
     unlisted = [
         one for one in found if not concepts.listed(text.text[one.start : one.end], one.label)
@@ -80,7 +80,8 @@ def place_of(span: Span) -> Place:
 class _Layout:
     """The flat entities, as they are decided: first the hits, then safe mentions, then the rest."""
 
-    def __init__(self, doc: Doc, text: Text, proposals: Proposals) -> None:
+    def __init__(self, doc: Doc, text: Text, proposals: Proposals, concepts: Concepts) -> None:
+        self.concepts = concepts
         self.doc, self.text, self.proposals, self.before = doc, text, proposals, doc.ents
         self.guesses: dict[Place, list[Candidate]] = {}
         self.owners: dict[int, Span] = {}
@@ -134,6 +135,12 @@ class _Layout:
     def _gives_way(self, rival: Span, one: Detected) -> bool:
         words = positions_in(self.text.words, rival.start_char, rival.end_char)
         is_inside = one.start <= rival.start_char and rival.end_char <= one.end
+        if (
+            rival.kb_id
+            and one.head not in words
+            and rival.kb_id_ not in self.concepts.ancestors(one.candidates[0].id)
+        ):
+            return False
         is_ours = rival.start in self.hits or rival._.pu_source == "abbreviation"
         return (
             self.proposals.may_replace and is_ours and is_inside and one.positions.issuperset(words)

@@ -8,10 +8,17 @@ from typing import NamedTuple
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.index import LEFT_OUT
 from spacy_pu.terms.linking.readings import Reader, Reading, zipf
-from spacy_pu.terms.linking.words import Word, is_mark, is_negating_prefix, is_negation
+from spacy_pu.terms.linking.words import (
+    Word,
+    is_conjunction,
+    is_mark,
+    is_negating_prefix,
+    is_negation,
+)
 
 _DISTANCE_DECAY = 0.7  # for each word between a word and the rest of its name
 _TECHNICAL_ZIPF = 3
+_NEGLIGIBLE = 0.02
 _SEARCH_POWER = 0.3  # retrieval is lenient about weak readings
 
 
@@ -41,6 +48,7 @@ class Alignment(NamedTuple):
     is_barred: the text has a contrast with the name, or is broader than it.
     is_left_out: the concept is in a branch that is left out.
     probability: the tagger's mean probability of those words.
+    head: the position of the word that the name is built on, if the text has it.
     """
 
     concept: str
@@ -51,6 +59,7 @@ class Alignment(NamedTuple):
     is_barred: bool
     is_left_out: bool
     uses_heading: bool
+    head: int | None
 
 
 class _Place(NamedTuple):
@@ -90,8 +99,8 @@ class Stretch:
                 self._places[joined].append(_Place(Reading(1.0, "same"), at, at + 1))
         self._heading: dict[str, float] = {}
         for at in words[span.start].heading:
-            for key, (strength, kind) in reader.readings(*words[at][2:4]).items():
-                if kind != "lookalike":
+            for key, (strength, _) in reader.readings(*words[at][2:4]).items():
+                if strength >= CONFIG.min_heading_strength:
                     self._heading[key] = max(self._heading.get(key, 0), strength)
 
     def _joined(self, at: int) -> str:
@@ -103,9 +112,12 @@ class Stretch:
         best = {key: max(places).reading.strength for key, places in self._places.items()}
         strengths = {key: max(s, best.get(key, 0)) for key, s in self._heading.items()}
         strengths = {key: s**_SEARCH_POWER for key, s in (best | strengths).items()}
-        for row in self._index.search(
-            strengths, label, 0 if self.is_whole else CONFIG.min_coverage
-        ):
+        free = {
+            key for key, its in self._places.items() if any(p.first not in self.taken for p in its)
+        }
+        is_likely = max(self.probabilities[at] for at in self.span) >= CONFIG.likely_probability
+        least = CONFIG.min_coverage if is_likely else CONFIG.min_unlikely_coverage
+        for row in self._index.search(strengths, label, 0 if self.is_whole else least, free):
             name = self._index.name(row)
             anchor, *rest = sorted(name, key=lambda w: (-best.get(w, 0), -self._model.weight(w)))
             for place in self._places.get(anchor, ()):
@@ -136,9 +148,7 @@ class Stretch:
         positions = sorted({at for place in aligned.values() for at in place[1:]})
         first, last = positions[0], positions[-1]
         gaps = [at for at in range(first, last) if at not in positions]
-        if not self.is_whole and (
-            len(gaps) > CONFIG.max_gap or any(at in self.taken for at in gaps)
-        ):
+        if not self.is_whole and (len(gaps) > CONFIG.max_gap or any(map(self._interrupts, gaps))):
             return None
         # A short form is read as all of its long form, or not at all.
         edges = ((first, first - 1), (last, last + 1))
@@ -147,6 +157,9 @@ class Stretch:
         headed = [key for key in name if key not in aligned and key in self._heading]
         missing = [key for key in name if key not in aligned and key not in self._heading]
         missing_cost = -sum(math.log(self._omissibility(key)) for key in missing)
+        if missing and missing_cost <= CONFIG.max_missing_cost:
+            # What is left may fit other concepts as well, as `diabetes` does.
+            missing_cost += math.log(max(index.holders([*aligned, *headed]), 1))
         if not self.is_whole and missing_cost > CONFIG.max_missing_cost:
             return None
         outside = self._neighbours(first, -1) + self._neighbours(last, 1)
@@ -180,6 +193,7 @@ class Stretch:
             zipf=min(zipf(words[at].lower, self.reader.lang) for at in positions) - _TECHNICAL_ZIPF,
             is_reordered=order != sorted(order),
         )
+        head = aligned.get(name[0 if index.is_head_first else -1])
         similarity = covered / (total + sum(weight(words[at].key) for at in extra))
         return Alignment(
             index.ids[concept],
@@ -190,13 +204,18 @@ class Stretch:
             is_barred,
             index.labels[row].item() == LEFT_OUT,
             bool(headed),
+            head and head.first,
         )
+
+    def _interrupts(self, at: int) -> bool:
+        """Whether a word shows that those around it belong to different mentions."""
+        return at in self.taken or is_conjunction(self.words[at].lower, self.reader.lang)
 
     def _neighbours(self, at: int, step: int) -> list[tuple[int, float]]:
         """The words on one side, each with the probability that the mention reaches it."""
         found, probability = [], 1.0
         while (at := at + step) in self.span:
-            if (probability := min(probability, self.probabilities[at])) < CONFIG.min_probability:
+            if (probability := min(probability, self.probabilities[at])) < _NEGLIGIBLE:
                 break
             found.append((at, probability))
         return found
@@ -210,9 +229,7 @@ class Stretch:
         before = words[first - 1]
         if first and before.phrase == words[first].phrase and is_negating_prefix(before.key):
             return True
-        # Beside a name, a number may be a count or a dose, unless it is known to belong to it.
-        belonging = [words[at].key for at in extra] if self.is_whole else []
-        if any(map(is_mark, (*missing, *belonging))):
+        if any(map(is_mark, (*missing, *(words[at].key for at in extra)))):
             return True
         inside = (words[at].key for at in extra if first < at < last)
         if any(map(is_negation, (*missing, *inside))):

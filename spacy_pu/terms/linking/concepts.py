@@ -79,6 +79,8 @@ class Concepts:
             ids = [term.id for term in matcher.closest(text) if term.label == label and term.id]
             if concept in ids:
                 return list(dict.fromkeys(ids))
+        if self._ruled.matchers:  # a coordinated hit, or another component's
+            return [concept]
         return listed if concept in (listed := self.listed(text, label)) else [concept]
 
     @cached_property

@@ -17,7 +17,7 @@ class LinkerConfig:
     max_synonyms: int = 24  # of one concept, since all their pairs are compared
     max_replaced_words: int = 2
     max_substitutes: int = 10
-    max_analogies: int = 40  # pairs of words that are looked at to judge two endings
+    max_analogies: int = 24  # pairs of words that are looked at to judge two endings
     # What a word may stand for
     min_strength: float = 0.12
     min_stem: int = 3
@@ -33,9 +33,10 @@ class LinkerConfig:
     kept_weight: float = 0.1  # of a concept that has a word in all its names, against omitting it
     max_missing_cost: float = 1.0  # beyond this, a text is broader than the name
     max_heading_words: int = 4
-    min_probability: float = 0.02  # the tagger's, for a word to be looked at
-    min_new_probability: float = 0.02
-    policy: str = ""
+    min_heading_strength: float = 0.3
+    min_probability: float = 0.005  # the tagger's, for a word to be looked at
+    likely_probability: float = 0.1  # below this, a name must be covered nearly whole
+    min_unlikely_coverage: float = 0.9
     max_stretch: int = 12  # words that are searched at once
     margin: int = 4  # words on each side of those
     # Terms of the score that held-out names cannot teach. All but the first add to its log odds.

@@ -30,6 +30,7 @@ class Detected(NamedTuple):
     candidates: list[Candidate]
     probability: float
     positions: frozenset[int]
+    head: int | None
 
 
 def positions_in(words: Sequence[Word], start: int, end: int) -> range:
@@ -61,7 +62,7 @@ def detect(
             at for at, probability in enumerate(own) if probability >= CONFIG.min_probability
         ]
         for span in stretches(words, plausible):
-            if all(at in taken or own[at] < CONFIG.min_new_probability for at in span):
+            if taken.issuperset(span):
                 continue
             for alignment in Stretch(concepts.reader, words, span, own, taken).alignments(label):
                 if _is_new(alignment, label, around, concepts):
@@ -70,7 +71,10 @@ def detect(
     for (label, positions), its in rivals.items():
         if candidates := concepts.rank(its, mentioned, is_whole=False):
             place = words[positions[0]].start, words[positions[-1]].end, label
-            found.append(Detected(*place, candidates, its[0].probability, frozenset(positions)))
+            best = next(one for one in its if one.concept == candidates[0].id)
+            found.append(
+                Detected(*place, candidates, best.probability, frozenset(positions), best.head)
+            )
     return sorted(found, key=lambda one: (-one.candidates[0].score, one[:3]))
 
 

@@ -1,7 +1,7 @@
 """An inverted index from words to the names that hold them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -90,6 +90,13 @@ class NameIndex:
         """The rows of the concept at this position of `ids`."""
         return range(*self.concepts.searchsorted(numpy.array([concept, concept + 1], "int32")))
 
+    @cached_property
+    def is_head_first(self) -> bool:
+        """Whether names are built on their first word. That end has fewer different words."""
+        rows = self.rows[(lengths := numpy.count_nonzero(self.rows, axis=1)) > 1]
+        lasts = rows[numpy.arange(len(rows)), lengths[lengths > 1] - 1]
+        return len(numpy.unique(rows[:, 0])) < len(numpy.unique(lasts))
+
     def words_of_concept(self, concept: int) -> set[str]:
         """The words of the first names of the concept at this position of `ids`."""
         return {word for row in self.rows_of(concept)[:_MAX_NAMES] for word in self.name(row)}
@@ -108,26 +115,36 @@ class NameIndex:
     def _by_word(self) -> "_Postings":
         return _Postings(self.rows, len(self.vocabulary))
 
-    def search(self, strengths: Mapping[str, float], label: str, least: float) -> list[int]:
+    def search(
+        self, strengths: Mapping[str, float], label: str, least: float, needed: Container[str]
+    ) -> list[int]:
         """The rows that these weighted words cover best, and by a share of at least `least`.
 
+        Each holds one of the `needed` words.
         A label narrows the search to its own names and the left-out ones, unless no name has it.
         """
         if not strengths:
             return []
-        pairs = sorted((self._numbers[word], strength) for word, strength in strengths.items())
-        numbers, values = (numpy.array([0, *column]) for column in zip(*pairs, strict=True))
-        found = numpy.unique(numpy.concatenate([self._by_rare_word[n] for n, _ in pairs]))
+        items = sorted(
+            (self._numbers[w], strength, w in needed) for w, strength in strengths.items()
+        )
+        numbers, values, is_needed = (
+            numpy.array([0, *column]) for column in zip(*items, strict=True)
+        )
+        found = numpy.concatenate([self._by_rare_word[item[0]] for item in items])
         if label in self.label_names:
             labels = self.labels[found]
             found = found[(labels == self.label_names.index(label)) | (labels == LEFT_OUT)]
         rows = self.rows[found]
         places = numbers.searchsorted(rows, "right") - 1
+        places *= numbers[places] == rows
         weights = self._weights[rows]
-        covered = (weights * values[places] * (numbers[places] == rows)).sum(axis=1)
+        covered = (weights * values[places]).sum(axis=1)
         shares = covered / weights.sum(axis=1)
-        best = numpy.argsort(-shares * covered**0.1, kind="stable")  # longer names win a tie
-        return found[best[shares[best] >= least][: CONFIG.max_retrieved]].tolist()
+        kept = numpy.flatnonzero((shares >= least) & is_needed[places].any(axis=1))
+        ranks = -shares[kept] * covered[kept] ** 0.1  # longer names win a tie
+        best = found[kept[numpy.argsort(ranks, kind="stable")[: 2 * CONFIG.max_retrieved]]]
+        return list(dict.fromkeys(best.tolist()))[: CONFIG.max_retrieved]
 
     @cached_property
     def _hashes(self) -> numpy.ndarray:
@@ -148,6 +165,13 @@ class NameIndex:
         found = self._by_word[number][:_MAX_FRAMES]
         others = self._hashes[self.rows[found]].sum(axis=1) - self._hashes[number]
         return dict(zip(others.tolist(), self.concepts[found].tolist(), strict=True))
+
+    def holders(self, words: Iterable[str]) -> int:
+        """Count the concepts that have a name with all of these words."""
+        numbers = [self._numbers[word] for word in words]
+        found = min((self._by_word[number] for number in numbers), key=len)[:_MAX_FRAMES]
+        has_all = numpy.isin(self.rows[found], numbers).sum(axis=1) == len(numbers)
+        return len(set(self.concepts[found[has_all]].tolist()))
 
     def narrowed(self, word: str) -> int:
         """Count the concepts that have another's name with this word added."""

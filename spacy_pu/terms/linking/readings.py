@@ -94,7 +94,12 @@ class Reader:
         if not is_negation(word):
             for other, reading in (*self._substitutes(word), *self._by_spelling(word, written)):
                 is_new = other not in found or reading > found[other]
-                if is_new and other in self.index and not _are_opposites(word, other):
+                # A lookalike is only shown, and `contrast` judges it if it is ever aligned.
+                if (
+                    is_new
+                    and other in self.index
+                    and (reading.kind == "lookalike" or not _are_opposites(word, other))
+                ):
                     found[other] = reading
         return found | ({word: Reading(1.0, "same")} if word in self.index else {})
 
@@ -153,14 +158,13 @@ class Reader:
         """The share of the words with both endings that mean the same, smoothed."""
         shorter, longer = sorted((one, other), key=len)
         first = bisect_left(self._backwards, longer[::-1])
-        same = different = seen = 0
-        for backwards in self._backwards[first : first + _MAX_SCANNED]:
-            if not (word := backwards[::-1]).endswith(longer) or seen > CONFIG.max_analogies:
-                break
-            stem = word.removesuffix(longer)
-            if len(stem) >= CONFIG.min_stem and (twin := stem + shorter) in self.index:
-                lead = self._swapped(word, twin) - self._separated(word, twin)
-                same, different, seen = same + (lead > 0), different + (lead < 0), seen + 1
+        last = min(bisect_left(self._backwards, longer[::-1] + "\uffff"), first + _MAX_SCANNED)
+        stems = [word[: len(longer) - 1 : -1] for word in self._backwards[first:last]]
+        counts = self._words.concept_counts
+        stems = [stem for stem in stems if stem + shorter in counts and stem[CONFIG.min_stem - 1 :]]
+        pairs = [(stem + longer, stem + shorter) for stem in stems[: CONFIG.max_analogies]]
+        leads = [self._swapped(*pair) - self._separated(*pair) for pair in pairs]
+        same, different = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
         prior = 0.8 if frozenset((one, other)) in self._known_endings else 0.3
         return (same + 2 * prior * (1 if has_long_stem else 0.4)) / (same + different + 2)
 

@@ -9,7 +9,7 @@ from itertools import accumulate, combinations, product
 from typing import Any, NamedTuple, Self
 
 from spacy_pu.terms.abbreviations import Definition
-from spacy_pu.terms.languages import GRAMMARS, PREFIXES, Grammar
+from spacy_pu.terms.languages import CONJUNCTIONS, GRAMMARS, PREFIXES, Grammar
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.variants import is_marker, variant_key, word_key
 from spacy_pu.text import gaps_and_folded_units
@@ -55,6 +55,11 @@ def is_negation(key: str) -> bool:
 def is_negating_prefix(key: str) -> bool:
     """Whether a word does so from outside the name. A `no` before a name only denies it."""
     return key in _NEGATING_PREFIXES
+
+
+def is_conjunction(lower: str, lang: str) -> bool:
+    """Whether a lowercase word joins two names, as `and` does."""
+    return lower in CONJUNCTIONS.get(lang, "").split()
 
 
 @cache
@@ -167,7 +172,12 @@ def _differences(bags: list[frozenset[str]]) -> tuple[set[str], dict[tuple[str, 
             divisor = len(left) * len(right) * (2 if len(left) == len(one) > 1 else 1)
             for old, new in product(left, right):
                 weight = 1 if old[:4] == new[:4] else 1 / divisor
-                swapped[old, new] = swapped[new, old] = max(swapped.get((old, new), 0), weight)
+                # One of two words says less than the single word that stands for both.
+                pairs = [(old, new)] * (len(left) <= len(right)) + [(new, old)] * (
+                    len(right) <= len(left)
+                )
+                for pair in pairs:
+                    swapped[pair] = max(swapped.get(pair, 0), weight)
     return omitted, swapped
 
 
