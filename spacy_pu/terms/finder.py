@@ -157,7 +157,7 @@ class HitFinder:
         if is_possible:
             candidates = [hit for hit in candidates if is_possible(*hit[:2])]
             coordinated = [hit for hit in coordinated if is_possible(*hit[:2])]
-        hits, overlapping = resolve_overlaps(candidates, coordinated)
+        hits, overlapping = resolve_overlaps(candidates, coordinated, self.hierarchy)
         # spaCy keeps a span's extensions by its ends, so each place has room for one concept.
         unique = {hit[:2]: hit for hit in reversed([*hits, *overlapping])} if overlapping else {}
         overlapping = [hit for hit in overlapping if unique[hit[:2]] is hit]

@@ -7,6 +7,7 @@ from itertools import product
 import pytest
 import spacy
 
+from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.matcher import TermMatcher
 from spacy_pu.terms.overlaps import resolve_overlaps
 from spacy_pu.terms.term import Term
@@ -292,6 +293,16 @@ def test_coordinated_and_nested_names(names, text, flat, overlapping):
     hits, others = found(names, text)
     assert hits == flat
     assert [one.split("=")[-1] for one in others.split("; ") if one] == overlapping
+
+
+def test_a_nested_word_is_left_out_if_it_names_an_ancestor():
+    hits = matcher_of("hernia; umbilical hernia; small umbilical hernia").candidates(
+        "small umbilical hernia"
+    )
+    graph = Hierarchy(
+        parents={"small umbilical hernia": ["umbilical hernia"], "umbilical hernia": ["hernia"]}
+    )
+    assert [hit.terms[0].id for hit in resolve_overlaps(hits, (), graph)[1]] == ["umbilical hernia"]
 
 
 def test_the_key_is_shared_by_spellings_and_not_by_siblings():
