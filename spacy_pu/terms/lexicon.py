@@ -29,7 +29,8 @@ NUMBER, SPELLING, FORM, INFLECTION, ORDER, FAMILY, SUBSTITUTE = (2**n for n in r
 GERUND = FAMILY + FORM
 MAX_REMEMBERED = 50_000
 MODIFIER_RATIO = 10  # a modifier opens this many names for each one that it ends
-_INNER_HYPHEN = re.compile(r"-(?<=[^\W\d_]{2}-)(?=[^\W\d_]{3})")
+# After a short word or a combining form, as in `down-slanting` and `cardio-vascular`.
+_INNER_HYPHEN = re.compile(r"-(?<=[^\W\d_]{2}-)(?:(?<![^\W\d_]{6}-)|(?<=o-))(?=[^\W\d_]{3})")
 
 
 class Lexicon:
