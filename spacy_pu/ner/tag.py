@@ -34,6 +34,8 @@ def label(corpus: Paths, terms: Paths, output: PathLike, *, options: Options) ->
     with reserved(output, TAGGED_SUFFIXES, options.overwrite, inputs):
         nlp = blank_pipeline(options.lang)
         ruler = add_ruler(nlp, terms, options)
+        if output.suffix.lower() != ".spacy":
+            ruler.store.excluded = []  # no other format holds known negatives
         shards = ShardedCorpus(paths, output, inputs, options)
         if not shards.has_text:
             raise empty_corpus(paths)
@@ -41,7 +43,7 @@ def label(corpus: Paths, terms: Paths, output: PathLike, *, options: Options) ->
         warn_of_distrusted(ruler.distrusted)
         add_linker(nlp, ruler)
         with open_workers(options.n_process, options.ray_address) as workers:
-            counts = shards.run(nlp, pipeline_digest(nlp), workers, "Labelling")
+            counts = shards.run(nlp, ruler.state().digest(), workers, "Labelling")
     if missing := [name for name in ruler.labels if not counts.entities[name]]:
         counts.entities.update(dict.fromkeys(missing, 0))
         warn(

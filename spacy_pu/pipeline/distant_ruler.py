@@ -261,7 +261,7 @@ class DistantRuler(Pipe):
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         """Serialise the settings, the terms, their hierarchy and the decisions as JSON."""
-        return self._state().to_bytes()
+        return self.state().to_bytes()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         """Load what `to_bytes` gave."""
@@ -272,7 +272,7 @@ class DistantRuler(Pipe):
         if (path := Path(path)).suffix == ".jsonl":
             write_patterns(path, [*self.store.terms, *self.store.rejected])
         else:
-            self._state().to_disk(path)
+            self.state().to_disk(path)
 
     def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> Self:
         """Load a folder or a .jsonl file, in place of the present terms and decisions."""
@@ -283,7 +283,8 @@ class DistantRuler(Pipe):
         state.cfg.update(overridden_settings(path, self.cfg, exclude))
         return self._restore(state)
 
-    def _state(self) -> RulerState:
+    def state(self) -> RulerState:
+        """Everything that is saved."""
         return RulerState(self.cfg, self.matcher.terms, self.store.excluded, self.hierarchy)
 
     def _restore(self, state: RulerState) -> Self:

@@ -1,5 +1,7 @@
 """What distant_ruler saves, as bytes or as a folder."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -22,6 +24,11 @@ class RulerState(NamedTuple):
     terms: list[Term]
     excluded: list[Term]
     hierarchy: Hierarchy
+
+    def digest(self) -> str:
+        """A hash that differs wherever the state does. It is quicker than hashing `to_bytes`."""
+        state = [self.cfg, self.terms, self.excluded, self.hierarchy.to_json()]
+        return hashlib.sha256(json.dumps(state).encode()).hexdigest()
 
     def to_bytes(self) -> bytes:
         """Serialise the state as JSON."""

@@ -217,6 +217,13 @@ def test_left_out_names_are_negatives_that_are_saved_and_no_gold(make, blank, on
     assert not ruler.hierarchy and not negatives(ruler(blank.make_doc("Blood pressure")))
 
 
+def test_label_keeps_left_out_names_where_training_reads_them(blank, ontology, write, tmp_path):
+    corpus = write("c.txt", "Blood pressure in cancer")
+    spacy_pu.label(corpus, ontology, tmp_path / "out.spacy", branches=["C=X:neo"])
+    [doc] = DocBin().from_disk(tmp_path / "out.spacy").get_docs(blank.vocab)
+    assert negatives(doc) == [("Blood pressure", "C", "in a branch that is left out")]
+
+
 def test_everyday_verbs_and_adjectives_are_distrusted_only_in_a_technical_list(make, tag):
     words = {word: word for word in ("read", "single", "blood", "oxygen")}
     filler = "The rest of this text is here to make these words no commoner than elsewhere. "
