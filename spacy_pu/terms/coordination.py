@@ -30,8 +30,10 @@ def interrupted_names(units: Sequence[str], index: WordIndex) -> Iterator[tuple[
     for gap in _gaps(units, index):
         if gap.start < 1 or gap.end >= len(units) or units[gap.end] in index.stops:
             continue
-        is_linked = units[gap.start - 1] in index.function_words
-        if not (is_linked or index.start[units[gap.start - 1]]) or not index.start[units[gap.end]]:
+        before, after = units[gap.start - 1], units[gap.end]
+        if index.start[after] is None:
+            continue
+        if before not in index.function_words and index.start[before] is None:
             continue
         for first in range(gap.start - 1, max(gap.start - MAX_PART_UNITS, 0) - 1, -1):
             if units[first] in index.stops:

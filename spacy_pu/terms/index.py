@@ -12,12 +12,13 @@ from itertools import chain, compress, count, repeat
 from operator import is_not
 
 from spacy_pu.terms.comparison import Variants
-from spacy_pu.terms.lexicon import Lexicon
+from spacy_pu.terms.lexicon import MAX_REMEMBERED, Lexicon
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.variants import SEPARATORS, is_plain_word, pieces, singulars, word_keys
 from spacy_pu.text import folded_units
 
 MAX_STATES = 300_000
+_NO_NAMES: set[str] = set()  # shared, as most words of a text have none
 _PASSED_OVER = SEPARATORS | {"s", "tm"}  # a possessive, and what ™ folds to
 
 
@@ -101,6 +102,7 @@ class WordIndex:
         for term in self._terms(by_size[0]):
             for first in {u for form in lexicon.forms(term.text) for u in folded_units(form)[:1]}:
                 self._wordless[first].append(term)
+        self._by_word: dict[str, set[str]] = {}
         self._forget()
 
     def has_word(self, word: str) -> bool:
@@ -109,7 +111,8 @@ class WordIndex:
 
     def _forget(self) -> None:
         self.start, self._states = State(self, [], set(), []), 0
-        self._by_word: dict[str, set[str]] = {}
+        if len(self._by_word) > MAX_REMEMBERED:
+            self._by_word.clear()
 
     def _terms(self, names: Iterable[str]) -> list[Term]:
         found = (its.get(name, ()) for name in names for its in (self._names, self._forms))
@@ -119,7 +122,7 @@ class WordIndex:
         """The names with a word that this one may stand for."""
         if (names := self._by_word.get(word)) is None:
             postings = filter(None, map(self._postings.get, self._listed_words(word)))
-            names = self._by_word[word] = set().union(*postings)
+            names = self._by_word[word] = set().union(*postings) or _NO_NAMES
         return names
 
     def _listed_words(self, word: str) -> Iterable[str]:
@@ -168,21 +171,21 @@ class WordIndex:
         """The first and the last unit of each place."""
         if self._states > MAX_STATES:
             self._forget()
-        states, passed_over, length = (
-            list(map(self.start.__getitem__, units)),
-            self.passed_over,
-            len(units),
-        )
+        states: list[State | None] = [*map(self.start.__getitem__, units), None]
+        passed_over, length = self.passed_over, len(units)
         for first in compress(count(), map(is_not, states, repeat(None))):
             state, last = states[first], first
             while state is not None:
                 for before, after in state.margins:
                     if before <= first and last + after < length:
                         yield first - before, last + after
+                if not state.names:
+                    break
                 last += 1
-                while last < length and state.names and units[last] in passed_over:
+                while last < length and units[last] in passed_over:
                     last += 1
-                state = state[units[last]] if last < length and state.names else None
+                # A unit that can start no name continues none either.
+                state = None if states[last] is None else state[units[last]]
 
     def walk(self, units: Iterable[str], state: State | None = None) -> State | None:
         """The state after some units, from the start or from another state."""

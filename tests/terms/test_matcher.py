@@ -85,7 +85,7 @@ def brute_force(terms, text):
         return " ".join(part.casefold().replace("-", " - ").replace("🧪", " 🧪 ").split())
 
     def is_whole(start, end):
-        """No blank line, bullet or column is inside, and a last symbol does not open the next word."""
+        """No layout is inside, and a last symbol does not open the next word."""
         part = text[start:end]
         opens = re.search(r".\s[-🧪]$", part, re.DOTALL) and text[end : end + 1].isalnum()
         return not (opens or re.search(r"\n *(\n|- )|\S {4,}\S", part))
