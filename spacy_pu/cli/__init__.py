@@ -3,6 +3,7 @@
 A command's parameters are named like those of its function in `spacy_pu`.
 """
 
+import atexit
 import gc
 import io
 import os
@@ -74,4 +75,5 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the spacy-pu command."""
     # By default, collections that find nothing take a fifth of the time to load a large list.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # collecting at exit only takes time
     run(app, arguments)
