@@ -15,8 +15,8 @@ from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.variants import plural, variant_key
 
-EVERYDAY = "an everyday verb or adjective"
-AMONG_EVERYDAY = "in a branch of everyday verbs and adjectives"
+EVERYDAY = "an everyday verb or modifier"
+AMONG_EVERYDAY = "in a branch of everyday verbs and modifiers"
 MIN_NAMES_TO_VOUCH = 20  # a word on which this many names are built is the terminology's own
 TOPIC_RATIO = 100  # a word that the corpus has this much oftener than general text is its topic
 MIN_TO_JUDGE = 8  # hits of a word, or everyday words of a branch

@@ -232,7 +232,7 @@ def test_everyday_verbs_and_adjectives_are_distrusted_only_in_a_technical_list(m
     for ruler in (technical, short):
         ruler.adapt(corpus)
     assert tag(technical, corpus[0]) == ["blood=blood", "oxygen=oxygen"]
-    assert technical.distrusted["D"]["read"] == "an everyday verb or adjective"
+    assert technical.distrusted["D"]["read"] == "an everyday verb or modifier"
     assert len(tag(short, corpus[0])) == 4
 
 
@@ -255,7 +255,7 @@ def test_a_branch_of_qualities_loses_its_rarer_words_too(make, tag, write):
     text = f"It is {' or '.join(qualities)} in the genome. {'So it goes on. ' * 500}"
     ruler.adapt([text])
     assert tag(ruler, text) == ["genome=genome"]
-    assert ruler.distrusted["D"]["inverted"] == "in a branch of everyday verbs and adjectives"
+    assert ruler.distrusted["D"]["inverted"] == "in a branch of everyday verbs and modifiers"
 
 
 def test_nested_hits_obey_the_same_rules(make, blank):
