@@ -1,12 +1,14 @@
 """term_linker's accuracy, speed and size: python -m benchmarks.linking [PART]...
 
-The parts are the BC5CDR splits `train`, `valid` and `test`, and `size`.
+The parts are the BC5CDR splits `train`, `valid` and `test`, `size`, and `weights`, which fits
+the score's prior weights on the raw text of the concept settings.
 """
 
 import random
 import resource
 import string
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, islice
 from pathlib import Path
@@ -17,12 +19,17 @@ import spacy
 import typer
 from spacy.tokens import Doc
 
-from benchmarks.ner_settings import mesh
+from benchmarks import concept_settings
+from benchmarks.concepts import rebuilt
 from benchmarks.processes import in_new_process
 from benchmarks.tables import print_markdown
 from spacy_pu.ner.document import Document, make_labelled_doc
-from spacy_pu.ner.formats.annotations import read_labelled
-from spacy_pu.pipeline.term_linker import TermLinker
+from spacy_pu.ner.formats.corpus import read_corpus
+from spacy_pu.pipeline.distant_ruler import DistantRuler
+from spacy_pu.pipeline.term_linker import TermLinker, listed_hits
+from spacy_pu.terms.linking import fitting
+from spacy_pu.terms.linking.index import NameIndex
+from spacy_pu.terms.linking.scoring import PRIOR_WEIGHTS, Scorer
 from spacy_pu.terms.read import read_terms
 from spacy_pu.terms.term import Term
 
@@ -32,14 +39,14 @@ QUERIES = 200
 
 def accuracy(split: str) -> None:
     """Link gold mentions to MeSH. In `Right`, one whose concept the table lacks is wrong."""
-    files, linker = mesh(), _linker()
-    terms = read_terms(files.terms or ())
+    setting, linker = concept_settings.mesh(), _linker()
+    terms = read_terms(setting.terms, branches=setting.branches)
     linker.add(terms)
-    known, documents = {term.id for term in terms}, read_labelled(getattr(files, split))
+    known, documents = {term.id for term in terms}, setting.gold(split)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         linker.to_disk(folder)
-        for threshold in (None, 0.0, 0.6, 0.7, 1.0):
+        for threshold in (None, 0.0, 0.2, 0.8, 1.0):
             linker.from_disk(folder).threshold = threshold
             docs, started = _without_ids(documents), process_time()
             docs = list(linker.pipe(docs))
@@ -70,6 +77,25 @@ def _linker() -> TermLinker:
 def _without_ids(documents: list[Document]) -> list[Doc]:
     nlp = spacy.blank("en")
     return [make_labelled_doc(nlp, Document(d.text, mentions=d.mentions)) for d in documents]
+
+
+def weights() -> None:
+    """Fit the weights on each setting's held-out hits, and on all together. No gold is read."""
+    trials = {}
+    for name, make in concept_settings.SETTINGS.items():
+        ruler = rebuilt(setting := make(), None).get_pipe("distant_ruler")
+        assert isinstance(ruler, DistantRuler)
+        hits = listed_hits([ruler], [document.text for document in read_corpus(setting.corpus)])
+        terms = [*ruler.matcher.terms, *ruler.store.excluded]
+        index = NameIndex.fit((term[:3] for term in terms if term.id), "en")
+        assert index is not None
+        scorer = Scorer(hit_counts=Counter(hit.id for hit in hits))
+        trials[name] = fitting.make_trials(index, "en", ruler.hierarchy, scorer, hits)
+    trials["all"] = [trial for own in trials.values() for trial in own]
+    zeros = dict.fromkeys(PRIOR_WEIGHTS, 0.0)
+    fitted = [fitting.fit_weights(own, zeros, strength=1) for own in trials.values()]
+    rows = [[name, *(f"{one[name]:.2f}" for one in fitted)] for name in zeros]
+    print_markdown("Weights", ["", *trials], rows)
 
 
 def size() -> None:
@@ -130,10 +156,12 @@ def main(parts: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     for part in parts or ["test", "size"]:
         if part == "size":
             size()
+        elif part == "weights":
+            weights()
         elif part in ("train", "valid", "test"):
             accuracy(part)
         else:
-            raise typer.BadParameter("Give train, valid, test or size.")
+            raise typer.BadParameter("Give train, valid, test, size or weights.")
 
 
 if __name__ == "__main__":

@@ -46,30 +46,30 @@ def revise_entities(
     proposals = PROPOSALS.pop(doc, None)
     if not (proposals and concepts.scorer.hit_counts and len(proposals.probabilities) == len(doc)):
         return None
+    layout = _Layout(doc, text, concepts, may_replace=proposals.may_replace)
+    found = [] if flags(doc).get("complete") else _detect(doc, text, proposals, concepts, mentioned)
+    for one in safe_mentions(found, bar):
+        if one.probability >= proposals.least:
+            layout.add(one)
+    layout.keep_predictions(found)
+    layout.write()
+    return layout.guesses
+
+
+def _detect(
+    doc: Doc, text: Text, proposals: Proposals, concepts: Concepts, mentioned: Collection[str]
+) -> list[Detected]:
     starts = [word.start for word in text.words]
-    rows = proposals.probabilities[
-        doc.to_array("IDX").astype(int).searchsorted(starts, "right") - 1
-    ]  # type: ignore[attr-defined]
-    probabilities = dict(zip(proposals.labels, rows.T.tolist(), strict=True))
+    tokens = numpy.searchsorted([token.idx for token in doc], starts, "right") - 1
+    probabilities = dict(
+        zip(proposals.labels, proposals.probabilities[tokens].T.tolist(), strict=True)
+    )
     hits = [*ruler_hits(doc), *doc.spans.get(OVERLAPPING_KEY, ())]
     known = [Known(*place_of(hit), hit.id_) for hit in hits if hit.id]
     known += [Known(*place_of(span)) for span in rejected_spans(doc)]
-    found = (
-        []
-        if flags(doc).get("complete")
-        else detect(text.words, probabilities, known, concepts, mentioned)
-    )
-    layout = _Layout(doc, text, proposals, concepts)
-    # A listed name that is no hit was refused by the ruler, and needs the tagger's own word.
-    unlisted = [
-        one for one in found if not concepts.listed(text.text[one.start : one.end], one.label)
-    ]
-    for one in safe_mentions(unlisted, bar):
-        if one.probability >= proposals.least:
-            layout.add(one)
-    layout.keep_predictions(unlisted)
-    layout.write()
-    return layout.guesses
+    found = detect(text.words, probabilities, known, concepts, mentioned)
+    # A listed name that is no hit was refused by the ruler, so only the tagger itself may tag it.
+    return [one for one in found if not concepts.listed(text.text[one.start : one.end], one.label)]
 
 
 def place_of(span: Span) -> Place:
@@ -80,29 +80,21 @@ def place_of(span: Span) -> Place:
 class _Layout:
     """The flat entities, as they are decided: first the hits, then safe mentions, then the rest."""
 
-    def __init__(self, doc: Doc, text: Text, proposals: Proposals, concepts: Concepts) -> None:
-        self.concepts = concepts
-        self.doc, self.text, self.proposals, self.before = doc, text, proposals, doc.ents
+    def __init__(self, doc: Doc, text: Text, concepts: Concepts, *, may_replace: bool) -> None:
+        self.doc, self.text, self.concepts, self.before = doc, text, concepts, doc.ents
+        self.may_replace, self.hit_starts = may_replace, {hit.start for hit in ruler_hits(doc)}
         self.guesses: dict[Place, list[Candidate]] = {}
-        self.owners: dict[int, Span] = {}
+        self.owners: dict[int, Span] = {}  # by token
         self.overlapping: list[Span] = []
         self.predicted = [e for e in self.before if e._.pu_source in ("model", "extension")]
-        predicted = {
-            at: entity for entity in self.predicted for at in range(entity.start, entity.end)
-        }
-        self._predicted_at = predicted
+        predicted = {at: one for one in self.predicted for at in range(one.start, one.end)}
         for entity in self.before:
             if entity.start not in predicted:
                 self._own(entity)
-        self.hits = {hit.start for hit in ruler_hits(doc)}
+        # A hit that the tagger extended gets its place back.
         for hit in ruler_hits(doc):
-            entity = predicted.get(hit.start)
-            if (
-                hit.id
-                and entity is not None
-                and entity.label == hit.label
-                and hit.end <= entity.end
-            ):
+            around = predicted.get(hit.start)
+            if hit.id and around and around.label == hit.label and hit.end <= around.end:
                 if hit._.pu_source is None:
                     set_attributes(hit, 1.0, "list")
                 self._own(hit)
@@ -133,18 +125,14 @@ class _Layout:
         self.guesses[place_of(span)] = one.candidates
 
     def _gives_way(self, rival: Span, one: Detected) -> bool:
+        """Whether a mention has all of a hit's words, and is a kind of it or is built on it."""
+        is_ours = rival.start in self.hit_starts or rival._.pu_source == "abbreviation"
         words = positions_in(self.text.words, rival.start_char, rival.end_char)
         is_inside = one.start <= rival.start_char and rival.end_char <= one.end
-        if (
-            rival.kb_id
-            and one.head not in words
-            and rival.kb_id_ not in self.concepts.ancestors(one.candidates[0].id)
-        ):
+        if not (self.may_replace and is_ours and is_inside and one.positions.issuperset(words)):
             return False
-        is_ours = rival.start in self.hits or rival._.pu_source == "abbreviation"
-        return (
-            self.proposals.may_replace and is_ours and is_inside and one.positions.issuperset(words)
-        )
+        above = self.concepts.ancestors(one.candidates[0].id)
+        return not rival.kb_id or one.head in words or rival.kb_id_ in above
 
     def keep_predictions(self, found: Sequence[Detected]) -> None:
         """Keep the tagger's entities that nothing surer overlaps, each with its best guesses."""
@@ -153,13 +141,8 @@ class _Layout:
                 self._own(entity)
         for one in found:
             span = self.doc.char_span(one.start, one.end, alignment_mode="expand")
-            entity = None if span is None else self.owners.get(span.start)
-            if (
-                entity is not None
-                and span is not None
-                and span.end <= entity.end
-                and entity.label_ == one.label
-            ):
+            entity = self.owners.get(span.start) if span else None
+            if span and entity and span.end <= entity.end and entity.label_ == one.label:
                 self.guesses.setdefault(place_of(entity), one.candidates)
 
     def write(self) -> None:

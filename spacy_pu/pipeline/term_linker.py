@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,7 +19,7 @@ from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.docs import text_of
 from spacy_pu.pipeline.entities import CONFIRMED_KEY, OVERLAPPING_KEY, ruler_group, ruler_hits
 from spacy_pu.pipeline.negatives import rejected_places
-from spacy_pu.pipeline.proposals import place_of, revise_entities
+from spacy_pu.pipeline.proposals import Place, place_of, revise_entities
 from spacy_pu.pipeline.saved import FORMAT_VERSION, overridden_settings
 from spacy_pu.terms.formats.concepts import Selection
 from spacy_pu.terms.formats.patterns import term_from_pattern
@@ -108,20 +108,12 @@ class TermLinker(Pipe):
 
     def fit(self, texts: Iterable[str]) -> None:
         """Fit the score on the hits of the pipeline's rulers in raw texts, with no gold labels."""
-        concepts, rulers = self._concepts, self._rulers
-        sample = fitting.sample_texts(texts)
-        hits = [
-            fitting.Example(text[start:end], terms[0].label, terms[0].id)
-            for text in (sample if len(self) else ())
-            for ruler in rulers
-            for start, end, terms in ruler.find(text).hits
-            if len(terms) == 1 and terms[0].id
-        ]
+        concepts, sample = self._concepts, fitting.sample_texts(texts)
+        hits = listed_hits(self._rulers, sample) if len(self) else []
         hits = [hit for hit in hits if len(concepts.sharing(*hit)) == 1]
         if hits and (index := concepts.index):
-            concepts.set_scorer(
-                fitting.fit_scorer(index, concepts.lang, self.hierarchy, sample, hits)
-            )
+            scorer = fitting.fit_scorer(index, concepts.lang, concepts.hierarchy, sample, hits)
+            concepts.set_scorer(scorer)
 
     def initialize(
         self,
@@ -158,30 +150,18 @@ class TermLinker(Pipe):
         spans = [*entities, *group]
         if not spans:
             return doc
-        queries = [_with_hit(entity, hits) for entity in entities] + list(map(_given, group))
-        for at, (span, query) in enumerate(zip(spans, queries, strict=True)):
-            # The list alone makes no guesses, and so needs no index.
-            if (
-                not query.id
-                and guesses is None
-                and span._.pu_source == "abbreviation"
-                and span._.pu_score == 1
-            ):
-                queries[at] = query._replace(guesses=[])
-            elif guesses and query[:3] in guesses:
-                queries[at] = query._replace(guesses=guesses[query[:3]])
-        flat, others = queries[: len(entities)], queries[len(entities) :]
+        flat = [_with_guesses(_with_hit(span, hits), span, guesses) for span in entities]
+        others = [_with_guesses(_given(span), span, guesses) for span in group]
         is_ruled = ruler_group(doc) is not None
-        links = DocumentLinker(text, flat, concepts, bar, mentioned, is_ruled=is_ruled).links(
-            others
-        )
+        linker = DocumentLinker(text, flat, concepts, bar, mentioned, is_ruled=is_ruled)
+        links = linker.links(others)
         stores = [ruler.store for ruler in self._rulers if ruler.store.has_decisions]
         links, names = _overruled(doc, spans, links, stores), _preferred_names(concepts, stores)
         # Spans with the same ends share their extensions, so the entities come last.
-        for at, link in enumerate(links[len(entities) :]):
-            span = group[at]
-            span.kb_id_ = span.id_ = _describe(span, link, names, concepts)
-            group[at] = span
+        for at, span in enumerate(spans[len(entities) :]):
+            if (concept := _describe(span, links[len(entities) + at], names, concepts)) != span.id_:
+                span.kb_id_ = span.id_ = concept
+                doc.spans[OVERLAPPING_KEY][at] = span
         for entity, link in zip(entities, links, strict=False):
             concept = _describe(entity, link, names, concepts)
             # Entities take their ids from their tokens, so doc.ents need not be set again.
@@ -222,6 +202,17 @@ class TermLinker(Pipe):
         return self
 
 
+def listed_hits(rulers: Iterable[DistantRuler], texts: Sequence[str]) -> list[fitting.Example]:
+    """The rulers' hits that have one label and an id."""
+    return [
+        fitting.Example(text[start:end], terms[0].label, terms[0].id)
+        for ruler in rulers
+        for text in texts
+        for start, end, terms in ruler.find(text).hits
+        if len(terms) == 1 and terms[0].id
+    ]
+
+
 def _preferred_names(concepts: Concepts, stores: list[TermStore]) -> Mapping[str, str]:
     """A concept that a review added is named by its first accepted term."""
     reviewed = [term for store in stores for term in store.reviewed]
@@ -247,7 +238,7 @@ def _overruled(
     doc: Doc, spans: list[Span], links: list[Link], stores: list[TermStore]
 ) -> list[Link]:
     """A concept that the user chose stands, even if others share the name. A negative has none."""
-    chosen: dict[Any, list[Candidate]] = dict.fromkeys(rejected_places(doc), [])
+    chosen: dict[Place, list[Candidate]] = {place: [] for place in rejected_places(doc)}
     for span in doc.spans.get(CONFIRMED_KEY, ()):
         chosen |= {place_of(span): [Candidate(span.id_)]} if span.id else {}
     if not (chosen or stores):
@@ -278,6 +269,18 @@ def _given(span: Span) -> Query:
     if extensions.concept_similarity not in (None, 1):
         return mention._replace(id="")
     return mention._replace(is_settled=True) if extensions.pu_source == "abbreviation" else mention
+
+
+def _with_guesses(
+    mention: Query, span: Span, guesses: Mapping[Place, list[Candidate]] | None
+) -> Query:
+    """Add the candidates that were found with the span. The list alone makes no guesses."""
+    if mention.id:
+        return mention
+    if guesses is not None:
+        return mention._replace(guesses=guesses.get(mention[:3]))
+    is_rulers = span._.pu_source == "abbreviation" and span._.pu_score == 1
+    return mention._replace(guesses=[]) if is_rulers else mention
 
 
 def _with_hit(entity: Span, hits: list[Query]) -> Query:

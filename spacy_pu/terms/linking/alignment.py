@@ -229,7 +229,7 @@ class Stretch:
         before = words[first - 1]
         if first and before.phrase == words[first].phrase and is_negating_prefix(before.key):
             return True
-        if any(map(is_mark, (*missing, *(words[at].key for at in extra)))):
+        if any(map(is_mark, missing)) or any(words[at].is_mark for at in extra):
             return True
         inside = (words[at].key for at in extra if first < at < last)
         if any(map(is_negation, (*missing, *inside))):

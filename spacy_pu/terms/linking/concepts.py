@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.linking.alignment import Alignment, Stretch
+from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.index import NameIndex
 from spacy_pu.terms.linking.names import Names
 from spacy_pu.terms.linking.readings import Reader
@@ -104,7 +105,7 @@ class Concepts:
         self, words: Sequence[Word], span: range, label: str, mentioned: Collection[str] = ()
     ) -> list[Candidate]:
         """The best guesses for words that are known to be one mention."""
-        if not (span and self.reader):
+        if not (0 < len(span) <= CONFIG.max_mention_words and self.reader):
             return []
         stretch = Stretch(self.reader, words, span)
         return self.rank(stretch.alignments(label), mentioned, is_whole=True)

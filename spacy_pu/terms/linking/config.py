@@ -22,6 +22,7 @@ class LinkerConfig:
     min_strength: float = 0.12
     min_stem: int = 3
     max_ending: int = 6
+    max_word_letters: int = 60
     min_typo_letters: int = 5
     typo_strength: float = 0.9
     compound_strength: float = 0.8
@@ -32,6 +33,8 @@ class LinkerConfig:
     max_gap: int = 2  # words inside a mention that its name lacks
     kept_weight: float = 0.1  # of a concept that has a word in all its names, against omitting it
     max_missing_cost: float = 1.0  # beyond this, a text is broader than the name
+    max_mark_letters: int = 3
+    max_mention_words: int = 30
     max_heading_words: int = 4
     min_heading_strength: float = 0.3
     min_probability: float = 0.005  # the tagger's, for a word to be looked at

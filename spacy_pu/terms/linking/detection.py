@@ -57,7 +57,8 @@ def detect(
             around[at].append((span, one))
     taken = {at for at, its in around.items() if any(one.id for _, one in its)}
     rivals = defaultdict[tuple[str, tuple[int, ...]], list[Alignment]](list)
-    for label, own in probabilities.items():
+    for label in sorted(probabilities.keys() & concepts.reader.index.label_names):
+        own = probabilities[label]
         plausible = [
             at for at, probability in enumerate(own) if probability >= CONFIG.min_probability
         ]

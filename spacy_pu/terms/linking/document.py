@@ -20,7 +20,7 @@ from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.detection import is_safe, positions_in
 from spacy_pu.terms.linking.readings import zipf
 from spacy_pu.terms.linking.scoring import Candidate
-from spacy_pu.terms.linking.words import Use, Word, is_mark, is_negation, words_in
+from spacy_pu.terms.linking.words import Use, Word, is_negation, words_in
 from spacy_pu.terms.variants import variant_key
 
 _OPENING = re.compile(r" ?[(\[] ?")
@@ -36,7 +36,7 @@ class Query(NamedTuple):
     id: str = ""  # given by a ruler
     is_settled: bool = False  # the ruler has chosen among the senses of this short form
     hit: "Query | None" = None  # the listed name that this mention extends
-    guesses: list[Candidate] | None = None  # if it has been aligned with the names already
+    guesses: list[Candidate] | None = None  # None until it has been aligned with the names
 
 
 class Link(NamedTuple):
@@ -123,61 +123,43 @@ class DocumentLinker:
             return link.narrowed({candidate.id for candidate in meant})
         definition = self._definition(mention)
         naming = self._naming(mention, definition)
-        if mention.id:
-            return (
-                self._link(naming)
-                if naming and naming.id == mention.id
-                else Link.listed([mention.id])
-            )
-        return self._link(naming) if naming else self._unlisted(mention, definition)
+        if naming and mention.id in ("", naming.id):
+            return self._link(naming)
+        return Link.listed([mention.id]) if mention.id else self._unlisted(mention, definition)
 
     def _unlisted(self, mention: Query, definition: Definition | None) -> Link:
         """Link a mention that no ruler has given an id."""
-        written, label = self._written(mention), mention.label
+        written, label, guesses = self._written(mention), mention.label, mention.guesses
+        if guesses == []:
+            return Link([], [])
         name = self.text.text[definition.start : definition.end] if definition else written
-        guesses = mention.guesses
-        if guesses != [] and not (self.is_ruled and is_acronym(name)):
-            if (link := self._listed(name, label)).best:
-                return link
+        if not (self.is_ruled and is_acronym(name)) and (link := self._listed(name, label)).best:
+            return link
         if guesses is None:
             span = positions_in(self.text.words, mention.start, mention.end)
             guesses = self.concepts.nearest(self.text.words, span, label, self.mentioned)
-        link = Link(guesses, [one for one in guesses[:1] if is_safe(one, self.bar)])
-        if link.best and (tied := [one for one in guesses[1:] if one[1:] == guesses[0][1:]]):
-            return link.with_best([guesses[0], *tied])
-        if not link.best and mention.hit:
-            return (
-                link.with_best(self._inherited(mention, mention.hit))
-                if self._may_inherit(mention, mention.hit)
-                else link
-            )
-        if (
-            not link.best
-            and not definition
-            and CONFIG.symbol_score >= self.bar
-            and self._is_symbol(written)
-        ):
-            if len(ids := sorted(self._symbol_ids(written, label))) == 1:
-                return link.with_best([Candidate(ids[0], CONFIG.symbol_score, CONFIG.symbol_score)])
-        return link
+        if guesses and is_safe(guesses[0], self.bar):
+            return Link(guesses, [one for one in guesses if one[1:] == guesses[0][1:]])
+        fallback = []
+        if mention.hit:
+            fallback = self._inherited(mention, mention.hit)
+        elif not definition and self._is_symbol(written):
+            ids, score = self._symbol_ids(written, label), CONFIG.symbol_score
+            fallback = [Candidate(one, score, score) for one in ids if len(ids) == 1]
+        link = Link(guesses, []).with_best(fallback)
+        return link if sum(one.score for one in fallback) >= self.bar else Link(link.candidates, [])
 
     def _link_listed(self, name: str, label: str) -> Link:
         listed = self.concepts.listed(name, label)
         return Link.listed([concept for concept in listed if concept not in self.concepts.generic])
 
-    def _may_inherit(self, mention: Query, hit: Query) -> bool:
-        """Whether the words that a mention adds to a hit leave it a kind of the hit's concept."""
-        words, own = self.text.words, positions_in(self.text.words, hit.start, hit.end)
-        added = (words[at] for at in positions_in(words, *mention[:2]) if at not in own)
-        return CONFIG.extension_score >= self.bar and not any(
-            is_mark(word.key)
-            or is_negation(word.key)
-            or is_acronym(self.text.text[word.start : word.end])
-            for word in added
-        )
-
     def _inherited(self, mention: Query, hit: Query) -> list[Candidate]:
-        """The hit's concepts. The share of the text that it covers stands for the similarity."""
+        """The hit's concepts, unless a word that the mention adds may make it another concept."""
+        words, own = self.text.words, positions_in(self.text.words, hit.start, hit.end)
+        added = [words[at] for at in positions_in(words, *mention[:2]) if at not in own]
+        if any(word.is_mark or is_negation(word.key) for word in added):
+            return []
+        # The share of the text that the hit covers stands in for a similarity.
         share = round((hit.end - hit.start) / (mention.end - mention.start), 4)
         best = self._link(hit).best
         return [Candidate(one.id, share, one.score * CONFIG.extension_score) for one in best]

@@ -118,7 +118,7 @@ class Reader:
                 yield other, Reading(strength, "substitute")
 
     def _by_spelling(self, word: str, written: str) -> Iterator[tuple[str, Reading]]:
-        if len(word) <= CONFIG.min_stem or is_mark(word):
+        if not CONFIG.min_stem < len(word) <= CONFIG.max_word_letters or is_mark(word):
             return
         is_unknown = self.is_unknown(word, written)
         for at in self.index.spelling.similar(word):

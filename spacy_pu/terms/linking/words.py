@@ -24,6 +24,7 @@ Use = tuple[int, int, Definition]
 class Word(NamedTuple):
     """A word of a text: its characters, its key, its lowercase form, and where it stands.
 
+    is_mark: it is a number, a letter or a short symbol like `ST`, which may name a sibling concept.
     phrase: a number that it shares with its neighbours, up to punctuation or the end of a line.
     heading: the positions of the words before a colon that open its line.
     """
@@ -32,6 +33,7 @@ class Word(NamedTuple):
     end: int
     key: str
     lower: str
+    is_mark: bool = False
     phrase: int = 0
     heading: range = range(0)
 
@@ -42,6 +44,7 @@ def key_of(unit: str) -> str:
     return word_key(variant_key(unit).replace(" ", ""))
 
 
+@lru_cache(maxsize=100_000)
 def is_mark(key: str) -> bool:
     """Whether a word is a letter or holds a number, and so tells sibling concepts apart."""
     return is_marker(key) or any(map(str.isdigit, key))
@@ -98,9 +101,11 @@ def words_in(text: str, lang: str, uses: Iterable[Use] = ()) -> list[Word]:
         if start in short_forms:
             _, done, definition = short_forms[start]
             for word in words_in(text[definition.start : definition.end], lang):
-                words.append(Word(start, done, word.key, word.lower, phrase, heading))
+                words.append(Word(start, done, *word[2:5], phrase, heading))
         elif _is_content(units, at, lang):
-            words.append(Word(start, end, key_of(unit), unit, phrase, heading))
+            key = key_of(unit)
+            is_symbol = end - start <= CONFIG.max_mark_letters and text[start:end].isupper()
+            words.append(Word(start, end, key, unit, is_symbol or is_mark(key), phrase, heading))
         elif unit in _PHRASE_ENDS or (unit == "," and not text[end : end + 1].isdigit()):
             phrase += 1
             if unit == ":" and not heading and len(words) - line <= CONFIG.max_heading_words:
