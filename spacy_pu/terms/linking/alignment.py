@@ -25,12 +25,11 @@ _SEARCH_POWER = 0.3  # retrieval is lenient about weak readings
 class Features(NamedTuple):
     """How a name fits a text. Costs are sums of negative log probabilities.
 
-    coverage: the weighted share of the name that the text has. evidence: that weight itself.
+    evidence: the weight of the name's words that the text has.
     unexplained: the expected number of the mention's other words that make it another concept.
     zipf: how common its rarest word is in general text, around that of a technical word.
     """
 
-    coverage: float
     evidence: float
     substitution_cost: float
     family_cost: float
@@ -46,6 +45,7 @@ class Alignment(NamedTuple):
     """A concept, and the positions of the words that name it.
 
     is_barred: the text has a contrast with the name, or is broader than it.
+    is_remote: it is further from the text than any that the score was fitted on.
     is_left_out: the concept is in a branch that is left out.
     probability: the tagger's mean probability of those words.
     head: the position of the word that the name is built on, if the text has it.
@@ -57,6 +57,7 @@ class Alignment(NamedTuple):
     similarity: float
     probability: float
     is_barred: bool
+    is_remote: bool
     is_left_out: bool
     uses_heading: bool
     head: int | None
@@ -160,7 +161,8 @@ class Stretch:
         if missing and missing_cost <= CONFIG.max_missing_cost:
             # What is left may fit other concepts as well, as `diabetes` does.
             missing_cost += math.log(max(index.holders([*aligned, *headed]), 1))
-        if not self.is_whole and missing_cost > CONFIG.max_missing_cost:
+        is_remote = missing_cost > CONFIG.max_missing_cost or len(gaps) > CONFIG.max_gap
+        if is_remote and not self.is_whole:
             return None
         outside = self._neighbours(first, -1) + self._neighbours(last, 1)
         extra = gaps + [at for at, probability in outside if probability > 0.5]
@@ -182,11 +184,10 @@ class Stretch:
         covered = evidence + sum(weight(key) * self._heading[key] for key in headed)
         order = [aligned[key].first for key in name if key in aligned]
         features = Features(
-            coverage=covered / total,
-            evidence=evidence,
+            evidence=min(evidence, CONFIG.max_evidence),
             substitution_cost=costs["substitute"] + costs["lookalike"] + costs["part"],
             family_cost=costs["family"],
-            typos="typo" in costs,
+            typos=costs["typo"] > 0,
             missing_cost=missing_cost + len(missing) / 2,
             unexplained=sum(risks) + len(gaps) / 2,
             is_single_word=len(positions) == 1,
@@ -202,6 +203,7 @@ class Stretch:
             min(round(similarity, 4), CONFIG.max_score),
             sum(self.probabilities[at] for at in positions) / len(positions),
             is_barred,
+            is_remote or costs["lookalike"] > 0,
             index.labels[row].item() == LEFT_OUT,
             bool(headed),
             head and head.first,
@@ -231,8 +233,10 @@ class Stretch:
             return True
         if any(map(is_mark, missing)) or any(words[at].is_mark for at in extra):
             return True
-        inside = (words[at].key for at in extra if first < at < last)
-        if any(map(is_negation, (*missing, *inside))):
+        inside = (words[at].key for at in extra if self.is_whole or first < at < last)
+        if any(map(is_negation, (*missing, *inside))) or all(map(is_mark, aligned)):
+            return True
+        if any(is_negating_prefix(words[at].key) for at in extra if at < first):
             return True
         parts = [place.first for place in places if place.reading.kind == "part"]
         if len(parts) != 2 * len(set(parts)):

@@ -30,6 +30,7 @@ class LinkerConfig:
     # Alignment
     min_coverage: float = 0.55  # of a name, for it to be aligned
     max_retrieved: int = 20
+    max_evidence: float = 2.0  # about three rare words
     max_gap: int = 2  # words inside a mention that its name lacks
     kept_weight: float = 0.1  # of a concept that has a word in all its names, against omitting it
     max_missing_cost: float = 1.0  # beyond this, a text is broader than the name
@@ -47,7 +48,8 @@ class LinkerConfig:
     tagger_weight: float = 0.4  # of the log of the tagger's probability
     mentioned_bonus: float = 1.0  # for a concept that the document's hits name
     heading_penalty: float = 0.5
-    offset: float = 0.0
+    max_remote_odds: float = 0.2
+    offset: float = -0.5
     # Fitting
     prior_strength: float = 20.0  # the precision of the normal prior on each weight
     max_counted_hits: int = 12

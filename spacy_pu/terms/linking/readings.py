@@ -112,6 +112,8 @@ class Reader:
                 (is_mark(word) or is_mark(other)) and (separated or swapped < 2)
             ):
                 continue
+            if separated > swapped:
+                continue
             usual = min(swapped / (min(counts[word], counts[other]) + 1), 1)
             strength = swapped / (swapped + separated + 1) * usual**0.25
             if strength >= CONFIG.min_strength:
@@ -135,7 +137,7 @@ class Reader:
                 swapped = self._swapped(word, other)
                 prior = self._ending_strength(ours, theirs, stem > CONFIG.min_stem + 1)
                 strength = (swapped + 2 * prior) / (swapped + self._separated(word, other) + 2)
-                if strength >= CONFIG.min_strength:
+                if strength >= CONFIG.min_strength and not self.contrast(word, other):
                     yield other, Reading(strength, "family")
             yield other, Reading(CONFIG.lookalike_strength, "lookalike")
         if word not in self.index:

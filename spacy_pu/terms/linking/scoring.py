@@ -12,18 +12,17 @@ from spacy_pu.terms.linking.config import CONFIG
 # Fitted without gold labels, on held-out hits of MeSH, HPO, UBERON, CL and SO together.
 # `python -m benchmarks.linking weights` prints them.
 PRIOR_WEIGHTS = {
-    "coverage": 1.3,
-    "evidence": 0.2,
-    "substitution_cost": -1.0,
-    "family_cost": -1.1,
-    "typos": 2.0,
-    "missing_cost": -1.3,
-    "unexplained": -3.3,
-    "is_single_word": -1.2,
-    "zipf": -0.55,
-    "is_reordered": -0.45,
-    "frequency": 0.8,
-    "bias": -1.0,
+    "evidence": 2.56,
+    "substitution_cost": -1.28,
+    "family_cost": -1.25,
+    "typos": 1.21,
+    "missing_cost": -1.0,
+    "unexplained": -4.6,
+    "is_single_word": -1.05,
+    "zipf": -0.31,
+    "is_reordered": -0.44,
+    "frequency": 0.94,
+    "bias": -1.71,
 }
 _MIN_PROBABILITY = 0.01
 
@@ -64,7 +63,8 @@ class Scorer:
             logit -= (1 - CONFIG.unexplained_discount) * unexplained
         logit += CONFIG.tagger_weight * math.log(max(alignment.probability, _MIN_PROBABILITY))
         logit += CONFIG.mentioned_bonus * (alignment.concept in mentioned)
-        return math.exp(logit - CONFIG.heading_penalty * alignment.uses_heading)
+        odds = math.exp(logit - CONFIG.heading_penalty * alignment.uses_heading)
+        return CONFIG.max_remote_odds * odds / (1 + odds) if alignment.is_remote else odds
 
     def rank(
         self,
