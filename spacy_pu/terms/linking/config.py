@@ -49,7 +49,7 @@ class LinkerConfig:
     mentioned_bonus: float = 1.0  # for a concept that the document's hits name
     heading_penalty: float = 0.5
     max_remote_odds: float = 0.2
-    offset: float = -0.5
+    offset: float = 0.0
     # Fitting
     prior_strength: float = 20.0  # the precision of the normal prior on each weight
     max_counted_hits: int = 12
@@ -60,6 +60,7 @@ class LinkerConfig:
     min_settling_hits: int = 5
     extension_score: float = 0.6  # of a hit's concept, for a longer entity that is not the tagger's
     symbol_score: float = 0.75
+    min_common_zipf: float = 4.0
     max_symbol_zipf: float = 3.5
     max_symbol_characters: int = 8
     max_titled_symbol_characters: int = 3  # `Ca` is a symbol, and `Cats` is a word

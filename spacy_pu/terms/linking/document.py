@@ -239,9 +239,17 @@ class DocumentLinker:
                 text, pair[1].end
             ):
                 for one, other in (pair, pair[::-1]):
-                    if concept := self._named.get((self._written(other), one.label)):
+                    concept = self._named.get((self._written(other), one.label))
+                    if concept and self._stands_alone(other):
                         found[self._written(one), one.label].add(concept)
         return found
+
+    def _stands_alone(self, mention: Query) -> bool:
+        """Whether a name is more than the end of a longer one, as in `ammonium acetate`."""
+        words = self.text.words
+        at = positions_in(words, *mention[:2]).start
+        is_joined = 0 < at < len(words) and words[at - 1].phrase == words[at].phrase
+        return not is_joined or zipf(words[at - 1].lower, self.text.lang) >= CONFIG.min_common_zipf
 
     def _symbol_ids(self, symbol: str, label: str) -> set[str]:
         """The concepts of the document that an undefined symbol may stand for."""
