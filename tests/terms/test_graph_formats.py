@@ -310,6 +310,14 @@ def test_the_inexact_synonyms_that_are_tagged(write):
         inexact(synonyms="some")
 
 
+@pytest.mark.parametrize(("shared", "kept"), [(2, ["bog ague", "fen ague"]), (3, ["fen ague"])])
+def test_a_kind_of_synonym_that_often_names_other_concepts_is_left_out(write, shared, kept):
+    loose = [f'synonym: "fever {n}" RELATED []' for n in range(1, shared + 1)]
+    own = ['synonym: "bog ague" RELATED []', 'synonym: "fen ague" NARROW []']
+    stanzas = [("A:0", "marsh fever", *own, *loose), *((f"A:{n}", f"fever {n}") for n in (1, 2, 3))]
+    assert [term.text for term in read(write("a.obo", obo(*stanzas))).terms if term.kind] == kept
+
+
 def test_a_decision_on_an_inexact_synonym_stands(write):
     rows = ["yes,surface,related", "no,process,broad", "listed,system,broad"]
     assert texts(write("t.csv", "\n".join(["decision,term,synonym kind", *rows]))) == [

@@ -305,6 +305,12 @@ def test_a_nested_word_is_left_out_if_it_names_an_ancestor():
     assert [hit.terms[0].id for hit in resolve_overlaps(hits, (), graph)[1]] == ["umbilical hernia"]
 
 
+@pytest.mark.parametrize(("parents", "nested"), [({}, ["yolk"]), ({"yolk sac": ["membrane"]}, [])])
+def test_a_hierarchy_rules_out_a_nested_name_that_is_no_ancestor(parents, nested):
+    hits = matcher_of("yolk; yolk sac").candidates("the yolk sac")
+    assert [hit.terms[0].id for hit in resolve_overlaps(hits, (), Hierarchy(parents))[1]] == nested
+
+
 def test_the_key_is_shared_by_spellings_and_not_by_siblings():
     same = [
         ("Sjögren's tumours", "sjogren-tumor"),
