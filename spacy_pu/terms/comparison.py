@@ -59,7 +59,7 @@ class Variants:
     """Compares text with terms. What does not depend on the case rule is remembered."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
+        self.lexicon = lexicon
         self._known: dict[tuple[str, str, bool, bool, bool], Variant | None] = {}
 
     def closest(
@@ -74,7 +74,7 @@ class Variants:
         marks, forms = _OTHER_MARKS.findall(written), list[tuple[int, int, str, Term]]()
         for term in terms:
             if not marks or all(mark in term.text or not term.text.isascii() for mark in marks):
-                for number, form in enumerate(self._lexicon.forms(term.text)):
+                for number, form in enumerate(self.lexicon.forms(term.text)):
                     # A form that is inverted where the text is not matches only in another order.
                     cost, is_inverted = FORM * bool(number), ", " in form and "," not in marks
                     forms.append((cost + ORDER * is_inverted, cost, form, term))
@@ -92,14 +92,14 @@ class Variants:
         is_common = term.label in rules.common_nouns
         # Where capitals do not mark proper names, synonyms that inflect show common nouns.
         if rules.lang in CAPITALISE_NOUNS or form.lower() == form.upper():
-            is_common |= self._lexicon.has_learned_endings
+            is_common |= self.lexicon.has_learned_endings
         if rules.lang in CAPITALISE_NOUNS:
             is_common |= form[0].islower() or (form.isalpha() and len(form) >= MIN_COMPOUND_LETTERS)
         is_common = is_common and not _UNSPACED.search(form)  # each character is a word there
         inflects = is_common if rules.plurals is None else rules.plurals
         key = form, written, is_common, inflects, rules.case_of(term) == "exact"
         if key not in self._known:
-            self._known[key] = _Comparison(self._lexicon, *key).variant()
+            self._known[key] = _Comparison(self.lexicon, *key).variant()
         return self._known[key]
 
 

@@ -280,7 +280,7 @@ class HitFinder:
             common_nouns=[""],
             lang=listed.rules.lang,
         )
-        matcher = TermMatcher(rules, like=listed)
+        matcher = TermMatcher(rules, like=listed, in_order=True)
         names = (
             t
             for t in self.store.excluded

@@ -1,5 +1,6 @@
-"""An inverted index of a list's words, which finds the places where a text may have a name.
+"""An inverted index of a list's words, which finds the places where a text may vary a name.
 
+It does what an automaton cannot: other word orders, other words of a family, and interruptions.
 A place is a run of units whose words all stand for words of one name, in any order, and are as
 many as that name has. Punctuation and function words are passed over. The names that are left
 after each unit are remembered as a state, so that reading known text costs one lookup a unit.
@@ -11,14 +12,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, compress, count, repeat
 from operator import is_not
 
-from spacy_pu.terms.comparison import Variants
 from spacy_pu.terms.lexicon import MAX_REMEMBERED, Lexicon
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.variants import SEPARATORS, is_plain_word, pieces, singulars, word_keys
-from spacy_pu.text import folded_units
+from spacy_pu.text import UNSPACED, folded_units
 
 MAX_STATES = 300_000
+MAX_ANAGRAMS = 32  # names with the same words, each of which a place is compared with
 _NO_NAMES: set[str] = set()  # shared, as most words of a text have none
+_UNSPACED = re.compile(f"[{UNSPACED}]+")
 _PASSED_OVER = SEPARATORS | {"s", "tm"}  # a possessive, and what ™ folds to
 
 
@@ -38,6 +40,17 @@ class Bags(dict[str, list[str]]):
             words += self[chunk]
         words.sort()
         return " ".join(words)
+
+
+def by_bag(terms: Iterable[Term]) -> dict[str, list[Term]]:
+    """The terms that have each bag of words."""
+    names, bag = dict[str, list[Term]](), Bags()
+    for term in terms:
+        if (known := names.get(name := bag(term.text))) is None:
+            names[name] = [term]
+        else:
+            known.append(term)
+    return names
 
 
 class State(dict[str, "State | None"]):
@@ -65,23 +78,24 @@ class State(dict[str, "State | None"]):
 
 
 class WordIndex:
-    """Indexes `names`, the terms for each bag of words, and their other forms."""
+    """Indexes `names`, the terms for each bag of words, and their other forms.
 
-    def __init__(
-        self, names: Mapping[str, Collection[Term]], lexicon: Lexicon, *, variants: bool
-    ) -> None:
-        self.lexicon, self._names, self.variants = lexicon, names, Variants(lexicon)
+    unindexed: the terms that it leaves to the automaton: `The`, `北京`, one of many anagrams.
+    """
+
+    def __init__(self, names: Mapping[str, Collection[Term]], lexicon: Lexicon) -> None:
+        self.lexicon, self._names = lexicon, names
         self.function_words = lexicon.function_words
         self.passed_over = _PASSED_OVER | lexicon.function_words
         self.stops = SEPARATORS | lexicon.function_words | lexicon.conjunctions
-        self._relatives = lexicon.relatives if variants else _numbers
-        self._forms = _other_forms(names, lexicon) if variants else {}
+        self._forms = _other_forms(names, lexicon)
         self._postings: defaultdict[str, list[str]] = defaultdict(list)
         self._by_size: defaultdict[int, set[str]] = defaultdict(set)
         postings, by_size, function_words = self._postings, self._by_size, self.function_words
+        in_order = {*_only_in_order(names), *_only_in_order(self._forms)}
         for name in chain(names, self._forms.keys() - names.keys()):
             size = 0
-            for word in name.split():
+            for word in () if name in in_order else name.split():
                 if word not in function_words:
                     postings[word].append(name)
                     size += 1
@@ -91,17 +105,13 @@ class WordIndex:
             rf"[^a-z\d ,-]|(?:^|, )(?:\W|(?:{edges})\b)|(?:\W|\b(?:{edges}))(?:$|,)", re.IGNORECASE
         ).search
         self._by_key: defaultdict[str, list[str]] = defaultdict(list)
-        for word in self._postings if variants else ():
+        for word in self._postings:
             keys = word_keys(word)
             if word.endswith("s"):
                 keys.update(*map(singulars, keys))
             for key in keys - {word}:
                 self._by_key[key].append(word)
-        # A name like `The` has nothing but what is passed over, so it goes by its first unit.
-        self._wordless: defaultdict[str, list[Term]] = defaultdict(list)
-        for term in self._terms(by_size[0]):
-            for first in {u for form in lexicon.forms(term.text) for u in folded_units(form)[:1]}:
-                self._wordless[first].append(term)
+        self.unindexed = self._terms(by_size[0])
         self._by_word: dict[str, set[str]] = {}
         self._forget()
 
@@ -126,7 +136,7 @@ class WordIndex:
         return names
 
     def _listed_words(self, word: str) -> Iterable[str]:
-        keys = list(chain.from_iterable(map(self._relatives, word_keys(word))))
+        keys = list(chain.from_iterable(map(self.lexicon.relatives, word_keys(word))))
         return chain(keys, *filter(None, map(self._by_key.get, keys)))
 
     def follow(self, state: State, unit: str) -> State | None:
@@ -134,8 +144,7 @@ class WordIndex:
         self._states += 1
         words = [word for word in pieces(unit) if word not in self.passed_over]
         if not words:
-            terms = None if state.words else self._wordless.get(unit)
-            return State(self, [], set(), terms) if terms else None
+            return None
         names = state.names if state.words else self._names_with(words[0])
         for word in words[not state.words :]:
             names = names & self._names_with(word)
@@ -157,10 +166,7 @@ class WordIndex:
         for term in terms:
             for form in self.lexicon.forms(term.text) if self._may_have_margins(term.text) else ():
                 units = folded_units(form)
-                if self._is_passed_over(units[0]) or self._is_passed_over(units[-1]):
-                    at = [n for n, unit in enumerate(units) if not self._is_passed_over(unit)] or [
-                        0
-                    ]
+                if at := [n for n, unit in enumerate(units) if not self._is_passed_over(unit)]:
                     found.add((at[0], len(units) - 1 - at[-1]))
         return found
 
@@ -200,13 +206,16 @@ class WordIndex:
         if self._states > MAX_STATES:
             self._forget()
         state = self.walk(units)
-        if state is self.start and units:
-            return self._wordless.get(units[0], [])
         return [] if state is None else state.terms
 
 
-def _numbers(word: str) -> list[str]:
-    return [word, *singulars(word)]
+def _only_in_order(names: Mapping[str, Collection[Term]]) -> Iterator[str]:
+    """The bags of too many anagrams, and those of names in a script without spaces."""
+    for name, terms in names.items():
+        if (len(terms) > MAX_ANAGRAMS and len({t.text.lower() for t in terms}) > MAX_ANAGRAMS) or (
+            not name.isascii() and all(_UNSPACED.fullmatch(t.text) for t in terms)
+        ):
+            yield name
 
 
 def _other_forms(names: Mapping[str, Collection[Term]], lexicon: Lexicon) -> dict[str, list[Term]]:

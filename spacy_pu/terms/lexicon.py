@@ -37,7 +37,7 @@ class Lexicon:
     """Learns from `terms`, which `names` has by their bags of words."""
 
     def __init__(self, lang: str, terms: Sequence[Term], names: Names) -> None:
-        self.lang, self._terms, self._names = lang, terms, names
+        self.lang, self._terms, self.names = lang, terms, names
         grammar, synonyms = GRAMMARS.get(lang, Grammar()), synonymy.synonyms_of(names)
         self.conjunctions = frozenset(CONJUNCTIONS.get(lang, "").split())
         self.insertions = frozenset(grammar.insertions.split())
@@ -69,7 +69,7 @@ class Lexicon:
     @cached_property
     def prefixes(self) -> frozenset[str]:
         """What changes the meaning of a lowercase name that follows it after a hyphen."""
-        return PREFIXES | {"anti"} | synonymy.contrasting_prefixes(self._names)
+        return PREFIXES | {"anti"} | synonymy.contrasting_prefixes(self.names)
 
     def forms(self, name: str) -> list[str]:
         """`name_forms` with this list's tags and modifiers, and the name without its one hyphen."""
@@ -122,7 +122,7 @@ class Lexicon:
 
     def are_apart(self, one: str, other: str) -> bool:
         """Whether the terminology has these two words as the names of different concepts."""
-        return synonymy.are_apart(self._names, one, other)
+        return synonymy.are_apart(self.names, one, other)
 
     def is_relation(self, word: str) -> bool:
         """Whether a word gives the words around it their roles, as `to` and `without` do."""
@@ -156,7 +156,7 @@ class Lexicon:
     @cached_property
     def _numbers(self) -> dict[str, set[str]]:
         found = defaultdict(set)
-        for words in (bag.split() for bag in self._names if bag.count(" ") == 1):
+        for words in (bag.split() for bag in self.names if bag.count(" ") == 1):
             for word, number in (words, words[::-1]):
                 if number.isdigit() or number in ROMAN:
                     found[word].add(number)

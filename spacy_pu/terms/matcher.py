@@ -1,15 +1,17 @@
 """Finding a list's terms in text.
 
-An index of the list's words finds the text that may be a term. The matching rules and a comparison
-of the words then decide whether it is, once for each way in which it is written.
+An Aho-Corasick automaton finds the names as they are listed. With variants, an index of the list's
+words adds the text that may be a name in other words or another order. The matching rules and a
+comparison of the words then decide whether it is, once for each way in which it is written.
 """
 
 from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, NamedTuple, Self
 
+from spacy_pu.terms.automaton import Automaton, letters_of
 from spacy_pu.terms.boundaries import (
     crosses_layout,
     ends_in_next_phrase,
@@ -18,9 +20,9 @@ from spacy_pu.terms.boundaries import (
     is_prefixed,
     repairs,
 )
-from spacy_pu.terms.comparison import OPEN_ENDED
+from spacy_pu.terms.comparison import OPEN_ENDED, Variants
 from spacy_pu.terms.coordination import interrupted_names
-from spacy_pu.terms.index import Bags, WordIndex
+from spacy_pu.terms.index import WordIndex, by_bag
 from spacy_pu.terms.lexicon import Lexicon
 from spacy_pu.terms.rules import MatchRules
 from spacy_pu.terms.term import Term
@@ -44,31 +46,38 @@ class Hit(NamedTuple):
         return len(self.terms) > 1
 
 
-class _Terms:
-    """A list's terms, by their bags of words. What is learned and indexed is made on first use."""
+class _Search(NamedTuple):
+    automaton: Automaton
+    words: WordIndex | None
+    variants: Variants
 
-    def __init__(self, rules: MatchRules, like: "_Terms | None") -> None:
+
+class _Terms:
+    """A list's terms, by their letters. The rest is made on first use."""
+
+    def __init__(self, rules: MatchRules, like: "_Terms | None", in_order: bool) -> None:
         self._lang, self._variants, self._like = rules.lang, rules.variants, like
+        self._is_indexed = rules.variants and not in_order
         self.terms: list[Term] = []
         self.names: dict[str, Collection[Term]] = {}
         self._lexicon: Lexicon | None = None
-        self._index: WordIndex | None = None
+        self._search: _Search | None = None
 
     def add(self, terms: Iterable[Term]) -> set[str]:
-        """Add terms, and return the bags that they share with others."""
-        self._lexicon = self._index = None
-        names, bag, shared = self.names, Bags(), set()
+        """Add terms, and return the letters that they share with others."""
+        self._lexicon = self._search = None
+        names, shared = self.names, set()
         for term in terms:
-            if (known := names.get(name := bag(term.text))) is None:
-                names[name] = (term,)
+            if (known := names.get(key := letters_of(term.text))) is None:
+                names[key] = (term,)
             elif term in known:
                 continue
             else:
-                shared.add(name)
+                shared.add(key)
                 if isinstance(known, dict):
                     known[term] = None
                 else:  # a tuple is smaller, and a dict is quicker if many concepts share a name
-                    names[name] = dict.fromkeys([*known, term])
+                    names[key] = dict.fromkeys([*known, term])
             self.terms.append(term)
         return shared
 
@@ -77,31 +86,43 @@ class _Terms:
         if self._like:
             return self._like.lexicon
         if self._lexicon is None:
-            evidence = (self.terms, self.names) if self._variants else ([], {})
-            self._lexicon = Lexicon(self._lang, *evidence)
+            terms = self.terms if self._variants else []
+            self._lexicon = Lexicon(self._lang, terms, by_bag(terms))
         return self._lexicon
 
     @property
-    def index(self) -> WordIndex:
-        if self._index is None or self._index.lexicon is not self.lexicon:
-            self._index = WordIndex(self.names, self.lexicon, variants=self._variants)
-        return self._index
+    def search(self) -> _Search:
+        lexicon = self.lexicon
+        if self._search is None or self._search.variants.lexicon is not lexicon:
+            index, unindexed = None, self.terms if self._variants else []
+            if self._is_indexed:
+                index = WordIndex(by_bag(self.terms) if self._like else lexicon.names, lexicon)
+                unindexed = index.unindexed
+            forms = [(form, term) for term in unindexed for form in lexicon.forms(term.text)[1:]]
+            self._search = _Search(Automaton(self.names, forms), index, Variants(lexicon))
+        return self._search
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_lexicon": None, "_index": None}
+        return vars(self) | {"_lexicon": None, "_search": None}
 
 
 class TermMatcher:
     """Finds terms in text. It takes the rules, or else their settings, like `case="fold"`.
 
     With `like`, it uses what that matcher learns from its terms, and learns nothing from its own.
+    With `in_order`, the only variants that it finds are a name's other forms, singular or plural.
     """
 
     def __init__(
-        self, rules: MatchRules | None = None, *, like: "TermMatcher | None" = None, **settings: Any
+        self,
+        rules: MatchRules | None = None,
+        *,
+        like: "TermMatcher | None" = None,
+        in_order: bool = False,
+        **settings: Any,
     ) -> None:
         self.rules = rules or MatchRules(**settings)
-        self._list: _Terms = _Terms(self.rules, like._list if like else None)
+        self._list: _Terms = _Terms(self.rules, like._list if like else None, in_order)
         self._terms_by_hit: dict[str, tuple[tuple[Term, ...], bool]] = {}
 
     @property
@@ -164,7 +185,8 @@ class TermMatcher:
     def _hits(self, text: str) -> Iterator[tuple[tuple[int, int], tuple[Term, ...]]]:
         units, edges = _units(text)
         is_tokenised = has_spaced_hyphens(text)
-        for first, last in self._list.index.places(units):
+        automaton, index, _ = self._list.search
+        for first, last in {*automaton.places(units), *(index.places(units) if index else ())}:
             start, end = edges[2 * first], edges[2 * last + 1]
             written = text[start:end].replace(" - ", "-") if is_tokenised else text[start:end]
             if terms := self._terms_at(written, text, end):
@@ -173,16 +195,16 @@ class TermMatcher:
     def _terms_at(self, written: str, text: str, end: int) -> tuple[Term, ...]:
         """The terms that match words which end at `end` in a text."""
         if (known := self._terms_by_hit.get(written)) is None:
-            terms, distance = self._closest(written, self.similar(written))
+            terms, distance = self._closest(written, *self._similar(written))
             known = self._terms_by_hit[written] = _by_label(terms), distance >= OPEN_ENDED
         return () if known[1] and goes_on(text, end, self.lexicon) else known[0]
 
     def _repaired(self, text: str) -> Iterator[tuple[int, str]]:
         """The passages with a broken word or a footnote mark, mended at the same length."""
-        if not self.rules.variants:
+        if not (index := self._list.search.words):
             return
         start, end, parts = 0, 0, list[str]()
-        for first, last, filler in sorted(repairs(text, self._list.index.has_word, self.lexicon)):
+        for first, last, filler in sorted(repairs(text, index.has_word, self.lexicon)):
             if parts and first - end > 2 * _REPAIR_CONTEXT:
                 yield start, "".join(parts) + _words_from(text, end)
                 parts = []
@@ -198,11 +220,11 @@ class TermMatcher:
 
         Each hit runs from its first word to its last, across the words that are not its own.
         """
-        if not (self.terms and self.rules.variants):
+        if not (self.terms and (index := self._list.search.words)):
             return []
         units, edges = _units(text)
         hits = set()
-        for first, gap, last in interrupted_names(units, self._list.index):
+        for first, gap, last in interrupted_names(units, index):
             start, end = edges[2 * first], edges[2 * last + 1]
             written = f"{text[start : edges[2 * gap.start - 1]]} {text[edges[2 * gap.end] : end]}"
             terms = self._terms_at(written, text, end)
@@ -216,7 +238,12 @@ class TermMatcher:
 
     def similar(self, text: str) -> Collection[Term]:
         """The terms that could match all of `text`, before the rules are applied."""
-        return self._list.index.similar(folded_units(text))
+        return list(dict.fromkeys(chain(*self._similar(text))))
+
+    def _similar(self, text: str) -> tuple[Collection[Term], Collection[Term]]:
+        """What the automaton has for a text, and what the word index has."""
+        units, (automaton, index, _) = folded_units(text), self._list.search
+        return automaton.similar(units), index.similar(units) if index else ()
 
     def terms_matching(self, text: str) -> tuple[Term, ...]:
         """The closest term of each label that matches all of `text`."""
@@ -226,34 +253,36 @@ class TermMatcher:
         """The terms that match all of `text` most closely, the preferred one first."""
         if not self.terms:
             return []
-        if found := self._closest(text, self.similar(text))[0]:
+        if found := self._closest(text, *self._similar(text))[0]:
             return found
         for _, repaired in self._repaired(text):
             if len(repaired) == len(text):
-                return self._closest(repaired, self.similar(repaired))[0]
+                return self._closest(repaired, *self._similar(repaired))[0]
         return []
 
     def _closest(
-        self, text: str, terms: Collection[Term], *, variants: bool = True
+        self,
+        text: str,
+        in_order: Collection[Term],
+        others: Collection[Term] = (),
+        *,
+        variants: bool = True,
     ) -> tuple[list[Term], int]:
-        """The closest of these terms, and their distance."""
-        if not terms:
+        """The closest of these terms, and their distance. The `others` can only be variants."""
+        if not (in_order or others):
             return [], -1
         rules, written = self.rules, spelling(text)
-        if rules.distrusted:
-            terms = [term for term in terms if not rules.distrusts(term, written)]
-        if not text.isalnum():
-            terms = [term for term in terms if not crosses_layout(term.text, text)]
-        # Spaces aside, a term as listed begins the text, but for the letters that a plural changes.
-        letters = "".join(folded_units(written))
-        near = (
-            t
-            for t in terms
-            if not t.text.isascii() or letters.startswith("".join(t.text.lower().split())[:-2])
-        )
-        rated = [(d, term) for term in near if (d := rules.distance(term, written)) is not None]
+
+        def is_possible(term: Term) -> bool:
+            if rules.distrusted and rules.distrusts(term, written):
+                return False
+            return text.isalnum() or not crosses_layout(term.text, text)
+
+        listed = filter(is_possible, in_order)
+        rated = [(d, term) for term in listed if (d := rules.distance(term, written)) is not None]
         if variants and rules.variants and not rated:
-            rated = self._list.index.variants.closest(terms, text, rules)
+            terms = filter(is_possible, {*in_order, *others})
+            rated = self._list.search.variants.closest(terms, text, rules)
         least = min((distance for distance, _ in rated), default=-1)
         closest = {term for distance, term in rated if distance == least}
         if len(closest) < 2:

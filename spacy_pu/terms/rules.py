@@ -57,11 +57,10 @@ class MatchRules:
         listed, folded = spelling(term.text), folded_units(written)
         is_common = term.label in self.common_nouns and self.lang == "en"
         inflects = is_common if self.plurals is None else self.plurals
-        forms = (
-            [listed, plural(listed)]
-            if inflects and len(listed) > 1 and listed[-1].isalpha()
-            else [listed]
-        )
+        inflects = inflects and len(listed) > 1 and listed[-1].isalpha()
+        if inflects and listed[-2] == " ":  # `vitamin Bs` is a plural, and `factor is` is none
+            inflects = written[-2:-1].isupper()
+        forms = [listed, plural(listed)] if inflects else [listed]
         for distance, form in enumerate(forms):
             if folded_units(form) == folded and case_fits(
                 self.case_of(term), form, zip(form.split(" "), written.split(" "), strict=True)

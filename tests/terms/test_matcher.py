@@ -1,10 +1,12 @@
 import random
 import re
+from itertools import permutations
 
 import pytest
 
 from spacy_pu.terms.matcher import TermMatcher, leftmost_longest
 from spacy_pu.terms.term import Term
+from spacy_pu.terms.variants import plural
 
 
 def find(terms, text, **settings):
@@ -113,3 +115,35 @@ def test_agrees_with_brute_force():
         assert find(terms, text, case="fold") == expected, (terms, text)
         total += len(expected)
     assert total > 1000
+
+
+def test_a_last_letter_has_a_plural_only_as_a_capital():
+    text = "This factor is one of two factor Is."
+    assert find(["factor I"], text, case="fold", plurals=True) == [(26, 35)]
+
+
+def test_anagrams_are_told_apart_by_their_order():
+    words = ["reed", "marsh", "fen", "bog", "rash"]
+    names = [" ".join(order) for order in permutations(words)]
+    listed = set(names[::2])
+    matcher = TermMatcher(variants=True, plurals=True, common_nouns=["X"])
+    matcher.add(Term(name, "X") for name in listed)
+    for name in names:
+        found = [hit.terms[0].text for hit in matcher.candidates(plural(name))]
+        assert found == [name] * (name in listed)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "in_order"),
+    [
+        ("rash, reed", "reed rashes", True),
+        ("reed rashes", "reed rash", True),
+        ("The (band)", "The", True),
+        ("糖尿病 (disorder)", "糖尿病", True),
+        ("rash of the skin", "skin rash", False),
+    ],
+)
+def test_in_order_keeps_the_forms_and_numbers_of_a_name(name, text, in_order):
+    settings = {"variants": True, "plurals": None, "common_nouns": ["X"]}
+    assert find([name], text, in_order=True, **settings) == [(0, len(text))] * in_order
+    assert find([name], text, **settings) == [(0, len(text))]
