@@ -2,7 +2,8 @@
 
 It runs `spacy-pu train` with no option but the branch, and keeps each model in results/concepts.
 `--cached` takes only the tagger from that model, with its predictions cached on disk, and puts
-it between a ruler and a linker that are built afresh. `--list` scores those two alone.
+it between a ruler and a linker that are built afresh. `--list` scores those two alone, and
+`--stock` trains spaCy's own ner between them.
 """
 
 import json
@@ -19,6 +20,7 @@ from spacy.tokens import Doc, Span
 
 from benchmarks.concept_settings import MODELS, SETTINGS, Setting
 from benchmarks.ner_settings import chosen_settings
+from benchmarks.ner_stock import train_stock_ner
 from benchmarks.processes import run_module
 from benchmarks.tables import print_markdown
 from spacy_pu.cli import run
@@ -26,8 +28,7 @@ from spacy_pu.models.cache import cached_vectors
 from spacy_pu.models.loading import fingerprint_files
 from spacy_pu.ner.document import Document, Mention, make_doc
 from spacy_pu.ner.formats.corpus import read_corpus
-from spacy_pu.ner.pipelines import add_linker, add_ruler
-from spacy_pu.options import Options
+from spacy_pu.ner.pipelines import add_linker
 from spacy_pu.pipeline.entities import OVERLAPPING_KEY
 from spacy_pu.pipeline.passages import passages
 from spacy_pu.pipeline.pu_ner import find_pu_ner
@@ -75,9 +76,7 @@ def tagged(nlp: Language, gold: Sequence[Document]) -> list[Doc]:
 def rebuilt(setting: Setting, model: Path | None) -> Language:
     """Today's ruler and linker, and between them the model's tagger on cached predictions."""
     nlp, documents = spacy.blank("en"), list(read_corpus(setting.corpus))
-    options = Options(branches=setting.branches, skip_branches=setting.skip_branches)
-    ruler = add_ruler(nlp, setting.terms, options)
-    ruler.adapt(document.text for document in documents)
+    ruler = setting.add_ruler(nlp)
     if model:
         trained = spacy.load(model, exclude=["distant_ruler", "term_linker"], vocab=nlp.vocab)
         ruler.distrust(trained.meta["spacy_pu"]["distrusted"])
@@ -85,6 +84,14 @@ def rebuilt(setting: Setting, model: Path | None) -> Language:
         _cache_predictions(nlp, f"logits-{fingerprint_files([model / 'pu_ner' / 'model'])}")
     spans = (span for document in documents for span in passages(make_doc(nlp, document)))
     add_linker(nlp, ruler, (span.text_with_ws for span in spans) if model else ())
+    return nlp
+
+
+def with_stock_ner(setting: Setting) -> Language:
+    """spaCy's own ner, between our ruler and our linker."""
+    nlp = spacy.blank("en")
+    train_stock_ner(nlp, docs := setting.partial_docs(nlp))
+    add_linker(nlp, nlp.get_pipe("distant_ruler"), (doc.text for doc in docs))  # type: ignore[arg-type]
     return nlp
 
 
@@ -107,12 +114,15 @@ def main(
     split: str = "test",
     cached: bool = False,
     list_alone: Annotated[bool, typer.Option("--list")] = False,
+    stock: bool = False,
     models: Path = MODELS,
 ) -> None:
     rows = []
     for name in chosen_settings(settings, SETTINGS):
         setting, model, cost = SETTINGS[name](), models / name, ["", ""]
-        if cached or list_alone:
+        if stock:
+            nlp = with_stock_ner(setting)
+        elif cached or list_alone:
             nlp = rebuilt(setting, None if list_alone else model)
         else:
             command = "spacy_pu", "train", *setting.arguments, "-o", model, "--overwrite"
@@ -121,7 +131,7 @@ def main(
         gold = setting.gold(split)
         if not list_alone:
             rows.append([name, *scores(tagged(nlp, gold), gold, setting), *cost])
-            nlp.remove_pipe("pu_ner")
+            nlp.remove_pipe("ner" if stock else "pu_ner")
         rows.append([f"{name}, list alone", *scores(tagged(nlp, gold), gold, setting), "", ""])
     print_markdown(f"F1 on the {split} splits", ["", *HEADER, "Minutes", "Peak GB"], rows)
 

@@ -17,7 +17,7 @@ from spacy_pu.models.devices import use_device
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.pipelines import load_pipeline, tag_documents
 from spacy_pu.options import FILES, Options, takes_options
-from spacy_pu.pipeline.entities import ruler_hits
+from spacy_pu.pipeline.entities import UNLINKED_KEY, ruler_hits
 from spacy_pu.pipeline.predictions import Prediction, collect_terms
 from spacy_pu.scale.shards import spool
 from spacy_pu.terms.contexts import Context, context_at
@@ -54,7 +54,8 @@ def find_new_terms(docs: Iterable[Doc]) -> list[NewTerm]:
     for number, doc in enumerate(docs):
         texts.append(doc.text)
         listed = {(hit.start, hit.end) for hit in ruler_hits(doc)}
-        unlisted = (entity for entity in doc.ents if (entity.start, entity.end) not in listed)
+        predicted = sorted([*doc.ents, *doc.spans.get(UNLINKED_KEY, ())])
+        unlisted = (entity for entity in predicted if (entity.start, entity.end) not in listed)
         predictions += [Prediction.of(e, number, e._.pu_score or 0) for e in unlisted]
     found = []
     for term, collected in collect_terms(predictions, texts).items():

@@ -80,13 +80,17 @@ def adapt_ruler(ruler: DistantRuler, documents: Iterable[Document]) -> list[str]
     return decisions
 
 
-def add_linker(nlp: Language, ruler: DistantRuler, texts: Iterable[str] = ()) -> None:
-    """Add a term_linker if the ruler's terms have ids, and fit its score on the texts."""
-    if any(term.id for term in ruler.matcher.terms):
-        linker = nlp.add_pipe("term_linker")
-        assert isinstance(linker, TermLinker)
-        linker.add(ruler.matcher.terms)
-        linker.fit(texts)
+def add_linker(
+    nlp: Language, ruler: DistantRuler, texts: Iterable[str] = (), open_labels: Sequence[str] = ()
+) -> TermLinker | None:
+    """Add a term_linker if the ruler's terms have ids, fit it on the texts, and return it."""
+    if not any(term.id for term in ruler.matcher.terms):
+        return None
+    linker = nlp.add_pipe("term_linker")
+    assert isinstance(linker, TermLinker)
+    linker.add(ruler.matcher.terms)
+    linker.fit(texts, open_labels=open_labels)
+    return linker
 
 
 def warn_of_distrusted(reasons: Mapping[str, Mapping[str, str]]) -> None:

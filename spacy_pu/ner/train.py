@@ -35,7 +35,7 @@ from spacy_pu.ner.training.loop import Checkpoint, fit
 from spacy_pu.ner.training.sampling import partial_docs, sample_documents, sample_passages
 from spacy_pu.options import TEACH, TRAIN, Options, takes_options
 from spacy_pu.pipeline.pu_ner import PuNer, find_pu_ner
-from spacy_pu.progress import track
+from spacy_pu.progress import say, track
 from spacy_pu.teacher.record import TeacherRecord
 from spacy_pu.teacher.tokens import check_label_hits
 from spacy_pu.terms.branch_hits import hits_by_branch
@@ -97,8 +97,9 @@ def train(
         deadline = time.monotonic() + 60 * options.minutes - record.seconds
         overrides = {"components.pu_ner.abbreviations": options.abbreviations}
         losses = fit(nlp, taught, overrides=overrides, deadline=deadline, checkpoint=checkpoint)
-        if ruler:
-            add_linker(nlp, ruler, (doc.text for doc in taught))
+        texts = (doc.text for doc in taught)
+        if ruler and (linker := add_linker(nlp, ruler, texts, record.annotated)):
+            matching += _report_completeness(linker.complete_labels)
 
         branches = hits_by_branch(hits, ruler.hierarchy) if ruler else []
         nlp.meta["description"] = f"Finds {', '.join(record.priors)}. Trained with spacy-pu."
@@ -116,6 +117,18 @@ def train(
             _save(nlp, Path(output), raw or annotated, curves, options)
         checkpoint.discard()  # only now, so that a failure to save loses no work
     return nlp
+
+
+def _report_completeness(labels: Sequence[str]) -> list[str]:
+    """Say for which labels the model adds only mentions with an id, and return those lines."""
+    lines = [
+        f"The terminology seems nearly complete for {label}, so the model adds only mentions that "
+        "get an id. new-terms lists its other predictions, and a --threshold below 0.5 tags them."
+        for label in labels
+    ]
+    for line in lines:
+        say(line)
+    return lines
 
 
 def _counting_hits(

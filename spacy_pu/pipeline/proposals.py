@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy
 from spacy.tokens import Doc, Span
 
-from spacy_pu.pipeline.entities import OVERLAPPING_KEY, ruler_hits, set_attributes
+from spacy_pu.pipeline.entities import OVERLAPPING_KEY, UNLINKED_KEY, ruler_hits, set_attributes
 from spacy_pu.pipeline.negatives import flags, rejected_spans
 from spacy_pu.terms.linking.concepts import Concepts
 from spacy_pu.terms.linking.detection import Detected, Known, detect, positions_in, safe_mentions
@@ -23,12 +23,14 @@ class Proposals(NamedTuple):
     probabilities: (tokens, labels), before any shift for the ruler's hits.
     least: the lowest mean probability that an entity may have.
     may_replace: whether an entity that was there before the tagger may give way to a longer one.
+    wants_more: whether the user has lowered the tagger's threshold.
     """
 
     labels: Sequence[str]
     probabilities: numpy.ndarray
     least: float
     may_replace: bool
+    wants_more: bool
 
 
 # Kept beside the Docs and not on them, so that no saved Doc holds the arrays.
@@ -70,6 +72,22 @@ def _detect(
     found = detect(text.words, probabilities, known, concepts, mentioned)
     # A listed name that is no hit was refused by the ruler, so only the tagger itself may tag it.
     return [one for one in found if not concepts.listed(text.text[one.start : one.end], one.label)]
+
+
+def withhold_unlinked(doc: Doc, labels: Collection[str]) -> None:
+    """Move the tagger's entities of these labels that fit no concept to a span group."""
+    hits = {hit.start for hit in ruler_hits(doc)}
+    unlinked = [
+        entity
+        for entity in doc.ents
+        if entity.label_ in labels
+        and not (entity.kb_id or entity._.concept_ambiguous)
+        and entity._.pu_source in ("model", "abbreviation")
+        and entity.start not in hits
+    ]
+    if unlinked:
+        doc.set_ents([], outside=unlinked, default="unmodified")
+        doc.spans[UNLINKED_KEY] = unlinked
 
 
 def place_of(span: Span) -> Place:

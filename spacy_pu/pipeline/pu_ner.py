@@ -216,7 +216,8 @@ class PuNer(TrainablePipe):
         """What a term_linker may add to. A threshold above the usual one binds that too."""
         least = self.threshold if self.threshold > USUAL_THRESHOLD else 0.0
         probabilities = softmax(logits[:, :-1])[:, 1:]
-        return Proposals(self.labels, probabilities, least, self.existing_ents != "keep")
+        may_replace, wants_more = self.existing_ents != "keep", self.threshold < USUAL_THRESHOLD
+        return Proposals(self.labels, probabilities, least, may_replace, wants_more)
 
     def _entities(self, doc: Doc, logits: numpy.ndarray) -> list[Scored]:
         visible = visible_tokens([doc])

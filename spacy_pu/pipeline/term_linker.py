@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,12 +20,20 @@ from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.docs import text_of
 from spacy_pu.pipeline.entities import CONFIRMED_KEY, OVERLAPPING_KEY, ruler_group, ruler_hits
 from spacy_pu.pipeline.negatives import rejected_places
-from spacy_pu.pipeline.proposals import Place, place_of, revise_entities
+from spacy_pu.pipeline.proposals import (
+    PROPOSALS,
+    Place,
+    place_of,
+    revise_entities,
+    withhold_unlinked,
+)
 from spacy_pu.pipeline.saved import FORMAT_VERSION, overridden_settings
+from spacy_pu.teacher.record import TeacherRecord
 from spacy_pu.terms.formats.concepts import Selection
 from spacy_pu.terms.formats.patterns import term_from_pattern
 from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.linking import fitting
+from spacy_pu.terms.linking.completeness import complete_labels
 from spacy_pu.terms.linking.concepts import Concepts, Ruled
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.document import DocumentLinker, Link, Query, Text
@@ -106,14 +115,28 @@ class TermLinker(Pipe):
         terminology = read_terminology(source, options, Selection(self._held.lang))
         self.add([*terminology.terms, *terminology.excluded], terminology.hierarchy)
 
-    def fit(self, texts: Iterable[str]) -> None:
-        """Fit the score on the hits of the pipeline's rulers in raw texts, with no gold labels."""
+    @property
+    def complete_labels(self) -> list[str]:
+        """The labels whose predictions are entities only with an id. It can be set."""
+        return list(self._concepts.scorer.complete_labels)
+
+    @complete_labels.setter
+    def complete_labels(self, labels: Iterable[str]) -> None:
+        self._concepts.set_scorer(replace(self._concepts.scorer, complete_labels=list(labels)))
+
+    def fit(self, texts: Iterable[str], *, open_labels: Collection[str] = ()) -> None:
+        """Fit the score on the hits of the pipeline's rulers in raw texts, with no gold labels.
+
+        The terminology is never taken for complete for `open_labels`.
+        """
         concepts, sample = self._concepts, fitting.sample_texts(texts)
         hits = listed_hits(self._rulers, sample) if len(self) else []
         hits = [hit for hit in hits if len(concepts.sharing(*hit)) == 1]
         if hits and (index := concepts.index):
             scorer = fitting.fit_scorer(index, concepts.lang, concepts.hierarchy, sample, hits)
             concepts.set_scorer(scorer)
+            complete = complete_labels(index, hits, concepts.lang)
+            self.complete_labels = [label for label in complete if label not in open_labels]
 
     def initialize(
         self,
@@ -135,7 +158,8 @@ class TermLinker(Pipe):
             self.add_terms(terms, branches=branches, skip_branches=skip_branches)
         if patterns is None and not terms and not len(self):
             self._followed = []
-        self.fit(example.reference.text for example in get_examples())
+        docs = [example.reference for example in get_examples()]
+        self.fit((doc.text for doc in docs), open_labels=TeacherRecord.from_docs(docs).annotated)
 
     def __call__(self, doc: Doc) -> Doc:
         """Link the mentions of a Doc."""
@@ -145,6 +169,7 @@ class TermLinker(Pipe):
         bar = CONFIG.bar if self.threshold is None else self.threshold
         text, hits = Text(text_of(doc), concepts.lang), sorted(map(_query, ruler_hits(doc)))
         mentioned = {hit.id for hit in hits}
+        is_strict = doc in PROPOSALS and not PROPOSALS[doc].wants_more
         guesses = revise_entities(doc, text, concepts, bar, mentioned)
         entities, group = doc.ents, doc.spans.get(OVERLAPPING_KEY, ())
         spans = [*entities, *group]
@@ -167,6 +192,8 @@ class TermLinker(Pipe):
             # Entities take their ids from their tokens, so doc.ents need not be set again.
             for token in entity:
                 token.ent_kb_id_ = token.ent_id_ = concept
+        if is_strict and concepts.scorer.complete_labels:
+            withhold_unlinked(doc, concepts.scorer.complete_labels)
         return doc
 
     def candidates(self, text: str, label: str) -> dict[str, str]:

@@ -66,9 +66,11 @@ def run_teacher(
     candidates = candidates.without(denied)
     spans = choose_spans(candidates, threshold, verdict.kept - denied)
     recall = _held_out_recall(choose_spans(candidates, threshold, set()), listed, config)
+    annotated = numpy.unique(tokens.classes[tokens.annotated])
     record = TeacherRecord(
         priors=dict(zip(priors, shares, strict=True)),
         outside_logit_offset=_outside_logit_offset(listed, sum(shares), config),
+        annotated=[tokens.labels[number - 1] for number in annotated if number],
         distrusted=verdict.distrusted,
         labels={name: {"prior": priors[name]._asdict(), **recall[name]} for name in priors},
         risks=risks,

@@ -15,6 +15,7 @@ class TeacherRecord:
     """What the student, the ruler and the report need from the teacher.
 
     outside_logit_offset: what to add to the logit of "no entity" where a ruler runs first.
+    annotated: the labels that the user's annotations have.
     encoder, seed, steps, batch_words: the student's run, as planned for the time budget.
     distrusted: for each label, the terms whose matches were set aside, each with the reason.
     labels: for each label, the `prior` with its source, `held_out_terms` and `held_out_recall`.
@@ -24,6 +25,7 @@ class TeacherRecord:
 
     priors: dict[str, float] = field(default_factory=dict)
     outside_logit_offset: float = 0.0
+    annotated: Sequence[str] = ()
     encoder: str | None = None
     seed: int | None = None
     steps: int | None = None

@@ -9,6 +9,7 @@ from spacy.tokens import DocBin
 from spacy.training import Example
 
 import spacy_pu.pipeline.factories  # noqa: F401
+from spacy_pu.ner.new_terms import find_new_terms
 from tests.pipeline.test_term_linker import ids, link, patterns, pipeline
 
 NUMBERED = [
@@ -166,6 +167,33 @@ def test_a_hit_that_a_longer_name_takes_over_becomes_an_overlapping_mention(find
     [hit] = doc.spans["overlapping"]
     assert (hit.id_, hit._.concept_score, hit._.pu_source) == ("clinodactyly", 1, "list")
     assert 0.5 <= doc.ents[0]._.concept_score < 1
+
+
+PARTS = ["left", "right", "upper", "lower", "inner", "outer"]
+ORGANS = ["lung", "kidney", "eyelid", "ovary", "tonsil", "femur"]
+CLOSED = [f"{part} {organ}" for part in PARTS for organ in ORGANS]
+
+
+@pytest.mark.parametrize(("unique", "labels"), [(8, ["X"]), (10, [])])
+def test_a_terminology_is_complete_if_under_a_fifth_of_its_hits_have_a_word_of_their_own(
+    unique, labels
+):
+    names = CLOSED + [f"zorb{letter * 3}ine" for letter in "bcdfghklmn"[:unique]]
+    assert joint(names).get_pipe("term_linker").complete_labels == labels
+
+
+def test_beside_a_complete_terminology_the_model_adds_only_what_gets_an_id(tmp_path):
+    nlp, marked = joint(CLOSED), "The {left kidnye} has a {neuron} and a right lung."
+    nlp.to_disk(tmp_path)
+    doc = tag(spacy.load(tmp_path), marked)
+    assert mentions(doc.ents) == [("left kidnye", "left kidney"), ("right lung", "right lung")]
+    assert mentions(doc.spans["unlinked"]) == [("neuron", "")]
+    assert {term.term for term in find_new_terms([doc])} == {"left kidnye", "neuron"}
+    nlp.get_pipe("pu_ner").threshold = 0.4
+    assert ("neuron", "") in mentions(tag(nlp, marked).ents)
+    nlp.get_pipe("pu_ner").threshold = 0.5
+    nlp.get_pipe("term_linker").fit([". ".join(CLOSED)], open_labels=["X"])
+    assert ("neuron", "") in mentions(tag(nlp, marked).ents)
 
 
 def test_a_list_without_ids_keeps_its_extensions():

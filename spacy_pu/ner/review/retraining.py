@@ -14,6 +14,7 @@ from spacy_pu.ner.review.pool import Entity, Passage, Sentence
 from spacy_pu.ner.review.tagger import Tagger
 from spacy_pu.ner.training.loop import read_config, run_training
 from spacy_pu.pipeline.docs import entity_array, untagged_copy, with_entities
+from spacy_pu.pipeline.entities import UNLINKED_KEY
 from spacy_pu.pipeline.negatives import rejected_spans
 from spacy_pu.terms.matcher import Hit
 
@@ -96,6 +97,8 @@ def _self_labelled_doc(tagger: Tagger, passage: Passage) -> Doc:
     for entity in doc.ents:
         if entity._.pu_source != "list" and is_unsure[entity.start : entity.end].any():
             rows[entity.start : entity.end] = _MISSING
+    for span in doc.spans.get(UNLINKED_KEY, ()):
+        rows[span.start : span.end] = _MISSING
     return _with_known_labels(tagger, doc, rows)
 
 

@@ -134,7 +134,7 @@ def fit(
         if isinstance(pipe, DistantRuler):
             pipe.distrust(record.distrusted)
         elif isinstance(pipe, TermLinker):
-            pipe.fit(doc.text for doc in docs)
+            pipe.fit((doc.text for doc in docs), open_labels=record.annotated)
     return run_training(nlp, docs, settings, deadline=deadline, checkpoint=checkpoint)
 
 

@@ -55,6 +55,9 @@ class LinkerConfig:
     max_counted_hits: int = 12
     max_trials: int = 800
     max_trial_characters: int = 2_000_000
+    # Completeness
+    min_names_to_judge: int = 30
+    max_novel_share: float = 0.2
     # Links that the document or the corpus settles
     settled_score: float = 0.9  # of one of the concepts that share a name
     min_settling_hits: int = 5

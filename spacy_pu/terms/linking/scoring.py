@@ -41,11 +41,13 @@ class Scorer:
 
     hit_counts: how many hits each concept has.
     confusable: the listed words that differ by one letter from another word of the corpus.
+    complete_labels: those for which the terminology has nearly all the words of the corpus's hits.
     """
 
     weights: dict[str, float] = field(default_factory=PRIOR_WEIGHTS.copy)
     hit_counts: dict[str, int] = field(default_factory=dict)
     confusable: list[str] = field(default_factory=list)
+    complete_labels: list[str] = field(default_factory=list)
 
     def values(self, alignment: Alignment, held_out: int = 0) -> list[float]:
         """What the weights multiply, with `held_out` of the concept's hits not counted."""
