@@ -45,7 +45,7 @@ def _reviews(folder):
         ]
     with closing(Decisions(folder / "transformer.decisions")) as file:
         stored = (
-            file.terms(),
+            [term[:6] for term in file.terms()],  # the fields that a decision has
             list(file.sentences()),
             file.checked(),
             file.sample(),
