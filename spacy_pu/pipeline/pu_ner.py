@@ -238,7 +238,7 @@ class PuNer(TrainablePipe):
         entities = decode(
             probabilities[visible], continues[visible], breaks[positions], self.threshold
         )
-        scored, existing = [], {(e.start, e.end, e.label_): e for e in doc.ents}
+        scored, existing = list[Scored](), {(e.start, e.end, e.label_): e for e in doc.ents}
         for (start, end, number), score in entities.items():
             place = positions[start], positions[end - 1] + 1, self.labels[number - 1]
             # An entity that another component has set keeps its ids.

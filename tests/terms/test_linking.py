@@ -31,7 +31,7 @@ def test_cosines_are_scikit_learns():
 
 
 def test_synonyms_teach_which_words_stand_for_each_other():
-    others = [["car wash"], ["boat wash"], ["bus wash"]]
+    others = [["car wash"], ["boat wash"], ["bus wash"], *([f"route {n}"] for n in range(200))]
     things = ("dealer", "engine", "tyre", "seat", "door", "radio")
     taught = [[f"car {thing}", f"automobile {thing}"] for thing in things]
     assert linked(concepts_of(*others, *taught), "automobile washes") == "car wash"

@@ -59,7 +59,6 @@ class Alignment(NamedTuple):
     is_barred: bool
     is_remote: bool
     is_left_out: bool
-    uses_heading: bool
     head: int | None
 
 
@@ -162,6 +161,9 @@ class Stretch:
             # What is left may fit other concepts as well, as `diabetes` does.
             missing_cost += math.log(max(index.holders([*aligned, *headed]), 1))
         is_remote = missing_cost > CONFIG.max_missing_cost or len(gaps) > CONFIG.max_gap
+        # Several words without the name's head are another thing, as cells are not their layer.
+        head_word = name[0 if index.is_head_first else -1]
+        is_remote |= len(positions) > 1 and head_word in missing
         if is_remote and not self.is_whole:
             return None
         outside = self._neighbours(first, -1) + self._neighbours(last, 1)
@@ -183,18 +185,20 @@ class Stretch:
         evidence = sum(weight(key) * place.reading.strength for key, place in aligned.items())
         covered = evidence + sum(weight(key) * self._heading[key] for key in headed)
         order = [aligned[key].first for key in name if key in aligned]
+        head = aligned.get(head_word)
         features = Features(
             evidence=min(evidence, CONFIG.max_evidence),
             substitution_cost=costs["substitute"] + costs["lookalike"] + costs["part"],
             family_cost=costs["family"],
             typos=costs["typo"] > 0,
             missing_cost=missing_cost + len(missing) / 2,
-            unexplained=sum(risks) + len(gaps) / 2,
+            unexplained=sum(risks)
+            + len(gaps) / 2
+            + CONFIG.cut_risk * self._is_cut(positions, head),
             is_single_word=len(positions) == 1,
             zipf=min(zipf(words[at].lower, self.reader.lang) for at in positions) - _TECHNICAL_ZIPF,
             is_reordered=order != sorted(order),
         )
-        head = aligned.get(name[0 if index.is_head_first else -1])
         similarity = covered / (total + sum(weight(words[at].key) for at in extra))
         return Alignment(
             index.ids[concept],
@@ -205,13 +209,24 @@ class Stretch:
             is_barred,
             is_remote or costs["lookalike"] > 0,
             index.labels[row].item() == LEFT_OUT,
-            bool(headed),
             head and head.first,
         )
 
+    def _is_cut(self, positions: list[int], head: _Place | None) -> bool:
+        """Whether its last word seems to modify the next, as in `small sacral` before `dimple`."""
+        edge, step = (positions[0], -1) if self._index.is_head_first else (positions[-1], 1)
+        is_head = head is not None and edge in head[1:] and head.reading.kind != "family"
+        if len(positions) == 1 or is_head or edge + step not in self.span:
+            return False
+        one, other = sorted((self.words[edge], self.words[edge + step]))
+        is_common = zipf(self.words[edge + step].lower, self.reader.lang) >= CONFIG.function_zipf
+        return other.start - one.end <= 1 and not is_common
+
     def _interrupts(self, at: int) -> bool:
         """Whether a word shows that those around it belong to different mentions."""
-        return at in self.taken or is_conjunction(self.words[at].lower, self.reader.lang)
+        word = self.words[at]
+        is_short_form = word.end - word.start < len(word.lower)
+        return at in self.taken or is_short_form or is_conjunction(word.lower, self.reader.lang)
 
     def _neighbours(self, at: int, step: int) -> list[tuple[int, float]]:
         """The words on one side, each with the probability that the mention reaches it."""

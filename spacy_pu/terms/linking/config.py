@@ -31,6 +31,8 @@ class LinkerConfig:
     min_coverage: float = 0.55  # of a name, for it to be aligned
     max_retrieved: int = 20
     max_evidence: float = 2.0  # about three rare words
+    cut_risk: float = 1.5  # as unexplained words, for a mention that ends on a modifier
+    function_zipf: float = 5.5  # of a word too common to be what is modified
     max_gap: int = 2  # words inside a mention that its name lacks
     kept_weight: float = 0.1  # of a concept that has a word in all its names, against omitting it
     max_missing_cost: float = 1.0  # beyond this, a text is broader than the name
@@ -43,13 +45,13 @@ class LinkerConfig:
     min_unlikely_coverage: float = 0.9
     max_stretch: int = 12  # words that are searched at once
     margin: int = 4  # words on each side of those
-    # Terms of the score that held-out names cannot teach. All but the first add to its log odds.
+    # Terms of the score that held-out names cannot teach.
     unexplained_discount: float = 0.3  # a text's extra words matter less than a name's
     tagger_weight: float = 0.4  # of the log of the tagger's probability
-    mentioned_bonus: float = 1.0  # for a concept that the document's hits name
-    heading_penalty: float = 0.5
-    max_remote_odds: float = 0.2
-    offset: float = 0.0
+    mentioned_bonus: float = 1.5  # for a concept that the document's hits name
+    usual_concepts: int = 10  # of a document's hits; with more, any other concept is less likely
+    max_remote_odds: float = 0.2  # of an alignment unlike those that were fitted on
+    offset: float = -0.5  # real proposals are right less often than held-out names
     # Fitting
     prior_strength: float = 20.0  # the precision of the normal prior on each weight
     max_counted_hits: int = 12
@@ -60,6 +62,7 @@ class LinkerConfig:
     max_novel_share: float = 0.2
     # Links that the document or the corpus settles
     settled_score: float = 0.9  # of one of the concepts that share a name
+    refused_odds: float = 4.0  # of a listed name that the tagger finds where the ruler did not
     min_settling_hits: int = 5
     extension_score: float = 0.6  # of a hit's concept, for a longer entity that is not the tagger's
     symbol_score: float = 0.75

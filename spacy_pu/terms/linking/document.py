@@ -1,5 +1,6 @@
 """Linking the mentions of one document, which explain each other."""
 
+import math
 import re
 from bisect import bisect_left
 from collections import defaultdict
@@ -19,7 +20,7 @@ from spacy_pu.terms.linking.concepts import Concepts
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.detection import is_safe, positions_in
 from spacy_pu.terms.linking.readings import zipf
-from spacy_pu.terms.linking.scoring import Candidate
+from spacy_pu.terms.linking.scoring import Candidate, support
 from spacy_pu.terms.linking.words import Use, Word, is_negation, words_in
 from spacy_pu.terms.variants import variant_key
 
@@ -133,7 +134,10 @@ class DocumentLinker:
         if guesses == []:
             return Link([], [])
         name = self.text.text[definition.start : definition.end] if definition else written
-        if not (self.is_ruled and is_acronym(name)) and (link := self._listed(name, label)).best:
+        if (
+            not (self.is_ruled and is_acronym(name))
+            and (link := self._listed(name, label)).candidates
+        ):
             return link
         if guesses is None:
             span = positions_in(self.text.words, mention.start, mention.end)
@@ -151,7 +155,12 @@ class DocumentLinker:
 
     def _link_listed(self, name: str, label: str) -> Link:
         listed = self.concepts.listed(name, label)
-        return Link.listed([concept for concept in listed if concept not in self.concepts.generic])
+        link = Link.listed([concept for concept in listed if concept not in self.concepts.generic])
+        if not (self.is_ruled and len(link.best) == 1):
+            return link
+        odds = CONFIG.refused_odds * math.exp(support(link.best[0].id, self.mentioned))
+        doubted = [link.best[0]._replace(score=odds / (1 + odds))]
+        return Link(doubted, doubted if doubted[0].score >= self.bar else [])
 
     def _inherited(self, mention: Query, hit: Query) -> list[Candidate]:
         """The hit's concepts, unless a word that the mention adds may make it another concept."""

@@ -164,7 +164,7 @@ class Reader:
         stems = [word[: len(longer) - 1 : -1] for word in self._backwards[first:last]]
         counts = self._words.concept_counts
         stems = [stem for stem in stems if stem + shorter in counts and stem[CONFIG.min_stem - 1 :]]
-        pairs = [(stem + longer, stem + shorter) for stem in stems[: CONFIG.max_analogies]]
+        pairs = [(stem + one, stem + other) for stem in stems[: CONFIG.max_analogies]]
         leads = [self._swapped(*pair) - self._separated(*pair) for pair in pairs]
         same, different = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
         prior = 0.8 if frozenset((one, other)) in self._known_endings else 0.3

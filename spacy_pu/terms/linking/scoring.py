@@ -35,6 +35,14 @@ class Candidate(NamedTuple):
     score: float = 1.0
 
 
+def support(concept: str, mentioned: Collection[str]) -> float:
+    """What the concepts of a document's hits add to the log odds of this one."""
+    if concept in mentioned:
+        return CONFIG.mentioned_bonus
+    # The more a text names, the less likely it is to have a concept under unlisted names alone.
+    return -math.log(max(len(mentioned) / CONFIG.usual_concepts, 1))
+
+
 @dataclass(frozen=True)
 class Scorer:
     """What is fitted on a corpus. It holds nothing of that corpus's text.
@@ -64,8 +72,8 @@ class Scorer:
             unexplained = self.weights["unexplained"] * alignment.features.unexplained
             logit -= (1 - CONFIG.unexplained_discount) * unexplained
         logit += CONFIG.tagger_weight * math.log(max(alignment.probability, _MIN_PROBABILITY))
-        logit += CONFIG.mentioned_bonus * (alignment.concept in mentioned)
-        odds = math.exp(logit - CONFIG.heading_penalty * alignment.uses_heading)
+        logit += support(alignment.concept, mentioned)
+        odds = math.exp(logit)
         return CONFIG.max_remote_odds * odds / (1 + odds) if alignment.is_remote else odds
 
     def rank(
