@@ -108,9 +108,11 @@ def read_headerless(source: TextFile | Path, separator: str | None = None) -> Ta
 
 def _rows(file: TextFile, separator: str, width: int = 0) -> Iterator[Row]:
     quoting = csv.QUOTE_MINIMAL
-    if separator == "\t" and width > 1 and _leaves_quotes_open(file, width):
+    # Such exports often leave their quotation marks unescaped.
+    is_in_doubt = separator in "\t\x1f" and any('"' in line for _, line in file.raw_lines())
+    if is_in_doubt and separator == "\t" and width > 1 and _leaves_quotes_open(file, width):
         quoting = csv.QUOTE_NONE
-    elif separator in "\t\x1f":  # such exports often leave their quotation marks unescaped
+    elif is_in_doubt:
         try:
             deque(_split(file, separator, strict=True), maxlen=0)
         except InputError:
@@ -226,10 +228,12 @@ def _table(header: Row, rows: Iterable[Row], path: Path) -> Table:
 
     def body() -> Iterator[Row]:
         for line, cells in chain(top, rows):
-            stripped = [cell.strip() for cell in cells]
+            stripped = list(map(str.strip, cells))
             if line <= header_line or not any(stripped) or stripped == names:
                 continue
-            if any(stripped[len(names) :]):
+            if len(cells) == len(names):
+                yield line, cells
+            elif any(stripped[len(names) :]):
                 cause = f"This row has {len(cells)} cells, but the header has {len(names)}."
                 remedy = "Put quotation marks around cells that contain the separator."
                 reject(InputError(cause, remedy, path, line), cells)

@@ -176,9 +176,14 @@ def parents_in_tree(tree_numbers: Edges) -> Edges:
     numbered = {number: concept for concept, numbers in tree_numbers.items() for number in numbers}
     parents = {}
     for concept, numbers in tree_numbers.items():
-        nearest = (next(filter(None, map(numbered.get, _above(n))), concept) for n in numbers)
-        if found := [parent for parent in dict.fromkeys(nearest) if parent != concept]:
-            parents[concept] = found
+        found = []
+        for number in numbers:
+            while (number := number.rpartition(".")[0]) and number not in numbered:
+                pass
+            if number and numbered[number] != concept:
+                found.append(numbered[number])
+        if found:
+            parents[concept] = list(dict.fromkeys(found))
     return parents
 
 

@@ -111,8 +111,8 @@ def as_list(settings: Sequence[str] | None) -> Sequence[str]:
 
 def _is_apart(source: TermList, hierarchy: Hierarchy) -> bool:
     """Whether a flat list only shares row numbers with the graph, and no concepts."""
-    is_numbered = all(one.isdecimal() and len(one) <= _MAX_ROW_NUMBER_DIGITS for one in source.ids)
-    if source.has_edges or not is_numbered:
+    ids = (term.id for term in source.terms if term.id)
+    if source.has_edges or not all(i.isdecimal() and len(i) <= _MAX_ROW_NUMBER_DIGITS for i in ids):
         return False
     return not any(hierarchy.names.get(term.id) == term.text for term in source.terms)
 
@@ -140,15 +140,15 @@ def _select(source: TermList, labels: dict[str, str], unwanted: set[str] | None)
     """
     kept, excluded = [], []
     for term in source.terms:
-        concept = term.id
-        if term.excluded:
+        text, label, concept, case, rejected, confirmed, kind, is_excluded = term
+        if is_excluded:
             excluded.append(term)
-        elif not concept or term.rejected or term.confirmed:
+        elif not concept or rejected or confirmed:
             kept.append(term)
         elif concept in labels:
-            kept.append(Term(term.text, labels[concept] or term.label, *term[2:]))
+            kept.append(Term(text, labels[concept] or label, concept, case, False, False, kind))
         elif unwanted is None or concept in unwanted:
-            excluded.append(Term(term.text, "", concept, kind=term.kind, excluded=True))
+            excluded.append(Term(text, "", concept, "", False, False, kind, True))
         else:
             kept.append(term)
     source.terms = kept

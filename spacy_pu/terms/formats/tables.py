@@ -20,6 +20,7 @@ from spacy_pu.text import is_blank
 __all__ = ["decision_on", "names_terms", "read_term_table"]
 
 _LISTED = "listed"  # in a decision column, a term of the user's own list
+_BETWEEN_IDS = re.compile(r"[,\s]+")
 _KIND_OF_CELL = {cell: kind for kind in KINDS for cell in (kind, f"has{kind}synonym")}
 _YES, _NO = {"true", "t", "yes", "y", "1", "1.0"}, {"false", "f", "no", "n", "0", "0.0"}
 # A drug that is plainly `withdrawn` or `discontinued` still has its name.
@@ -59,11 +60,13 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
     if not found.synonyms and not any(table.header):
         _warn_of_unread_lists(rows, found, path)
     left_out: Counter[str] = Counter()
+    present = [(n, at) for n, at in enumerate(columns) if at is not None]
     last, stated = None, itemgetter(*found.relations or [0])
     for line, cells in rows:
-        text, label, identifier, mark, case = [
-            "" if at is None else without_formula_guard(cells[at].strip()) for at in columns
-        ]
+        values = [""] * len(columns)
+        for n, at in present:
+            values[n] = without_formula_guard(cells[at].strip())
+        text, label, identifier, mark, case = values
         is_reviewed = decision is not None and mark.lower() != _LISTED
         accepted = parse_mark(mark, path, line) if is_reviewed else True
         if accepted is None:
@@ -83,7 +86,7 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
         # A table with a row for each name repeats its concept's facts.
         if found.relations and identifier and last != (last := (identifier, stated(cells))):
             yield from _facts(identifier, found, line, cells)
-        named = [name for name in names if not is_blank(name)]
+        named = [name for name in names if name[:1].isalnum() or not is_blank(name)]
         if not named and not is_reviewed:
             left_out["row(s) with no name"] += 1
             continue
@@ -92,9 +95,9 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
             raise InputError(cause, "Fill it in, or delete the row.", path, line)
         if case:
             check_case(case, path, line)
-        marks = not accepted, accepted and is_reviewed
+        rejected, confirmed = not accepted, accepted and is_reviewed
         for name in named:
-            yield line, Term(name, label, identifier, case, *marks, names[name])
+            yield line, Term(name, label, identifier, case, rejected, confirmed, names[name])
     yield None, left_out
 
 
@@ -110,11 +113,12 @@ def _kind_in(text: str) -> str:
 def _facts(concept: str, found: Positions, line: int, cells: list[str]) -> Iterator[tuple]:
     for at, relation in found.relations.items():
         values = split_ids(cells[at]) if cells[at] else []
-        if relation in ("tree number", "alternate"):
-            values = [one for value in values for one in re.split(r"[,\s]+", value)]
+        if relation in ("tree number", "alternate") and _BETWEEN_IDS.search("".join(values)):
+            values = [one for value in values for one in _BETWEEN_IDS.split(value)]
         if relation == "tree number":  # in CTD, C01.1/C537 is a place below a descriptor
             values = [number for number in values if "/" not in number and not number.isalpha()]
-        yield from ((line, Fact(concept, relation, value)) for value in values)
+        for value in values:
+            yield line, Fact(concept, relation, value)
 
 
 def _status_test(keys: list[str], rows: list[Row]) -> Callable[[list[str]], bool] | None:
