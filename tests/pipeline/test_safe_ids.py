@@ -251,3 +251,10 @@ def test_the_graph_gives_ancestors_and_settles_a_shared_name(component, write, t
     assert (left_out.id_, left_out._.concept_ancestors) == ("", [])
     [shared] = link(nlp, "{ague}", "X")
     assert (shared.id_, shared._.concept_xrefs) == ("T:2", ["ICD:A01"])
+
+
+def test_worker_processes_add_the_same_mentions(findings):
+    # The untrained tagger gives every word its prior, and so tags nothing itself.
+    texts = ["Her olanzepine was stopped. She took olanzapine.", "Nothing."]
+    found = [mentions(doc.ents) for doc in findings.pipe(texts, n_process=2, batch_size=1)]
+    assert found == [[("olanzepine", "olanzapine"), ("olanzapine", "olanzapine")], []]
