@@ -71,7 +71,18 @@ def _detect(
     known += [Known(*place_of(span)) for span in rejected_spans(doc)]
     found = detect(text.words, probabilities, known, concepts, mentioned)
     # A listed name that is no hit was refused by the ruler, so only the tagger itself may tag it.
-    return [one for one in found if not concepts.listed(text.text[one.start : one.end], one.label)]
+    return [
+        one
+        for one in found
+        if not concepts.listed(text.text[one.start : one.end], one.label)
+        and not _is_listed_short_form(one, text, concepts)
+    ]
+
+
+def _is_listed_short_form(one: Detected, text: Text, concepts: Concepts) -> bool:
+    words = [text.words[at] for at in sorted(one.positions)]
+    long_form = " ".join(word.lower for word in words)
+    return words[0].start == words[-1].start and bool(concepts.listed(long_form, one.label))
 
 
 def withhold_unlinked(doc: Doc, labels: Collection[str]) -> None:

@@ -255,6 +255,6 @@ def test_the_graph_gives_ancestors_and_settles_a_shared_name(component, write, t
 
 def test_worker_processes_add_the_same_mentions(findings):
     # The untrained tagger gives every word its prior, and so tags nothing itself.
-    texts = ["Her olanzepine was stopped. She took olanzapine.", "Nothing."]
+    texts = ["She has pulmonary arterial hypertensoin.", "Nothing."]
     found = [mentions(doc.ents) for doc in findings.pipe(texts, n_process=2, batch_size=1)]
-    assert found == [[("olanzepine", "olanzapine"), ("olanzapine", "olanzapine")], []]
+    assert found == [[("pulmonary arterial hypertensoin", FINDINGS[1])], []]

@@ -35,10 +35,11 @@ class Candidate(NamedTuple):
     score: float = 1.0
 
 
-def support(concept: str, mentioned: Collection[str]) -> float:
+def support(concept: str, mentioned: Collection[str], probability: float = 1.0) -> float:
     """What the concepts of a document's hits add to the log odds of this one."""
     if concept in mentioned:
-        return CONFIG.mentioned_bonus
+        # That says which concept a mention has, and not whether the words are a mention at all.
+        return CONFIG.mentioned_bonus * probability
     # The more a text names, the less likely it is to have a concept under unlisted names alone.
     return -math.log(max(len(mentioned) / CONFIG.usual_concepts, 1))
 
@@ -72,7 +73,7 @@ class Scorer:
             unexplained = self.weights["unexplained"] * alignment.features.unexplained
             logit -= (1 - CONFIG.unexplained_discount) * unexplained
         logit += CONFIG.tagger_weight * math.log(max(alignment.probability, _MIN_PROBABILITY))
-        logit += support(alignment.concept, mentioned)
+        logit += support(alignment.concept, mentioned, alignment.probability)
         odds = math.exp(logit)
         return CONFIG.max_remote_odds * odds / (1 + odds) if alignment.is_remote else odds
 
