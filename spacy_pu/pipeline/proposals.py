@@ -12,7 +12,7 @@ from spacy_pu.pipeline.negatives import flags, rejected_spans
 from spacy_pu.terms.linking.concepts import Concepts
 from spacy_pu.terms.linking.detection import Detected, Known, detect, positions_in, safe_mentions
 from spacy_pu.terms.linking.document import Text
-from spacy_pu.terms.linking.scoring import Candidate
+from spacy_pu.terms.linking.scoring import Candidate, Context
 
 Place = tuple[int, int, str]  # characters, and a label
 
@@ -38,7 +38,7 @@ PROPOSALS: WeakKeyDictionary[Doc, Proposals] = WeakKeyDictionary()
 
 
 def revise_entities(
-    doc: Doc, text: Text, concepts: Concepts, bar: float, mentioned: Collection[str]
+    doc: Doc, text: Text, concepts: Concepts, bar: float, context: Context
 ) -> dict[Place, list[Candidate]] | None:
     """Add the mentions that have a safe id, and return the candidates of the places looked at.
 
@@ -49,7 +49,7 @@ def revise_entities(
     if not (proposals and concepts.scorer.hit_counts and len(proposals.probabilities) == len(doc)):
         return None
     layout = _Layout(doc, text, concepts, may_replace=proposals.may_replace)
-    found = [] if flags(doc).get("complete") else _detect(doc, text, proposals, concepts, mentioned)
+    found = [] if flags(doc).get("complete") else _detect(doc, text, proposals, concepts, context)
     for one in safe_mentions(found, bar):
         if one.probability >= proposals.least:
             layout.add(one)
@@ -59,7 +59,7 @@ def revise_entities(
 
 
 def _detect(
-    doc: Doc, text: Text, proposals: Proposals, concepts: Concepts, mentioned: Collection[str]
+    doc: Doc, text: Text, proposals: Proposals, concepts: Concepts, context: Context
 ) -> list[Detected]:
     starts = [word.start for word in text.words]
     tokens = numpy.searchsorted([token.idx for token in doc], starts, "right") - 1
@@ -69,7 +69,7 @@ def _detect(
     hits = [*ruler_hits(doc), *doc.spans.get(OVERLAPPING_KEY, ())]
     known = [Known(*place_of(hit), hit.id_) for hit in hits if hit.id]
     known += [Known(*place_of(span)) for span in rejected_spans(doc)]
-    found = detect(text.words, probabilities, known, concepts, mentioned)
+    found = detect(text.words, probabilities, known, concepts, context)
     # A listed name that is no hit was refused by the ruler, so only the tagger itself may tag it.
     return [
         one

@@ -38,7 +38,7 @@ from spacy_pu.terms.linking.concepts import Concepts, Ruled
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.document import DocumentLinker, Link, Query, Text
 from spacy_pu.terms.linking.names import Names
-from spacy_pu.terms.linking.scoring import Candidate
+from spacy_pu.terms.linking.scoring import Candidate, Context
 from spacy_pu.terms.read import read_terminology
 from spacy_pu.terms.store import TermStore
 from spacy_pu.terms.term import Term
@@ -168,9 +168,9 @@ class TermLinker(Pipe):
             return doc
         bar = CONFIG.bar if self.threshold is None else self.threshold
         text, hits = Text(text_of(doc), concepts.lang), sorted(map(_query, ruler_hits(doc)))
-        mentioned = {hit.id for hit in hits}
+        context = Context({hit.id for hit in hits}, len(text.text))
         is_strict = doc in PROPOSALS and not PROPOSALS[doc].wants_more
-        guesses = revise_entities(doc, text, concepts, bar, mentioned)
+        guesses = revise_entities(doc, text, concepts, bar, context)
         entities, group = doc.ents, doc.spans.get(OVERLAPPING_KEY, ())
         spans = [*entities, *group]
         if not spans:
@@ -178,7 +178,7 @@ class TermLinker(Pipe):
         flat = [_with_guesses(_with_hit(span, hits), span, guesses) for span in entities]
         others = [_with_guesses(_given(span), span, guesses) for span in group]
         is_ruled = ruler_group(doc) is not None
-        linker = DocumentLinker(text, flat, concepts, bar, mentioned, is_ruled=is_ruled)
+        linker = DocumentLinker(text, flat, concepts, bar, context, is_ruled=is_ruled)
         links = linker.links(others)
         stores = [ruler.store for ruler in self._rulers if ruler.store.has_decisions]
         links, names = _overruled(doc, spans, links, stores), _preferred_names(concepts, stores)

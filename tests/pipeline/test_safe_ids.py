@@ -196,6 +196,12 @@ def test_beside_a_complete_terminology_the_model_adds_only_what_gets_an_id(tmp_p
     assert ("neuron", "") in mentions(tag(nlp, marked).ents)
 
 
+def test_a_long_document_asks_more_of_a_concept_that_its_hits_never_name(findings):
+    filler, marked = "Nothing happened. " * 3000, "An [inverted dark nipple]."
+    assert not tag(findings, filler + marked).ents
+    assert len(tag(findings, f"{filler} An inverted nipple. {marked}").ents) == 2
+
+
 def test_a_list_without_ids_keeps_its_extensions():
     nlp = joint()
     nlp.get_pipe("distant_ruler").add_patterns([{"label": "X", "pattern": "gout"}])

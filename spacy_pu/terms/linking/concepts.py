@@ -1,6 +1,6 @@
 """A terminology's concepts, with what is built from their names when it is first needed."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, reduce
 from itertools import chain
@@ -13,7 +13,7 @@ from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.index import NameIndex
 from spacy_pu.terms.linking.names import Names
 from spacy_pu.terms.linking.readings import Reader
-from spacy_pu.terms.linking.scoring import Candidate, Scorer
+from spacy_pu.terms.linking.scoring import NO_CONTEXT, Candidate, Context, Scorer
 from spacy_pu.terms.linking.words import Word, words_in
 from spacy_pu.terms.matcher import TermMatcher
 from spacy_pu.terms.term import Term
@@ -96,19 +96,19 @@ class Concepts:
         return self.index and Reader(self.index, self.lang, self.scorer.confusable)
 
     def rank(
-        self, rivals: Iterable[Alignment], mentioned: Collection[str] = (), *, is_whole: bool
+        self, rivals: Iterable[Alignment], context: Context = NO_CONTEXT, *, is_whole: bool
     ) -> list[Candidate]:
         """Score the alignments of one mention, and return their concepts best first."""
-        return self.scorer.rank(rivals, mentioned, self.generic, is_whole=is_whole)
+        return self.scorer.rank(rivals, context, self.generic, is_whole=is_whole)
 
     def nearest(
-        self, words: Sequence[Word], span: range, label: str, mentioned: Collection[str] = ()
+        self, words: Sequence[Word], span: range, label: str, context: Context = NO_CONTEXT
     ) -> list[Candidate]:
         """The best guesses for words that are known to be one mention."""
         if not (0 < len(span) <= CONFIG.max_mention_words and self.reader):
             return []
         stretch = Stretch(self.reader, words, span)
-        return self.rank(stretch.alignments(label), mentioned, is_whole=True)
+        return self.rank(stretch.alignments(label), context, is_whole=True)
 
     def search(self, text: str, label: str) -> list[Candidate]:
         """The best guesses for a text on its own."""

@@ -49,7 +49,7 @@ class LinkerConfig:
     unexplained_discount: float = 0.3  # a text's extra words matter less than a name's
     tagger_weight: float = 0.4  # of the log of the tagger's probability
     mentioned_bonus: float = 1.5  # for a concept that the document's hits name
-    usual_concepts: int = 10  # of a document's hits; with more, any other concept is less likely
+    usual_characters: int = 2500  # in a longer document, any other concept is less likely
     max_remote_odds: float = 0.2  # of an alignment unlike those that were fitted on
     offset: float = -0.5  # real proposals are right less often than held-out names
     # Fitting

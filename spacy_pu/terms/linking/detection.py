@@ -2,13 +2,13 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from spacy_pu.terms.linking.alignment import Alignment, Stretch, stretches
 from spacy_pu.terms.linking.concepts import Concepts
 from spacy_pu.terms.linking.config import CONFIG
-from spacy_pu.terms.linking.scoring import Candidate
+from spacy_pu.terms.linking.scoring import Candidate, Context
 from spacy_pu.terms.linking.words import Word
 
 
@@ -43,7 +43,7 @@ def detect(
     probabilities: Mapping[str, Sequence[float]],
     known: Iterable[Known],
     concepts: Concepts,
-    mentioned: Collection[str],
+    context: Context,
 ) -> list[Detected]:
     """Each set of words that may name a concept and that says more than a hit, best first.
 
@@ -70,7 +70,7 @@ def detect(
                     rivals[label, alignment.positions].append(alignment)
     found = []
     for (label, positions), its in rivals.items():
-        if candidates := concepts.rank(its, mentioned, is_whole=False):
+        if candidates := concepts.rank(its, context, is_whole=False):
             place = words[positions[0]].start, words[positions[-1]].end, label
             best = next(one for one in its if one.concept == candidates[0].id)
             found.append(

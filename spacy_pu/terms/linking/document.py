@@ -20,7 +20,7 @@ from spacy_pu.terms.linking.concepts import Concepts
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.detection import is_safe, positions_in
 from spacy_pu.terms.linking.readings import zipf
-from spacy_pu.terms.linking.scoring import Candidate, support
+from spacy_pu.terms.linking.scoring import Candidate, Context
 from spacy_pu.terms.linking.words import Use, Word, is_negation, words_in
 from spacy_pu.terms.variants import variant_key
 
@@ -86,7 +86,6 @@ class Text:
 class DocumentLinker:
     """Links ordered, disjoint mentions.
 
-    mentioned: the concepts of the document's hits.
     is_ruled: a ruler has seen the text, so that an acronym which is no hit lacks support.
     """
 
@@ -96,12 +95,12 @@ class DocumentLinker:
         mentions: Sequence[Query],
         concepts: Concepts,
         bar: float,
-        mentioned: Collection[str],
+        context: Context,
         *,
         is_ruled: bool,
     ) -> None:
         self.text, self.mentions, self.concepts = text, mentions, concepts
-        self.bar, self.mentioned, self.is_ruled = bar, mentioned, is_ruled
+        self.bar, self.context, self.is_ruled = bar, context, is_ruled
         self._shared = cache(lambda *hit: Link.listed(concepts.sharing(*hit)))
         self._listed = cache(self._link_listed)
 
@@ -141,7 +140,7 @@ class DocumentLinker:
             return link
         if guesses is None:
             span = positions_in(self.text.words, mention.start, mention.end)
-            guesses = self.concepts.nearest(self.text.words, span, label, self.mentioned)
+            guesses = self.concepts.nearest(self.text.words, span, label, self.context)
         if guesses and is_safe(guesses[0], self.bar):
             return Link(guesses, [one for one in guesses if one[1:] == guesses[0][1:]])
         fallback = []
@@ -158,7 +157,7 @@ class DocumentLinker:
         link = Link.listed([concept for concept in listed if concept not in self.concepts.generic])
         if not (self.is_ruled and len(link.best) == 1):
             return link
-        odds = CONFIG.refused_odds * math.exp(support(link.best[0].id, self.mentioned))
+        odds = CONFIG.refused_odds * math.exp(self.context.support(link.best[0].id))
         doubted = [link.best[0]._replace(score=odds / (1 + odds))]
         return Link(doubted, doubted if doubted[0].score >= self.bar else [])
 

@@ -13,7 +13,7 @@ from spacy_pu.terms.linking.alignment import Stretch
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.index import NameIndex
 from spacy_pu.terms.linking.readings import Reader
-from spacy_pu.terms.linking.scoring import PRIOR_WEIGHTS, Scorer
+from spacy_pu.terms.linking.scoring import NO_CONTEXT, PRIOR_WEIGHTS, Scorer
 from spacy_pu.terms.linking.words import key_of, name_words, words_in
 from spacy_pu.text import folded_units
 
@@ -119,7 +119,7 @@ def _trial(reader: Reader, scorer: Scorer, hierarchy: Hierarchy, example: Exampl
     for one in stretch.alignments(example.label) if stretch else ():
         if one.concept not in above:
             values = scorer.values(one, held_out=one.concept == example.id)
-            ranked = scorer.odds(one, (), is_whole=True), values
+            ranked = scorer.odds(one, NO_CONTEXT, is_whole=True), values
             best[one.concept] = max(best.get(one.concept, ranked), ranked)
     return Trial([values for _, values in best.values()], [one == example.id for one in best])
 

@@ -35,13 +35,22 @@ class Candidate(NamedTuple):
     score: float = 1.0
 
 
-def support(concept: str, mentioned: Collection[str], probability: float = 1.0) -> float:
-    """What the concepts of a document's hits add to the log odds of this one."""
-    if concept in mentioned:
-        # That says which concept a mention has, and not whether the words are a mention at all.
-        return CONFIG.mentioned_bonus * probability
-    # The more a text names, the less likely it is to have a concept under unlisted names alone.
-    return -math.log(max(len(mentioned) / CONFIG.usual_concepts, 1))
+class Context(NamedTuple):
+    """The concepts of a document's hits, and its length in characters."""
+
+    concepts: Collection[str] = ()
+    length: int = 0
+
+    def support(self, concept: str, probability: float = 1.0) -> float:
+        """What the document adds to a concept's log odds, given the tagger's probability."""
+        if concept in self.concepts:
+            # That says which concept a mention has, and not whether the words are a mention.
+            return CONFIG.mentioned_bonus * probability
+        # The longer a text, the less likely it is to have a concept under unlisted names alone.
+        return -math.log(max(self.length / CONFIG.usual_characters, 1))
+
+
+NO_CONTEXT = Context()
 
 
 @dataclass(frozen=True)
@@ -63,8 +72,8 @@ class Scorer:
         hits = min(self.hit_counts.get(alignment.concept, 0) - held_out, CONFIG.max_counted_hits)
         return [*alignment.features, math.log1p(hits), 1.0]
 
-    def odds(self, alignment: Alignment, mentioned: Collection[str], *, is_whole: bool) -> float:
-        """The odds of an alignment against no concept, in a document whose hits are `mentioned`."""
+    def odds(self, alignment: Alignment, context: Context, *, is_whole: bool) -> float:
+        """The odds of an alignment against no concept."""
         if alignment.is_barred:
             return 0.0
         pairs = zip(PRIOR_WEIGHTS, self.values(alignment), strict=True)
@@ -73,14 +82,14 @@ class Scorer:
             unexplained = self.weights["unexplained"] * alignment.features.unexplained
             logit -= (1 - CONFIG.unexplained_discount) * unexplained
         logit += CONFIG.tagger_weight * math.log(max(alignment.probability, _MIN_PROBABILITY))
-        logit += support(alignment.concept, mentioned, alignment.probability)
+        logit += context.support(alignment.concept, alignment.probability)
         odds = math.exp(logit)
         return CONFIG.max_remote_odds * odds / (1 + odds) if alignment.is_remote else odds
 
     def rank(
         self,
         rivals: Iterable[Alignment],
-        mentioned: Collection[str],
+        context: Context,
         unwanted: Collection[str],
         *,
         is_whole: bool,
@@ -92,7 +101,7 @@ class Scorer:
         best = defaultdict[str, tuple[float, float]](lambda: (0, 0))
         left_out = set()
         for one in rivals:
-            odds = self.odds(one, mentioned, is_whole=is_whole)
+            odds = self.odds(one, context, is_whole=is_whole)
             best[one.concept] = max(best[one.concept], (odds, one.similarity))
             left_out |= {one.concept} if one.is_left_out else set()
         total = 1 + sum(odds for odds, _ in best.values())
