@@ -132,7 +132,7 @@ def _write_texts(name: str, documents: list[Document]) -> Path:
 
 def _current_ids(ontology: Path) -> dict[str, str]:
     """The current id for each alternate or replaced one, read apart from the product's reader."""
-    current = {}
+    current: dict[str, str] = {}
     for stanza in ontology.read_text(encoding="utf-8").split("[Term]")[1:]:
         own = re.findall(r"^id: (\S+)", stanza, re.MULTILINE)[0]
         current |= dict.fromkeys(re.findall(r"^alt_id: (\S+)", stanza, re.MULTILINE), own)
@@ -147,4 +147,5 @@ SETTINGS: dict[str, Callable[[], Setting]] = {
     "uberon": partial(craft, "UBERON"),
     "cl": partial(craft, "CL"),
     "so": partial(craft, "SO"),
+    "mesh-narrow": partial(mesh, "D08", "D12.776", "D27"),  # no enzymes, proteins or drug classes
 }

@@ -97,7 +97,8 @@ def with_stock_ner(setting: Setting) -> Language:
 
 def _cache_predictions(nlp: Language, namespace: str) -> None:
     tagger = find_pu_ner(nlp)
-    predict, width = tagger.predict, len(tagger.labels) + 2
+    predict: Any = tagger.predict
+    width = len(tagger.labels) + 2
 
     def from_cache(docs: Iterable[Doc]) -> Any:
         by_words = [(json.dumps([token.text_with_ws for token in doc]), doc) for doc in docs]

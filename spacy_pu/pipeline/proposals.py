@@ -170,9 +170,9 @@ class _Layout:
                 self._own(entity)
         for one in found:
             span = self.doc.char_span(one.start, one.end, alignment_mode="expand")
-            entity = self.owners.get(span.start) if span else None
-            if span and entity and span.end <= entity.end and entity.label_ == one.label:
-                self.guesses.setdefault(place_of(entity), one.candidates)
+            owner = self.owners.get(span.start) if span else None
+            if span and owner and span.end <= owner.end and owner.label_ == one.label:
+                self.guesses.setdefault(place_of(owner), one.candidates)
 
     def write(self) -> None:
         """Set the entities that have changed, and add the overlapping mentions."""

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import median_high
 from typing import Any, NamedTuple
 
 import numpy
@@ -58,7 +59,7 @@ def run_teacher(
 
     margins, edges, risks = _cross_fit(features, tokens, shares, risk, config)
     candidates = score_candidates(margins, edges, tokens, config)
-    threshold = _threshold(candidates, tokens, share_of_names(tokens, shares, config), config)
+    threshold = _threshold(candidates, tokens, shares, config)
     verdict = Verdict(tokens.match_spans, set(), {})
     if words is not None:
         verdict = judge_matches(suspects, tokens, candidates, threshold, config)
@@ -140,9 +141,24 @@ def share_of_names(tokens: Tokens, priors: Sequence[float], config: TeacherConfi
 
 
 def _threshold(
-    candidates: Candidates, tokens: Tokens, prior: float, config: TeacherConfig
+    candidates: Candidates, tokens: Tokens, priors: Sequence[float], config: TeacherConfig
 ) -> float:
-    """The score threshold: the mean of two estimates, whose errors differ.
+    """The score threshold, raised for neighbouring kinds as long as the median hit clears it well.
+
+    Where hits hardly stand out from what is unlisted, the unlisted spans are names too.
+    """
+    plain, raised = (
+        _threshold_for(share, candidates, tokens, config)
+        for share in (sum(priors), share_of_names(tokens, priors, config))
+    )
+    scores = [candidates.score_of.get(hit, -numpy.inf) for hit in tokens.match_spans]
+    return max(plain, min(raised, median_high(scores) - config.ignore_margin))
+
+
+def _threshold_for(
+    prior: float, candidates: Candidates, tokens: Tokens, config: TeacherConfig
+) -> float:
+    """The threshold for a total prior: the mean of two estimates, whose errors differ.
 
     By odds: the more of the names the list covers, the more like a hit an unlisted span must be.
     By count: the best spans should hold most of the tokens that the prior leaves unmatched.

@@ -66,7 +66,7 @@ def swapped_endings(names: Names, synonyms: Synonyms, caution: int) -> tuple[set
             alone[endings] += one in names
             alone[endings[::-1]] += other in names
     for one, other in _on_one_stem(bag for bag in names if " " not in bag):
-        if (endings := _endings(one, other)) in counts and are_apart(names, one, other):
+        if (endings := _endings(one, other)) and endings in counts and are_apart(names, one, other):
             counts[endings] -= 1
     # A longer list has more pairs by chance: 3 stems are enough for 100 concepts, 10 for 10,000.
     least = max(MIN_EVIDENCE, int(math.log2(len(synonyms) + 1)) - MIN_EVIDENCE)

@@ -93,7 +93,7 @@ class Concepts:
     @cached_property
     def reader(self) -> Reader | None:
         """What reads a text's words against the index."""
-        return self.index and Reader(self.index, self.lang, self.scorer.confusable)
+        return Reader(self.index, self.lang, self.scorer.confusable) if self.index else None
 
     def rank(
         self, rivals: Iterable[Alignment], context: Context = NO_CONTEXT, *, is_whole: bool
