@@ -51,7 +51,8 @@ class LinkerConfig:
     mentioned_bonus: float = 1.5  # for a concept that the document's hits name
     usual_characters: int = 2500  # in a longer document, any other concept is less likely
     max_remote_odds: float = 0.2  # of an alignment unlike those that were fitted on
-    offset: float = -1.0  # real proposals are right less often than held-out names
+    offset: float = -0.5  # real mentions are right less often than held-out names
+    search_offset: float = -0.25  # and words that the linker picks out itself less often still
     # Fitting
     prior_strength: float = 20.0  # the precision of the normal prior on each weight
     max_counted_hits: int = 12

@@ -80,7 +80,7 @@ class Scorer:
         logit = sum(self.weights[name] * value for name, value in pairs) + CONFIG.offset
         if not is_whole:
             unexplained = self.weights["unexplained"] * alignment.features.unexplained
-            logit -= (1 - CONFIG.unexplained_discount) * unexplained
+            logit += CONFIG.search_offset - (1 - CONFIG.unexplained_discount) * unexplained
         logit += CONFIG.tagger_weight * math.log(max(alignment.probability, _MIN_PROBABILITY))
         logit += context.support(alignment.concept, alignment.probability)
         odds = math.exp(logit)
