@@ -85,6 +85,19 @@ def _is_listed_short_form(one: Detected, text: Text, concepts: Concepts) -> bool
     return words[0].start == words[-1].start and bool(concepts.listed(long_form, one.label))
 
 
+def drop_repeated(doc: Doc) -> None:
+    """Remove each overlapping mention that lies inside an extension with the same id."""
+    owners = {t.i: e for e in doc.ents if e.kb_id and e._.pu_source == "extension" for t in e}
+    if owners and OVERLAPPING_KEY in doc.spans:
+        doc.spans[OVERLAPPING_KEY] = [
+            span
+            for span in doc.spans[OVERLAPPING_KEY]
+            if (owner := owners.get(span.start)) is None
+            or owner.end < span.end
+            or owner.kb_id != span.kb_id
+        ]
+
+
 def withhold_unlinked(doc: Doc, labels: Collection[str]) -> None:
     """Move the tagger's entities of these labels that fit no concept to a span group."""
     hits = {hit.start for hit in ruler_hits(doc)}
@@ -115,18 +128,20 @@ class _Layout:
         self.guesses: dict[Place, list[Candidate]] = {}
         self.owners: dict[int, Span] = {}  # by token
         self.overlapping: list[Span] = []
+        self.extended: set[Place] = set()  # the hits that lie inside the tagger's entities
         self.predicted = [e for e in self.before if e._.pu_source in ("model", "extension")]
         predicted = {at: one for one in self.predicted for at in range(one.start, one.end)}
         for entity in self.before:
             if entity.start not in predicted:
                 self._own(entity)
-        # A hit that the tagger extended gets its place back.
+        # A hit that the tagger extended has its place until the safe mentions are known.
         for hit in ruler_hits(doc):
             around = predicted.get(hit.start)
             if hit.id and around and around.label == hit.label and hit.end <= around.end:
                 if hit._.pu_source is None:
                     set_attributes(hit, 1.0, "list")
                 self._own(hit)
+                self.extended.add(place_of(hit))
 
     def _own(self, span: Span) -> None:
         self.owners.update(dict.fromkeys(range(span.start, span.end), span))
@@ -164,9 +179,15 @@ class _Layout:
         return not rival.kb_id or one.head in words or rival.kb_id_ in above
 
     def keep_predictions(self, found: Sequence[Detected]) -> None:
-        """Keep the tagger's entities that nothing surer overlaps, each with its best guesses."""
+        """Keep the tagger's entities that nothing surer overlaps, each with its best guesses.
+
+        One that extends hits stays too, unless the terminology is complete for its label.
+        """
         for entity in self.predicted:
-            if not self._rivals(entity):
+            rivals = self._rivals(entity)
+            is_open = entity.label_ not in self.concepts.scorer.complete_labels
+            if all(is_open and place_of(rival) in self.extended for rival in rivals):
+                self.overlapping += rivals
                 self._own(entity)
         for one in found:
             span = self.doc.char_span(one.start, one.end, alignment_mode="expand")

@@ -23,6 +23,7 @@ from spacy_pu.pipeline.negatives import rejected_places
 from spacy_pu.pipeline.proposals import (
     PROPOSALS,
     Place,
+    drop_repeated,
     place_of,
     revise_entities,
     withhold_unlinked,
@@ -175,7 +176,7 @@ class TermLinker(Pipe):
         spans = [*entities, *group]
         if not spans:
             return doc
-        flat = [_with_guesses(_with_hit(span, hits), span, guesses) for span in entities]
+        flat = [_with_guesses(_with_hit(span, hits, concepts), span, guesses) for span in entities]
         others = [_with_guesses(_given(span), span, guesses) for span in group]
         is_ruled = ruler_group(doc) is not None
         linker = DocumentLinker(text, flat, concepts, bar, context, is_ruled=is_ruled)
@@ -192,6 +193,8 @@ class TermLinker(Pipe):
             # Entities take their ids from their tokens, so doc.ents need not be set again.
             for token in entity:
                 token.ent_kb_id_ = token.ent_id_ = concept
+        if guesses is not None:
+            drop_repeated(doc)
         if is_strict and concepts.scorer.complete_labels:
             withhold_unlinked(doc, concepts.scorer.complete_labels)
         return doc
@@ -310,8 +313,11 @@ def _with_guesses(
     return mention._replace(guesses=[]) if is_rulers else mention
 
 
-def _with_hit(entity: Span, hits: list[Query]) -> Query:
-    """An entity's mention, with the longest hit of its label that lies inside it."""
+def _with_hit(entity: Span, hits: list[Query], concepts: Concepts) -> Query:
+    """An entity's mention, with the longest hit of its label inside it, if a hit is its head.
+
+    `arterial hypertension` is a hypertension, but an `opiate agonist` is no opiate.
+    """
     mention = _given(entity)
     first, last = (bisect_left(hits, (at,)) for at in mention[:2])
     inside = [
@@ -322,7 +328,9 @@ def _with_hit(entity: Span, hits: list[Query]) -> Query:
     hit = max(reversed(inside), key=lambda hit: hit.end - hit.start, default=None)
     if hit is None or mention.id not in ("", hit.id):
         return mention
+    if hit[:2] == mention[:2]:
+        return mention._replace(id=hit.id)
+    head = 0 if concepts.index and concepts.index.is_head_first else 1
+    has_head = any(one[head] == mention[head] for one in inside)
     # An id that the tokens inherited from a shorter hit is no ruler's word either.
-    return (
-        mention._replace(id=hit.id) if hit[:2] == mention[:2] else mention._replace(id="", hit=hit)
-    )
+    return mention._replace(id="", hit=hit if has_head else None)

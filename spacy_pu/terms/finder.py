@@ -270,7 +270,10 @@ class HitFinder:
 
     @cached_property
     def _excluded(self) -> TermMatcher:
-        """A short acronym among the names has too many senses to rule anything out."""
+        """A short acronym among the names has too many senses to rule anything out.
+
+        Nor does a concept that the hierarchy does not place, which may belong to a kept branch.
+        """
         listed = self.store.listed
         rules = MatchRules(
             listed.rules.case,
@@ -284,7 +287,8 @@ class HitFinder:
         names = (
             t
             for t in self.store.excluded
-            if len(t.text) > MAX_SHORT_CHARACTERS or not is_acronym(t.text)
+            if (len(t.text) > MAX_SHORT_CHARACTERS or not is_acronym(t.text))
+            and not self.hierarchy.is_unplaced(t.id)
         )
         matcher.add(names, check=False)
         return matcher

@@ -62,6 +62,11 @@ class Hierarchy:
         """Load what `to_json` gave."""
         return cls(**value)
 
+    def is_unplaced(self, concept: str) -> bool:
+        """Whether the graph has this concept, but nothing above or below it."""
+        edges = self.parents, self.tree_numbers, self.wholes, self.children, self.parts
+        return concept in self.names and not any(concept in its for its in edges)
+
     def name(self, concept: str) -> str:
         """A concept's preferred name, or else its id."""
         return self.names.get(concept, concept)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import suffix_of, without_gz
 from spacy_pu.options import Options
+from spacy_pu.progress import say
 from spacy_pu.terms.borrowed import borrowed_classes
 from spacy_pu.terms.branches import Branch, BranchFinder, branch_labels, heads, top_level
 from spacy_pu.terms.facts import Facts
@@ -94,7 +95,12 @@ def _keep_branches(
     narrowed = _narrowed(related, labels, hierarchy)
     for one in lists:
         if any(one is other for other in narrowed):
-            excluded += _select(one, labels, None)
+            excluded += (left_out := _select(one, labels, None))
+            if unplaced := set(filter(hierarchy.is_unplaced, {term.id for term in left_out})):
+                say(
+                    f"{len(unplaced):,} concept(s), such as {hierarchy.name(min(unplaced))!r}, "
+                    "have no place in the hierarchy, so no --branch keeps them."
+                )
             continue
         _warn_of_ontologies(one)
         if labels and one.has_edges:

@@ -143,7 +143,8 @@ def mentions(spans):
 @pytest.mark.parametrize(
     ("marked", "expected"),
     [
-        ("She has {arterial hypertension}.", [("hypertension", "hypertension")]),
+        ("She has {arterial hypertension}.", [("arterial hypertension", "hypertension")]),
+        ("A {hypertension clinic}.", [("hypertension clinic", "")]),
         ("She has {diabetes}.", [("diabetes", "")]),
         ("She has {ST depression}.", [("ST depression", "")]),
         ("An [inverted dark nipple].", [("inverted dark nipple", "inverted nipple")]),
@@ -169,6 +170,14 @@ def test_a_hit_that_a_longer_name_takes_over_becomes_an_overlapping_mention(find
     assert 0.5 <= doc.ents[0]._.concept_score < 1
 
 
+@pytest.mark.parametrize(
+    ("marked", "overlapping"),
+    [("{arterial hypertension}", []), ("{hypertension clinic}", [("hypertension",) * 2])],
+)
+def test_an_extended_hit_is_counted_once(findings, marked, overlapping):
+    assert mentions(tag(findings, marked).spans.get("overlapping", [])) == overlapping
+
+
 PARTS = ["left", "right", "upper", "lower", "inner", "outer"]
 ORGANS = ["lung", "kidney", "eyelid", "ovary", "tonsil", "femur"]
 CLOSED = [f"{part} {organ}" for part in PARTS for organ in ORGANS]
@@ -189,6 +198,7 @@ def test_beside_a_complete_terminology_the_model_adds_only_what_gets_an_id(tmp_p
     assert mentions(doc.ents) == [("left kidnye", "left kidney"), ("right lung", "right lung")]
     assert mentions(doc.spans["unlinked"]) == [("neuron", "")]
     assert {term.term for term in find_new_terms([doc])} == {"left kidnye", "neuron"}
+    assert mentions(tag(nlp, "A {damaged left lung}.").ents) == [("left lung", "left lung")]
     nlp.get_pipe("pu_ner").threshold = 0.4
     assert ("neuron", "") in mentions(tag(nlp, marked).ents)
     nlp.get_pipe("pu_ner").threshold = 0.5

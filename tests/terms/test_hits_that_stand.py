@@ -197,6 +197,15 @@ def test_in_a_flat_list_the_word_that_most_names_are_built_on_is_generic(pattern
     assert [e.text for e in nlp(f"syndrome, asthma, {names[2]}").ents] == names[1:3]
 
 
+def test_a_concept_that_the_hierarchy_does_not_place_is_no_negative(blank, write):
+    rows = ["id,term,parent", "D,drug,", "D1,aspirin,D", "O,organ,", "O1,liver,O", "N,olanzapine,"]
+    ruler = blank.add_pipe("distant_ruler")
+    ruler.add_terms(write("t.csv", "\n".join(rows)), branches=["C=D"])
+    doc = blank("aspirin and olanzapine in the liver")
+    assert [entity.text for entity in doc.ents] == ["aspirin"]
+    assert negatives(doc) == [("liver", "C", "in a branch that is left out")]
+
+
 def test_left_out_names_are_negatives_that_are_saved_and_no_gold(make, blank, ontology, tmp_path):
     ruler = make(ontology, branches=["C=X:neo", "D=X:d1"])
     ruler.to_disk(tmp_path / "saved")
