@@ -32,7 +32,7 @@ for _name in _SPAN_ATTRIBUTES:
 HITS_NAME = "distant_ruler"  # the name of the ruler's span group, whatever its key
 OVERLAPPING_KEY = "overlapping"  # mentions that lie inside entities, or share their words
 UNLINKED_KEY = "unlinked"  # predictions that fit no concept of a nearly complete terminology
-SPECIFIC_KEY = "specific_hits"  # the hits of familiar words that a hierarchy shows to be names
+SPECIFIC_KEY = "specific_hits"  # the hits of familiar words that the list shows to be names
 CONFIRMED_KEY = "confirmed_hits"  # the hits of terms that the user has marked yes
 
 

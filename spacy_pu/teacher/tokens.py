@@ -26,7 +26,7 @@ class Tokens:
     annotated: true in a document that came with annotations.
     complete: true where the class is certain, even if it is 0.
     confirmed: true in a hit of a term that the user has confirmed.
-    specific: true in a hit of a familiar word that a hierarchy shows not to be generic.
+    specific: true in a hit of a familiar word that the list shows not to be generic.
     rejected: the start, end and class of each span that the user says is not such an entity.
     excluded: the same for those that the ruler has set aside, such as names of other branches.
     """

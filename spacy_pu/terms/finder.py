@@ -9,7 +9,7 @@ from spacy_pu.terms.abbreviations import find_definitions, is_acronym
 from spacy_pu.terms.acronyms import MAX_SHORT_CHARACTERS, UNSUPPORTED, Acronyms, Lookup
 from spacy_pu.terms.conventions import Conventions, Sample, describe, first_texts
 from spacy_pu.terms.everyday import EVERYDAY, everyday_forms
-from spacy_pu.terms.generic import HeadWords, concept_of, generic_concepts
+from spacy_pu.terms.generic import HeadWords, SpecificWords, concept_of, generic_concepts
 from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.matcher import MAX_REMEMBERED, Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
@@ -35,7 +35,7 @@ class Found(NamedTuple):
     overlapping: the nested and the coordinated ones.
     set_aside: the matches that do not stand and lie inside no hit, each with the reason.
     abbreviated: the places of the short forms whose sense a definition or the document settled.
-    specific: those of `hits` that are familiar words, and that the hierarchy shows to be names.
+    specific: those of `hits` that are familiar words, and that the list shows to be names.
     """
 
     hits: list[Hit]
@@ -164,16 +164,9 @@ class HitFinder:
         taken = {hit[:2] for hit, _ in set_aside}
         set_aside += [(hit, LEFT_OUT) for hit in self._left_out(text) if hit[:2] not in taken]
         set_aside = [*((hit, REJECTED) for hit in rejected), *_outside(set_aside, hits)]
-        return Found(hits, overlapping, set_aside, abbreviated, self._specific(text, hits))
-
-    def _specific(self, text: str, hits: list[Hit]) -> list[Hit]:
-        graph = self.hierarchy
-        return [
-            hit
-            for hit in (hits if graph and not self.trust_hits else ())
-            if self._words.is_familiar(text[hit.start : hit.end].lower())
-            and all(term.id in graph.parents or term.id in graph.children for term in hit.terms)
-        ]
+        judged = () if self.trust_hits else hits
+        specific = [h for h in judged if self._specific.has(text[h.start : h.end].lower(), h.terms)]
+        return Found(hits, overlapping, set_aside, abbreviated, specific)
 
     def _distrusted(self, sample: Sample, matcher: TermMatcher) -> dict[str, dict[str, str]]:
         """For each label, its junk, and the sample's everyday words and generic concepts."""
@@ -304,6 +297,10 @@ class HitFinder:
     @cached_property
     def _heads(self) -> HeadWords:
         return HeadWords(self.store.listed.terms)
+
+    @cached_property
+    def _specific(self) -> SpecificWords:
+        return SpecificWords(self._heads, self.hierarchy, self._words)
 
     @cached_property
     def _acronyms(self) -> Acronyms:

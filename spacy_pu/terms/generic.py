@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from spacy_pu.terms.hierarchy import Hierarchy
+from spacy_pu.terms.ordinary_words import OrdinaryWords
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.variants import plural, variant_key
 
@@ -11,6 +12,7 @@ MIN_LARGE = 50  # concepts; shares of fewer say little
 MIN_SHARE_BELOW = 1 / 2
 MIN_SHARE_BELOW_LARGE_ROOT = 1 / 4  # an ontology may have a few roots
 MIN_SHARE_HEADED = 1 / 10
+_STEM_LETTERS = 4
 _MAX_VISITS = 30  # for each concept, which keeps the search linear on any graph
 
 
@@ -62,6 +64,32 @@ class HeadWords:
         for term in self.single:
             if (word := term.text.partition(" ")[0].lower()) in forms:
                 yield term, word
+
+
+class SpecificWords:
+    """The familiar words that a terminology shows to be names, like `cancer` and unlike `drug`.
+
+    Their concept has a place in the hierarchy, or a technical word for a name too: `neoplasm`.
+    """
+
+    def __init__(self, heads: HeadWords, hierarchy: Hierarchy, words: OrdinaryWords) -> None:
+        self._hierarchy, self._words = hierarchy, words
+        names = [(term.id, term.text.lower()) for term in heads.single if not term.text.isupper()]
+        familiar = {concept for concept, name in names if concept and words.is_familiar(name)}
+        self._technical: dict[str, set[str]] = {}
+        for concept, name in names:
+            if concept in familiar and name.isalpha() and not words.frequency(name):
+                self._technical.setdefault(concept, set()).add(name[:_STEM_LETTERS])
+
+    def has(self, word: str, terms: Iterable[Term]) -> bool:
+        """Whether a lowercase word that matches these terms is one of them."""
+        graph, stem = self._hierarchy, word[:_STEM_LETTERS]
+        return self._words.is_familiar(word) and all(
+            term.id in graph.parents
+            or term.id in graph.children
+            or any(other != stem for other in self._technical.get(term.id, ()))
+            for term in terms
+        )
 
 
 def generic_concepts(terms: Sequence[Term], heads: HeadWords, hierarchy: Hierarchy) -> set[str]:

@@ -185,6 +185,14 @@ def test_a_generic_concept_is_a_negative_and_a_common_word_a_hit(make, blank, ta
     assert tag(ruler, "a disease") == ["disease=X:dis"]
 
 
+def test_in_a_flat_list_a_technical_synonym_shows_a_common_word_to_be_specific(make, blank):
+    names = ["Neoplasms|Cancer", "Pharmaceuticals|Drugs", "Water|Waterish", "Pain|PNX", "Zorabix"]
+    ruler = make({str(n): name for n, name in enumerate(names, 1)}, {"case": "fold"})
+    doc = ruler(blank.make_doc("cancer, drugs, water, pain, zorabix and neoplasms"))
+    assert len(doc.ents) == 6
+    assert [span.text for span in doc.spans[SPECIFIC_KEY]] == ["cancer"]
+
+
 def test_the_head_of_a_narrow_branch_is_a_hit(make, tag, ontology):
     assert tag(make(ontology, branches=["D=X:neo"]), "A disease: cancer") == ["cancer=X:neo"]
 
