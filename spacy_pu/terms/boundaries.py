@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from spacy_pu.terms.languages import PREFIXES
+from spacy_pu.terms.languages import NEGATING_PREFIXES, PREFIXES
 from spacy_pu.terms.lexicon import Lexicon
 from spacy_pu.terms.variants import Word, is_marker, words_of
 from spacy_pu.text import folded
@@ -13,6 +13,9 @@ _LAYOUT = re.compile(rf"[\t\f\u2029]|\S {{4,}}+\S|{_LINE_END} *(?:{_LINE_END}|[-
 _WRAP = re.compile(_LINE_END)
 _PREFIX = re.compile(r"(?<![^\W_])([^\W\d_]+)(?: ?[-\u2010\u2011\u2013]\s{0,2}|( ))\Z")
 _NEXT_WORD = re.compile(r"[ -]([^\W\d_]+)")
+_NEXT_ITEM = re.compile(r" (\w+)")
+_GLUED_ON = re.compile(r"['\u2019.](?!s\b)[^\W\d_A-Z]")
+_SPACED_PREFIXES = tuple(f"{prefix} " for prefix in NEGATING_PREFIXES)
 _QUANTITY = re.compile(r"\.\d|%")
 _SPACED_STOP = re.compile(r" [.,](?: |$)")
 _GLUED_STOP = re.compile(r"[a-z]{4}[.,](?: |$)")
@@ -24,6 +27,7 @@ _RAISED = "[¹²³⁰⁴-⁹ᵃᵇᶜᵈ]"
 _SUPERSCRIPT = re.compile(rf"{_RAISED}(?:(?<=[^\W_]{{3}}.)|(?<=[0-9].)){_RAISED}*+(?![⁺⁻])")
 _LAST_WORD = re.compile(r"[^\W\d_]*")
 _LOOK_BEHIND = 40
+_SENTENCE = 200  # characters
 
 
 def crosses_layout(name: str, written: str) -> bool:
@@ -56,14 +60,33 @@ def has_spaced_hyphens(text: str) -> bool:
 
 def is_prefixed(text: str, start: int, lexicon: Lexicon) -> bool:
     """Whether a prefix like `non-` changes the meaning of what begins at `start`."""
-    before = text[max(start - 4, 0) : start]
-    if before[-1:] == " " and before[-2:-1].isalnum() and before.lower() != "non ":
+    before = text[max(start - 6, 0) : start].lower()
+    if before[-1:] == " " and before[-2:-1].isalnum() and not before.endswith(_SPACED_PREFIXES):
         return False
     match = _PREFIX.search(text, max(start - _LOOK_BEHIND, 0), start)
-    if match is None or (match[2] and lexicon.lang != "en"):
+    if match is None:
         return False
-    # `anti-HER2` does mention HER2.
-    return match[1].lower() in (lexicon.prefixes if text[start : start + 1].islower() else PREFIXES)
+    prefix, is_lowercase = match[1].lower(), text[start : start + 1].islower()
+    if match[2]:  # `nicht Diabetes` denies a diabetes, and does mention it
+        return prefix == "non" or (is_lowercase and prefix in NEGATING_PREFIXES)
+    # `anti-HER2` does mention HER2, and `NO` is a gas.
+    return match[1] == "no" or prefix in (lexicon.prefixes if is_lowercase else PREFIXES)
+
+
+def takes_a_word_for_a_letter(text: str, start: int, end: int, name: str, lexicon: Lexicon) -> bool:
+    """Whether a hit begins or ends in a word of the sentence: `is hepatitis a risk`, `a band`."""
+    for at, beside in ((start, start + 1), (end - 1, end - 2)) if end - start > 2 else ():
+        letter = text[at]
+        if text[beside : beside + 1] != " " or not letter.islower() or letter in name.split():
+            continue
+        if at > start and _GLUED_ON.match(text, end):  # `hépatite d'origine`, `hepatitis e.g.`
+            return True
+        # Without capitals, a text cannot tell them apart.
+        if lexicon.words.is_stop_word(letter) and (word := _NEXT_ITEM.match(text, at + 1)):
+            is_listed = at > start and word[1] in lexicon.conjunctions
+            if not is_listed and not text[max(at - _SENTENCE, 0) : at + _SENTENCE].islower():
+                return True
+    return False
 
 
 def goes_on(text: str, end: int, lexicon: Lexicon) -> bool:

@@ -42,7 +42,6 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 MAX_REORDERED_WORDS = 12
 MIN_UNMISTAKABLE_LETTERS = 5  # shorter words that differ by an accent are different words
 MIN_COMPOUND_LETTERS = 12  # few proper names are as long
-MAX_FAMILY_RATIO = 10  # how much commoner than a one-word name a word of its family may be
 
 
 class Variant(NamedTuple):
@@ -160,7 +159,7 @@ class _Comparison:
         if not all(self._listed[at].gap == ", " or self._gap_fits(at, n) for at, n in neighbours):
             return None
         order = Reordering(self._listed, self._written, pairs)
-        if not order.keeps_roles(self._lexicon):
+        if not order.keeps_roles(self._lexicon) or order.turns_around(self._lexicon):
             return None
         distance += ORDER + len(order.cuts)
         # An adjective that turns into a noun does gain a function word: `tapering of the toes`.
@@ -254,8 +253,8 @@ class _Comparison:
 
     def _accents_count(self, listed: str, written: str) -> bool:
         """Whether two words that differ only in their accents are two words of the language."""
-        if listed.isascii() and written.isascii():
-            return False
+        if (listed.isascii() and written.isascii()) or len(listed) != len(written):
+            return False  # `oe` for `ö` drops no accent
         words, is_short = self._lexicon.words, len(listed) < MIN_UNMISTAKABLE_LETTERS
         ours, theirs = words.frequency(listed), words.frequency(written)
         names = self._listed, self._written
@@ -277,15 +276,14 @@ class _Comparison:
         if self._is_phrase:
             return distance not in (GERUND, GERUND + SPELLING)
         # A name of one word has no other word to vouch for it.
-        frequency = lexicon.words.frequency
-        usual = sum(map(frequency, {listed, plural(listed), *singulars(listed)}))
+        words, forms = lexicon.words, {listed, plural(listed), *singulars(listed)}
         if distance < FAMILY:
-            return frequency(written) <= usual or not lexicon.words.is_everyday(written)
-        is_derived = distance < SUBSTITUTE and lexicon.derives(listed, written)
-        is_own_word = (
-            lexicon.words.is_familiar(written) or frequency(written) > MAX_FAMILY_RATIO * usual
-        )
-        return is_derived and not is_own_word  # `organic` is no organ
+            usual = sum(map(words.frequency, forms))
+            return words.frequency(written) <= usual or not words.is_everyday(written)
+        if distance >= SUBSTITUTE or not lexicon.derives(listed, written):
+            return False
+        # `organic` is no organ, and `prostatic` is not about prostatism.
+        return not (words.is_familiar(written) or words.overshadows(written, forms))
 
 
 def _respelled(listed: Word, written: Word) -> tuple[str, str]:

@@ -70,6 +70,7 @@ def _is_parallel(units: Sequence[str], first: int, gap: Gap, last: int, index: W
 
 def _gaps(units: Sequence[str], index: WordIndex) -> Iterator[Gap]:
     openers = index.lexicon.conjunctions | index.lexicon.insertions | {"("}
+    links = index.function_words | {"'"}
     for at in compress(count(), map(openers.__contains__, units)):
         if units[at] in index.lexicon.insertions:
             yield Gap(at, at + 1, (), shares_ending=True)
@@ -88,12 +89,7 @@ def _gaps(units: Sequence[str], index: WordIndex) -> Iterator[Gap]:
                 item, first = units[edge:start], edge - (units[edge - 1 : edge] == ["-"])
                 for _, stop in separators:
                     if units[first - 1] in index.function_words:  # `of the lip and of the palate`
-                        stop += sum(
-                            1
-                            for _ in takewhile(
-                                index.function_words.__contains__, units[stop : stop + 2]
-                            )
-                        )
+                        stop += len([*takewhile(links.__contains__, units[stop : stop + 3])])
                     yield Gap(first, stop, item, shares_ending=False)
             if not edges or units[edges[-1] - 1 : edges[-1]] != [","]:
                 break

@@ -1,8 +1,10 @@
 """Deciding which of a list's matches in a text stand."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import filterfalse
 from typing import NamedTuple
 
 from spacy_pu.terms.abbreviations import find_definitions, is_acronym
@@ -134,6 +136,8 @@ class HitFinder:
         matcher, set_aside = self._trusting(listed), list[tuple[Hit, str]]()
         if (candidates := self._scanned.pop(hash(text), None)) is None:
             candidates = matcher.candidates(text)
+        left_out = self._left_out(text)
+        candidates = self._beside(left_out, text, candidates, matcher.rules)
         candidates = self._standing(text, candidates, matcher, set_aside)
         coordinated = self._standing(text, matcher.coordinated(text), None, [])
         rejected: list[Hit] = []
@@ -162,7 +166,7 @@ class HitFinder:
         unique = {hit[:2]: hit for hit in reversed([*hits, *overlapping])} if overlapping else {}
         overlapping = [hit for hit in overlapping if unique[hit[:2]] is hit]
         taken = {hit[:2] for hit, _ in set_aside}
-        set_aside += [(hit, LEFT_OUT) for hit in self._left_out(text) if hit[:2] not in taken]
+        set_aside += [(hit, LEFT_OUT) for hit in left_out if hit[:2] not in taken]
         set_aside = [*((hit, REJECTED) for hit in rejected), *_outside(set_aside, hits)]
         judged = () if self.trust_hits else hits
         specific = [h for h in judged if self._specific.has(text[h.start : h.end].lower(), h.terms)]
@@ -260,6 +264,26 @@ class HitFinder:
             Hit(start, end, tuple(term._replace(label=label) for label in self._labels))
             for start, end, (term,) in leftmost_longest(self._excluded.candidates(text))
         ]
+
+    def _beside(
+        self, left_out: list[Hit], text: str, hits: list[Hit], rules: MatchRules
+    ) -> list[Hit]:
+        """The hits without the mere variants that a left-out name explains better.
+
+        `cystic` is no cyst in `cystic duct`, nor are `ganglia` that are listed so.
+        """
+        ends = [hit.end for hit in left_out]
+
+        def is_explained(hit: Hit) -> bool:
+            at = bisect_left(ends, hit.end)
+            if at == len(ends) or left_out[at].start > hit.start:
+                return False
+            written, other = spelling(text[hit.start : hit.end]), left_out[at]
+            if any(rules.distance(term, written) is not None for term in hit.terms):
+                return False
+            return other[:2] != hit[:2] or other.terms[0].text.lower() == written.lower()
+
+        return list(filterfalse(is_explained, hits)) if ends else hits
 
     @cached_property
     def _excluded(self) -> TermMatcher:

@@ -12,6 +12,7 @@ MIN_LARGE = 50  # concepts; shares of fewer say little
 MIN_SHARE_BELOW = 1 / 2
 MIN_SHARE_BELOW_LARGE_ROOT = 1 / 4  # an ontology may have a few roots
 MIN_SHARE_HEADED = 1 / 10
+_MANY = 8
 _STEM_LETTERS = 4
 _MAX_VISITS = 30  # for each concept, which keeps the search linear on any graph
 
@@ -69,11 +70,12 @@ class HeadWords:
 class SpecificWords:
     """The familiar words that a terminology shows to be names, like `cancer` and unlike `drug`.
 
-    Their concept has a place in the hierarchy, or a technical word for a name too: `neoplasm`.
+    Their concept has others below it, or is a leaf on whose name few others are built, or has a
+    technical word for a name too: `neoplasm`.
     """
 
     def __init__(self, heads: HeadWords, hierarchy: Hierarchy, words: OrdinaryWords) -> None:
-        self._hierarchy, self._words = hierarchy, words
+        self._heads, self._hierarchy, self._words = heads, hierarchy, words
         names = [(term.id, term.text.lower()) for term in heads.single if not term.text.isupper()]
         familiar = {concept for concept, name in names if concept and words.is_familiar(name)}
         self._technical: dict[str, set[str]] = {}
@@ -85,8 +87,8 @@ class SpecificWords:
         """Whether a lowercase word that matches these terms is one of them."""
         graph, stem = self._hierarchy, word[:_STEM_LETTERS]
         return self._words.is_familiar(word) and all(
-            term.id in graph.parents
-            or term.id in graph.children
+            term.id in graph.children
+            or (term.id in graph.parents and len(self._heads.concepts(word, term.label)) < _MANY)
             or any(other != stem for other in self._technical.get(term.id, ()))
             for term in terms
         )
@@ -101,7 +103,8 @@ def generic_concepts(terms: Sequence[Term], heads: HeadWords, hierarchy: Hierarc
     """
     labels = {term.id or term.text: term.label for term in terms}
     sizes = Counter(labels.values())
-    left_out = sum(concept not in labels for concept in hierarchy.names)
+    unlisted = hierarchy.names.keys() - labels.keys()
+    left_out = sum(one in hierarchy.parents or one in hierarchy.children for one in unlisted)
     generic = set(_covering(hierarchy, labels, sizes, left_out)).intersection(labels)
     judged = {(concept_of(term), word, term.label) for term, word in heads.frequent()}
     for concept, word, label in judged:

@@ -42,7 +42,8 @@ class Lexicon:
         self.conjunctions = frozenset(CONJUNCTIONS.get(lang, "").split())
         self.insertions = frozenset(grammar.insertions.split())
         self._relations = self.conjunctions | PREFIXES | set(grammar.relations.split())
-        self.function_words = frozenset(
+        self.copulas = frozenset(grammar.copulas.split())
+        self.function_words = self.copulas.union(
             grammar.function_words.split()
             or set(synonymy.dropped_words(synonyms, self.is_relation)) - self._relations
         )
@@ -58,7 +59,7 @@ class Lexicon:
             if not any(is_marker(word) or self.is_relation(word) for word in pair)
             and not self.are_apart(*pair)
         )
-        self._tags = synonymy.appended_tags(terms, grammar.modifiers.split(), self.is_adjective)
+        self._tags = synonymy.appended_tags(terms, grammar, self.is_adjective)
         self._relatives: dict[str, dict[str, int]] = {}
 
     @cached_property

@@ -19,6 +19,7 @@ from spacy_pu.terms.boundaries import (
     has_spaced_hyphens,
     is_prefixed,
     repairs,
+    takes_a_word_for_a_letter,
 )
 from spacy_pu.terms.comparison import OPEN_ENDED, Variants
 from spacy_pu.terms.coordination import interrupted_names
@@ -179,6 +180,10 @@ class TermMatcher:
             for (start, end), terms in found.items()
             if not is_prefixed(text, start, lexicon)
             and not ends_in_next_phrase(text, start, end, lexicon)
+            and (
+                self.rules.case_of(terms[0]) == "fold"
+                or not takes_a_word_for_a_letter(text, start, end, terms[0].text, lexicon)
+            )
         ]
         return sorted(hits, key=lambda hit: (hit.end, hit.start))
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from statistics import median
 
 from spacy_pu.terms.variants import name_forms
@@ -16,8 +16,19 @@ _KNOWN_ACRONYM = 5e-6
 _MIN_INFLECTED = 0.15
 _RARE_ZIPF = 1.8  # taken for every word outside the list of common ones
 _GENERIC_ZIPF, _GENERIC_LEAD = 4.4, 2.5
+_RAREST = 1e-8  # of the words that wordfreq lists
 _FAMILIAR = 1e-5  # about the 7,000 commonest
 _COMMON = 5e-5  # of all words in general text: about the 2,000 commonest
+
+
+@cache
+def all_frequencies(lang: str) -> dict[str, float]:
+    """The share of general text that each word has, down to the rarest that wordfreq lists."""
+    from wordfreq import get_frequency_dict
+
+    with suppress(LookupError, ValueError):  # wordfreq lacks the language
+        return get_frequency_dict(lang)
+    return {}
 
 
 class OrdinaryWords:
@@ -62,6 +73,12 @@ class OrdinaryWords:
     def is_familiar(self, *forms: str) -> bool:
         """Whether most readers know the word that has these forms."""
         return sum(map(self.frequency, forms)) >= _FAMILIAR
+
+    def overshadows(self, word: str, forms: Iterable[str]) -> bool:
+        """Whether a word is far commoner than all forms of another: `molar` and `molaris`."""
+        shares = all_frequencies(self.lang)
+        usual = max(sum(shares.get(form, 0) for form in forms), _RAREST)
+        return shares.get(word, 0) > MAX_VARIANT_FREQUENCY_RATIO * usual
 
     def is_stop_word(self, text: str) -> bool:
         """Whether this is a function word, in any case."""

@@ -4,15 +4,16 @@ A bag is a name's words, sorted and joined by spaces. Nothing here depends on th
 """
 
 import math
+import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import combinations, pairwise
 from os.path import commonprefix
 
-from spacy_pu.terms.languages import EMPTY_TAGS
+from spacy_pu.terms.languages import EMPTY_TAGS, Grammar
 from spacy_pu.terms.term import Term
-from spacy_pu.terms.variants import is_marker, split_qualifier
+from spacy_pu.terms.variants import is_marker, is_modifying, split_qualifier
 
 Names = Mapping[str, Collection[Term]]  # the terms that have each bag
 Synonyms = Sequence[Sequence[set[str]]]  # for each concept, the words of each name, fewest first
@@ -27,6 +28,7 @@ MIN_TAG_SHARE = 0.01  # of all concepts
 MIN_COMMA_SHARE = 0.25  # of the names with a comma: the ends of inverted names vary
 MAX_CONCEPTS = 20_000  # to learn from
 MAX_SYNONYMS = 12  # of each
+_SPECIFIED = re.compile("spe[cz]if|pr[eé]cis|[ck]lass?if")  # as in `sin especificar`
 
 
 def synonyms_of(names: Names) -> Synonyms:
@@ -130,7 +132,7 @@ def contrasting_prefixes(names: Names) -> set[str]:
 
 
 def appended_tags(
-    terms: Sequence[Term], modifiers: Collection[str], is_adjective: Callable[[str], bool]
+    terms: Sequence[Term], grammar: Grammar, is_adjective: Callable[[str], bool]
 ) -> frozenset[str]:
     """What a list appends to many names, in brackets or after a comma, to no effect.
 
@@ -149,13 +151,20 @@ def appended_tags(
     tags = {tag for tag, names in in_brackets.items() if len(names) >= least}
     least = max(least, MIN_COMMA_SHARE * sum(map(len, after_comma.values())))
     for tag, names in after_comma.items():
-        if len(names) >= least and not tag.istitle() and not is_adjective(tag):
+        is_inverted = tag.istitle() or is_adjective(tag) or is_modifying(tag)
+        if len(names) >= least and (not is_inverted or _SPECIFIED.search(tag.lower())):
             contrasts = names & set().union(
                 *(its for its in after_comma.values() if its is not names)
             )
             openers = sum(term.text.lower().startswith(f"{tag.lower()} ") for term in terms)
             if 2 * max(len(contrasts), openers) < len(names):
                 tags.add(tag.lower())
-    return EMPTY_TAGS | {
-        tag for tag in tags if tag not in modifiers and not any(map(is_marker, tag.split()))
-    }
+    return EMPTY_TAGS | {tag for tag in tags if not _narrows(tag, grammar)}
+
+
+def _narrows(tag: str, grammar: Grammar) -> bool:
+    """Whether it says something of a name, as `acute`, `type 2` and `with hemorrhage` do."""
+    words = tag.split() or [tag]
+    is_phrase = words[0] in f"{grammar.function_words} {grammar.relations}".split()
+    says_something = is_phrase or tag in grammar.modifiers.split() or any(map(is_marker, words))
+    return says_something and not _SPECIFIED.search(tag)

@@ -136,8 +136,12 @@ def split_qualifier(name: str) -> tuple[str, str] | None:
 
 def _carries_meaning(qualifier: str) -> bool:
     words = re.findall(r"\w+|[<>+]", qualifier.lower())
-    is_modifier = _MODIFIER.fullmatch(qualifier.lower()) is not None
-    return is_modifier or any(is_marker(word) or word in _MEANINGFUL for word in words)
+    return is_modifying(qualifier) or any(is_marker(word) or word in _MEANINGFUL for word in words)
+
+
+def is_modifying(text: str) -> bool:
+    """Whether a text looks like an English adjective, or a phrase like `in pregnancy`."""
+    return _MODIFIER.fullmatch(text.lower()) is not None
 
 
 def unaccented(word: str) -> str:

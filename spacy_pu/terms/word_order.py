@@ -1,6 +1,7 @@
 """Whether a name still means the same when its words are written in another order."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from spacy_pu.terms.lexicon import Lexicon
 from spacy_pu.terms.variants import GREEK, JOINS, Word, is_marker
@@ -9,12 +10,16 @@ Pairs = list[tuple[int, int]]  # the position of each content word in the name, 
 
 
 def can_be_reordered(listed: Sequence[Word], written: Sequence[Word]) -> bool:
-    """Whether both are free of punctuation, but for hyphens and the name's own commas."""
+    """Whether both are free of punctuation, but for hyphens, elisions and the name's commas."""
     return (
         not (listed[0].gap or listed[-1].gap or written[0].gap or written[-1].gap)
-        and all(word.gap.strip() in JOINS or word.gap == ", " for word in listed)
-        and all(word.gap.strip() in JOINS and " -" not in word.gap for word in written)
+        and all(gap.strip() in JOINS or gap == ", " for gap in _gaps(listed))
+        and all(gap.strip() in JOINS and " -" not in gap for gap in _gaps(written))
     )
+
+
+def _gaps(words: Sequence[Word]) -> list[str]:
+    return [b.gap for a, b in pairwise(words) if not (b.gap == "'" and a.text.isalpha())]
 
 
 def content_words(words: Sequence[Word], lexicon: Lexicon) -> list[int]:
@@ -42,6 +47,7 @@ class Reordering:
         self.cuts = {n for n in range(1, len(pairs)) if ranks[n] != ranks[n - 1] + 1}
         self.listed_links = {n for n, at in enumerate(ours) if n and at - 1 not in ours}
         self.written_links = {n for n, at in enumerate(theirs) if at and at - 1 not in theirs}
+        self._before_first = written[theirs[0] - 1].lower if theirs[0] else ""
         self.markers = [n for n, word in enumerate(self._listed) if is_marker(word.lower)]
 
     def keeps_roles(self, lexicon: Lexicon) -> bool:
@@ -51,6 +57,13 @@ class Reordering:
             if has_moved and lexicon.is_relation(word.lower):
                 return False
         return all(map(self._marks_the_same, self.markers))
+
+    def turns_around(self, lexicon: Lexicon) -> bool:
+        """Whether the first word has taken another role: `prey of birds`, `the pain is back`."""
+        if self._before_first not in lexicon.copulas:
+            return bool(self.listed_links) and 0 in self.written_links
+        first = self._written[0].lower
+        return lexicon.words.is_stop_word(first) and not lexicon.is_modifier(first)
 
     def _marks_the_same(self, n: int) -> bool:
         listed, written = self._listed[n], self._written[n]

@@ -203,6 +203,10 @@ def test_snomed_has_active_names_under_the_concepts_id(write):
         "id,cui,name,status\n1,K7,ague,Active\n2,K7,chill,Retired\n3,K7,fen flu,",
         "id,code,name,Status\n90,K7,ague,1\n70,K7,chill,0\n80,K7,fen flu,1",
         "concept_id,concept_name,invalid_reason\nK7,ague,\nK8,chill,D\nK7,fen flu,",
+        "term_id,concept_code,term,active\nT1,K7,ague,1\nT2,K7,chill,0\nT3,K7,fen flu,1",
+        "ID,SNOMED code,Term,active\n1,K7,ague,1\n2,K7,chill,0\n3,K7,fen flu,1",
+        "Class ID,Preferred Label,Obsolete,CUI\nK7,ague,,C1\nK8,chill,true,\nK7,fen flu,,C3",
+        "id,code,name,active\n,K7,ague,1\n,K8,chill,0\n,K7,fen flu,1",
         "id,cui,name,is_active\nK7,C1,ague,TRUE\nK8,C2,chill,FALSE\nK7,C3,fen flu,TRUE",
     ],
 )
@@ -210,6 +214,32 @@ def test_tables_with_row_ids_and_retired_rows(write, content):
     with pytest.warns(InputWarning, match="1 obsolete term"):
         terms = read(write("t.csv", content)).terms
     assert [(term.text, term.id) for term in terms] == [("ague", "K7"), ("fen flu", "K7")]
+
+
+def test_an_id_that_may_be_a_concepts_or_a_categorys_is_pointed_out(write):
+    path = write("t.csv", "id,disease_id,name\n1,K1,ague\n2,K1,fen flu\n3,K2,rash")
+    with pytest.warns(InputWarning, match="only numbers the rows.*'disease_id'"):
+        assert [term.id for term in read(path).terms] == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,label\nA00,ague\nA03,reed rash",
+        "Code;Description\nA00;ague\nA03;reed rash",
+        "ID,LABEL,definition\nA00,ague,A fever.\nA03,reed rash,A rash.",
+        "code,label,description\nA00,ILL,ague\nA03,ILL,reed rash",
+    ],
+)
+def test_a_code_list_has_its_names_under_another_header(write, content):
+    terms = read(write("t.csv", content)).terms
+    assert [(term.text, term.id) for term in terms] == [("ague", "A00"), ("reed rash", "A03")]
+
+
+@pytest.mark.parametrize("content", ["id,label\n1,ILL\n2,ILL", "id,word,description\n1,ague,Fever"])
+def test_neither_classes_nor_definitions_are_taken_for_names(write, content):
+    with pytest.raises(InputError, match="--term-column"):
+        read(write("t.csv", content))
 
 
 def test_rows_with_no_name_are_counted(write):

@@ -193,6 +193,21 @@ def test_in_a_flat_list_a_technical_synonym_shows_a_common_word_to_be_specific(m
     assert [span.text for span in doc.spans[SPECIFIC_KEY]] == ["cancer"]
 
 
+def test_a_leaf_on_which_many_names_are_built_is_not_known_to_be_specific(make, blank, write):
+    names = ["disease", "pain", *(f"{name} disease" for name in MADE_UP[:10])]
+    table = write("t.csv", "\n".join(["term,label,parent", *(f"{name},D,All" for name in names)]))
+    doc = make(table)(blank.make_doc("pain in a disease"))
+    assert [span.text for span in doc.spans[SPECIFIC_KEY]] == ["pain"]
+
+
+def test_a_left_out_name_explains_a_variant_but_hides_no_listed_name(make, tag, write):
+    rows = ["id,term,parent", "1,cyst,ill", "2,ganglion,ill", "3,cataracts,ill", "4,cataracts,body"]
+    rows += ["5,cystic duct,body", "6,ganglia,body", "7,cyst wall,body"]
+    ruler = make(write("t.csv", "\n".join(rows)), branches=["D=ill"])
+    text = "the cystic duct, ganglia, a cyst wall, a cataract and a cystic mass"
+    assert tag(ruler, text) == ["cyst=1", "cataract=3", "cystic=1"]
+
+
 def test_the_head_of_a_narrow_branch_is_a_hit(make, tag, ontology):
     assert tag(make(ontology, branches=["D=X:neo"]), "A disease: cancer") == ["cancer=X:neo"]
 

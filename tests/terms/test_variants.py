@@ -83,6 +83,8 @@ def found(names, text, **settings):
         ("reed rash (disorder)", "reed rash"),
         ("reed rash, NOS", "reed rash"),
         ("rash, reed, unspecified", "reed rash"),
+        ("cyst (benign)", "benign cyst"),
+        ("absence of ears", "absence of the ears"),
     ],
 )
 def test_variants(name, written):
@@ -136,6 +138,13 @@ def test_variants(name, written):
         ("high palate", "palate is not high"),
         ("broad cranium", "a broad cranial suture"),
         ("kidney abnormality", "abnormality, of the kidney"),
+        ("ophthalmia", "an ophthalmic solution"),
+        ("prostatism", "prostatic tissue"),
+        ("back pain", "the pain is back"),
+        ("bird of prey", "the prey of birds"),
+        ("state of emergency", "an emergency in the state"),
+        ("cyst (benign)", "a malignant cyst"),
+        ("hernia (recurrent)", "a first hernia"),
     ],
 )
 def test_no_variants(name, text):
@@ -210,6 +219,58 @@ def test_exact_case_keeps_the_letters():
 )
 def test_other_languages(lang, name, written, is_hit):
     assert bool(matcher_of(name, lang=lang).closest(written)) == is_hit
+
+
+@pytest.mark.parametrize(
+    ("lang", "name", "text", "written"),
+    [
+        ("en", "Hepatitis A", "Is hepatitis a risk factor?", ""),
+        ("en", "Hepatitis E", "Viral hepatitis e.g. in travellers", ""),
+        ("en", "A Band", "We saw a band.", ""),
+        ("en", "Hepatitis A", "She had hepatitis a.", "hepatitis a"),
+        ("en", "Hepatitis A", "For hepatitis a and b", "hepatitis a"),
+        ("en", "Hepatitis A", "hepatitis a vaccine", "hepatitis a"),
+        ("en", "Hepatitis B", "A hepatitis b vaccine", "hepatitis b"),
+        ("en", "chlorophyll a", "The chlorophyll a content", "chlorophyll a"),
+        ("fr", "hépatite A", "L'hépatite a été traitée.", ""),
+        ("fr", "hépatite D", "Une hépatite d'origine virale", ""),
+        ("es", "hepatitis A", "Contrajo hepatitis a los 20 años.", ""),
+        ("es", "fumador", "Paciente no-fumador.", ""),
+        ("en", "vasodilation", "NO-vasodilation", "vasodilation"),
+        ("fr", "fumeur", "Patient non fumeur.", ""),
+        ("de", "kleinzelliges Karzinom", "ein nicht kleinzelliges Karzinom", ""),
+        ("de", "Diabetes", "Es ist nicht Diabetes.", "Diabetes"),
+        ("de", "Ödem", "Ein Oedem", "Oedem"),
+    ],
+)
+def test_the_words_around_a_name_in_several_languages(lang, name, text, written):
+    assert found(name, text, lang=lang)[0].split("=")[0] == written
+
+
+def test_an_elided_article_may_follow_a_conjunction():
+    names = "cancer du sein; cancer de l'ovaire"
+    _, others = found(names, "cancer du sein et de l'ovaire", lang="fr")
+    assert others.split("=")[-1] == "cancer de l'ovaire"
+
+
+@pytest.mark.parametrize(
+    ("lang", "end", "is_tag"),
+    [
+        ("en", ", with hemorrhage", False),
+        ("en", ", in remission", False),
+        ("en", " (in remission)", False),
+        ("en", ", juvenile", False),
+        ("en", ", site unspecified", True),
+        ("en", ", unclassified", True),
+        ("es", ", con hemorragia", False),
+        ("es", ", en remisión", False),
+        ("es", ", sin especificar", True),
+        ("it", ", non specificata", True),
+    ],
+)
+def test_what_many_names_end_in_is_no_tag_if_it_says_something(lang, end, is_tag):
+    names = "; ".join(name + end for name in ("gastritis", "duodenitis", "sarcoma"))
+    assert found(names, "gastritis", lang=lang)[0] == f"gastritis=gastritis{end}" * is_tag
 
 
 def test_endings_substitutes_and_function_words_are_learned_from_synonyms():

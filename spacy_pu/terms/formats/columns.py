@@ -18,10 +18,16 @@ _TERM = (
 )
 _LABEL = ("label", "labels", "entity type", "type", "category", "class")
 _CONCEPT_ID = ("concept id", "conceptid")  # beside these, `id` is a row's or a name's
+_ROW_ID = ("id", "term id")
 _ID = (
-    *(*_CONCEPT_ID, "id", "term id", "identifier", "cui", "code", "concept code"),
-    *("class id", "hgnc id", "gene id", "geneid", "concepturi", "uri", "iri"),
+    *(*_CONCEPT_ID, *_ROW_ID, "identifier", "class id", "cui", "code", "concept code"),
+    *("hgnc id", "gene id", "geneid", "concepturi", "uri", "iri"),
 )
+_VOCABULARY_ID = re.compile(
+    r"(entity|canonical|snomed( ?ct)?|sct|mesh|umls|icd[ \w]{0,6}?|omim|mondo|hpo|loinc|rxnorm)"
+    r" ?(id|code)"
+)
+_NAME_OF_CODE = ("label", "display", "title", "description", "long description")
 _SYNONYMS = re.compile(
     r"((has )?((exact|related|broad|narrow) )?synonyms?( by bars)?|hidden ?labels?|"
     r"alias(es)?|abbreviations?|acronyms?|alt ?labels?|entry terms?"
@@ -82,7 +88,17 @@ class Positions(NamedTuple):
 
 def names_terms(keys: set[str]) -> bool:
     """Whether a header has a column of terms."""
-    return not keys.isdisjoint(_TERM) or bool(_paired_names(sorted(keys)) or item_variable(keys))
+    named = _paired_names(sorted(keys)) or item_variable(keys) or _is_code_list(keys)
+    return not keys.isdisjoint(_TERM) or bool(named)
+
+
+def _is_code_list(keys: set[str]) -> bool:
+    """Whether a header is like `code,description`, with no other column that might have names."""
+    others = keys.difference(_ID, _NAME_OF_CODE, ["", "definition"])
+    return not (keys.isdisjoint(_ID) or keys.isdisjoint(_NAME_OF_CODE)) and all(
+        _is_synonyms(key) or any(one.fullmatch(key) for one in _RELATIONS.values())
+        for key in others
+    )
 
 
 def has_term_and_label_columns(keys: set[str]) -> bool:
@@ -98,14 +114,14 @@ def is_query_result(table: Table) -> bool:
 
 def known_columns(keys: set[str]) -> int:
     """Count the keys that are usual names of a term table's columns."""
-    paired = 2 * bool(_paired_names(sorted(keys)) or item_variable(keys))
+    paired = 2 * bool(_paired_names(sorted(keys)) or item_variable(keys) or _is_code_list(keys))
     return paired + sum(key in (*_TERM, *_LABEL, *_ID) or _is_synonyms(key) for key in keys)
 
 
 def find_columns(table: Table, rows: Sequence[Row], given: TermColumns, path: Path) -> Positions:
     """Locate the given columns, and tell the others by their names."""
     keys = list(map(column_key, table.header))
-    taken = {_position(table, column, path) for column in given.given}
+    taken: set[int | None] = {_position(table, column, path) for column in given.given}
 
     def locate(column: str | None, usual: Sequence[str]) -> int | None:
         if column is not None:
@@ -115,6 +131,10 @@ def find_columns(table: Table, rows: Sequence[Row], given: TermColumns, path: Pa
 
     paired = _paired_names(keys)
     term = locate(given.term, [*_TERM, *paired])
+    if term is None and _is_code_list(set(keys)):  # a `label` that repeats itself is a class
+        names = [key for key in _NAME_OF_CODE if key in keys]
+        term = locate(None, [key for key in names if _mostly_differs(rows, keys.index(key))])
+    taken.add(term)
     if term is None:
         remedy = f"Give --term-column one of: {_choices(table)}."
         on_page = "Head their column `term`, and import the table again."
@@ -122,16 +142,19 @@ def find_columns(table: Table, rows: Sequence[Row], given: TermColumns, path: Pa
     # Beside `term`, a column like `doc id` is as likely to be about something else.
     own_ids = [key for key in keys[:1] if _ID_OF_SOMETHING.fullmatch(key) and keys[term] != "term"]
     ids = [*_ID, *filter(None, [paired.get(keys[term])]), *own_ids]
-    identifier = locate(given.id, ids)
+    ids = [key for key in ids if key in keys]
+    filled = [key for key in ids if any(_cells(rows, keys.index(key)))]
+    identifier = locate(given.id, [*filled, *ids])
     relations: dict[int, Relation] = {}
     for relation, pattern in _RELATIONS.items():
         fitting = sorted(filter(pattern.fullmatch, keys), key=lambda k: "id" not in k)
         at = locate(given.parent if relation == "parent" else None, fitting)
         relations |= {} if at is None or at == term else {at: relation}
-    if given.id is None and "parent" not in relations.values() and identifier is not None:
-        other = locate(None, [key for key in ids if key != keys[identifier]])
-        if keys[identifier] == "id" and other is not None and _is_row_id(rows, identifier, other):
-            identifier = other
+    is_open = given.id is None and "parent" not in relations.values()
+    if is_open and identifier is not None and keys[identifier] in _ROW_ID:
+        free = [key for at, key in enumerate(keys) if at not in (identifier, *taken, *relations)]
+        known = [key for key in (*ids, *filter(_VOCABULARY_ID.fullmatch, keys)) if key in free]
+        identifier = _concept_id(table, rows, identifier, known, free, path)
     label = locate(given.label, _LABEL)
     synonyms = [_position(table, column, path) for column in given.synonym_columns]
     if not synonyms:
@@ -149,13 +172,39 @@ def find_columns(table: Table, rows: Sequence[Row], given: TermColumns, path: Pa
     return Positions(term, label, identifier, synonyms, relations)
 
 
-def _is_row_id(rows: Sequence[Row], column: int, other: int) -> bool:
-    """Whether a column numbers the rows, while `other` has the ids that rows can share."""
-    own, others = ([cells[at].strip() for _, cells in rows] for at in (column, other))
-    if not all(others) or len(set(own)) < len(own):
-        return False
-    counts_up = any(own == list(map(str, range(first, len(own) + first))) for first in (0, 1))
-    return counts_up or (all(map(str.isdecimal, own)) and len(set(others)) < len(others))
+def _concept_id(
+    table: Table, rows: Sequence[Row], own: int, known: list[str], free: list[str], path: Path
+) -> int:
+    """The column `own`, unless it only numbers the rows and a `known` one has the concepts' ids.
+
+    Of the `free` columns, one like `disease id` may as well have a category's.
+    """
+    keys, ids = list(map(column_key, table.header)), _cells(rows, own)
+    if len(set(ids)) < len(ids):
+        return own
+    counts_up = any(ids == list(map(str, range(first, len(ids) + first))) for first in (0, 1))
+    for key in (*known[:1], *filter(_ID_OF_SOMETHING.fullmatch, free)):
+        others = _cells(rows, at := keys.index(key))
+        is_shared = all(others) and len(set(others)) < len(others)
+        if key in known:
+            is_numbered = all(map(str.isdecimal, ids)) or key == "concept code"
+            if (counts_up and all(others)) or (is_shared and is_numbered):
+                return at
+        elif counts_up and is_shared:
+            cause = f"Took the ids from {table.header[own]!r}, which only numbers the rows."
+            remedy = f"If {table.header[at]!r} has the concepts' ids, give it as --id-column."
+            warn(cause, path, remedy=remedy, page_remedy="Head the concepts' ids `concept id`.")
+            break
+    return own
+
+
+def _cells(rows: Sequence[Row], column: int) -> list[str]:
+    return [cells[column].strip() for _, cells in rows]
+
+
+def _mostly_differs(rows: Sequence[Row], column: int) -> bool:
+    cells = list(filter(None, _cells(rows, column)))
+    return 4 * len(set(cells)) > 3 * len(cells)
 
 
 def _is_synonyms(key: str) -> bool:

@@ -7,8 +7,7 @@ two concepts' names apart. Two endings are judged by the other words that have b
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from os.path import commonprefix
 from typing import Literal, NamedTuple
 
@@ -18,6 +17,7 @@ from spacy_pu.terms.languages import GRAMMARS, Grammar
 from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.index import NameIndex
 from spacy_pu.terms.linking.words import is_mark, is_negation
+from spacy_pu.terms.ordinary_words import all_frequencies
 
 # A small list cannot teach these, and many languages borrow them.
 _CONTRASTING_STARTS = "hypo hyper|hipo hiper|micro macro|mikro makro|ab ad|af ef|inter intra infra"
@@ -36,18 +36,9 @@ class Reading(NamedTuple):
     kind: Literal["same", "substitute", "family", "typo", "part", "lookalike"]
 
 
-@cache
-def _frequencies(lang: str) -> dict[str, float]:
-    from wordfreq import get_frequency_dict
-
-    with suppress(LookupError):  # wordfreq lacks the language
-        return get_frequency_dict(lang)
-    return {}
-
-
 def zipf(word: str, lang: str) -> float:
     """log10 of a lowercase word's occurrences in a billion words of general text."""
-    return max(math.log10(_frequencies(lang).get(word, 1e-9)) + 9, _RARE_ZIPF)
+    return max(math.log10(all_frequencies(lang).get(word, 1e-9)) + 9, _RARE_ZIPF)
 
 
 class Reader:
@@ -73,7 +64,7 @@ class Reader:
 
     def is_unknown(self, word: str, written: str) -> bool:
         """Whether neither the terminology nor the language has a word, so that it may be a typo."""
-        return word not in self.index and written not in _frequencies(self.lang)
+        return word not in self.index and written not in all_frequencies(self.lang)
 
     def contrast(self, word: str, other: str) -> bool:
         """Whether two words tell concepts apart more often than they name the same one."""

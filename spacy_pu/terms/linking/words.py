@@ -67,7 +67,8 @@ def is_conjunction(lower: str, lang: str) -> bool:
 
 @cache
 def _function_words(lang: str) -> frozenset[str]:
-    return frozenset(GRAMMARS.get(lang, Grammar()).function_words.split())
+    grammar = GRAMMARS.get(lang, Grammar())
+    return frozenset(f"{grammar.function_words} {grammar.copulas}".split())
 
 
 def _is_content(units: Sequence[str], at: int, lang: str) -> bool:
