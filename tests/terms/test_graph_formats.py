@@ -2,6 +2,7 @@
 
 import json
 
+import openpyxl
 import pytest
 
 from spacy_pu import InputError, InputWarning
@@ -205,6 +206,7 @@ def test_snomed_has_active_names_under_the_concepts_id(write):
         "concept_id,concept_name,invalid_reason\nK7,ague,\nK8,chill,D\nK7,fen flu,",
         "term_id,concept_code,term,active\nT1,K7,ague,1\nT2,K7,chill,0\nT3,K7,fen flu,1",
         "ID,SNOMED code,Term,active\n1,K7,ague,1\n2,K7,chill,0\n3,K7,fen flu,1",
+        "id,code,name,active\n1.0,K7,ague,1\n2.0,K7,chill,0\n3.0,K7,fen flu,1",
         "Class ID,Preferred Label,Obsolete,CUI\nK7,ague,,C1\nK8,chill,true,\nK7,fen flu,,C3",
         "id,code,name,active\n,K7,ague,1\n,K8,chill,0\n,K7,fen flu,1",
         "id,cui,name,is_active\nK7,C1,ague,TRUE\nK8,C2,chill,FALSE\nK7,C3,fen flu,TRUE",
@@ -226,7 +228,7 @@ def test_an_id_that_may_be_a_concepts_or_a_categorys_is_pointed_out(write):
     "content",
     [
         "id,label\nA00,ague\nA03,reed rash",
-        "Code;Description\nA00;ague\nA03;reed rash",
+        "Code;Description;Notes\nA00;ague;\nA03;reed rash;new",
         "ID,LABEL,definition\nA00,ague,A fever.\nA03,reed rash,A rash.",
         "code,label,description\nA00,ILL,ague\nA03,ILL,reed rash",
     ],
@@ -240,6 +242,17 @@ def test_a_code_list_has_its_names_under_another_header(write, content):
 def test_neither_classes_nor_definitions_are_taken_for_names(write, content):
     with pytest.raises(InputError, match="--term-column"):
         read(write("t.csv", content))
+
+
+def test_a_sheet_of_terms_beats_a_legend_before_it(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["code", "description"], ["ILL", "Any illness"]):
+        book.active.append(row)
+    sheet = book.create_sheet("Terms")
+    for row in (["term"], ["ague"]):
+        sheet.append(row)
+    book.save(path := tmp_path / "t.xlsx")
+    assert texts(path) == ["ague"]
 
 
 def test_rows_with_no_name_are_counted(write):

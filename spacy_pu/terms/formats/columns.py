@@ -28,6 +28,9 @@ _VOCABULARY_ID = re.compile(
     r" ?(id|code)"
 )
 _NAME_OF_CODE = ("label", "display", "title", "description", "long description")
+_REMARKS = re.compile(
+    r"|(.* )?(definition|note|comment|remark|source|status|active|chapter|level|version|date)s?"
+)
 _SYNONYMS = re.compile(
     r"((has )?((exact|related|broad|narrow) )?synonyms?( by bars)?|hidden ?labels?|"
     r"alias(es)?|abbreviations?|acronyms?|alt ?labels?|entry terms?"
@@ -88,16 +91,15 @@ class Positions(NamedTuple):
 
 def names_terms(keys: set[str]) -> bool:
     """Whether a header has a column of terms."""
-    named = _paired_names(sorted(keys)) or item_variable(keys) or _is_code_list(keys)
-    return not keys.isdisjoint(_TERM) or bool(named)
+    return not keys.isdisjoint(_TERM) or bool(_paired_names(sorted(keys)) or item_variable(keys))
 
 
-def _is_code_list(keys: set[str]) -> bool:
+def is_code_list(keys: set[str]) -> bool:
     """Whether a header is like `code,description`, with no other column that might have names."""
-    others = keys.difference(_ID, _NAME_OF_CODE, ["", "definition"])
+    others = keys.difference(_ID, _NAME_OF_CODE, _LABEL)
+    usual = _SYNONYMS, _REMARKS, *_RELATIONS.values()
     return not (keys.isdisjoint(_ID) or keys.isdisjoint(_NAME_OF_CODE)) and all(
-        _is_synonyms(key) or any(one.fullmatch(key) for one in _RELATIONS.values())
-        for key in others
+        any(one.fullmatch(key) for one in usual) for key in others
     )
 
 
@@ -114,7 +116,7 @@ def is_query_result(table: Table) -> bool:
 
 def known_columns(keys: set[str]) -> int:
     """Count the keys that are usual names of a term table's columns."""
-    paired = 2 * bool(_paired_names(sorted(keys)) or item_variable(keys) or _is_code_list(keys))
+    paired = 2 * bool(_paired_names(sorted(keys)) or item_variable(keys))
     return paired + sum(key in (*_TERM, *_LABEL, *_ID) or _is_synonyms(key) for key in keys)
 
 
@@ -131,7 +133,7 @@ def find_columns(table: Table, rows: Sequence[Row], given: TermColumns, path: Pa
 
     paired = _paired_names(keys)
     term = locate(given.term, [*_TERM, *paired])
-    if term is None and _is_code_list(set(keys)):  # a `label` that repeats itself is a class
+    if term is None and is_code_list(set(keys)):  # a `label` that repeats itself is a class
         names = [key for key in _NAME_OF_CODE if key in keys]
         term = locate(None, [key for key in names if _mostly_differs(rows, keys.index(key))])
     taken.add(term)
@@ -154,7 +156,8 @@ def find_columns(table: Table, rows: Sequence[Row], given: TermColumns, path: Pa
     if is_open and identifier is not None and keys[identifier] in _ROW_ID:
         free = [key for at, key in enumerate(keys) if at not in (identifier, *taken, *relations)]
         known = [key for key in (*ids, *filter(_VOCABULARY_ID.fullmatch, keys)) if key in free]
-        identifier = _concept_id(table, rows, identifier, known, free, path)
+        named = [row for row in rows if row[1][term].strip()]
+        identifier = _concept_id(table, named, identifier, known, free, path)
     label = locate(given.label, _LABEL)
     synonyms = [_position(table, column, path) for column in given.synonym_columns]
     if not synonyms:
@@ -199,7 +202,7 @@ def _concept_id(
 
 
 def _cells(rows: Sequence[Row], column: int) -> list[str]:
-    return [cells[column].strip() for _, cells in rows]
+    return [cells[column].strip().removesuffix(".0") for _, cells in rows]  # as pandas writes 12
 
 
 def _mostly_differs(rows: Sequence[Row], column: int) -> bool:

@@ -21,6 +21,7 @@ from spacy_pu.io.text import TextFile
 from spacy_pu.terms.formats.columns import (
     TermColumns,
     has_term_and_label_columns,
+    is_code_list,
     known_columns,
     names_terms,
 )
@@ -36,7 +37,8 @@ def table_with_known_header(source: Source) -> Table | None:
     """Return the table under a header with a usual name for its terms, if there is one."""
     # In a plain list, a line `name` or `pattern` is a term and not a header.
     is_table = isinstance(source, Path) or suffix_of(source.path) in _TABLE_SUFFIXES
-    table = _read(source, has_term_and_label_columns, names_terms if is_table else is_sure_header)
+    has_terms = names_terms if is_table else is_sure_header
+    table = _read(source, has_term_and_label_columns, has_terms, is_code_list)
     if table is None:
         return None
     keys, above = set(map(column_key, table.header)) - {""}, table.above
@@ -113,7 +115,7 @@ def _is_header(rows: list[list[str]]) -> bool:
 
 def is_sure_header(keys: set[str]) -> bool:
     """Whether a header has a column of terms, and another usual one."""
-    return names_terms(keys) and known_columns(keys) > 1
+    return (names_terms(keys) and known_columns(keys) > 1) or is_code_list(keys)
 
 
 def _read(source: Source, *tests: IsHeader) -> Table | None:
