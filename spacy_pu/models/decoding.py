@@ -1,5 +1,6 @@
 """From token probabilities to entities."""
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -13,13 +14,18 @@ TokenSpan = tuple[int, int, int]  # start, end and class, from 1
 
 
 def decode(
-    probabilities: numpy.ndarray, continues: numpy.ndarray, breaks: numpy.ndarray, threshold: float
+    probabilities: numpy.ndarray,
+    continues: numpy.ndarray,
+    breaks: numpy.ndarray,
+    threshold: float,
+    doubt: float = 0.0,
 ) -> dict[TokenSpan, float]:
     """Return the entities whose score, the mean probability of their label, reaches `threshold`.
 
     probabilities: (n, C + 1), with "no entity" first.
     continues: (n,) the probability that a token extends the entity before it, if both are in one.
     breaks: (n,) true where an entity cannot run on from the token before.
+    doubt: what is taken from the logit of each score.
 
     Above 0.5 the threshold only filters, so raising it never moves a boundary.
     """
@@ -30,6 +36,7 @@ def decode(
     for first, stop in runs(inside, breaks):
         for start, end, label in _best_cuts(log_labels[first:stop], continues[first:stop]):
             score = float(probabilities[first + start : first + end, label].mean())
+            score /= score + (1 - score) * math.exp(doubt) if doubt else 1
             if score >= threshold:
                 entities[first + start, first + end, label] = score
     return entities

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -154,7 +155,7 @@ class PuNer(TrainablePipe):
             priors = dict.fromkeys(self.labels, GUESSED_PRIORS / len(self.labels)) | priors
         elif not self.labels or priors.keys() < set(self.labels):
             priors = self._estimate_priors(docs, priors, nlp)
-        self.cfg["outside_logit_offset"] = record.outside_logit_offset
+        self.cfg |= record.logit_offsets
         self.start_from({label: priors[label] for label in self.labels})
 
     def _estimate_priors(
@@ -222,9 +223,13 @@ class PuNer(TrainablePipe):
     def _entities(self, doc: Doc, logits: numpy.ndarray) -> list[Scored]:
         visible = visible_tokens([doc])
         positions = numpy.flatnonzero(visible).tolist()
+        logits, doubt = logits.copy(), 0.0
         if ruler_group(doc) is not None:
-            logits = logits.copy()
             logits[:, 0] += self.cfg["outside_logit_offset"]
+            doubt = self.cfg.get("span_logit_offset", 0.0)
+        is_open = numpy.ones(len(doc), dtype=bool)  # two hits side by side are no likelier one
+        is_open[[b.start for a, b in pairwise(doc.ents) if a.end == b.start]] = False
+        logits[is_open, -1] += self.cfg.get("continue_logit_offset", 0.0)
         probabilities, continues = softmax(logits[:, :-1]), sigmoid(logits[:, -1])
         for entity in doc.ents if self.existing_ents == "extend" else ():
             rows = slice(entity.start, entity.end)
@@ -236,7 +241,7 @@ class PuNer(TrainablePipe):
         for at in numpy.flatnonzero(~visible).tolist():
             breaks[at + 1] = doc[at].text.count("\n") > 1
         entities = decode(
-            probabilities[visible], continues[visible], breaks[positions], self.threshold
+            probabilities[visible], continues[visible], breaks[positions], self.threshold, doubt
         )
         scored, existing = list[Scored](), {(e.start, e.end, e.label_): e for e in doc.ents}
         for (start, end, number), score in entities.items():

@@ -68,9 +68,12 @@ def run_teacher(
     spans = choose_spans(candidates, threshold, verdict.kept - denied)
     recall = _held_out_recall(choose_spans(candidates, threshold, set()), listed, config)
     annotated = numpy.unique(tokens.classes[tokens.annotated])
+    offset = _outside_logit_offset(listed, sum(shares), config)
     record = TeacherRecord(
         priors=dict(zip(priors, shares, strict=True)),
-        outside_logit_offset=_outside_logit_offset(listed, sum(shares), config),
+        outside_logit_offset=offset,
+        span_logit_offset=config.span_offset_factor * offset,
+        continue_logit_offset=config.continue_logit_offset,
         annotated=[tokens.labels[number - 1] for number in annotated if number],
         distrusted=verdict.distrusted,
         labels={name: {"prior": priors[name]._asdict(), **recall[name]} for name in priors},

@@ -15,6 +15,8 @@ class TeacherRecord:
     """What the student, the ruler and the report need from the teacher.
 
     outside_logit_offset: what to add to the logit of "no entity" where a ruler runs first.
+    span_logit_offset: what to take from the logit of an entity's score there.
+    continue_logit_offset: what to add to the logit that a token extends the name before it.
     annotated: the labels that the user's annotations have.
     encoder, seed, steps, batch_words: the student's run, as planned for the time budget.
     distrusted: for each label, the terms whose matches were set aside, each with the reason.
@@ -25,6 +27,8 @@ class TeacherRecord:
 
     priors: dict[str, float] = field(default_factory=dict)
     outside_logit_offset: float = 0.0
+    span_logit_offset: float = 0.0
+    continue_logit_offset: float = 0.0
     annotated: Sequence[str] = ()
     encoder: str | None = None
     seed: int | None = None
@@ -55,6 +59,11 @@ class TeacherRecord:
         brief = {name: value for name, value in whole.items() if name not in _ON_FIRST_DOC_ONLY}
         for position, doc in enumerate(docs):
             doc.user_data[TEACHER_KEY] = brief if position else whole
+
+    @property
+    def logit_offsets(self) -> dict[str, float]:
+        """The student's corrections, under their names in its cfg."""
+        return {name: value for name, value in vars(self).items() if name.endswith("logit_offset")}
 
     @property
     def overrides(self) -> dict[str, Any]:

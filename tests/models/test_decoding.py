@@ -15,6 +15,12 @@ def test_runs_and_scores():
     assert entities([A, A, OUT, B]) == pytest.approx({(0, 2, 1): 0.9, (3, 4, 2): 0.8})
 
 
+def test_doubt_divides_a_scores_odds_and_moves_no_boundary():
+    rows = numpy.array([A, [0.3, 0.7, 0], OUT, [0.4, 0.6, 0], OUT, [0, 1, 0]])
+    found = decode(rows, numpy.ones(6), numpy.zeros(6, dtype=bool), 0.5, doubt=numpy.log(2))
+    assert found == pytest.approx({(0, 2, 1): 2 / 3, (5, 6, 1): 1})  # odds of 4, 1.5 and no limit
+
+
 @pytest.mark.parametrize(
     ("rows", "settings", "expected"),
     [
