@@ -89,6 +89,18 @@ def test_existing_entities(trained, monkeypatch, mode, expected):
     assert [(e.text, e.label_) for e in trained(doc).ents] == [expected]
 
 
+@pytest.mark.parametrize(
+    ("offset", "given", "expected"),
+    [(0, [], ["a", "b"]), (2, [], ["a b"]), (2, [0], ["a b"]), (2, [0, 1], ["a", "b"])],
+)
+def test_the_offset_joins_names_but_not_two_hits(trained, monkeypatch, offset, given, expected):
+    tagger, doc = trained.get_pipe("pu_ner"), trained.make_doc("a b")
+    monkeypatch.setitem(tagger.cfg, "continue_logit_offset", offset)
+    doc.set_ents([Span(doc, at, at + 1, tagger.labels[0]) for at in given], default="missing")
+    tagger.set_annotations([doc], numpy.array([[0, 9, 0, -1]] * 2, dtype="float32"))
+    assert [entity.text for entity in doc.ents] == expected
+
+
 def test_an_entity_of_another_component_keeps_its_ids(trained):
     doc = trained.make_doc("We flew to barburg .")
     doc.ents = [Span(doc, 3, 4, "CITY", kb_id="Q1", span_id="C1")]
