@@ -90,7 +90,9 @@ class TeacherConfig:
     threshold_range: float = 2  # how far the estimate by count may lie from that by odds
     unmatched_share: float = 0.8  # of the tokens that the priors leave unmatched, to put in spans
     ignore_margin: float = 0.7  # a span that loses by less is left out of the student's loss
-    max_coverage: float = 0.85
-    span_offset_factor: float = 1.0  # the student repeats the teacher's wrong spans with confidence
-    continue_logit_offset: float = 2.0  # names touch far oftener in its batches than in text
     min_terms_for_recall: int = 20
+
+    # offsets
+    max_coverage: float = 0.85
+    continue_logit_offset: float = 2.0
+    max_share_touching: float = 0.05  # of the names, for a corpus to count as prose

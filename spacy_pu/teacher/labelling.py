@@ -12,6 +12,7 @@ from spacy_pu.models.decoding import TokenSpan
 from spacy_pu.risks import Risk
 from spacy_pu.teacher.config import TeacherConfig
 from spacy_pu.teacher.linear import class_weights, edge_logits
+from spacy_pu.teacher.offsets import logit_offsets
 from spacy_pu.teacher.priors import choose_priors
 from spacy_pu.teacher.record import TeacherRecord
 from spacy_pu.teacher.span_labels import span_labels
@@ -68,12 +69,9 @@ def run_teacher(
     spans = choose_spans(candidates, threshold, verdict.kept - denied)
     recall = _held_out_recall(choose_spans(candidates, threshold, set()), listed, config)
     annotated = numpy.unique(tokens.classes[tokens.annotated])
-    offset = _outside_logit_offset(listed, sum(shares), config)
     record = TeacherRecord(
         priors=dict(zip(priors, shares, strict=True)),
-        outside_logit_offset=offset,
-        span_logit_offset=config.span_offset_factor * offset,
-        continue_logit_offset=config.continue_logit_offset,
+        **logit_offsets(listed, spans, sum(shares), config),
         annotated=[tokens.labels[number - 1] for number in annotated if number],
         distrusted=verdict.distrusted,
         labels={name: {"prior": priors[name]._asdict(), **recall[name]} for name in priors},
@@ -206,17 +204,6 @@ def _targets(
         unsure[start:end] = False
     targets = numpy.where(tokens.complete, tokens.classes, numpy.where(unsure, IGNORED, classes))
     return targets, numpy.where(tokens.complete, tokens.begins, begins)
-
-
-def _outside_logit_offset(tokens: Tokens, prior: float, config: TeacherConfig) -> float:
-    """What to add to the logit of "no entity" where a ruler runs first.
-
-    The model then decides only on unlisted words, whose odds of being a name are lower by the
-    share of the names that the list covers.
-    """
-    is_listed = tokens.classes[~tokens.annotated] > 0
-    coverage = is_listed.sum() / max(len(is_listed), 1) / prior
-    return -float(numpy.log(1 - min(coverage, config.max_coverage)))
 
 
 def _held_out_recall(
