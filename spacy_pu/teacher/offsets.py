@@ -15,8 +15,8 @@ def logit_offsets(
     """The three offsets of a TeacherRecord, from the hits, the teacher's names and their prior.
 
     Behind a ruler the model decides only on unlisted words, whose odds of being a name are lower
-    by the share of the names that the list covers. Where that is most of them, the teacher's errors
-    are a large part of its new names, and the student repeats them with confidence.
+    by the share of the names that the list covers. Lowering each token's by all of that would cut
+    long names into pieces, so where the list has most names the rest is taken from whole spans.
 
     Names touch oftener in the student's batches than in prose, but not than in a corpus of lists.
     """
@@ -26,7 +26,7 @@ def logit_offsets(
     touching = sum((start, number) in ends and start not in firsts for start, _, number in names)
     is_prose = touching < config.max_share_touching * len(names)
     return {
-        "outside_logit_offset": -math.log(1 - coverage),
+        "outside_logit_offset": -math.log(1 - coverage) / 2,
         "span_logit_offset": math.log(max(coverage / (1 - coverage), 1)),
         "continue_logit_offset": config.continue_logit_offset * is_prose,
     }

@@ -25,7 +25,7 @@ def test_worked_examples(prior, names, odds, joins):
     doc.set_ents([Span(doc, 0, 3, "A")], default="missing")
     assert logit_offsets(collect_tokens([doc]), names, prior, TeacherConfig()) == pytest.approx(
         {
-            "outside_logit_offset": math.log(odds[0]),
+            "outside_logit_offset": math.log(odds[0] ** 0.5),
             "span_logit_offset": math.log(odds[1]),
             "continue_logit_offset": joins,
         }
