@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import filterfalse
 from typing import NamedTuple
 
 from spacy_pu.terms.abbreviations import find_definitions, is_acronym
@@ -137,7 +136,9 @@ class HitFinder:
         if (candidates := self._scanned.pop(hash(text), None)) is None:
             candidates = matcher.candidates(text)
         left_out = self._left_out(text)
-        candidates = self._beside(left_out, text, candidates, matcher.rules)
+        if explained := self._explained(left_out, text, candidates, matcher.rules):
+            candidates = [hit for hit in candidates if hit not in explained]
+            set_aside += [(hit, LEFT_OUT) for hit in sorted(explained)]
         candidates = self._standing(text, candidates, matcher, set_aside)
         coordinated = self._standing(text, matcher.coordinated(text), None, [])
         rejected: list[Hit] = []
@@ -265,10 +266,10 @@ class HitFinder:
             for start, end, (term,) in leftmost_longest(self._excluded.candidates(text))
         ]
 
-    def _beside(
+    def _explained(
         self, left_out: list[Hit], text: str, hits: list[Hit], rules: MatchRules
-    ) -> list[Hit]:
-        """The hits without the mere variants that a left-out name explains better.
+    ) -> set[Hit]:
+        """The hits that are mere variants, and that a left-out name explains better.
 
         `cystic` is no cyst in `cystic duct`, nor are `ganglia` that are listed so.
         """
@@ -283,7 +284,7 @@ class HitFinder:
                 return False
             return other[:2] != hit[:2] or other.terms[0].text.lower() == written.lower()
 
-        return list(filterfalse(is_explained, hits)) if ends else hits
+        return set(filter(is_explained, hits if ends else ()))
 
     @cached_property
     def _excluded(self) -> TermMatcher:

@@ -200,12 +200,14 @@ def test_a_leaf_on_which_many_names_are_built_is_not_known_to_be_specific(make, 
     assert [span.text for span in doc.spans[SPECIFIC_KEY]] == ["pain"]
 
 
-def test_a_left_out_name_explains_a_variant_but_hides_no_listed_name(make, tag, write):
+def test_a_left_out_name_explains_a_variant_but_hides_no_listed_name(make, blank, tag, write):
     rows = ["id,term,parent", "1,cyst,ill", "2,ganglion,ill", "3,cataracts,ill", "4,cataracts,body"]
     rows += ["5,cystic duct,body", "6,ganglia,body", "7,cyst wall,body"]
     ruler = make(write("t.csv", "\n".join(rows)), branches=["D=ill"])
     text = "the cystic duct, ganglia, a cyst wall, a cataract and a cystic mass"
     assert tag(ruler, text) == ["cyst=1", "cataract=3", "cystic=1"]
+    ruled_out = [words for words, _, _ in negatives(ruler(blank.make_doc("the cystic duct")))]
+    assert ruled_out == ["cystic", "cystic duct"]
 
 
 def test_the_head_of_a_narrow_branch_is_a_hit(make, tag, ontology):

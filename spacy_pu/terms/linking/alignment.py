@@ -200,6 +200,8 @@ class Stretch:
             is_reordered=order != sorted(order),
         )
         similarity = covered / (total + sum(weight(words[at].key) for at in extra))
+        # No other word vouches for an ending that no synonyms swap: `transcriptase`.
+        is_remote |= len(positions) == 1 and costs["family"] > -math.log(CONFIG.min_lone_strength)
         return Alignment(
             index.ids[concept],
             tuple(positions),

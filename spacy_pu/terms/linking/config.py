@@ -20,6 +20,7 @@ class LinkerConfig:
     max_analogies: int = 24  # pairs of words that are looked at to judge two endings
     # What a word may stand for
     min_strength: float = 0.12
+    min_lone_strength: float = 0.31  # of a family, for a mention of one word
     min_stem: int = 3
     max_ending: int = 6
     max_word_letters: int = 60
