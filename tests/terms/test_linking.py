@@ -8,7 +8,7 @@ from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.fitting import Trial, fit_weights
 from spacy_pu.terms.linking.index import NameIndex
 from spacy_pu.terms.linking.names import Names
-from spacy_pu.terms.linking.scoring import Scorer
+from spacy_pu.terms.linking.scoring import PRIOR_WEIGHTS, Scorer
 from spacy_pu.terms.linking.spelling import TrigramIndex
 from spacy_pu.terms.linking.words import WordModel
 from spacy_pu.terms.term import Term
@@ -56,7 +56,7 @@ def test_one_word_needs_an_ending_that_synonyms_swap():
     others = [["transcript"], ["cardiotoxicity"], *([f"route {n}"] for n in range(200))]
     taught = [[f"{stem}toxicity", f"{stem}toxic"] for stem in ("neuro", "oto", "myo", "geno")]
     concepts = concepts_of(*others, *taught)
-    concepts.set_scorer(Scorer(hit_counts={"transcript": 12, "cardiotoxicity": 12}))
+    concepts.set_scorer(Scorer(PRIOR_WEIGHTS | {"bias": 4}))  # however lenient the fit is
     assert linked(concepts, "cardiotoxic") == "cardiotoxicity"
     assert linked(concepts, "transcriptase") is None
 
