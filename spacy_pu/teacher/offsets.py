@@ -19,14 +19,16 @@ def logit_offsets(
     long names into pieces, so where the list has most names the rest is taken from whole spans.
 
     Names touch oftener in the student's batches than in prose, but not than in a corpus of lists.
+    Where every name is one token, two in a row are never one name, however seldom that happens.
     """
     is_listed = tokens.classes[~tokens.annotated] > 0
     coverage = min(is_listed.sum() / max(len(is_listed), 1) / prior, config.max_coverage)
     ends, firsts = {(end, number) for _, end, number in names}, set(tokens.offsets.tolist())
     touching = sum((start, number) in ends and start not in firsts for start, _, number in names)
-    is_prose = touching < config.max_share_touching * len(names)
+    joined = sum(end - start - 1 for start, end, _ in names)
+    mostly_joined = touching < min(config.max_share_touching * len(names), joined)
     return {
         "outside_logit_offset": -math.log(1 - coverage) / 2,
         "span_logit_offset": math.log(max(coverage / (1 - coverage), 1)),
-        "continue_logit_offset": config.continue_logit_offset * is_prose,
+        "continue_logit_offset": config.continue_logit_offset * mostly_joined,
     }

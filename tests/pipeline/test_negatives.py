@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import numpy
 import spacy
@@ -9,6 +10,7 @@ from spacy_pu.ner.training.readers import create_partial_corpus
 from spacy_pu.ner.training.sampling import partial_docs
 from spacy_pu.pipeline.targets import collect_tokens, denied_classes
 from spacy_pu.risks.base import exclusion_loss
+from spacy_pu.teacher.config import TeacherConfig
 from tests import toy
 
 TEXT = "tea or zorbamycin"
@@ -42,7 +44,10 @@ def test_exclusion_loss_by_hand():
     assert numpy.allclose(loss.gradient, [[-1 / 8, -1 / 8, 1 / 4], [0, 0, 0]])
 
 
-def test_the_model_learns_what_annotations_rule_out(model, files, encoder, write):
+def test_the_model_learns_what_annotations_rule_out(model, files, encoder, write, monkeypatch):
+    # A random encoder learns slowly: after the usual run, the name to keep scores about a half.
+    longer = partial(TeacherConfig, student_words=(50_000, 50_000))
+    monkeypatch.setattr("spacy_pu.ner.teach.TeacherConfig", longer)
     # The toy encoder tells names apart by their stems, so these share theirs with no city.
     city_stems = {name[:3] for name in toy.names("CITY")}
     drugs = [name for name in toy.names("DRUG") if name[:3] not in city_stems]
