@@ -4,7 +4,6 @@ import os
 import time
 from collections import deque
 from contextlib import ExitStack
-from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -21,7 +20,9 @@ from spacy_pu.defaults import DOCUMENT_ENCODER, NER_ENCODER
 from spacy_pu.models import acceleration
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.ner.formats.corpus import read_corpus
-from spacy_pu.pipeline import distant_ruler, pu_ner
+from spacy_pu.pipeline import pu_ner
+from spacy_pu.terms import finder
+from spacy_pu.terms.acronyms import Acronyms
 
 _SENTENCES = 500
 _ABSTRACTS = 300
@@ -88,18 +89,21 @@ def linking() -> None:
     nlp = spacy.load(RESULTS / "mesh")
     deque(nlp.pipe(texts[-20:]), maxlen=0)
     docs, seconds = [nlp.make_doc(text) for text in texts[:100]], {}
-    steps = [(distant_ruler, "abbreviated_hits"), (pu_ner, "tag_abbreviations")]
+    steps = [(finder, "find_definitions"), (Acronyms, "resolve"), (pu_ner, "tag_abbreviations")]
     spent: list[float] = []
 
-    def timed(function: Any, *arguments: Any, **options: Any) -> Any:
-        started = time.process_time()
-        result = function(*arguments, **options)
-        spent.append(time.process_time() - started)
-        return result
+    def timed(function: Any) -> Any:
+        def call(*arguments: Any, **options: Any) -> Any:
+            started = time.process_time()
+            result = function(*arguments, **options)
+            spent.append(time.process_time() - started)
+            return result
+
+        return call
 
     with ExitStack() as stack:
-        for module, name in steps:
-            stack.enter_context(patch.object(module, name, partial(timed, getattr(module, name))))
+        for owner, name in steps:
+            stack.enter_context(patch.object(owner, name, timed(getattr(owner, name))))
         for name, pipe in nlp.pipeline:
             started = time.process_time()
             docs = list(pipe.pipe(docs))  # type: ignore[attr-defined]
