@@ -2,6 +2,9 @@
 
 import json
 
+from spacy_pu.options import Options
+from spacy_pu.terms.read import read_terminology
+
 NAMES = [("marsh fever", "DOID:1"), ("bog ague", "DOID:1"), ("café rash", "DOID:2")]
 OBO = "http://purl.obolibrary.org/obo/"
 
@@ -105,3 +108,17 @@ WIKIDATA = {
 }
 ONTOLOGIES = {"a.owl": OWL, "a.ttl": TURTLE, "skos.ttl": SKOS, "a.json": GRAPHS}
 MESH = {"desc.xml": MESH_XML, "d.bin": MESH_ASCII}
+
+
+def obo(*stanzas, header=""):
+    """Each stanza is an id, a name and further lines."""
+    lines = (["[Term]", f"id: {one}", f"name: {name}", *rest] for one, name, *rest in stanzas)
+    return f"format-version: 1.2\n{header}\n" + "\n\n".join(map("\n".join, lines))
+
+
+def read(path, **options):
+    return read_terminology(f"X={path}", Options(**options))
+
+
+def texts(path, **options):
+    return [term.text for term in read(path, **options).terms]

@@ -12,14 +12,9 @@ from spacy_pu.options import Options
 from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
 from spacy_pu.terms.hierarchy import Hierarchy, parents_in_tree
 from spacy_pu.terms.read import read_terminology, read_terms
+from tests.terms.samples import obo
 
 pytestmark = pytest.mark.filterwarnings("error::spacy_pu.InputWarning")
-
-
-def obo(*stanzas, header=""):
-    """Each stanza is an id, a name and further lines."""
-    lines = (["[Term]", f"id: {one}", f"name: {name}", *rest] for one, name, *rest in stanzas)
-    return f"format-version: 1.2\n{header}\n" + "\n\n".join(map("\n".join, lines))
 
 
 BODY = obo(

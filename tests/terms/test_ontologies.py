@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import pytest
 
@@ -7,7 +8,7 @@ from spacy_pu import InputError, InputWarning
 from spacy_pu.terms.formats.concepts import short_id
 from spacy_pu.terms.read import read_terms
 from tests.terms import samples
-from tests.terms.samples import NAMES, OWL, PREFIXES, SKOS
+from tests.terms.samples import NAMES, OBO, OWL, PREFIXES, SKOS, read
 
 pytestmark = pytest.mark.filterwarnings("ignore::spacy_pu.InputWarning")
 
@@ -159,3 +160,38 @@ def test_a_file_that_is_not_understood_is_refused_in_short(write, name, content,
     with pytest.raises(InputError, match=f"{name}.*{message}") as refusal:
         names(path)
     assert len(str(refusal.value)) < len(str(path)) + 300
+
+
+def test_semantic_types_are_no_terms_and_codes_stay_whole(write):
+    site = "http://purl.bioontology.org/ontology"
+    codes = ["ICD10/A98.7", "ICD10/A90-A99", "STY/T016", "STY/T025", "STY/T047"]
+    lines = (
+        f'<{site}/{code}> a owl:Class ; skos:prefLabel "{n}x" ; skos:notation "{code[6:]}" .'
+        for n, code in enumerate(codes)
+    )
+    terms = read(write("a.ttl", PREFIXES + "\n".join(lines))).terms
+    assert [term.id for term in terms] == ["A98.7", "A90-A99"]
+
+
+def test_synonym_types_are_no_terms_and_prefixes_stay_whole(write):
+    nodes = [
+        {"id": f"{OBO}APOLLO_SV_00000001", "lbl": "marsh fever"},
+        {"id": f"{OBO}marsh#PLURAL", "lbl": "plural term"},
+    ]
+    terms = read(write("a.json", json.dumps({"graphs": [{"nodes": nodes}]}))).terms
+    assert [term.id for term in terms] == ["APOLLO_SV:00000001"]
+
+
+@pytest.mark.parametrize("name", ["diseases (1).owl", "é 100%#[a].owl"])
+@pytest.mark.parametrize(
+    "entities",
+    [
+        f"<!ENTITY obo '{OBO}'>",
+        f"<!-- it's <new> -->\n<!ENTITY  site \"{OBO[:-4]}\" ><!ENTITY obo '&site;obo/'>",
+    ],
+)
+def test_owl_under_any_name_and_with_any_entities(write, name, entities):
+    content = OWL.replace(f'<!ENTITY obo "{OBO}">', entities)
+    expected = read(write("a.owl", OWL))
+    assert read(write(name, content)) == expected
+    assert read(write(name, " ".join(content.split()), "utf-8-sig")) == expected
