@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -227,9 +226,6 @@ class PuNer(TrainablePipe):
         if ruler_group(doc) is not None:
             logits[:, 0] += self.cfg["outside_logit_offset"]
             doubt = self.cfg.get("span_logit_offset", 0.0)
-        is_open = numpy.ones(len(doc), dtype=bool)  # two hits side by side are no likelier one
-        is_open[[b.start for a, b in pairwise(doc.ents) if a.end == b.start]] = False
-        logits[is_open, -1] += self.cfg.get("continue_logit_offset", 0.0)
         probabilities, continues = softmax(logits[:, :-1]), sigmoid(logits[:, -1])
         for entity in doc.ents if self.existing_ents == "extend" else ():
             rows = slice(entity.start, entity.end)

@@ -94,5 +94,3 @@ class TeacherConfig:
 
     # offsets
     max_coverage: float = 0.85
-    continue_logit_offset: float = 2.0
-    max_share_touching: float = 0.05  # of the names, for a corpus to count as prose

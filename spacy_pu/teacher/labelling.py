@@ -71,7 +71,7 @@ def run_teacher(
     annotated = numpy.unique(tokens.classes[tokens.annotated])
     record = TeacherRecord(
         priors=dict(zip(priors, shares, strict=True)),
-        **logit_offsets(listed, spans, sum(shares), config),
+        **logit_offsets(listed, sum(shares), config),
         annotated=[tokens.labels[number - 1] for number in annotated if number],
         distrusted=verdict.distrusted,
         labels={name: {"prior": priors[name]._asdict(), **recall[name]} for name in priors},

@@ -16,7 +16,6 @@ class TeacherRecord:
 
     outside_logit_offset: what to add to the logit of "no entity" where a ruler runs first.
     span_logit_offset: what to take from the logit of an entity's score there.
-    continue_logit_offset: what to add to the logit that a token extends the name before it.
     annotated: the labels that the user's annotations have.
     encoder, seed, steps, batch_words: the student's run, as planned for the time budget.
     distrusted: for each label, the terms whose matches were set aside, each with the reason.
@@ -28,7 +27,6 @@ class TeacherRecord:
     priors: dict[str, float] = field(default_factory=dict)
     outside_logit_offset: float = 0.0
     span_logit_offset: float = 0.0
-    continue_logit_offset: float = 0.0
     annotated: Sequence[str] = ()
     encoder: str | None = None
     seed: int | None = None

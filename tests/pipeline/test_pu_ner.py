@@ -89,15 +89,13 @@ def test_existing_entities(trained, monkeypatch, mode, expected):
     assert [(e.text, e.label_) for e in trained(doc).ents] == [expected]
 
 
-@pytest.mark.parametrize(
-    ("offset", "given", "expected"),
-    [(0, [], ["a", "b"]), (2, [], ["a b"]), (2, [0], ["a b"]), (2, [0, 1], ["a", "b"])],
-)
-def test_the_offset_joins_names_but_not_two_hits(trained, monkeypatch, offset, given, expected):
-    tagger, doc = trained.get_pipe("pu_ner"), trained.make_doc("a b")
-    monkeypatch.setitem(tagger.cfg, "continue_logit_offset", offset)
+@pytest.mark.parametrize("given", [[], [0], [0, 1]])
+@pytest.mark.parametrize(("logit", "expected"), [(-0.1, ["a", "b"]), (0.1, ["a b"])])
+def test_names_are_joined_only_where_the_model_finds_that_likelier(model, logit, expected, given):
+    nlp = spacy.load(model)
+    tagger, doc = nlp.get_pipe("pu_ner"), nlp.get_pipe("distant_ruler")(nlp.make_doc("a b"))
     doc.set_ents([Span(doc, at, at + 1, tagger.labels[0]) for at in given], default="missing")
-    tagger.set_annotations([doc], numpy.array([[0, 9, 0, -1]] * 2, dtype="float32"))
+    tagger.set_annotations([doc], numpy.array([[0, 9, 0, logit]] * 2, dtype="float32"))
     assert [entity.text for entity in doc.ents] == expected
 
 

@@ -56,23 +56,26 @@ def _has_negatives(doc: Doc) -> bool:
 
 
 class NameLists:
-    """Puts one to three other names of the same label after about `count` names of the corpus."""
+    """Puts one to three other names of the same label after about `count` names of the corpus.
+
+    Rare names are drawn as often as common ones, and half of those drawn have several tokens.
+    Otherwise a model learns the common names' edges by heart, and cuts unknown names to pieces.
+    """
 
     def __init__(self, examples: Sequence[Example], count: float) -> None:
-        self._names: dict[str, list[Span]] = defaultdict(list)
-        for example in examples:
-            for name in _isolated_entities(example.reference):
-                self._names[name.label_].append(name)
-        total = sum(map(len, self._names.values()))
-        self._rate = min(count / max(total, 1), MAX_SHARE_OF_NAMES_IN_LISTS)
+        names = [name for example in examples for name in _isolated_entities(example.reference)]
+        self._rate = min(count / max(len(names), 1), MAX_SHARE_OF_NAMES_IN_LISTS)
+        self._pools: dict[str, dict[bool, list[Span]]] = defaultdict(dict)
+        for name in {(name.label_, name.text.lower()): name for name in names}.values():
+            self._pools[name.label_].setdefault(len(name) > 1, []).append(name)
 
     def __call__(self, example: Example) -> Example:
         """Return the example, with other names after some of its own."""
         doc, parts, start = example.reference, [], 0
         for name in _isolated_entities(doc):
             if random.random() < self._rate:
-                others = random.choices(self._names[name.label_], k=random.randint(1, 3))
-                parts += [doc[start : name.end], *others]
+                pools = random.choices([*self._pools[name.label_].values()], k=random.randint(1, 3))
+                parts += [doc[start : name.end], *map(random.choice, pools)]
                 start = name.end
         if not parts:
             return example
