@@ -14,7 +14,7 @@ from spacy_pu.terms.variants import name_forms
 from spacy_pu.text import spelling
 
 SAMPLE_CHARACTERS = 2_000_000
-ENOUGH_VOTES = 200  # terms of a label, to tell how the corpus writes its names
+ENOUGH_VOTES = 100  # terms of a label, to tell how the corpus writes its names
 MIN_CAPITALISED_SHARE = 0.9  # of a label's names, for their capitals to be a convention
 EVERYDAY_VOTE = 0.5  # a lowercase `turkey` says less of the list than `hypotension` does
 SENTENCE_CASE_VOTES = 3  # what names like `Short stature` count for, beside a single document

@@ -59,7 +59,7 @@ class HitFinder:
     It remembers what it works out from the list, so make a new one when the list changes.
     """
 
-    _scanned: dict[int, list[Hit]]
+    _scanned: dict[int, tuple[list[Hit], list[Hit]]]
 
     def __init__(
         self, store: TermStore, hierarchy: Hierarchy, *, abbreviations: bool, trust_hits: bool
@@ -88,13 +88,13 @@ class HitFinder:
         if self.trust_hits:
             return {}
         matcher = self._trusting(self.store.listed)
-        scanned = [(text, matcher.candidates(text)) for text in texts]
-        sample = [(text, leftmost_longest(candidates)) for text, candidates in scanned]
+        scanned = [(text, _scan(matcher, text)) for text in texts]
+        sample = [(text, leftmost_longest(candidates)) for text, (candidates, _) in scanned]
         self.store.set_rules(replace(matcher.rules, distrusted=self._distrusted(sample, matcher)))
         self._forget()
         self._matchers[self.store.listed] = matcher
         # The same texts are mostly labelled next. Keeping their hashes keeps none of their words.
-        self._scanned = {hash(text): candidates for text, candidates in scanned}
+        self._scanned = {hash(text): found for text, found in scanned}
         if not self.abbreviations:
             return {}
 
@@ -133,14 +133,13 @@ class HitFinder:
         if not listed.rules.adapted and self._conventions:
             listed = self._conventions.matcher_for(text)
         matcher, set_aside = self._trusting(listed), list[tuple[Hit, str]]()
-        if (candidates := self._scanned.pop(hash(text), None)) is None:
-            candidates = matcher.candidates(text)
+        candidates, coordinated = self._scanned.pop(hash(text), None) or _scan(matcher, text)
         left_out = self._left_out(text)
         if explained := self._explained(left_out, text, candidates, matcher.rules):
             candidates = [hit for hit in candidates if hit not in explained]
             set_aside += [(hit, LEFT_OUT) for hit in sorted(explained)]
         candidates = self._standing(text, candidates, matcher, set_aside)
-        coordinated = self._standing(text, matcher.coordinated(text), None, [])
+        coordinated = self._standing(text, coordinated, None, [])
         rejected: list[Hit] = []
         if self.store.has_decisions:
             candidates, rejected = self.store.overrule(text, candidates, listed)
@@ -341,6 +340,11 @@ class HitFinder:
         if rules.case == "auto" or rules.plurals is None or rules.variants or not self.trust_hits:
             return Conventions(listed, self._words)
         return None
+
+
+def _scan(matcher: TermMatcher, text: str) -> tuple[list[Hit], list[Hit]]:
+    """The candidates and the coordinated names. Found together, they split the text only once."""
+    return matcher.candidates(text), matcher.coordinated(text)
 
 
 def _without(hits: list[Hit], denied: Collection[tuple[int, int, str]]) -> list[Hit]:

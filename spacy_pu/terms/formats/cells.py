@@ -15,7 +15,7 @@ from spacy_pu.terms.formats.lists import unquoted
 EMPTY = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "none", "\\N"}
 EMPTY |= {"", "-", "--", "\u2013", "\u2014", ".", "character(0)", "set()"}
 
-_BETWEEN = re.compile(r'[|\r\n]|;(?![^()]*\))|(?<="), (?=")')
+_BETWEEN = re.compile(r'[|\r\n]|;(?![^()]*\))|,(?<=",) (?=")')
 _ONE_ID = re.compile(r"\w[\w:./#-]*")
 _COMMA = re.compile(r",\s|(?<=[^\W\d_]{3}),")
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
