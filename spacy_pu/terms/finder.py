@@ -133,7 +133,8 @@ class HitFinder:
         if not listed.rules.adapted and self._conventions:
             listed = self._conventions.matcher_for(text)
         matcher, set_aside = self._trusting(listed), list[tuple[Hit, str]]()
-        candidates, coordinated = self._scanned.pop(hash(text), None) or _scan(matcher, text)
+        scanned = self._scanned.pop(hash(text), None)
+        candidates, coordinated = scanned or _scan(matcher, text)
         left_out = self._left_out(text)
         if explained := self._explained(left_out, text, candidates, matcher.rules):
             candidates = [hit for hit in candidates if hit not in explained]
