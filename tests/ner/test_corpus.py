@@ -101,7 +101,7 @@ def test_one_column_keeps_its_commas(write):
     ("name", "content", "message"),
     [
         ("a.pdf", b"junk", "not read as a corpus"),
-        ("a.txt.gz", gzip.compress(b"text " * 9000)[:-20], "cut off"),
+        ("a.txt.gz", gzip.compress(b"text " * 9000, mtime=0)[:-20], "cut off"),
         ("a.json", b'[{"text": "a"},\n{"text": "b"}', "cut off"),
         ("a.csv", b"id,body\n1,a", "No column is called"),
     ],
