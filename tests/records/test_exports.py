@@ -141,7 +141,7 @@ def archive(*names):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as file:
         for name in names:
-            file.writestr(name, "text")
+            file.writestr(zipfile.ZipInfo(name), "text")  # undated, so that it is always the same
     return data.getvalue()
 
 
