@@ -15,6 +15,7 @@ from spacy_pu.terms.formats.lists import unquoted
 EMPTY = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "none", "\\N"}
 EMPTY |= {"", "-", "--", "\u2013", "\u2014", ".", "character(0)", "set()"}
 
+# Each choice opens with a character, not a lookbehind, so that the search can skip ahead.
 _BETWEEN = re.compile(r'[|\r\n]|;(?![^()]*\))|,(?<=",) (?=")')
 _ONE_ID = re.compile(r"\w[\w:./#-]*")
 _COMMA = re.compile(r",\s|(?<=[^\W\d_]{3}),")
