@@ -137,7 +137,7 @@ class _Layout:
         # A hit that the tagger extended has its place until the safe mentions are known.
         for hit in ruler_hits(doc):
             around = predicted.get(hit.start)
-            if hit.id and around and around.label == hit.label and hit.end <= around.end:
+            if around and around.label == hit.label and hit.end <= around.end:
                 if hit._.pu_source is None:
                     set_attributes(hit, 1.0, "list")
                 self._own(hit)
@@ -187,7 +187,7 @@ class _Layout:
             rivals = self._rivals(entity)
             is_open = entity.label_ not in self.concepts.scorer.complete_labels
             if all(is_open and place_of(rival) in self.extended for rival in rivals):
-                self.overlapping += rivals
+                self.overlapping += [rival for rival in rivals if rival.kb_id]
                 self._own(entity)
         for one in found:
             span = self.doc.char_span(one.start, one.end, alignment_mode="expand")

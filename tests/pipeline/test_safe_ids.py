@@ -212,10 +212,21 @@ def test_a_long_document_asks_more_of_a_concept_that_its_hits_never_name(finding
     assert len(tag(findings, f"{filler} An inverted nipple. {marked}").ents) == 2
 
 
-def test_a_list_without_ids_keeps_its_extensions():
-    nlp = joint()
+@pytest.mark.parametrize(
+    ("names", "marked", "expected"),
+    [
+        (FINDINGS, "She has {tophaceous gout}.", [("tophaceous gout", "")]),
+        (FINDINGS, "On {gout olanzepine}.", [("gout", ""), ("olanzepine", "olanzapine")]),
+        (CLOSED, "She has {tophaceous gout}.", [("gout", "")]),
+        (CLOSED, "A {left femur gout}.", [("left femur", "left femur"), ("gout", "")]),
+    ],
+)
+def test_a_hit_without_an_id_stays_unless_its_extension_does(names, marked, expected):
+    nlp = joint(names)
     nlp.get_pipe("distant_ruler").add_patterns([{"label": "X", "pattern": "gout"}])
-    assert mentions(tag(nlp, "She has {tophaceous gout}.").ents) == [("tophaceous gout", "")]
+    doc = tag(nlp, marked)
+    assert mentions(doc.ents) == expected
+    assert not doc.spans.get("overlapping")
 
 
 def test_a_raised_threshold_of_the_tagger_filters_what_the_linker_adds():
