@@ -1,6 +1,9 @@
 """Bringing what earlier releases stored up to date. No other code knows an earlier format."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -8,6 +11,8 @@ import numpy
 from spacy.util import registry
 
 from spacy_pu.io.database import Database, new_key
+from spacy_pu.records.languages import in_other_language
+from spacy_pu.records.reference import Reference
 
 _ADDED_IN_FORMAT_2: dict[str, Any] = {
     **{"variants": False, "abbreviations": False, "trust_hits": True, "pattern_count": 0},
@@ -113,15 +118,13 @@ def migrate_decisions(file: Database) -> None:
         file.rows("UPDATE log SET value = ? WHERE key = ?", json.dumps(terms), key)
 
 
-def migrate_project(project: Database) -> None:
+def migrate_first_project(project: Database) -> None:
     """Name each ranker that the log gives by its version, and state the stopping rule."""
-    [(trigger,)] = project.rows("SELECT sql FROM sqlite_master WHERE name = 'log_no_update'")
-    project.rows("DROP TRIGGER log_no_update")
-    project.rows(
-        """UPDATE log SET action = 'ranked', note = 'spacy_pu.fused_ranker.v' || max(note, '1')
-        WHERE action = 'ranker'"""
-    )
-    project.rows(trigger)
+    with _log_unlocked(project):
+        project.rows(
+            """UPDATE log SET action = 'ranked', note = 'spacy_pu.fused_ranker.v' || max(note, '1')
+            WHERE action = 'ranker'"""
+        )
     if not project.rows("SELECT 1 FROM log WHERE action = 'stopping_rule'"):
         # It was begun when there was only one rule.
         project.rows(
@@ -129,6 +132,67 @@ def migrate_project(project: Database) -> None:
             '', 0, time, ? FROM log WHERE action = 'add' ORDER BY id LIMIT 1""",
             new_key(),
         )
+
+
+def migrate_second_project(project: Database) -> None:
+    """Add what the check before a stop reads, and say of each vote what it was made on."""
+    project.rows("CREATE TABLE retractions (identifier TEXT PRIMARY KEY, nature TEXT, reason TEXT)")
+    project.rows("ALTER TABLE records ADD COLUMN in_other_language INTEGER NOT NULL DEFAULT 0")
+    rows = project.rows("SELECT id, reference FROM contents")
+    references = {record: Reference.from_dict(json.loads(values)) for record, values in rows}
+    flags = in_other_language([reference.abstract for reference in references.values()])
+    flagged = zip(flags.tolist(), references, strict=True)
+    project.many("UPDATE records SET in_other_language = ? WHERE id = ?", flagged)
+    project.rows("ALTER TABLE log RENAME COLUMN in_order TO offered")
+    with _log_unlocked(project):
+        project.rows("UPDATE log SET offered = CASE WHEN offered THEN 'ranking' ELSE '' END")
+        project.rows("UPDATE log SET note = '[]' WHERE action = 'different'")
+        project.rows(
+            "UPDATE log SET note = json_array(max(record, value + 0)) WHERE action = 'same'"
+        )
+        _migrate_votes(project, {record: one.text for record, one in references.items()})
+
+
+def _migrate_votes(project: Database, texts: dict[int, str]) -> None:
+    """Mark the changes, and move a decision from a publication's first record to the one shown."""
+    publication_of, added, members = {}, {}, defaultdict(list)
+    for record, publication, position in project.rows(
+        """SELECT records.id, publication, (SELECT max(id) FROM log WHERE action = 'add' AND
+        value = name) FROM records JOIN sources ON source = sources.id"""
+    ):
+        publication_of[record], added[record] = publication, position
+        members[publication].append(record)
+    query = "SELECT record, id FROM log WHERE action = 'same' ORDER BY id"
+    merged_at = {publication_of.get(record): position for record, position in project.rows(query)}
+    voted: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
+    for position, reviewer, action, record, value, key in project.rows(
+        "SELECT id, reviewer, action, record, value, key FROM log ORDER BY id"
+    ):
+        publication = publication_of.get(record, 0)
+        earlier = voted[reviewer * (action != "resolve"), publication]
+        if action == "undo":
+            earlier.discard(value)
+        elif publication and action in ("decide", "import", "resolve"):
+            if position > merged_at.get(publication, 0):
+                if earlier:
+                    project.rows("UPDATE log SET offered = 'change' WHERE id = ?", position)
+                if action == "decide":
+                    copies = (copy for copy in members[publication] if added[copy] < position)
+                    shown = max(copies, key=lambda copy: (len(texts[copy]), texts[copy]))
+                    project.rows("UPDATE log SET record = ? WHERE id = ?", shown, position)
+            earlier.add(key)
+    project.rows(
+        """UPDATE log SET record = (SELECT record FROM log AS undone WHERE undone.key = log.value)
+        WHERE action = 'undo'"""
+    )
+
+
+@contextmanager
+def _log_unlocked(project: Database) -> Iterator[None]:
+    [(trigger,)] = project.rows("SELECT sql FROM sqlite_master WHERE name = 'log_no_update'")
+    project.rows("DROP TRIGGER log_no_update")
+    yield
+    project.rows(trigger)
 
 
 def migrate_report(page: str) -> dict[str, Any]:

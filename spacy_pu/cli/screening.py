@@ -103,7 +103,7 @@ def screen(
     columns: Columns = None,
     **shared: Any,
 ) -> None:
-    """Screen a systematic review in your browser, from the exports to the PRISMA counts."""
+    """Screen a systematic review in your browser, from the exports to the PRISMA diagram."""
     from spacy_pu.web.screening.site import make_site
     from spacy_pu.web.server import Server
 
@@ -163,10 +163,7 @@ def simulate(
     )
     echo(f"Screened {result.screened} publication(s), of which {result.relevant} are relevant.")
     echo(f"{recall:.0%} of those were found after reading {result.read_to_target}.")
-    echo(
-        f"The stopping test allowed a stop after {result.read_to_stop}, "
-        f"with {result.found_at_stop} found."
-    )
+    echo(f"The checked stop came after {result.read_to_stop}, with {result.found_at_stop} found.")
     echo(f"Wrote {len(result.records)} record(s) to {output}.")
 
 
@@ -197,8 +194,11 @@ def print_ranking(ranking: "Ranking", output: Path) -> None:
         echo(
             f"Screened {ranking.screened}, included {ranking.included}. Stopping test "
             f"({test.rule}) for {test.recall:.0%} recall at {test.confidence:.0%} confidence: "
-            f"p = {ranking.stopping_p:.3f}, {'you may stop' if test.may_stop else 'go on'}."
+            f"{'you may stop' if test.may_stop else 'go on'}."
         )
+        echo(test.message.replace("You may stop. ", "").replace("Keep screening. ", ""))
+        if any(search.needed for search in test.searches):
+            echo("Those records are listed first, with the reason in stop_check.")
     if ranking.unordered:
         echo(
             f"{ranking.unordered} decision(s) came with no rank, or after a skipped row. They "

@@ -18,6 +18,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def listed(items: Sequence[str]) -> str:
+    """Return, for example, "A, B and C"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def pieces(text: str, spans: Iterable[Sequence[Any]]) -> Iterator[tuple[str, Sequence[Any] | None]]:
     """Yield a whole text in pieces, each with the (start, end, ...) span it lies in, if any."""
     position = 0
@@ -36,7 +41,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.filters.update(number="{:,}".format, count=count, pieces=pieces)
+templates.filters.update(number="{:,}".format, count=count, listed=listed, pieces=pieces)
 
 
 def render(template: str, /, **values: Any) -> str:

@@ -15,7 +15,8 @@ from spacy_pu.records.reference import EarlierDecision, Reference, agreed_decisi
 from spacy_pu.records.values import as_strings, as_text
 
 LEADING_COLUMNS = ("decision", "rank", "score", "selected", "status", "duplicate_of")
-TRAILING_COLUMNS = ("screened_order", "search_number", "source_file")
+CHECK_COLUMN = "stop_check"
+TRAILING_COLUMNS = (CHECK_COLUMN, "screened_order", "search_number", "source_file")
 RANKING_KEYS = {column_key(name) for name in LEADING_COLUMNS + TRAILING_COLUMNS}
 
 _NOTE_PREFIX = "spacy-pu: "
@@ -37,6 +38,7 @@ _BEFORE_REASON = re.compile(r"[:;(–—]|(?<!\d),|,(?!\d)|\s-")
 _COLUMNS = {
     "decision": ("asreview label", "decision", "screening decision", "included", "include"),
     "reason": ("reason", "exclusion reason", "reason for exclusion", "exclusion reasons"),
+    "decided by": ("decided by",),
     "note": ("asreview note", "exported notes 1", "note"),
     "reviewer": ("reviewer", "asreview user name"),
     # The answers of a finished review, as ASReview's data sets have them.
@@ -142,6 +144,7 @@ class DecisionReader:
             for role, found in names.items()
         }
         details = {role: own.get(role) or cells[role] for role in ("reason", "note", "reviewer")}
+        voters = own.get("decided by") or cells["decided by"]
         ours = parse_decision(as_text(own.get("decision")), self._path, line)
         value, reason = ours if ours[0] else self._from_cell(cells["decision"], names, line)
         notes = "\n".join(as_text(reference.fields[name], "\n") for name in names["notes"])
@@ -152,13 +155,16 @@ class DecisionReader:
             is_later = decisions[0].value != value
         if value and not is_later:
             details["reason"] = reason or details["reason"]
-            decisions = (EarlierDecision(value, **details),)
+            decisions = _as_voted(EarlierDecision(value, **details), voters)
         elif cells["label"] and not names["decision"] and not own:
             self._label_column = names["label"][0]
         keywords = map(split_decision, filter(is_decision_keyword, reference.keywords))
         reference.earlier_decisions = decisions or tuple(EarlierDecision(*k) for k in keywords if k)
         reference.decision = agreed_decision(reference.earlier_decisions)
         _set_ranking_marks(reference, own, ours[0])
+        is_export = "sources" in own or (names["decided by"] and "sources" in reference.fields)
+        if is_export and (own or reference.fields).get("status") == "seed":
+            reference.earlier_status = "known"
 
     def _from_cell(self, cell: str, names: dict[str, list[str]], line: int) -> tuple[str, str]:
         is_named = bool(cell) and "decision" in dict(self._columns)
@@ -188,6 +194,18 @@ class DecisionReader:
             remedy = f"name it as the decision column: --column decision={name}."
             on_page = "give it as the decision under “Name the columns”."
             warn(cause, self._path, remedy=remedy, page_remedy=on_page)
+
+
+def _as_voted(decision: EarlierDecision, voters: str) -> tuple[EarlierDecision, ...]:
+    """Return each reviewer's decision, from a cell like "A; B" or "A: include; B: exclude"."""
+    decisions = []
+    for voter in filter(None, map(str.strip, voters.split(";") if not decision.reviewer else ())):
+        name, _, word = voter.rpartition(":")
+        if not (name and (value := _VALUES.get(word.strip().lower()))):
+            name, value = voter, decision.value
+        reason = decision.reason if value in (decision.value, "exclude") else ""
+        decisions.append(EarlierDecision(value, reason, decision.note, name.strip()))
+    return tuple(decisions) or (decision,)
 
 
 def _set_ranking_marks(reference: Reference, own: dict[str, Any], own_decision: str) -> None:

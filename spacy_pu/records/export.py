@@ -13,6 +13,7 @@ from spacy_pu.io.output import output_suffix, staged
 from spacy_pu.io.spreadsheets import Cell, check_row_count, write_table
 from spacy_pu.io.tables import column_key
 from spacy_pu.records.decisions import (
+    CHECK_COLUMN,
     DECISION_KEYS,
     LEADING_COLUMNS,
     RANKING_KEYS,
@@ -33,7 +34,10 @@ OVERFLOW_COLUMN = "other_fields"
 
 @dataclass
 class RankedReference:
-    """A ranked record. `status` is "known", "duplicate", "title only", "unscored" or empty."""
+    """A ranked record. `status` is "known", "duplicate", "title only", "unscored" or empty.
+
+    stop_check: why the check before a stop needs it read, if it does.
+    """
 
     reference: Reference
     rank: int
@@ -41,6 +45,7 @@ class RankedReference:
     selected: bool
     status: str
     duplicate_of: int | None
+    stop_check: str = ""
 
     def own_fields(self) -> dict[str, Any]:
         """Return the columns that the ranking adds to the record."""
@@ -54,6 +59,7 @@ class RankedReference:
             "selected": self.selected,
             "status": self.status,
             "duplicate_of": self.duplicate_of,
+            **({CHECK_COLUMN: self.stop_check} if self.stop_check else {}),
             "screened_order": self.reference.screened_order,
             **({"search_number": search} if search else {}),
             "source_file": self.reference.source,

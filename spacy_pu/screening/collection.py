@@ -17,6 +17,7 @@ from spacy_pu.screening.duplicates import DoubtfulPair
 from spacy_pu.screening.project.earlier import import_marks, screened_orders
 from spacy_pu.screening.project.importing import Batch, add_batches
 from spacy_pu.screening.project.project import Project
+from spacy_pu.screening.project.reading import progress
 from spacy_pu.screening.project.state import State
 from spacy_pu.screening.project.store import Entry
 
@@ -33,17 +34,18 @@ class Collection:
     The records stay in the batches' temporary files. The batches of seeds must come first.
 
     statuses: for each publication, "known", "title only", "unscored" or "".
+    needed: the publications that the check before a stop needs read, in order, and why.
     decisions: whether each publication is included, if it is decided and not as a maybe.
     """
 
-    def __init__(self, batches: Sequence[Batch], stopping_rule: str) -> None:
+    def __init__(self, batches: Sequence[Batch], stopping_rule: str, seed: int) -> None:
         self._references = concatenated(*(batch.references for batch in batches))
         self._seed_records = sum(len(batch.references) for batch in batches if batch.is_seeds)
         firsts = list(accumulate((len(batch.references) for batch in batches), initial=1))
         project = Project(None)
         with closing(project), project.writing():
             project.append(Entry(READER, "stopping_rule", value=stopping_rule))
-            add_batches(project, batches, READER, with_contents=False)
+            add_batches(project, batches, READER, seed=seed, with_contents=False)
             _refuse_conflicts(project.state(), batches, firsts)
             for batch, first, end in zip(batches, firsts, firsts[1:], strict=False):
                 if batch.marks:
@@ -53,6 +55,8 @@ class Collection:
         choices = self.state.choices(READER).items()
         self.decisions = {p: _DECISIONS[choice] for p, choice in choices if choice in _DECISIONS}
         self.statuses = {p: self._status(p) for p in self.state.search_of}
+        searches = progress(self.state, READER).values() if choices else ()
+        self.needed = {p: why for one in searches for why, ids in one.needed for p in ids.tolist()}
 
     def reference(self, publication: int) -> Reference:
         """Return a publication's records, merged."""
@@ -64,21 +68,20 @@ class Collection:
     ) -> Sequence[RankedReference]:
         """List the records of the publications in `order`, each with its score, or NaN."""
         firsts, orders = self._first_ranks(order), screened_orders(self.state, READER)
-        has_searches = len(self.state.search_sizes) > 1
 
         @lru_cache(1)
         def rows_of(at: int) -> list[RankedReference]:
             publication, first = int(order[at]), int(firsts[at])
             status = self.statuses[publication]
-            search = self.state.search_of[publication] if has_searches else None
             return [
                 RankedReference(
-                    replace(record, screened_order=orders.get(publication), search=search),
+                    replace(record, screened_order=orders.get(publication)),
                     rank,
                     None if numpy.isnan(scores[at]) else float(scores[at]),
                     selected=rank == first and publication in selected,
                     status=status if rank == first or status == "known" else "duplicate",
                     duplicate_of=None if rank == first else first,
+                    stop_check=self.needed.get(publication, "") if rank == first else "",
                 )
                 for rank, record in enumerate(self._decided_records(publication), start=first)
             ]
@@ -116,13 +119,23 @@ class Collection:
 
     def _decided_records(self, publication: int) -> list[Reference]:
         """The fullest comes first. A row keeps its own mark, even a maybe that is settled."""
-        records = [self._references[record - 1] for record in self._records(publication)]
+        records = [
+            replace(self._references[record - 1], search=self._search(publication, record))
+            for record in self._records(publication)
+        ]
         records.sort(key=lambda record: (len(record.text), record.text), reverse=True)
-        if not (entry := self.state.latest(READER, publication)):
+        if not (entry := self.state.screening.latest(READER, publication)):
             return records
         marks = tuple(mark for record in records for mark in record.earlier_decisions)
         decided = partial(replace, decision=_DECISIONS.get(entry.value), earlier_decisions=marks)
         return [record if record.earlier_decisions else decided(record) for record in records]
+
+    def _search(self, publication: int, record: int) -> int | None:
+        """A copy keeps its own search only to tell the next round that it was found again."""
+        if publication in self.state.found_again:
+            return self.state.origin(record)[1]
+        is_one_search = len(self.state.search_sizes) < 2 and not self.state.found_again
+        return None if is_one_search else self.state.search_of[publication]
 
     def _status(self, publication: int) -> str:
         if publication in self.state.seeds:

@@ -29,8 +29,8 @@ from spacy_pu.screening.collection import READER, Collection
 from spacy_pu.screening.duplicates import DoubtfulPair
 from spacy_pu.screening.notices import find_notices, ranking_text
 from spacy_pu.screening.project.importing import Batch, read_batch
-from spacy_pu.screening.project.progress import stopping
 from spacy_pu.screening.project.results import Stopping
+from spacy_pu.screening.project.verdict import stopping
 from spacy_pu.screening.report import write_screening_report
 from spacy_pu.screening.stopping import check_rule
 
@@ -41,13 +41,14 @@ _SCORE_DIGITS = 5
 class Ranking:
     """The result of expand.
 
-    records: every record of the collection, best first. They are read from disk when asked for.
+    records: every record of the collection, best first, after any that the check before a stop
+        needs read. They are read from disk when asked for.
     counts: the number of records read from each input.
     statuses: the number of records with each status.
     seed_ranks: each seed's title, with the rank at which the others would have found it.
     stopping: the stopping test as `Review.stopping` gives it, once there are decisions.
     stopping_p: its p-value of "recall is still below 95%". With several searches, it is the largest
-        of theirs. It is 1 where the test cannot be run yet.
+        of theirs. It is 1 where the test cannot be run yet, or has passed but is not checked.
     remaining: None if it cannot be estimated yet.
     doubtful: the ranks of records that may be duplicates but were kept apart, and why.
     unordered: the number of decisions that were not made in a ranking's order.
@@ -108,7 +109,7 @@ def expand(
         if output:
             check_row_count(output, sum(len(batch.references) for batch in batches))
 
-        review = Collection(seed_batches + batches, stopping_rule)
+        review = Collection(seed_batches + batches, stopping_rule, options.seed)
         known, candidates = _seeds(review, seed_batches), _candidates(review, batches, aside)
         usable = known + candidates
         notices = find_notices(LazyList(len(usable), lambda at: review.reference(usable[at])))
@@ -157,8 +158,8 @@ def _candidates(review: Collection, batches: list[Batch], aside: SetAside) -> li
 
 def _with_new_search(expansion: Expansion, review: Collection, candidates: list[int]) -> Expansion:
     """Select the top of a search that nobody has read, of which earlier decisions say nothing."""
-    search_of, own = review.state.search_of, review.state.decisions.get(READER, {})
-    begun = {search_of[publication] for publication, stack in own.items() if stack[0].in_order}
+    search_of, own = review.state.search_of, review.state.screening.stacks.get(READER, {})
+    begun = {search_of[publication] for publication, stack in own.items() if stack[0].offered}
     new = numpy.flatnonzero([search_of[p] not in begun and p not in own for p in candidates])
     if not begun or not len(new):
         return expansion
@@ -179,11 +180,12 @@ def _ranking(
     scores[ids.searchsorted(seeds)] = expansion.seed_scores.round(_SCORE_DIGITS)
     scores[ids.searchsorted(candidates)] = expansion.scores.round(_SCORE_DIGITS)
     best = numpy.argsort(-scores, kind="stable")
-    selected = {candidates[at] for at in numpy.flatnonzero(expansion.selected)}
+    needed = ids.searchsorted(list(review.needed))
+    best = numpy.append(needed, best[~numpy.isin(best, needed)])
+    selected = {candidates[at] for at in numpy.flatnonzero(expansion.selected)}.union(review.needed)
     titles = [seed.title or seed.abstract for seed in map(review.reference, seeds)]
     choices = review.state.choices(READER)
     test = stopping(review.state, READER) if choices else None
-    p_values = [search.p_value for search in test.searches] if test else []
     return Ranking(
         records=review.rows(ids[best], scores[best], selected),
         counts=[(batch.name, len(batch.references)) for batch in batches],
@@ -194,7 +196,12 @@ def _ranking(
         screened=len(choices),
         included=sum(review.decisions.values()),
         stopping=test,
-        stopping_p=max((1.0 if p is None else p for p in p_values), default=None),
+        stopping_p=_p_value(test) if test else None,
         doubtful=review.doubtful(ids[best]),
-        unordered=sum(not review.state.decisions[READER][p][0].in_order for p in choices),
+        unordered=sum(not review.state.screening.stacks[READER][p][0].offered for p in choices),
     )
+
+
+def _p_value(test: Stopping) -> float:
+    p_value = max(1.0 if search.p_value is None else search.p_value for search in test.searches)
+    return p_value if test.may_stop or p_value >= 1 - test.confidence else 1.0

@@ -46,7 +46,7 @@ class Simulation:
     records: every record in reading order: the seeds first, and duplicates after their first.
     finds: for each publication in reading order, whether it is relevant.
     read_to_target: how many were read when the target recall was reached.
-    read_to_stop, found_at_stop: how many were read and found when the test first allowed a stop.
+    read_to_stop, found_at_stop: how many were read and found when a stop was first allowed.
     """
 
     records: Sequence[SimulatedReference]
@@ -78,7 +78,7 @@ def simulate(
     """Draw `seeds` relevant records, and screen the rest to the end as their labels say.
 
     The ranker is refitted after every `batch` decisions. A publication is relevant if any of its
-    records is.
+    records is. The reading includes what the check before a stop asks for.
     """
     inputs = split_inputs(labelled)
     paths = [path for path, _ in inputs if path]
@@ -131,7 +131,8 @@ def _screen(review: Review, relevant: set[int]) -> tuple[list[int], int]:
 
 
 def _bare(reference: Reference) -> Reference:
-    return replace(reference, fields={}, earlier_decisions=(), decision=None, search=None)
+    marks: Any = {"earlier_decisions": (), "earlier_status": "", "decision": None, "search": None}
+    return replace(reference, fields={}, **marks)
 
 
 def _labels(references: Sequence[Reference], column: str, place: str | None) -> list[bool]:

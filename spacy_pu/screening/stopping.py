@@ -1,9 +1,8 @@
-"""Two tests of "recall is still below the target", and a forecast of when they will pass."""
+"""Two tests of "recall is still below the target"."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy
@@ -14,30 +13,25 @@ TARGET_RECALL = 0.95
 CONFIDENCE = 0.95
 _ODDS_QUANTILE = 0.05
 _MAX_ODDS = 2.0  # at 2.5, one run in 16 of those that it was tuned on stopped below the target
-_DRAWS = 40
-_MIN_READ = 50
-_DECAY = (1.0, 3.5)  # the range of the exponent by which the inclusion rate falls
 
 
 @dataclass(frozen=True)
 class History:
     """What a stopping rule may know of one search.
 
-    relevant: for each record read in the ranking's order, whether it may be relevant.
+    relevant: for each record in reading order, whether it may be relevant.
     found: how many records are surely relevant, however they were found.
-    picked: the positions of the relevant ones that the ranking did not offer.
-    read: how many records were read, in order or not.
+    is_ranked: for each record, whether the ranking offered it. Any other is taken for random.
     """
 
     relevant: numpy.ndarray
     found: int
     unread: int
-    picked: Sequence[int] = ()
-    read: int = 0
+    is_ranked: numpy.ndarray
 
 
 class StoppingRule(NamedTuple):
-    """`name` is for a methods section, and `title` and `assumption` are for the page.
+    """`name` and `assumption` are for sentences, and `title` is for a menu.
 
     p_value: of "recall is still below the target", given a history and that target.
     """
@@ -59,7 +53,7 @@ def _biased_urn(history: History, recall: float) -> float:
     The records still missing are the hardest to rank, so they get only the square root of the odds
     that the ranking has shown so far. It never asks for more than the hypergeometric test.
     """
-    unbiased, missed = _hypergeometric(history, recall), _fewest_missed(history.found, recall)
+    unbiased, missed = _hypergeometric(history, recall), fewest_missed(history.found, recall)
     if missed > history.unread:
         return unbiased
     odds = min(math.sqrt(odds_lower_bound(history, missed)), _MAX_ODDS)
@@ -68,15 +62,15 @@ def _biased_urn(history: History, recall: float) -> float:
 
 RULES = {
     "biased-urn": StoppingRule(
-        "a biased-urn test (which assumes that the ranking still favours relevant records)",
+        "a biased-urn test",
         "Biased urn",
-        "The order still favours the relevant records that are left, if only a little.",
+        "the ranking still favours the relevant records that are left, if only a little",
         _biased_urn,
     ),
     "hypergeometric": StoppingRule(
         "the hypergeometric test of Callaghan and Müller-Hansen (2020)",
         "Hypergeometric",
-        "The order is no worse than random.",
+        "the ranking is no worse than random for the relevant records that are left",
         _hypergeometric,
     ),
 }
@@ -98,7 +92,9 @@ def urn_p_value(history: History, missed: int, odds: float) -> float:
     sizes = _latest_runs(history.relevant)
     hits = numpy.arange(len(sizes))
     # The chance that a run meets any one of the relevant records that were unread before it.
-    met = 1 - (history.unread / (history.unread + sizes)) ** odds
+    pools = history.unread + numpy.arange(1, len(history.relevant) + 1)
+    passed_over = numpy.log1p(-1 / pools) * numpy.where(history.is_ranked[::-1], odds, 1)
+    met = -numpy.expm1(numpy.append(0, passed_over.cumsum())[sizes])
     return float(bdtr(hits, hits + missed, met).min())
 
 
@@ -110,7 +106,7 @@ def odds_lower_bound(history: History, missed: int) -> float:
     """
     from scipy.special import gammaincinv
 
-    offered = numpy.delete(history.relevant, history.picked)
+    offered = history.relevant[history.is_ranked]
     times = -numpy.log1p(-numpy.arange(len(offered) + 1) / (len(offered) + history.unread))
     if not (count := offered.sum()):
         return 1.0
@@ -133,7 +129,7 @@ def stopping_p_value(
     from scipy.special import gammaln
 
     sizes = _latest_runs(decisions)
-    missed = _fewest_missed(len(sizes) - 1 if found is None else found, recall)
+    missed = fewest_missed(len(sizes) - 1 if found is None else found, recall)
     if missed > unscreened:
         return 0.0
 
@@ -161,49 +157,11 @@ def stopping_p_value(
     return float(total.min(initial=1))
 
 
-def draw_reading_left(
-    history: History, rule: StoppingRule, recall: float, confidence: float
-) -> numpy.ndarray | None:
-    """Sample the reading that is left. Return None until inclusions have slowed down.
-
-    The inclusion rate is taken to fall as a power of the number read. Its level comes from the
-    later half of the reading.
-    """
-    read = len(history.relevant)
-    early, late = (
-        int(history.relevant[: read // 2].sum()),
-        int(history.relevant[-(read // 2) :].sum()),
-    )
-    if read < _MIN_READ or late >= early:
-        return None
-    random = numpy.random.default_rng(0)
-    times = numpy.arange(read - read // 2 + 1, read + history.unread + 1) / read
-    draws = []
-    for decay in numpy.linspace(*_DECAY, _DRAWS):
-        past, coming = numpy.split(times**-decay, [read // 2])
-        future = random.random(history.unread) < random.gamma(late + 0.5) * coming / past.sum()
-        draws.append(_first_stop(history, future, rule, recall, 1 - confidence))
-    return numpy.array(draws)
-
-
-def _first_stop(
-    history: History, future: numpy.ndarray, rule: StoppingRule, recall: float, level: float
-) -> int:
-    def passes(more: int) -> bool:
-        relevant, found = numpy.append(history.relevant, future[:more]), int(future[:more].sum())
-        later = replace(
-            history, relevant=relevant, found=history.found + found, unread=history.unread - more
-        )
-        return rule.p_value(later, recall) < level
-
-    return bisect_left(range(history.unread), True, key=passes)
-
-
 def _latest_runs(decisions: Sequence[bool] | numpy.ndarray) -> numpy.ndarray:
     """At k, the length of the longest run with k hits. A shorter one has a larger p-value."""
     return numpy.append(numpy.flatnonzero(numpy.asarray(decisions)[::-1]), len(decisions))
 
 
-def _fewest_missed(found: int, recall: float) -> int:
+def fewest_missed(found: int, recall: float) -> int:
     """How many missed records it takes to put recall below the target."""
     return int(found / recall + 1e-9) + 1 - found

@@ -79,6 +79,11 @@ def reply(message: str = "", go: str | None = None) -> Response:
     return JSONResponse({"message": message, "go": go, "warnings": _caught_warnings()})
 
 
+def preview(text: str) -> Response:
+    """Say what an action would do. The page stays as it is, with its form filled in."""
+    return JSONResponse({"preview": text, "warnings": []})
+
+
 def download(name: str, write: Callable[[Path], object]) -> Response:
     """Send the file that `write` makes at a temporary path with this name."""
     with _temporary_folder() as folder:

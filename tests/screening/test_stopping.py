@@ -1,6 +1,6 @@
 import numpy
 import pytest
-from scipy.stats import nchypergeom_wallenius
+from scipy.stats import hypergeom, nchypergeom_wallenius
 
 from spacy_pu.screening.stopping import (
     RULES,
@@ -20,8 +20,9 @@ def drawn(random, relevant, size, odds):
     return numpy.array(finds)
 
 
-def after(finds, read, **more):
-    return History(finds[:read], int(finds[:read].sum()), len(finds) - read, **more)
+def after(finds, read, picked=0):
+    is_ranked = numpy.arange(read) >= picked
+    return History(finds[:read], int(finds[:read].sum()), len(finds) - read, is_ranked)
 
 
 @pytest.mark.parametrize(("sample", "expected"), [(50, 0.857), (600, 0.064), (650, 0.043)])
@@ -46,8 +47,14 @@ def test_the_urn_is_close_to_scipys(odds, gaps):
     finds = numpy.array([find for gap in gaps for find in [True] + [False] * gap])
     runs = ((size, finds[-size:].sum()) for size in range(1, len(finds) + 1))
     expected = min(nchypergeom_wallenius.cdf(k, 1500 + n, k + 4, n, odds) for n, k in runs)
-    found = urn_p_value(History(finds, len(gaps), 1500), 4, odds)
+    found = urn_p_value(History(finds, len(gaps), 1500, finds | True), 4, odds)
     assert found == pytest.approx(expected, rel=0.02)
+
+
+def test_the_urn_gives_random_draws_no_advantage():
+    finds, is_ranked = numpy.zeros(300, dtype=bool), numpy.arange(300) < 200
+    expected = nchypergeom_wallenius.pmf(0, 1300, 4, 200, 2) * hypergeom.pmf(0, 1100, 4, 100)
+    assert urn_p_value(History(finds, 0, 1000, is_ranked), 4, 2) == pytest.approx(expected, rel=0.01)
 
 
 @pytest.mark.parametrize("odds", [3, 10])
@@ -76,4 +83,4 @@ def test_the_urn_rarely_stops_early_and_never_later(odds):
 def test_finds_that_the_ranking_did_not_offer_show_nothing_about_it():
     finds = numpy.arange(1000) < 30
     assert odds_lower_bound(after(finds, 400), 2) > 10
-    assert odds_lower_bound(after(finds, 400, picked=range(30)), 2) == 1
+    assert odds_lower_bound(after(finds, 400, picked=30), 2) == 1

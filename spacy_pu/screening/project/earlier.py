@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from math import inf
 
@@ -10,7 +11,8 @@ from spacy_pu.records.reference import EarlierDecision
 from spacy_pu.screening.project.importing import Batch
 from spacy_pu.screening.project.project import Project
 from spacy_pu.screening.project.state import State
-from spacy_pu.screening.project.store import Entry
+from spacy_pu.screening.project.store import CHANGE, FOUND_AGAIN, RANKING, Entry
+from spacy_pu.screening.project.votes import as_known, joined
 
 
 def covered_searches(state: State, found: Iterable[tuple[int, int]]) -> set[int]:
@@ -31,42 +33,49 @@ def import_marks(project: Project, batch: Batch, ids: Sequence[int | None], revi
         for at in batch.marks:
             if record := ids[at]:
                 rows[state.publication_of[record]].append(at)
-        seeds, overruled = state.seeds, 0
+        seeds, overruled, names = state.seeds, 0, state.screening.reviewers()
         entries: dict[tuple[str, int], Entry] = {}
         for publication, in_order in _reading_order(state, batch, ids, rows, reviewer).items():
             record = ids[rows[publication][0]]
-            for name, mark in _by_reviewer(batch, rows[publication], reviewer).items():
-                earlier = state.latest(name, publication)
-                if earlier and earlier.value == mark.value:
-                    continue
-                if earlier and (earlier.action, earlier.value) != ("import", "maybe"):
-                    overruled += 1
-                    continue
-                remarks = mark.value, mark.reason, mark.note
-                entries[name, publication] = Entry(name, "import", record, *remarks, in_order)
+            # A ranking lists these first, whatever their score.
+            offered = in_order * (FOUND_AGAIN if publication in state.found_again else RANKING)
+            for name, mark in _by_reviewer(batch, rows[publication], names, reviewer).items():
+                entry = Entry(name, "import", record, mark.value, mark.reason, mark.note, offered)
+                if earlier := state.screening.latest(name, publication):
+                    if (earlier.action, earlier.value) != ("import", "maybe"):
+                        overruled += earlier.value != mark.value
+                        continue
+                    if earlier.value == mark.value:
+                        continue
+                    note, reason = joined([earlier.note, mark.note]), mark.reason or earlier.reason
+                    entry = replace(entry, reason=reason, note=note, offered=CHANGE)
+                entries[name, publication] = entry
         project.append(*entries.values())
     if overruled:
         warn(f"{overruled} decision(s) differ from earlier ones, which are kept.", batch.name)
     if turned_down := [p for (_, p), e in entries.items() if p in seeds and e.value == "exclude"]:
         warn(f"{len(set(turned_down))} seed(s) are excluded here, but stay seeds.", batch.name)
-    if entries and reviewer not in (names := {name for name, _ in entries}):
-        cause = f"The decisions are by {' and '.join(sorted(names))}, and you are {reviewer}."
+    if entries and reviewer not in (authors := {name for name, _ in entries}):
+        cause = f"The decisions are by {' and '.join(sorted(authors))}, and you are {reviewer}."
         warn(f"{cause} To go on from them, screen under that name.", batch.name)
     return len(entries)
 
 
-def _by_reviewer(batch: Batch, rows: list[int], reviewer: str) -> dict[str, EarlierDecision]:
+def _by_reviewer(
+    batch: Batch, rows: list[int], names: list[str], reviewer: str
+) -> dict[str, EarlierDecision]:
     """Return each reviewer's decision on a publication. One on any copy settles a maybe."""
     marks = defaultdict(list)
     for mark in (mark for at in rows for mark in batch.marks[at]):
-        marks[mark.reviewer or reviewer].append(mark)
+        marks[as_known(mark.reviewer or reviewer, [*names, reviewer])].append(mark)
     decisions = {}
     for name, own in marks.items():
-        decisions[name] = min(own, key=lambda mark: mark.value == "maybe")
+        best = min(own, key=lambda mark: (mark.value == "maybe", not mark.reason))
+        decisions[name] = replace(best, note=joined(mark.note for mark in own))
         if {mark.value for mark in own} >= {"include", "exclude"}:
             cause = f"Duplicates of {batch.references[rows[0]].title[:60]!r} differ"
             warn(f"{cause} in their decisions, so it is marked maybe.", batch.name)
-            decisions[name] = EarlierDecision("maybe")
+            decisions[name] = replace(decisions[name], value="maybe")
     return decisions
 
 
@@ -93,7 +102,9 @@ def _reading_order(
         in_order[publication] = is_ranked and (order, rank) < ends[search]
         late += is_ranked and not in_order[publication]
         marks = (mark.value for at in rows[publication] for mark in batch.marks[at])
-        if not order and set(marks) - {"maybe"} != {"exclude"}:  # see `screened_orders`
+        if set(marks) - {"maybe"} == {"exclude"}:
+            places[publication] = search, order if in_order[publication] else 0, rank
+        elif not order:  # see `screened_orders`
             gap = next(number for number in free[search] if (search, number) not in taken)
             places[publication] = search, gap, rank
     if late:
@@ -111,8 +122,8 @@ def screened_orders(state: State, reviewer: str) -> dict[int, int]:
     so it leaves a gap in the numbers, which says where.
     """
     orders, numbers = {}, defaultdict[int, Iterator[int]](lambda: count(1))
-    for publication, stack in state.decisions.get(reviewer, {}).items():
-        orders[publication] = 0
-        if stack[0].in_order or stack[-1].value != "exclude":
-            orders[publication] = next(numbers[state.search_of[publication]]) * stack[0].in_order
+    for publication, stack in state.screening.stacks.get(reviewer, {}).items():
+        orders[publication], in_order = 0, bool(stack[0].offered)
+        if in_order or stack[-1].value != "exclude":
+            orders[publication] = next(numbers[state.search_of[publication]]) * in_order
     return orders

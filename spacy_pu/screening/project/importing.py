@@ -10,9 +10,10 @@ from math import inf
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.database import now
 from spacy_pu.records.fields import Columns
+from spacy_pu.records.languages import in_other_language
 from spacy_pu.records.reference import EarlierDecision, Reference
 from spacy_pu.records.references import Records, read_references, split_inputs
-from spacy_pu.scale.shards import concatenated, spool
+from spacy_pu.scale.shards import LazyList, concatenated, spool
 from spacy_pu.screening.duplicates import Duplicates, find_duplicates
 from spacy_pu.screening.project.project import Project, Publications, stored_forms
 from spacy_pu.screening.project.state import State
@@ -25,6 +26,7 @@ class Batch:
     """The records of one source, read to the end before the project is touched.
 
     marks: the earlier decisions, by the record's position.
+    known: the positions of the records that a ranking or an export lists as its seeds.
     searches: each record's search in the ranking or the project that it comes from, or else 0.
     """
 
@@ -33,6 +35,7 @@ class Batch:
         self.fingerprints: list[bytes] = []
         self.searches: list[int] = []
         self.marks: dict[int, Sequence[EarlierDecision]] = {}
+        self.known: list[int] = []
         self._orders, self._ranks = array("d"), array("d")
         self.references = spool(map(self._note, references))
         # The same records, in any order and with any decisions, are the same source.
@@ -45,6 +48,8 @@ class Batch:
     def _note(self, reference: Reference) -> Reference:
         if reference.earlier_decisions and not self.is_seeds:
             self.marks[len(self.searches)] = reference.earlier_decisions
+        if reference.earlier_status == "known" and reference.decision is not False:
+            self.known.append(len(self.searches))
         identity = repr((reference.text, reference.doi, reference.pmid, reference.year))
         self.fingerprints.append(hashlib.sha256(identity.encode()).digest()[:12])
         self.searches.append(reference.search or 0)
@@ -97,10 +102,16 @@ def read_batches(
 
 
 def add_batches(
-    project: Project, batches: Sequence[Batch], reviewer: str, *, with_contents: bool = True
+    project: Project,
+    batches: Sequence[Batch],
+    reviewer: str,
+    *,
+    seed: int = 0,
+    with_contents: bool = True,
 ) -> list[int]:
     """Store the batches, and return their sources' ids. Their records get consecutive ids.
 
+    seed: of the project's random samples, if these are its first records.
     with_contents: also store the records' text, and index it for searching.
     """
     if not batches:
@@ -108,11 +119,26 @@ def add_batches(
     with project.writing() as state:
         if not state.imported_at:  # so that a later default does not change this review's rule
             project.append(Entry(reviewer, "stopping_rule", value=state.settings["stopping_rule"]))
-        publications = _group(project, state, batches, project.next_id("records"))
-        return [
+            project.append(Entry(reviewer, "sample_seed", value=str(seed)))
+        publications = _group(project, state, batches, first := project.next_id("records"))
+        sources = [
             _insert(project, batch, publications, searches, reviewer, with_contents)
             for batch, searches in zip(batches, _search_numbers(state, batches), strict=True)
         ]
+        new = concatenated(*(batch.references for batch in batches))
+        flag_languages(project, first, LazyList(len(new), lambda at: new[at].abstract))
+        return sources
+
+
+def flag_languages(store: Store, first: int, new: Sequence[str] = ()) -> None:
+    """Flag the records in another language. `new` has the abstracts from the id `first` on."""
+    query = "SELECT id, coalesce(json_extract(reference, '$.abstract'), '') FROM contents"
+    old = dict(store.rows(f"{query} WHERE id < ?", first))
+    flags = in_other_language(concatenated(list(old.values()), new))
+    ids = concatenated(list(old), range(first, first + len(new)))
+    store.rows("UPDATE records SET in_other_language = 0 WHERE in_other_language")
+    flagged = ([ids[at]] for at in flags.nonzero()[0].tolist())
+    store.many("UPDATE records SET in_other_language = 1 WHERE id = ?", flagged)
 
 
 def compare(project: Project, state: State, new: Sequence[Reference]) -> Duplicates:
@@ -142,7 +168,7 @@ def _search_numbers(state: State, batches: Sequence[Batch]) -> list[dict[int, in
         return (-marks, at, search) if marks and search else (0, not marks, search or 1)
 
     last = max(state.search_sizes, default=1)
-    has_begun = any(state.search_of[p] == last for own in state.decisions.values() for p in own)
+    has_begun = any(state.search_of[p] == last for p in state.screening.publications())
     keys = [{s: key(at, s) for s in set(batch.searches)} for at, batch in enumerate(batches)]
     used = {k for b, own in zip(batches, keys, strict=True) if not b.is_seeds for k in own.values()}
     numbers = {key: number for number, key in enumerate(sorted(used), start=last + has_begun)}
@@ -178,7 +204,7 @@ def _insert(
                 values, fields, text = stored_forms(reference, name)
                 contents.append((record, values, fields))
                 words.append((record, text))
-        store.many("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)", records)
+        store.many("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", records)
         store.many("INSERT INTO contents VALUES (?, ?, ?)", contents)
         store.many("INSERT INTO words (rowid, text) VALUES (?, ?)", words)
     store.append(Entry(reviewer, "add", value=name))

@@ -1,11 +1,10 @@
 """Each reviewer's reading order, refitted when it is asked for or on a thread."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, islice
+from itertools import chain
 
 import numpy
 
@@ -19,8 +18,8 @@ from spacy_pu.rankers.fused import FusedRanker
 from spacy_pu.rankers.ngrams import TfIdf
 from spacy_pu.records.reference import Reference
 from spacy_pu.screening.project.features import Features
-from spacy_pu.screening.project.progress import passed_searches
 from spacy_pu.screening.project.project import Project
+from spacy_pu.screening.project.queue import Offer, Queue
 from spacy_pu.screening.project.state import State
 
 _LABELS = {"include": RELEVANT, "exclude": EXCLUDED, "maybe": UNLABELLED}
@@ -64,6 +63,14 @@ def review_ranker(name: str) -> tuple[str, Ranker]:
     return config["@misc"], make_ranker(name, **settings)
 
 
+def _training_choices(state: State, reviewer: str) -> dict[int, str]:
+    """The reviewer's own choices, and what is settled. A first vote must not show in the order."""
+    votes = state.screening
+    settled = votes.publications() if state.is_team else votes.resolutions
+    outcomes = {p: outcome for p in settled if (outcome := state.outcome(p)) in _LABELS}
+    return state.choices(reviewer) | outcomes | dict.fromkeys(state.seeds, "include")
+
+
 class Ordering:
     """The orders of one open project. Callers hold the store's lock, which guards all of this.
 
@@ -85,7 +92,7 @@ class Ordering:
         self._embedding: Features | None = None  # those whose vectors a thread was started on
         self._ranker = cache(review_ranker)
         self._orders: dict[str, Order] = {}
-        self._offered: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
+        self.queue = Queue()
         self._changed = threading.Condition(project.lock)
         self._wanted: list[str] = []
         self._threads: list[threading.Thread] = []
@@ -95,25 +102,19 @@ class Ordering:
         if background:
             self._start(self._refit_when_wanted)
 
-    def offered(self, state: State, reviewer: str) -> list[int]:
-        """The publications that the reviewer was shown and has not decided, the latest last."""
-        shown = self._offered[reviewer, state.reranked_at]
-        shown[:] = [publication for publication in shown if state.is_unread(reviewer, publication)]
-        return shown
-
-    def next(self, reviewer: str) -> int | None:
-        """Return the best unread publication. Searches that still need reading come first."""
+    def next(self, reviewer: str, *, second_votes: bool) -> Offer | None:
+        """Return what the queue offers, once there is an order."""
         state = self._project.state()
         while state.search_of and not self.refresh(state, reviewer):
             self._changed.wait()
             state = self._project.state()
-        if not (shown := self.offered(state, reviewer)) and state.search_of:
-            # The order lacks what was split off or taken back since the fit.
-            ranked = chain(map(int, self._orders[reviewer].ids), state.search_of)
-            unread = (p for p in ranked if state.is_unread(reviewer, p))
-            passed = passed_searches(state, reviewer)
-            shown += islice((p for p in unread if state.search_of[p] not in passed), 1)
-        return shown[-1] if shown else None
+        if not state.search_of:
+            return None
+        ids = self._orders[reviewer].ids
+        # The order lacks what was split off or taken back since the fit.
+        return self.queue.next(
+            state, reviewer, lambda: chain(map(int, ids), state.search_of), second_votes
+        )
 
     def refresh(self, state: State, reviewer: str) -> bool:
         """Refit a stale order, or have it refitted. Return whether there is one to serve."""
@@ -183,7 +184,7 @@ class Ordering:
         order = self._order(state, reviewer)
         return (
             not order
-            or abs(state.changes[reviewer] - order.changes) >= self._batch
+            or abs(state.changes_for(reviewer) - order.changes) >= self._batch
             or not order.features.covers(state)
             or order.features_version != order.features.version
         )
@@ -191,9 +192,9 @@ class Ordering:
     def _refit(self, reviewer: str) -> None:
         """Take the labels under the lock, and fit without it if this is the thread."""
         with self._project.reading() as state:
-            choices = state.choices(reviewer) | dict.fromkeys(state.seeds, "include")
-            question, ranker = state.settings["question"], state.settings["ranker"]
-            reranked_at, changes = state.reranked_at, state.changes[reviewer]
+            choices, question = _training_choices(state, reviewer), state.query
+            ranker, reranked_at = state.settings["ranker"], state.reranked_at
+            changes = state.changes_for(reviewer)
             self._orders = {r: o for r, o in self._orders.items() if o.reranked_at == reranked_at}
             if self._features and not self._features.covers(state):
                 self._features = None

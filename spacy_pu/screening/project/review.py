@@ -9,17 +9,33 @@ from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import PathLike
 from spacy_pu.models.sentences import sentence_encoder
-from spacy_pu.screening.project import progress
-from spacy_pu.screening.project.combining import CombiningMixin
+from spacy_pu.screening.project import verdict
 from spacy_pu.screening.project.deciding import reviewer_name
+from spacy_pu.screening.project.full_text import FullTextMixin
+from spacy_pu.screening.project.judging import JudgingMixin
+from spacy_pu.screening.project.merging import MergingMixin
 from spacy_pu.screening.project.ordering import Ordering, review_ranker
 from spacy_pu.screening.project.project import Project
+from spacy_pu.screening.project.protocol import ProtocolMixin
+from spacy_pu.screening.project.queue import awaiting_second_vote
+from spacy_pu.screening.project.reading import progress
 from spacy_pu.screening.project.reporting import ReportingMixin
 from spacy_pu.screening.project.results import Forecast, Status, Stopping
+from spacy_pu.screening.project.retractions import RetractionsMixin
 from spacy_pu.screening.project.selecting import SelectingMixin
+from spacy_pu.screening.project.sources import SourcesMixin
 
 
-class Review(ReportingMixin, CombiningMixin, SelectingMixin):
+class Review(
+    SourcesMixin,
+    ProtocolMixin,
+    FullTextMixin,
+    JudgingMixin,
+    MergingMixin,
+    RetractionsMixin,
+    SelectingMixin,
+    ReportingMixin,
+):
     """A systematic review in one SQLite file, as one reviewer sees it.
 
     Every change is on disk when its method returns, and a failed one changes nothing. Threads and
@@ -32,6 +48,7 @@ class Review(ReportingMixin, CombiningMixin, SelectingMixin):
     background: refit and embed on threads, so that `next` does not wait. The order then depends
         on timing.
     batch: refit after this many decisions.
+    seed: of the ranker, and of the random samples of a project that has no records yet.
     """
 
     def __init__(
@@ -49,7 +66,7 @@ class Review(ReportingMixin, CombiningMixin, SelectingMixin):
             raise InputError("The batch is below 1, or the seed below 0.", "Give a larger one.")
         if ranker is not None:
             review_ranker(ranker)  # a mistyped name leaves no project behind
-        self.path = Path(":memory:" if path is None else path)
+        self.path, self._seed = Path(":memory:" if path is None else path), seed
         self._project = Project(None if path is None else self.path)
         self.reviewer = reviewer_name(self._project.state(), reviewer)
         if ranker is not None:
@@ -83,6 +100,11 @@ class Review(ReportingMixin, CombiningMixin, SelectingMixin):
             counts = Counter(state.choices(self.reviewer).values())
             unread = state.search_sizes.total() - counts.total()
             unread -= sum(bool(state.search_of[seed]) for seed in state.seeds)
+            second_votes = len(awaiting_second_vote(state, self.reviewer))
+            searches = progress(state, self.reviewer).values()
+            to_screen = sum(one.most_left for one in searches) + second_votes * (
+                state.votes_needed > 1
+            )
             return Status(
                 records=len(state.publication_of),
                 publications=len(state.search_of),
@@ -91,22 +113,25 @@ class Review(ReportingMixin, CombiningMixin, SelectingMixin):
                 excluded=counts["exclude"],
                 maybe=counts["maybe"],
                 unread=unread,
+                to_screen=to_screen,
+                second_votes=second_votes,
+                pilot=sum(state.is_unread(self.reviewer, p) for p in state.pilot),
                 doubtful=len(state.doubtful),
-                can_undo=bool(state.undoable[self.reviewer]),
+                can_undo=bool(state.screening.undoable[self.reviewer]),
                 ready=self._ordering.is_ready(state, self.reviewer),
                 ranking=self._ordering.description(state, self.reviewer),
                 embedded=self._ordering.embedded,
             )
 
     def stopping(self) -> Stopping:
-        """Run the stopping test on this reviewer's decisions."""
+        """Say whether this reviewer may stop. Until then, `next` offers what a stop needs."""
         with self._project.reading() as state:
-            return progress.stopping(state, self.reviewer)
+            return verdict.stopping(state, self.reviewer)
 
     def forecast(self) -> Forecast:
-        """Estimate how much more this reviewer must read before the stopping test passes."""
+        """Estimate how much more this reviewer must read before a stop."""
         with self._project.reading() as state:
-            return progress.forecast(state, self.reviewer)
+            return verdict.forecast(state, self.reviewer)
 
     def recall_curve(self) -> list[tuple[int, int]]:
         """The corners of the curve of records included over records read."""

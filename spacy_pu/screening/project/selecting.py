@@ -11,9 +11,10 @@ from spacy_pu.screening.project.project import Project, Publications, ReviewBase
 from spacy_pu.screening.project.results import CHOICES, Matches
 from spacy_pu.screening.project.state import State
 from spacy_pu.screening.project.store import Entry
+from spacy_pu.screening.project.votes import AWAITING, CONFLICT, KEPT
 
-SELECTIONS = ("all", "decided", *CHOICES, "unread", "seed", "conflict")
-_SOURCE_NAMES = "SELECT records.id, name FROM records JOIN sources ON source = sources.id"
+SELECTIONS = ("all", "decided", *CHOICES, "kept", "unread", "seed", "conflict", "awaiting")
+SOURCE_NAMES = "SELECT records.id, name FROM records JOIN sources ON source = sources.id"
 
 
 class SelectingMixin(ReviewBase):
@@ -30,7 +31,8 @@ class SelectingMixin(ReviewBase):
     ) -> Matches:
         """Find records by their words, authors or ids, or by this reviewer's reasons and notes.
 
-        show: all, decided, include, exclude, maybe, unread, seed or conflict.
+        show: all, decided, include, exclude, maybe, kept (include or maybe), unread, seed,
+            conflict or awaiting (a second vote).
         """
         with self._project.reading() as state:
             ids = _select(self._project, self.reviewer, show, query, reason)
@@ -55,10 +57,12 @@ class SelectingMixin(ReviewBase):
         project, reviewer = self._project, self.reviewer if own else None
         with reserved(path, EXPORT_SUFFIXES, overwrite, [self.path]), project.reading() as state:
             ids = _select(project, reviewer, show, query, reason)
-            names = dict(project.rows(_SOURCE_NAMES))
+            names = dict(project.rows(SOURCE_NAMES))
             if ids:
                 references = Publications(project, state, ids, with_fields=True)
-                columns = (_columns(state, reviewer, publication, names) for publication in ids)
+                columns = (
+                    export_columns(state, reviewer, publication, names) for publication in ids
+                )
                 write_references(path, references, columns)
         return len(ids)
 
@@ -72,9 +76,9 @@ def _select(
     """
     if show not in SELECTIONS:
         raise InputError(f"There is no selection {show!r}.", f"Use {', '.join(SELECTIONS)}.")
-    state, is_own = project.state(), reviewer and show != "conflict"
+    state, is_own = project.state(), reviewer and show not in (CONFLICT, AWAITING)
     entries = partial(_entries, state, reviewer)
-    choices = state.choices(reviewer) if reviewer and is_own else state.joint_choices()
+    choices = state.choices(reviewer) if reviewer and is_own else state.outcomes()
     if show == "all":
         found = [p for p, search in state.search_of.items() if search or p in state.seeds]
     elif show == "seed":
@@ -84,7 +88,8 @@ def _select(
         found = [p for p, search in state.search_of.items() if search and p not in dealt_with]
     else:
         ordered = reversed(choices) if is_own else sorted(choices)
-        found = [p for p in ordered if show in ("decided", choices[p])]
+        shown = KEPT if show == "kept" else [show]
+        found = [p for p in ordered if show == "decided" or choices[p] in shown]
     if reason is not None:
         wanted = reason.strip().lower()
         found = [p for p in found if any(e.reason.lower() == wanted for e in entries(p))]
@@ -99,27 +104,32 @@ def _select(
     return found
 
 
-def _columns(
+def export_columns(
     state: State, reviewer: str | None, publication: int, names: dict[int, str]
 ) -> dict[str, Any]:
     """Return the columns that an export adds. `names` has each record's source."""
     entries, is_seed = _entries(state, reviewer, publication), publication in state.seeds
-    choices = {"include"} if is_seed else {entry.value for entry in entries}
+    choice = state.screening.outcome(publication)
+    if is_seed or reviewer:
+        choice = "include" if is_seed else entries[0].value if entries else None
+    resolutions = [] if reviewer or is_seed else state.screening.resolved_by(publication)
+    votes = [entry for entry in entries if entry not in resolutions]
     # The decision column holds only what can be read back.
-    is_conflict = len(choices) > 1
-    cells = {"decision": ["maybe"] if is_conflict else list(choices)}
+    cells = {"decision": ["maybe" if choice == CONFLICT else choice or ""]}
     cells["reason"], cells["note"] = [e.reason for e in entries], [e.note for e in entries]
-    cells["decided_by"] = [
-        f"{e.reviewer}: {e.value}" if is_conflict else e.reviewer for e in entries
-    ]
-    cells["status"] = ["seed" if is_seed else "conflict" if is_conflict else ""]
+    cells["decided_by"] = [e.reviewer for e in resolutions or votes]
+    if len({entry.value for entry in resolutions or votes}) > 1:
+        cells["decided_by"] = [f"{e.reviewer}: {e.value}" for e in resolutions or votes]
+    status = state.outcome(publication) if not reviewer else None
+    cells["status"] = ["seed" if is_seed else status if status in (CONFLICT, AWAITING) else ""]
     cells["sources"] = [names[record] for record in state.members(publication)]
     return {name: "; ".join(filter(None, dict.fromkeys(parts))) for name, parts in cells.items()}
 
 
 def _entries(state: State, reviewer: str | None, publication: int) -> list[Entry]:
+    """One reviewer's vote, or else any resolution and every vote."""
     if publication in state.seeds:
         return []
     if reviewer is None:
-        return state.deciding_entries(publication)
-    return [entry] if (entry := state.latest(reviewer, publication)) else []
+        return state.screening.resolved_by(publication) + state.screening.of(publication)
+    return [entry] if (entry := state.screening.latest(reviewer, publication)) else []

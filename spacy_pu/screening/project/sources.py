@@ -1,22 +1,27 @@
-"""Adding, listing and removing a project's sources, and naming its seeds."""
+"""Adding and removing a project's sources, and naming its seeds."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Unpack
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.records.fields import Columns, normal_doi
 from spacy_pu.records.references import Records
+from spacy_pu.screening.project.deciding import reviewer_name
 from spacy_pu.screening.project.earlier import import_marks
 from spacy_pu.screening.project.importing import (
     Batch,
     add_batches,
     compare,
+    flag_languages,
     read_batches,
     stored_ids,
 )
-from spacy_pu.screening.project.project import Project, ReviewBase
-from spacy_pu.screening.project.results import Source
+from spacy_pu.screening.project.project import Project, Publications
+from spacy_pu.screening.project.results import PREVIOUS_REVIEW, Source
+from spacy_pu.screening.project.retractions import flag_retractions
+from spacy_pu.screening.project.search_log import Details, SearchLogMixin
 from spacy_pu.screening.project.state import State
 from spacy_pu.screening.project.store import Entry
 
@@ -26,20 +31,39 @@ _PMID = re.compile(r"(?:pmid:?|\S*(?:pubmed\.ncbi\.nlm\.nih\.gov|/pubmed)/)?0*(\
 _PREFIX = re.compile(r"(doi|pmid)s?:?")
 
 
-class SourcesMixin(ReviewBase):
+class SourcesMixin(SearchLogMixin):
     """The methods of a Review that bring in records, seeds and earlier decisions."""
 
+    _seed: int
+
     def add(
-        self, records: Records, *, columns: Columns | None = None, encoding: str | None = None
+        self,
+        records: Records,
+        *,
+        columns: Columns | None = None,
+        encoding: str | None = None,
+        **details: Unpack[Details],
     ) -> list[Source]:
-        """Add exports or records in memory, with any decisions. Return the new sources."""
-        return self._add(read_batches(records, columns, encoding))
+        """Add exports or records in memory, with any decisions. Return the new files.
+
+        details: for the search log, as `describe` takes them.
+        """
+        return self._add(read_batches(records, columns, encoding), details)
 
     def add_seeds(
-        self, records: Records, *, columns: Columns | None = None, encoding: str | None = None
+        self,
+        records: Records,
+        *,
+        columns: Columns | None = None,
+        encoding: str | None = None,
+        previous_review: bool = False,
     ) -> list[Source]:
-        """Add records that are known to be relevant, whether or not a search found them."""
-        return self._add(read_batches(records, columns, encoding, is_seeds=True))
+        """Add records that are known to be relevant, whether or not a search found them.
+
+        previous_review: they are the reports that the review's previous version included.
+        """
+        details: Details = {"kind": PREVIOUS_REVIEW} if previous_review else {}
+        return self._add(read_batches(records, columns, encoding, is_seeds=True), details)
 
     def add_seeds_by_identifier(self, identifiers: str | Iterable[str | int]) -> list[str]:
         """Make seeds of the records with these DOIs or PMIDs. Return those that none has."""
@@ -65,46 +89,41 @@ class SourcesMixin(ReviewBase):
                 action = "seed" if is_seed else "unseed"
                 self._project.append(Entry(self.reviewer, action, publication))
 
-    def sources(self) -> list[Source]:
-        """List the imported files, with their counts."""
-        # A record that repeats only a seed file's is not a duplicate of the searches.
-        rows = self._project.rows(
-            """SELECT sources.id, name, min(search), added, count(*),
-                sum(EXISTS (SELECT 1 FROM records AS other WHERE other.publication = own.publication
-                    AND other.id < own.id AND (other.search > 0) = (own.search > 0))),
-                sum(NOT has_abstract), decisions
-            FROM sources JOIN records AS own ON source = sources.id GROUP BY sources.id"""
-        )
-        return [Source(*row) for row in rows]
-
     def remove_source(self, source: int) -> None:
-        """Remove a source's records, unless decisions were made on them here."""
+        """Remove a file's records, unless decisions were made on them here. Their seeds stay."""
         with self._project.writing() as state:
-            if not (names := self._project.rows("SELECT name FROM sources WHERE id = ?", source)):
+            if not (file := state.files.get(source)):
                 raise InputError(f"There is no source {source!r}.", "It may be removed already.")
-            rows = self._project.rows("SELECT id FROM records WHERE source = ?", source)
-            records = {record for (record,) in rows}
-            made_here = [entry for own in state.undoable.values() for entry in own.values()]
-            if count := sum(e.record in records for e in [*made_here, *state.resolutions.values()]):
-                cause = f"{count} decision(s) were made on its records, and would be lost."
-                raise InputError(cause, "Undo them, or start a new project.", names[0][0])
-            self._project.many("DELETE FROM contents WHERE id = ?", rows)
-            self._project.rows("DELETE FROM records WHERE source = ?", source)
-            self._project.rows("DELETE FROM sources WHERE id = ?", source)
-            heirs = (
-                (min(left), publication)
-                for publication in records
-                if (left := set(state.duplicates.get(publication, ())) - records)
-            )
-            self._project.many("UPDATE records SET publication = ? WHERE publication = ?", heirs)
-            self._project.append(Entry(self.reviewer, "remove", value=names[0][0]))
+            [(digest,)] = self._project.rows("SELECT digest FROM sources WHERE id = ?", source)
+            records = state.records["id"][state.records["source"] == source].tolist()
+            owners = dict.fromkeys(map(state.publication, records))
+            seeds = [p for p in owners if p in state.seeds and not file.is_seeds]
+            heirs = {p: sorted(set(state.members(p)).difference(records)) for p in seeds}
+            alone = [p for p, others in heirs.items() if not others]
+            kept = list(Publications(self._project, state, alone, with_fields=True))
+            delete_source(self._project, state, source)
+            self._project.append(Entry(self.reviewer, "remove", value=file.name, note=digest))
+            for others in filter(None, heirs.values()):
+                self.set_seed(others[0])
+            if kept:
+                copies = (copy for reference in kept for copy in reference.copies or [reference])
+                self._add([Batch(f"seeds from {file.name}", copies, is_seeds=True)], {})
 
     def import_decisions(
-        self, records: Records, *, columns: Columns | None = None, encoding: str | None = None
+        self,
+        records: Records,
+        *,
+        columns: Columns | None = None,
+        encoding: str | None = None,
+        reviewer: str | None = None,
     ) -> int:
-        """Import earlier decisions on the records that are here, and return how many were new."""
+        """Import earlier decisions on the records that are here, and return how many were new.
+
+        reviewer: whose they are, where the file does not say. By default they are this reviewer's.
+        """
         imported, batches = 0, read_batches(records, columns, encoding)
         with self._project.writing() as state:
+            reviewer = reviewer_name(state, reviewer or self.reviewer)
             for batch in batches:
                 if not batch.marks:
                     remedy = "Name the column that holds them as the decision column."
@@ -118,10 +137,18 @@ class SourcesMixin(ReviewBase):
                     example = batch.references[strays[0]].title[:60]
                     cause = f"{len(strays)} decided record(s), such as {example!r}, are not here."
                     warn(f"{cause} {remedy}", batch.name)
-                imported += import_marks(self._project, batch, ids, self.reviewer)
+                imported += self._import(batch, ids, reviewer)
         return imported
 
-    def _add(self, batches: Sequence[Batch]) -> list[Source]:
+    def _import(self, batch: Batch, ids: Sequence[int | None], reviewer: str) -> int:
+        """What a ranking or an export lists as a seed is one here too, and is nobody's vote."""
+        for at in batch.known:
+            if record := ids[at]:
+                batch.marks.pop(at, None)
+                self.set_seed(record)
+        return import_marks(self._project, batch, ids, reviewer)
+
+    def _add(self, batches: Sequence[Batch], details: Details) -> list[Source]:
         """Store the batches with their decisions, all or none, and return the new sources."""
         with self._project.writing():
             known = set(self._project.rows("SELECT digest, is_seeds FROM sources"))
@@ -129,20 +156,26 @@ class SourcesMixin(ReviewBase):
             for batch in batches:
                 if (batch.digest, batch.is_seeds) not in known:
                     unknown.setdefault((batch.digest, batch.is_seeds), batch)
-            new = add_batches(self._project, list(unknown.values()), self.reviewer)
+            first = self._project.next_id("records")
+            new = add_batches(self._project, list(unknown.values()), self.reviewer, seed=self._seed)
+            flag_retractions(self._project, self.reviewer, first)
             for batch in batches:
                 key, count = (batch.digest, batch.is_seeds), 0
                 is_repeat = unknown.get(key) is not batch
-                if batch.marks or is_repeat:
+                if batch.marks or batch.known or is_repeat:
                     ids = stored_ids(self._project, *key, batch.fingerprints)
-                if batch.marks:
-                    count = import_marks(self._project, batch, ids, self.reviewer)
+                if batch.marks or batch.known:
+                    count = self._import(batch, ids, self.reviewer)
                     update = "decisions = decisions + ? WHERE digest = ? AND is_seeds = ?"
                     self._project.rows(f"UPDATE sources SET {update}", count, *key)
                 if is_repeat:
                     self._project.add_fields(ids, batch.references)
                     imported = f" {count} new decision(s) were imported." if count else ""
                     warn(f"These records are in the project already.{imported}", batch.name)
+            if details:
+                keys = {(batch.digest, batch.is_seeds) for batch in batches}
+                rows = self._project.rows("SELECT id, digest, is_seeds FROM sources")
+                self.describe([row[0] for row in rows if row[1:] in keys], **details)
             return [source for source in self.sources() if source.id in new]
 
 
@@ -160,3 +193,28 @@ def _matched(project: Project, state: State, batch: Batch) -> list[int | None]:
             for at in others if first < len(old) else ():
                 ids[unknown[at - len(old)]] = old[first]
     return ids
+
+
+def delete_source(project: Project, state: State, source: int, undone: range = range(0)) -> None:
+    """Delete a source's records, unless decisions other than its own would be lost with them.
+
+    undone: the positions in the log of a merge that is being taken back.
+    """
+    rows = project.rows("SELECT id FROM records WHERE source = ?", source)
+    records, stages = {record for (record,) in rows}, (state.screening, state.full_text)
+    lists = [own for votes in stages for own in (*votes.stacks.values(), votes.resolutions)]
+    entries = [e for own in lists for stack in own.values() for e in stack if e.record in records]
+    entries = [entry for entry in entries if entry.position not in undone]
+    [(name, brought)] = project.rows("SELECT name, decisions FROM sources WHERE id = ?", source)
+    imported = sum(entry.action == "import" for entry in entries)
+    if count := len(entries) - min(imported, brought):
+        cause = f"{count} decision(s) were made on its records, and would be lost."
+        raise InputError(cause, "Undo them, or start a new project.", name)
+    project.many("DELETE FROM contents WHERE id = ?", rows)
+    project.rows("DELETE FROM records WHERE source = ?", source)
+    project.rows("DELETE FROM sources WHERE id = ?", source)
+    query = (
+        "SELECT min(id), publication FROM records GROUP BY publication HAVING min(id) > publication"
+    )
+    project.many("UPDATE records SET publication = ? WHERE publication = ?", project.rows(query))
+    flag_languages(project, project.next_id("records"))

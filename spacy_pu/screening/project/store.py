@@ -1,10 +1,12 @@
 """The project file: its tables and its log."""
 
+import json
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
-from spacy_pu.io.database import Database, Format, new_key, now
-from spacy_pu.migrations import migrate_project
+from spacy_pu.io.database import Database, Format, new_key
+from spacy_pu.migrations import migrate_first_project, migrate_second_project
 
 # Ids are never used twice, so the log and the word index may safely name a removed record.
 _SCHEMA = (
@@ -13,14 +15,16 @@ _SCHEMA = (
         decisions INTEGER NOT NULL DEFAULT 0)""",
     """CREATE TABLE records (id INTEGER PRIMARY KEY AUTOINCREMENT, source INTEGER NOT NULL,
         search INTEGER NOT NULL, publication INTEGER NOT NULL, fingerprint BLOB NOT NULL,
-        has_abstract INTEGER NOT NULL, doi TEXT NOT NULL, pmid TEXT NOT NULL)""",
+        has_abstract INTEGER NOT NULL, doi TEXT NOT NULL, pmid TEXT NOT NULL,
+        in_other_language INTEGER NOT NULL DEFAULT 0)""",
     "CREATE INDEX records_by_publication ON records (publication)",
     "CREATE TABLE contents (id INTEGER PRIMARY KEY, reference TEXT NOT NULL, fields TEXT NOT NULL)",
     "CREATE VIRTUAL TABLE words USING fts5 (text, content='', detail=none, columnsize=0)",
     "CREATE TABLE doubtful (first INTEGER NOT NULL, second INTEGER NOT NULL, reason TEXT NOT NULL)",
     """CREATE TABLE log (id INTEGER PRIMARY KEY, reviewer TEXT NOT NULL, action TEXT NOT NULL,
         record INTEGER, value TEXT NOT NULL, reason TEXT NOT NULL, note TEXT NOT NULL,
-        in_order INTEGER NOT NULL, time TEXT NOT NULL, key TEXT NOT NULL UNIQUE)""",
+        offered TEXT NOT NULL, time TEXT NOT NULL, key TEXT NOT NULL UNIQUE)""",
+    "CREATE TABLE retractions (identifier TEXT PRIMARY KEY, nature TEXT, reason TEXT)",
     *(
         f"""CREATE TRIGGER log_no_{change} BEFORE {change} ON log
             BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END"""
@@ -31,26 +35,44 @@ FORMAT = Format(
     noun="project",
     remedy="Name a project, or a new file such as birds.review. Exports are added to a project.",
     application_id=0x73505552,  # "sPUR"
-    version=2,
+    version=3,
     schema=_SCHEMA,
-    migrations={1: migrate_project},
+    migrations={1: migrate_first_project, 2: migrate_second_project},
 )
+
+
+# Why a record was offered. A decision on one that the reviewer picked has none of these.
+RANKING, SAMPLE, PILOT, SECOND_VOTE = "ranking", "random sample", "pilot", "second vote"
+NO_ABSTRACT, OTHER_LANGUAGE, FOUND_AGAIN = "no abstract", "other language", "found again"
+CHANGE = "change"  # it replaces what stood on that publication
+
+
+def _local_time() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
     """A row of the log. What `value` holds depends on the action:
 
-    decide, import, resolve: the choice.      undo: the key of the entry that is taken back.
-    same, different: the other record's id.   add, remove: the source's name.
-    question, recall, confidence, stopping_rule, ranker, full_text: the setting.
-    seed, unseed: nothing.
+    decide, import, resolve: the choice on title and abstract.
+    assess, resolve_report: the choice on the full text.      study: the study's name.
+    undo, undo_pair, undo_merge: the key of the entry that is taken back.
+    same, different: the other record's id. The note lists the records that changed their group.
+    add, remove: the source's name. A removal's note is its digest.
+    describe: what the record's source is, as JSON.
+    merge: the file's name. The note has the position after which its rows begin, and its sources.
+    A setting's name: its new value.                          seed, unseed, pilot: nothing.
+    stop: its target and counts, as JSON.                     reopen: the action that ended a stop.
+    retraction: the kind of notice, or nothing if it is lifted.      retraction_list: a file's name.
     ranked: "words", or the encoder that an order also rested on. The note is the ranker's
         registered name.
     sign: the login under which this reviewer works, so that the name is remembered.
 
-    in_order: whether the ranking chose the record, which the stopping test relies on.
+    offered: why the record was offered, which the stopping test relies on.
+    time: in ISO 8601, with the offset of the reviewer's time zone.
     key: tells a repeated request, or an entry that was merged before, from a new one.
+    position: the row's number, once it is stored.
     """
 
     reviewer: str
@@ -59,9 +81,15 @@ class Entry:
     value: str = ""
     reason: str = ""
     note: str = ""
-    in_order: bool = False
-    time: str = field(default_factory=now)
+    offered: str = ""
+    time: str = field(default_factory=_local_time)
     key: str = field(default_factory=new_key)
+    position: int = 0
+
+    @property
+    def origin(self) -> str:
+        """Its key where it was made. A merge that is undone and repeated adds to that."""
+        return self.key.partition("+")[0]
 
 
 class Store(Database):
@@ -77,13 +105,28 @@ class Store(Database):
 
     def append(self, *entries: Entry) -> None:
         """Add rows to the log."""
-        rows = ([getattr(entry, name) for name in Entry.__slots__] for entry in entries)
+        rows = ([getattr(entry, name) for name in Entry.__slots__[:-1]] for entry in entries)
         self.many("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def entries_after(self, position: int) -> list[tuple[int, Entry]]:
-        """Return the log's rows after a position, each with its own."""
-        rows = self.rows("SELECT * FROM log WHERE id > ? ORDER BY id", position)
-        return [(row[0], Entry(*row[1:])) for row in rows]
+    def entries_after(self, position: int) -> list[Entry]:
+        """Return the log's rows after a position."""
+        columns = ", ".join(Entry.__slots__[:-1])
+        rows = self.rows(f"SELECT {columns}, id FROM log WHERE id > ? ORDER BY id", position)
+        return [Entry(*row) for row in rows]
+
+    def standing_entries(self) -> list[Entry]:
+        """Return the log without the merges and the judgements of pairs that were undone."""
+        entries = self.entries_after(0)
+        by_key = {e.origin: e for e in entries if e.action in ("same", "different", "merge")}
+        void: set[int] = set()
+        for entry in reversed(entries):
+            if entry.action not in ("undo_pair", "undo_merge") or entry.position in void:
+                continue
+            if undone := by_key.get(entry.value):
+                void.add(undone.position)
+                if undone.action == "merge":
+                    void.update(range(json.loads(undone.note)["after"] + 1, undone.position))
+        return [entry for entry in entries if entry.position not in void]
 
     def has_key(self, key: str | None) -> bool:
         """Whether the log has a row with this key."""

@@ -1,21 +1,32 @@
-"""The Screen, Look back and Reviewers steps."""
+"""The Screen and Look back steps."""
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Form, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.io.pages import count
 from spacy_pu.screening.project.results import Choice, Record
-from spacy_pu.web.app import FormIndex, FormText, Index, RequestId, Trimmed, Uploads, page, reply
+from spacy_pu.web.app import FormIndex, FormText, Index, RequestId, Trimmed, page, reply
 from spacy_pu.web.screening.filters import label, shortened
 from spacy_pu.web.screening.session import OwnReview, link
 
 router = APIRouter()
 
 PAGE_SIZE = 25
-Selection = Literal["decided", "include", "exclude", "maybe", "conflict", "unread", "seed", "all"]
-_DONE = {"include": "Included", "exclude": "Excluded", "maybe": "Marked maybe"}
+Selection = Literal[
+    "decided",
+    "include",
+    "exclude",
+    "maybe",
+    "kept",
+    "conflict",
+    "awaiting",
+    "unread",
+    "seed",
+    "all",
+]
+DONE = {"include": "Included", "exclude": "Excluded", "maybe": "Marked maybe"}
+DONE["not retrieved"] = "Not retrieved"
 
 
 async def _search(
@@ -25,6 +36,7 @@ async def _search(
 
 
 async def _decision(
+    request: Request,
     record: FormIndex,
     choice: Annotated[Choice | None, Form()] = None,
     reason: FormText = "",
@@ -34,8 +46,15 @@ async def _decision(
 ) -> dict[str, Any]:
     if not (choice or exclude_for):
         raise InputError("No decision was chosen.", "Include, exclude or mark the record as maybe.")
-    values = {"record": record, "choice": choice or "exclude", "reason": exclude_for or reason}
-    return values | {"note": note, "request_id": request_id}
+    values: dict[str, Any] = {
+        "record": record,
+        "choice": choice or "exclude",
+        "reason": exclude_for or reason,
+    }
+    values |= {"note": note, "request_id": request_id}
+    # A form without these boxes must leave a decision's reason and note as they are.
+    absent = {"reason", "note"}.difference(await request.form(), ["reason"] * bool(exclude_for))
+    return {name: value for name, value in values.items() if name not in absent}
 
 
 Search = Annotated[dict[str, Any], Depends(_search)]
@@ -43,11 +62,12 @@ PostedDecision = Annotated[dict[str, Any], Depends(_decision)]  # the arguments 
 
 
 @router.get("/screen")
-def screen(review: OwnReview) -> Response:
-    """Show the next record."""
-    status = review.status()
-    record = review.next() if status.ready else None
-    return page("screening/screen.html", status=status, record=record, stopping=review.stopping())
+def screen(review: OwnReview, second_votes: bool = False) -> Response:
+    """Show the next record, of all or of those that await a second vote."""
+    status, stopping = review.status(), review.stopping()
+    record = review.next(second_votes=second_votes) if status.ready else None
+    values = {"status": status, "record": record, "stopping": stopping}
+    return page("screening/screen.html", second_votes=second_votes, **values)
 
 
 @router.get("/ranking")
@@ -68,7 +88,7 @@ def undo(review: OwnReview, request_id: RequestId = None) -> Response:
     if (undone := review.undo(request_id=request_id)) is None:
         return reply("There is nothing to undo.")
     now = f"It is back to {undone.decision.choice}" if undone.decision else "It is unread again"
-    return reply(f"Undone. {now}: {_title(undone)}")
+    return reply(f"Undone. {now}: {title(undone)}")
 
 
 @router.get("/look-back")
@@ -92,68 +112,20 @@ def show_record(review: OwnReview, record: Index, search: Search) -> Response:
 @router.post("/change")
 def change(review: OwnReview, decision: PostedDecision, search: Search) -> Response:
     """Replace a decision, and go back to the search."""
-    earlier = review.record(decision["record"], marks=False).decision
-    was_excluded = earlier and (earlier.choice, earlier.reason) == ("exclude", decision["reason"])
-    if was_excluded and decision["choice"] != "exclude":
-        decision["reason"] = ""  # the box still held the reason for the exclusion
     return reply(_outcome(review.decide(**decision), decision), link(review, "look-back", **search))
-
-
-@router.get("/reviewers")
-def overview(
-    review: OwnReview, show: Literal["", "open", "resolved"] = "", position: Index = 0
-) -> Response:
-    """Show the agreement. Another reviewer's decisions appear only once `show` asks for them."""
-    conflicts = review.conflicts()
-    lists = {
-        "open": [conflict for conflict in conflicts if not conflict.resolution],
-        "resolved": [conflict for conflict in conflicts if conflict.resolution],
-    }
-    listed = lists.get(show, [])
-    return page(
-        "screening/conflicts.html" if show else "screening/reviewers.html",
-        names=review.reviewers(),
-        agreements=review.agreement(),
-        totals={name: len(found) for name, found in lists.items()},
-        show=show,
-        conflicts=listed,
-        position=max(0, min(position, len(listed) - 1)),
-    )
-
-
-@router.post("/choose-reviewer")
-def choose_reviewer(
-    review: OwnReview, name: FormText, step: Annotated[Literal["", "reviewers"], Form()] = ""
-) -> Response:
-    """Go on under another name, in this tab."""
-    chosen = review.as_reviewer(name)
-    return reply(f"You are deciding as {chosen.reviewer}.", link(chosen, step))
-
-
-@router.post("/merge")
-def merge(review: OwnReview, files: Uploads, name: FormText = "") -> Response:
-    """Merge another reviewer's project file."""
-    return reply(f"Merged {count(review.merge(files[0], reviewer=name or None), 'new decision')}.")
-
-
-@router.post("/resolve")
-def resolve(review: OwnReview, decision: PostedDecision) -> Response:
-    """Settle a conflict."""
-    review.resolve(**decision)
-    return reply(f"Resolved as {decision['choice']}.")
 
 
 def _outcome(saved: Record, asked: dict[str, Any]) -> str:
     stands = saved.decision
-    if not stands or stands.choice != asked["choice"] or (asked["note"] and not stands.note):
-        warn(
-            f"“{_title(saved)}” was already dealt with in another tab, and that stands"
-            f"{f' ({stands.choice})' if stands else ''}. You can change it in Look back."
-        )
+    if not stands or stands.choice != asked["choice"]:
+        cause = f"“{title(saved)}” was already dealt with in another tab, and that stands"
+        kept = f" ({stands.choice}). Anything that you typed is in its note" if stands else ""
+        warn(f"{cause}{kept}. You can change it in Look back.")
         return ""
     reason = f" ({stands.reason})" if stands.reason else ""
-    return f"{_DONE[stands.choice]}{reason}: {_title(saved)}"
+    return f"{DONE[stands.choice]}{reason}: {title(saved)}"
 
 
-def _title(record: Record) -> str:
+def title(record: Record) -> str:
+    """Return a short name for a record, for a message."""
     return shortened(label(record.reference))

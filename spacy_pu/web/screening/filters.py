@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from spacy_pu.records.reference import Reference
 
@@ -34,6 +34,13 @@ def links(reference: Reference) -> list[tuple[str, str]]:
     return found
 
 
+def full_text_links(reference: Reference) -> list[tuple[str, str]]:
+    """Return the publication's links, or a search for its title if it has none."""
+    query = urlencode({"q": f'"{reference.title}"'})
+    search = [("Search for the title", f"https://scholar.google.com/scholar?{query}")]
+    return links(reference) or search * bool(reference.title)
+
+
 def local_time(time: str, with_clock: bool = True) -> str:
     """Format an ISO 8601 time in this computer's time zone."""
     moment = datetime.fromisoformat(time).astimezone()
@@ -50,4 +57,4 @@ def label(reference: Reference) -> str:
     return reference.title or shortened(reference.abstract) or reference.doi or "No title"
 
 
-FILTERS = (words_not_in, byline, links, local_time, shortened, label)
+FILTERS = (words_not_in, byline, links, full_text_links, local_time, shortened, label)

@@ -7,15 +7,15 @@ from fastapi import APIRouter, Form, Response
 
 from spacy_pu.errors import InputError
 from spacy_pu.io.charts import count_curve
+from spacy_pu.io.pages import count
 from spacy_pu.screening.stopping import RULES
-from spacy_pu.web.app import FormText, Index, download, page, reply
+from spacy_pu.web.app import FormText, Uploads, download, page, reply
 from spacy_pu.web.screening.deciding import Selection
 from spacy_pu.web.screening.session import OwnReview
 
 router = APIRouter()
 
 Percentage = Annotated[float, Form(gt=0, lt=100)]
-OptionalCount = Annotated[Index | None, Form()]
 
 
 @router.get("/progress")
@@ -43,23 +43,26 @@ def set_target(
 
 @router.get("/finish")
 def finish(review: OwnReview) -> Response:
-    """Show the counts, the methods paragraph and the flow diagram."""
+    """Show the counts, the retractions, the methods and the flow diagram."""
     return page("screening/finish.html", prisma=review.prisma())
 
 
-@router.post("/set-full-text")
-def set_full_text(
-    review: OwnReview,
-    unretrieved: OptionalCount = None,
-    excluded: FormText = "",
-    studies: OptionalCount = None,
-    reports: OptionalCount = None,
-) -> Response:
-    """Save the counts of the full-text stage."""
-    review.set_full_text_counts(
-        unretrieved=unretrieved, excluded=excluded, studies=studies, reports=reports
-    )
-    return reply("Saved the full-text counts.")
+@router.post("/add-retractions")
+def add_retractions(review: OwnReview, files: Uploads) -> Response:
+    """Check the records against Retraction Watch's list."""
+    return reply(f"The list flags {count(review.add_retractions(files[0]), 'publication')} here.")
+
+
+@router.post("/audit")
+def audit(review: OwnReview) -> Response:
+    """Download the audit file."""
+    return download(f"{review.path.stem}-audit.zip", review.export_audit)
+
+
+@router.post("/search-log")
+def search_log(review: OwnReview, format: Annotated[Literal["csv", "xlsx"], Form()]) -> Response:
+    """Download the PRISMA-S table."""
+    return download(f"{review.path.stem}-searches.{format}", review.export_search_log)
 
 
 @router.post("/flow-diagram")

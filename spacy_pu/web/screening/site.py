@@ -6,16 +6,25 @@ from fastapi.responses import RedirectResponse
 from spacy_pu.io.pages import templates
 from spacy_pu.screening.project.review import Review
 from spacy_pu.web.app import make_app, page
-from spacy_pu.web.screening import deciding, filters, finishing, starting
+from spacy_pu.web.screening import (
+    deciding,
+    duplicates,
+    filters,
+    finishing,
+    full_text,
+    starting,
+    team,
+)
 from spacy_pu.web.screening.session import OwnReview, link
 
 STEPS = {
     "start": "Start",
+    "protocol": "Protocol",
     "screen": "Screen",
     "look-back": "Look back",
     "progress": "When to stop",
+    "full-text": "Full text",
     "finish": "Finish",
-    "update": "Update",
     "reviewers": "Reviewers",
 }
 
@@ -26,7 +35,7 @@ def make_site(review: Review, *, is_named: bool = True) -> FastAPI:
     """Make the app for a review. `is_named` is false if its reviewer's name is only a guess."""
     app = make_app(review.path.stem, STEPS)
     app.state.review = review
-    for step in (deciding, starting, finishing):
+    for step in (starting, duplicates, team, deciding, full_text, finishing):
         app.include_router(step.router)
 
     @app.get("/")

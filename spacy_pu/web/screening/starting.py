@@ -1,12 +1,14 @@
-"""The Start and Update steps: exports, duplicates, seeds and earlier decisions."""
+"""The Start step: exports and the search log, seeds, and earlier decisions."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from spacy_pu.errors import warn
 from spacy_pu.io.pages import count
 from spacy_pu.records.references import COLUMN_ROLES
+from spacy_pu.screening.project.results import SOURCE_KINDS
+from spacy_pu.screening.project.search_log import Details
 from spacy_pu.web.app import FormIndex, FormText, Index, Trimmed, Uploads, page, reply
 from spacy_pu.web.screening.session import OwnReview, link
 
@@ -14,6 +16,8 @@ router = APIRouter()
 
 _MATCHES_SHOWN = 10
 _SEEDS_SHOWN = 100
+
+Ticked = Annotated[bool, Form()]
 
 
 async def _read_options(request: Request, encoding: FormText = "") -> dict[str, Any]:
@@ -23,7 +27,21 @@ async def _read_options(request: Request, encoding: FormText = "") -> dict[str, 
     return {"columns": columns or None, "encoding": encoding or None}
 
 
+async def _details(
+    name: FormText = "",
+    kind: FormText = "database",
+    platform: FormText = "",
+    date: FormText = "",
+    strategy: FormText = "",
+    is_update: Ticked = False,
+) -> Details:
+    return Details(
+        name=name, kind=kind, platform=platform, date=date, strategy=strategy, is_update=is_update
+    )
+
+
 ReadOptions = Annotated[dict[str, Any], Depends(_read_options)]
+PostedDetails = Annotated[Details, Depends(_details)]
 
 
 @router.get("/start")
@@ -33,6 +51,8 @@ def start(review: OwnReview, query: Trimmed = "") -> Response:
         "screening/start.html",
         status=review.status(),
         sources=review.sources(),
+        searches=review.search_log(),
+        kinds=SOURCE_KINDS,
         seeds=review.search(show="seed", limit=_SEEDS_SHOWN),
         query=query,
         matches=review.search(query, limit=_MATCHES_SHOWN) if query else None,
@@ -40,45 +60,30 @@ def start(review: OwnReview, query: Trimmed = "") -> Response:
     )
 
 
-@router.get("/update")
-def update(review: OwnReview) -> Response:
-    """Show the forms for a later search and for earlier decisions."""
-    status, sources = review.status(), review.sources()
-    return page("screening/update.html", status=status, sources=sources, columns=COLUMN_ROLES)
-
-
-@router.get("/duplicates")
-def duplicates(
-    review: OwnReview, show: Literal["doubtful", "merged"] = "doubtful", position: Index = 0
-) -> Response:
-    """Show one pair of records side by side."""
-    status = review.status()
-    totals = {"doubtful": status.doubtful, "merged": status.records - status.publications}
-    position = max(0, min(position, totals[show] - 1))
-    find = review.doubtful_duplicates if show == "doubtful" else review.merged_duplicates
-    pair = next(iter(find(position, 1)), None)
-    return page("screening/duplicates.html", pair=pair, show=show, position=position, totals=totals)
-
-
-@router.post("/judge-duplicates")
-def judge_duplicates(
-    review: OwnReview, first: FormIndex, second: FormIndex, same: Annotated[bool, Form()]
-) -> Response:
-    """Merge two records, or keep them apart."""
-    review.judge_duplicates(first, second, same)
-    return reply("Merged as one publication." if same else "Kept as two publications.")
-
-
 @router.post("/add")
-def add(review: OwnReview, files: Uploads, options: ReadOptions) -> Response:
-    """Add database exports."""
-    sources = review.add(files, **options)
+def add(
+    review: OwnReview, files: Uploads, options: ReadOptions, details: PostedDetails
+) -> Response:
+    """Add database exports. A box that is left as it was changes nothing on a known file."""
+    given: dict[str, Any] = {
+        name: value for name, value in details.items() if value not in ("", False, "database")
+    }
+    sources = review.add(files, **options | given)
     message = (
         f"Added {count(sum(source.records for source in sources), 'record')}, "
         f"with {count(sum(source.duplicates for source in sources), 'duplicate')}"
     )
     decisions = sum(source.decisions for source in sources)
     return reply(message + (f" and {count(decisions, 'earlier decision')}." if decisions else "."))
+
+
+@router.post("/describe")
+def describe(
+    review: OwnReview, source: Annotated[list[Index], Form()], details: PostedDetails
+) -> Response:
+    """Save what a source is, for each of its files."""
+    review.describe(source, **details)
+    return reply("Saved in the search log.")
 
 
 @router.post("/remove-source")
@@ -89,9 +94,11 @@ def remove_source(review: OwnReview, source: FormIndex) -> Response:
 
 
 @router.post("/add-seeds")
-def add_seeds(review: OwnReview, files: Uploads, options: ReadOptions) -> Response:
+def add_seeds(
+    review: OwnReview, files: Uploads, options: ReadOptions, previous_review: Ticked = False
+) -> Response:
     """Add files of seeds."""
-    sources = review.add_seeds(files, **options)
+    sources = review.add_seeds(files, previous_review=previous_review, **options)
     return reply(f"Added {count(sum(source.records for source in sources), 'seed')}.")
 
 
@@ -123,6 +130,9 @@ def set_question(
 
 
 @router.post("/import-decisions")
-def import_decisions(review: OwnReview, files: Uploads, options: ReadOptions) -> Response:
+def import_decisions(
+    review: OwnReview, files: Uploads, options: ReadOptions, name: FormText = ""
+) -> Response:
     """Import earlier decisions on the records that are here."""
-    return reply(f"Imported {count(review.import_decisions(files, **options), 'decision')}.")
+    imported = review.import_decisions(files, reviewer=name or None, **options)
+    return reply(f"Imported {count(imported, 'decision')}.")

@@ -4,10 +4,10 @@
 import { element } from "./messages.js";
 
 const FIELD = "textarea, select, input:not([type=checkbox], [type=radio], [type=file])";
-const SEQUENCE_MS = 1500;
 const dialog = document.getElementById("keys");
 const enabled = document.getElementById("use-keys");
-let prefix = { key: "", at: 0 };
+// It does not time out, or after a pause the second key would act alone, and might decide.
+let prefix = "";
 
 const bound = () => [...document.querySelectorAll("[data-key]:not(:disabled)")];
 
@@ -21,9 +21,9 @@ export function onKey(event) {
   }
   if (!enabled.checked || event.repeat || event.key === "Shift") return;
   const pressed = event.key.toLowerCase();
-  const key = (event.timeStamp - prefix.at < SEQUENCE_MS ? prefix.key : "") + pressed;
+  const key = prefix + pressed;
   const begins = bound().some((other) => other.dataset.key.startsWith(`${key} `));
-  prefix = { key: begins ? `${key} ` : "", at: event.timeStamp };
+  prefix = begins ? `${key} ` : "";
   const target = bound().find((other) => other.dataset.key === key);
   if (!target) return;
   event.preventDefault();

@@ -80,13 +80,17 @@ export async function attempt(work, failure, waiting = "Working…") {
   }
 }
 
-/** Post an action. The page changes only once the server has said that the action is saved. */
+/**
+ * Post an action. The page changes only once the server has said that it is saved, and
+ * not at all for a preview.
+ */
 export function post(url, body, { waiting, failure = "Not saved." } = {}) {
   const work = async () => {
     const response = await request(url, { method: "POST", body });
     if (response.headers.has("Content-Disposition")) return save(response);
     const reply = await response.json();
     showWarnings(reply.warnings);
+    if (reply.preview) return report("Nothing is changed yet.", [reply.preview], "warning");
     await load(reply.go ?? location.href).catch((error) => {
       throw Object.assign(error, { heading: "Saved, but the page could not be refreshed." });
     });

@@ -33,14 +33,14 @@ def test_the_default_rule_stops_sooner_and_the_methods_name_the_one_in_use():
         read_in_order(review)
         (test,) = review.stopping().searches
         assert test.included == 40
-        assert test.p_value == test.p_values["biased-urn"] < 0.05
-        expected = hypergeom.cdf(0, 160, 3, test.read - 40)
-        assert 0.05 < expected == pytest.approx(test.p_values["hypergeometric"])
-        assert "stopped after a biased-urn test" in review.methods()
+        assert test.p_value < 0.05
+        assert "after a biased-urn test had rejected" in review.methods()
         review.configure(stopping_rule="hypergeometric")
+        expected = hypergeom.cdf(0, 160, 3, test.read - 40)
+        assert 0.05 < expected == pytest.approx(review.stopping().searches[0].p_value)
         assert "the stopping rule has not been met" in review.methods()
         read_in_order(review)
-        assert "stopped after the hypergeometric test" in review.methods()
+        assert "after the hypergeometric test of" in review.methods()
         with pytest.raises(InputError, match="no stopping rule 'knee'.*biased-urn or hyper"):
             review.configure(stopping_rule="knee")
 
@@ -51,8 +51,8 @@ def test_includes_that_the_reviewer_picked_earn_the_ranking_no_credit():
         for record in range(1, 41):
             review.decide(record, "include")
         read_in_order(review, 80)
-        p_values = review.stopping().searches[0].p_values
-    assert p_values["biased-urn"] == p_values["hypergeometric"]
+        p_value = review.stopping().searches[0].p_value
+    assert p_value == pytest.approx(hypergeom.cdf(0, 160, 3, 80))
 
 
 def test_exclusions_that_the_reviewer_picked_are_no_reason_to_stop():
@@ -85,7 +85,7 @@ def test_prisma_counts_of_a_worked_example(review):
         review.decide(record, choice, reason=reason)
     counts = review.prisma()
     assert (counts.identified, counts.duplicates, counts.not_screened) == (70, 4, 61)
-    assert (counts.screened, counts.excluded, counts.awaiting, counts.included) == (5, 3, 1, 1)
+    assert (counts.screened, counts.excluded, counts.awaiting, counts.included) == (5, 3, 0, 2)
     assert (counts.reasons, counts.other_methods) == ([("Fish", 2), ("", 1)], 2)
     assert not counts.stopped
     assert "the stopping rule has not been met, with 61 records unread" in review.methods()
@@ -119,7 +119,7 @@ def test_two_reviewers_have_scikit_learns_kappa(review, path, tmp_path, files):
         assert [review.merge(other), review.merge(other)] == [40, 0]
     (agreement,) = review.agreement()
     assert agreement.kappa == pytest.approx(cohen_kappa_score(ours, theirs))
-    differing = [at + 1 for at in range(40) if ours[at] != theirs[at]]
+    differing = [at + 1 for at in range(40) if [ours[at], theirs[at]].count("exclude") == 1]
     assert [conflict.record.id for conflict in review.conflicts()] == differing
     before = review.prisma().included
     review.resolve(differing[0], "include")
