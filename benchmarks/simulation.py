@@ -1,8 +1,15 @@
-"""Whole reviews through `simulate`, beside ASReview: python -m benchmarks.simulation [REVIEW]..."""
+"""Whole reviews, screened to their checked stop: python -m benchmarks.simulation [--family NAME]...
 
+The families are the fourteen reviews, and three ways to hide relevant records from a ranker.
+"""
+
+import random
+import re
+import string
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any, NamedTuple
 
 import numpy
 import typer
@@ -15,76 +22,150 @@ from benchmarks.screening import peer_model
 from benchmarks.tables import print_markdown
 from scripts.reviews import COCHRANE_REVIEWS, REVIEWS, is_relevant, review_records
 from spacy_pu.cli import run
-from spacy_pu.screening.stopping import stopping_p_value
+from spacy_pu.defaults import DOCUMENT_ENCODER
 
 app = typer.Typer(add_completion=False)
-SEEDS, BATCH = 3, 10
+SEEDS, BATCH, TARGET, ALTERED = 3, 10, 0.95, 0.15
+NAMES = [*REVIEWS, *COCHRANE_REVIEWS]
+FAMILIES = ("reviews", "pairs", "no-abstract", "language")
+ENCODERS = {"words": None, "encoder": DOCUMENT_ENCODER}
+_CIPHER = str.maketrans(string.ascii_lowercase, "ucrtolmpeswfbdanhgzvikjyxq")
 
 
-def peer_finds(tf_idf: Any, relevant: numpy.ndarray, seed: int) -> numpy.ndarray:
-    """Whether each record is relevant, in the peer's reading order. The first rows are the seeds.
+class Job(NamedTuple):
+    family: str
+    names: tuple[str, ...]
+    ranking: str
+    draws: int
+
+
+class Run(NamedTuple):
+    job: Job
+    scores: dict[str, float]
+
+
+def labelled(job: Job) -> list[dict[str, Any]]:
+    """The set's records, in random order. Seeds are drawn from those that `may_be_seed`."""
+    chance, rows = random.Random(zlib.crc32(job.names[0].encode())), []
+    for name in job.names:
+        for record in (record for record in review_records(name) if record.text):
+            title, abstract, is_altered = record.title, record.abstract, chance.random() < ALTERED
+            if is_altered and job.family == "no-abstract" and title:
+                abstract = ""
+            if is_foreign := is_altered and job.family == "language":
+                title, abstract = (scrambled(text) for text in (title, abstract))
+            may_be_seed = is_relevant(record) and name == job.names[0] and not is_foreign
+            row = {"title": title, "abstract": abstract, "is_relevant": is_relevant(record)}
+            rows.append(row | {"may_be_seed": may_be_seed})
+    chance.shuffle(rows)
+    return rows
+
+
+def scrambled(text: str) -> str:
+    """The text in a language that shares no word with English."""
+    return re.sub(r"[a-z]+", lambda word: word[0].translate(_CIPHER), text.lower())
+
+
+def peer_finds(tf_idf: Any, relevant: numpy.ndarray, seeds: list[int], seed: int) -> numpy.ndarray:
+    """Whether each record is relevant, in the peer's reading order.
 
     Once it has an exclusion, the peer is fitted on the screened records alone.
     """
-    read = list(range(SEEDS))
-    unread = numpy.random.default_rng(seed).permutation(numpy.arange(SEEDS, len(relevant)))
+    read, others = seeds, numpy.setdiff1d(numpy.arange(len(relevant)), seeds)
+    unread = numpy.random.default_rng(seed).permutation(others)
     while relevant[unread].any():
         rows = numpy.append(read, unread) if relevant[read].all() else numpy.array(read)
         model = peer_model(tf_idf[rows], numpy.isin(rows, read) & relevant[rows])
-        unread = unread[numpy.argsort(-model.decision_function(tf_idf[unread]), kind="stable")]
+        unread = unread[numpy.argsort(-model.decision_function(tf_idf)[unread], kind="stable")]
         read, unread = [*read, *unread[:BATCH]], unread[BATCH:]
     return relevant[[*read[SEEDS:], *unread]]
 
 
-def hypergeometric_stop(finds: Sequence[bool]) -> int:
-    """How many records are read before that test would allow a stop."""
-    order = numpy.array(finds)
-    reads = range(1, len(order) + 1)
-    return next(n for n in reads if stopping_p_value(order[:n], len(order) - n) < 0.05)
+def screen(review: spacy_pu.Review, relevant: set[int], to_the_last: bool) -> dict[str, float]:
+    """Read until a stop is allowed, and with `to_the_last` until all the relevant are found too."""
+    size, finds, scores = review.status().unread, list[bool](), dict[str, float]()
+    while not scores or (to_the_last and sum(finds) < len(relevant)):
+        record = review.next(marks=False)
+        assert record
+        review.decide(record.id, "include" if record.id in relevant else "exclude")
+        finds.append(record.id in relevant)
+        if not scores and (stopping := review.stopping()).may_stop:
+            (test,), missed = stopping.searches, len(relevant) - sum(finds)
+            scores = {"saved": 1 - len(finds) / size, "recall": sum(finds) / len(relevant)}
+            scores["proved"] = test.found / (test.found + test.most_missed)
+            scores["beyond the bound"] = missed > test.most_missed
+    return scores | (
+        reading_scores(numpy.pad(finds, (0, size - len(finds)))) if to_the_last else {}
+    )
 
 
-def run_review(job: tuple[str, int]) -> list[tuple[str, dict[str, float]]]:
-    name, draws = job
-    records = [record for record in review_records(name) if record.text]
-    rows = [
-        {"title": r.title, "abstract": r.abstract, "label_included": int(is_relevant(r))}
-        for r in records
-    ]
-    results = []
-    for draw in range(draws):
-        ours = spacy_pu.simulate(rows, seeds=SEEDS, batch=BATCH, seed=draw)
-        firsts = [entry.reference for entry in ours.records if not entry.duplicate_of]
-        vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_df=0.95)
-        tf_idf = vectorizer.fit_transform([record.text for record in firsts])
-        theirs = peer_finds(tf_idf, numpy.array([record.decision for record in firsts]), draw)
-        scores = reading_scores(numpy.array(ours.finds))
-        scores |= {f"Peer's {key}": value for key, value in reading_scores(theirs).items()}
-        stops = {"Urn": ours.read_to_stop, "Hypergeometric": hypergeometric_stop(ours.finds)}
-        for rule, read in stops.items():
-            scores[f"{rule}: saved"] = 1 - read / ours.screened
-            scores[f"{rule}: recall"] = recall = sum(ours.finds[:read]) / ours.relevant
-            scores[f"{rule}: too soon"] = recall < 0.95 - 1e-9
-        results.append((name, scores))
-    return results
+def run_set(job: Job) -> list[Run]:
+    rows, runs, tf_idf = labelled(job), [], None
+    for draw in range(job.draws):
+        with spacy_pu.Review(None, encoder=ENCODERS[job.ranking], batch=BATCH, seed=draw) as review:
+            review.add([{name: row[name] for name in ("title", "abstract")} for row in rows])
+            if not draw:
+                records = review.search().records
+                ids = numpy.array([record.id for record in records])
+                relevant, may_be_seed = (
+                    numpy.array([any(rows[at - 1][name] for at in r.record_ids) for r in records])
+                    for name in ("is_relevant", "may_be_seed")
+                )
+            choose = numpy.random.default_rng(draw).choice
+            seeds = choose(numpy.flatnonzero(may_be_seed), SEEDS, replace=False).tolist()
+            for seed in ids[seeds].tolist():
+                review.set_seed(seed)
+            to_find = set(ids[relevant].tolist()).difference(ids[seeds].tolist())
+            scores = screen(review, to_find, to_the_last=job.family == "reviews")
+        if job.family == "reviews" and job.ranking == "encoder":
+            vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_df=0.95)
+            tf_idf = tf_idf if draw else vectorizer.fit_transform(r.reference.text for r in records)
+            peer = reading_scores(peer_finds(tf_idf, relevant, seeds, draw))
+            scores |= {f"peer's {name}": value for name, value in peer.items()}
+        runs.append(Run(job, scores))
+    return runs
 
 
-def mean_row(name: str, runs: Sequence[dict[str, float]]) -> list[object]:
-    return [name, *(100 * float(numpy.mean([one[key] for one in runs])) for key in runs[0])]
+def mean(runs: Sequence[Run], measure: str) -> float:
+    return 100 * float(numpy.mean([one.scores[measure] for one in runs]))
+
+
+def stopping_row(name: str, runs: Sequence[Run]) -> list[object]:
+    short = [one.job for one in runs if one.scores["recall"] < TARGET - 1e-9]
+    worst, wrong = max(map(short.count, short), default=0), mean(runs, "beyond the bound")
+    least = 100 * min(one.scores["recall"] for one in runs)
+    figures = least, mean(runs, "proved"), round(wrong * len(runs) / 100)
+    return [name, mean(runs, "saved"), f"{len(short)} of {len(runs)}", worst, *figures]
+
+
+def report(runs: list[Run]) -> None:
+    groups, reviews = defaultdict(list), defaultdict(list)
+    for one in runs:
+        groups[f"{one.job.family}, {one.job.ranking}"].append(one)
+        if "peer's loss" in one.scores:
+            reviews[one.job.names[0]].append(one)
+    header = ["", "Saved", "Runs short", "Most in a set", "Least recall", "Proved", "Beyond that"]
+    print_markdown("Stopping", header, [stopping_row(*group) for group in groups.items()])
+    if reviews:
+        measures = ["loss", "peer's loss", "WSS@95", "peer's WSS@95", "saved"]
+        reviews["All"] = groups["reviews, encoder"]
+        rows = [[name, *(mean(own, m) for m in measures)] for name, own in reviews.items()]
+        if own := groups.get("reviews, words"):
+            rows.append(["Words alone", *("" if "peer" in m else mean(own, m) for m in measures)])
+        print_markdown("Ranking", ["", *measures], rows)
 
 
 @app.command()
-def main(reviews: Annotated[list[str] | None, typer.Argument()] = None, draws: int = 10) -> None:
-    results = in_parallel(
-        run_review, [(n, draws) for n in reviews or [*REVIEWS, *COCHRANE_REVIEWS]]
-    )
-    by_review = defaultdict(list)
-    for name, scores in results:
-        by_review[name].append(scores)
-    rows = [mean_row(name, runs) for name, runs in by_review.items()]
-    for group, names in (("Tuned on", REVIEWS), ("Cochrane", COCHRANE_REVIEWS), ("All", by_review)):
-        if runs := [scores for name, scores in results if name in names]:
-            rows.append(mean_row(group, runs))
-    print_markdown(f"{draws} draws of {SEEDS} seeds, in per cent", ["", *results[0][1]], rows)
+def main(family: list[str] | None = None, review: list[str] | None = None, draws: int = 10) -> None:
+    names = review or NAMES
+    singles, pairs = list(zip(names)), list(zip(names[:7], names[7:], strict=False))
+    jobs = [
+        Job(kind, group, ranking, draws)
+        for kind in family or FAMILIES
+        for ranking in ENCODERS
+        for group in (pairs if kind == "pairs" else singles)
+    ]
+    report(in_parallel(run_set, jobs))
 
 
 if __name__ == "__main__":

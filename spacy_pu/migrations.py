@@ -101,7 +101,9 @@ def register_retired_rankers(fused: Any, **on_vectors: Any) -> None:
 
     @registry.misc("spacy_pu.fused_ranker.v1")
     def first_fused(density_weight: float = _PUDE_WEIGHT) -> Any:
-        return fused(1 - density_weight, 0, 0, 0, pude_weight=density_weight)
+        return fused(
+            1 - density_weight, 0, 0, 0, density_weight, vector_ridge_weight=0, cosine_size=0
+        )
 
     for name, successor in on_vectors.items():
         first: Any = partial(successor, topic_weight=0)

@@ -7,6 +7,7 @@ them. Its TfidfTransformer can neither scale blocks of columns apart nor be rest
 import re
 import zlib
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -63,6 +64,18 @@ def stem_features(text: str) -> list[tuple[re.Match[str], int]]:
     """Return each word of a text with its stem's feature, in the first block of `count_stems`."""
     words = (_WORD if text.isascii() else _WORD_OR_CHARACTER).finditer(text)
     return [(w, zlib.crc32(w[0].lower()[:_STEM_LETTERS].encode()) % _QUARTER) for w in words]
+
+
+def word_features(features: numpy.ndarray) -> tuple[numpy.ndarray, numpy.ndarray]:
+    """Whether each feature is a stem of the whole text, and whether of an English stop word."""
+    return features < _QUARTER, numpy.isin(features, _stop_features())
+
+
+@cache
+def _stop_features() -> list[int]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    return [feature for _, feature in stem_features(" ".join(ENGLISH_STOP_WORDS))]
 
 
 def apply_tf_idf(features: numpy.ndarray, idf: numpy.ndarray, counts: Any) -> Any:

@@ -1,12 +1,10 @@
 """The check before a stop: what must be read beyond the stopping rule, and what that proves.
 
-Every publication has a random key. The sample is the publications with the lowest keys among those
-that were unread at the last find, so a find draws a new one.
+Every publication has a random key, and each draw of the sample is the unread one with the lowest.
 """
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy
 
@@ -15,8 +13,9 @@ from spacy_pu.screening.stopping import RULES, History, fewest_missed
 UNREAD = numpy.iinfo("int64").max
 FOLLOW_UP = 25  # ranked exclusions in a row, in which the ranker can act on its last find
 _SLACK = 0.10  # the sample alone proves a recall this far below the target, or better
-_MAX_MISSED = 14  # and it meets any sub-topic of this size, if the target does not allow as many
-_DUE_P_VALUE = 0.3  # a sample that is read sooner is too often cut short by a find
+_MAX_MISSED = 25  # and rules out this many misses, unless the target itself allows more
+_RATE_RATIO = 0.15  # the sample's test weighs so many misses against this share of them
+_DUE_P_VALUE = 0.3  # before this, the ranking is still the better way to find records
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,8 @@ class Check:
     """Where one search stands. Publications are given by their positions in the Reading.
 
     required: the unread ones that must be read.
-    sample, sample_left: the present sample, and its unread part, by ascending key.
+    sample, hits: the random draws so far, and how many of them may be relevant.
+    sample_left: the draws that are still needed, if none of them is relevant.
     follow_up: how many more ranked exclusions must follow the last find.
     most_missed: the upper confidence bound on the unread relevant ones, once the sample is read.
     is_due: whether the rule passes, or would once the sample is read.
@@ -66,6 +66,7 @@ class Check:
     p_value: float
     required: numpy.ndarray
     sample: numpy.ndarray
+    hits: int
     sample_left: numpy.ndarray
     follow_up: int
     most_missed: int
@@ -75,63 +76,73 @@ class Check:
 
 def check(reading: Reading, target: Target) -> Check:
     """Run the stopping rule on a search, and work out what its check still needs."""
-    times, is_rankable = reading.times, ~reading.is_unrankable
-    is_unread, level = times == UNREAD, 1 - target.confidence
-    history = _history(reading)
-    missed = misses_to_rule_out(history.found, target.recall)
-    last_find = times[reading.may_be_relevant & is_rankable].max(initial=-1)
-    pool = numpy.flatnonzero(is_rankable & (times > last_find))
-    size = math.ceil(sample_share(missed, target.confidence) * len(pool))
-    sample = pool[numpy.argsort(reading.keys[pool], kind="stable")[:size]]
-    sample_left = sample[is_unread[sample]]
+    times, level = reading.times, 1 - target.confidence
+    unread = numpy.flatnonzero((times == UNREAD) & ~reading.is_unrankable)
+    history, sample, covered = _history(reading, unread)
+    hits, missed = (
+        int(reading.may_be_relevant[sample].sum()),
+        misses_to_rule_out(history.found, target),
+    )
+    size = sample_size(len(unread), missed, target.confidence, hits, covered)
+    sample_left = unread[numpy.argsort(reading.keys[unread], kind="stable")[:size]]
     followed = (reading.is_ranked & (times > reading.last_news)).sum()
-    follow_up = min(max(0, FOLLOW_UP - int(followed)), history.unread)
-    required = numpy.flatnonzero(reading.is_required & is_unread)
+    follow_up = min(max(0, FOLLOW_UP - int(followed)), len(unread))
+    required = numpy.flatnonzero(reading.is_required & (times == UNREAD))
 
     p_value = RULES[target.rule].p_value
     p = p_value(history, target.recall)
     is_due = p < level or (
-        p < _DUE_P_VALUE and p_value(_after(history, len(sample_left)), target.recall) < level
+        p < _DUE_P_VALUE and p_value(_after(history, size), target.recall) < level
     )
-    has_passed = p < level and not (len(required) or len(sample_left) or follow_up)
-    most_missed = min(missed - 1, history.unread)
+    has_passed = p < level and not (len(required) or size or follow_up)
+    most_missed = min(missed - 1, len(unread))
     return Check(
-        history, p, required, sample, sample_left, follow_up, most_missed, is_due, has_passed
+        history, p, required, sample, hits, sample_left, follow_up, most_missed, is_due, has_passed
     )
 
 
-def misses_to_rule_out(found: int, recall: float) -> int:
+def misses_to_rule_out(found: int, target: Target) -> int:
     """The least number of unread relevant records that the sample must show to be unlikely."""
-    tolerated = min(fewest_missed(found, recall - _SLACK), _MAX_MISSED)
-    return max(tolerated, fewest_missed(found, recall))
+    tolerated = min(fewest_missed(found, target.recall - _SLACK), _MAX_MISSED)
+    return max(tolerated, fewest_missed(found, target.recall))
 
 
-@cache
-def sample_share(missed: int, confidence: float) -> float:
-    """The share f of the unread to sample, at which (1 - f)^missed / f is the error allowed.
+def sample_size(unread: int, missed: int, confidence: float, hits: int, covered: float) -> int:
+    """How many more random records must be irrelevant, to rule out that `missed` are unread.
 
-    A sample meets none of r relevant records with a chance of at most (1 - f)^r. Each find lowers
-    r and draws a new sample, so the chances are summed over all r from `missed` up.
+    It is a sequential likelihood-ratio test, which stays valid however often it is looked at and
+    whatever is read between its draws. A draw from n records covers log(n / (n - 1)).
     """
-    from scipy.optimize import brentq
+    evidence = -math.log(1 - confidence) - hits * math.log(_RATE_RATIO)
+    left = max(0.0, evidence / (1 - _RATE_RATIO) / missed - covered)
+    return math.ceil(-unread * math.expm1(-left) - 1e-9)
 
-    return float(brentq(lambda f: (1 - f) ** missed - (1 - confidence) * f, 0, 1))
 
+def _history(reading: Reading, unread: numpy.ndarray) -> tuple[History, numpy.ndarray, float]:
+    """Return what the rule sees, the sample so far, and how much that has covered.
 
-def _history(reading: Reading) -> History:
-    """What the rule sees. An exclusion that was picked is no evidence about the unread."""
-    rankable = numpy.flatnonzero(~reading.is_unrankable)
-    read = rankable[reading.times[rankable] != UNREAD]
+    An exclusion that was picked is no evidence about the unread.
+    """
+    read = numpy.flatnonzero((reading.times != UNREAD) & ~reading.is_unrankable)
     read = read[numpy.argsort(reading.times[read], kind="stable")]
-    keys = reading.keys[read]
-    lowest_unread = reading.keys[rankable[reading.times[rankable] == UNREAD]].min(initial=1)
+    keys, relevant = reading.keys[read], reading.may_be_relevant[read]
     # A spreadsheet does not say which rows were the sample, but each had the lowest key left.
-    lowest_left = numpy.minimum.accumulate(keys[::-1])[::-1].clip(max=lowest_unread)
-    is_sampled = reading.is_sampled[read] | (reading.is_ranked[read] & (keys <= lowest_left))
-    is_ranked, relevant = reading.is_ranked[read] & ~is_sampled, reading.may_be_relevant[read]
+    lowest = numpy.minimum.accumulate(keys[::-1])[::-1].clip(
+        max=reading.keys[unread].min(initial=1)
+    )
+    is_sampled = reading.is_sampled[read] | (
+        (reading.is_ranked[read] | relevant) & (keys <= lowest)
+    )
+    is_ranked = reading.is_ranked[read] & ~is_sampled
     counted = is_ranked | is_sampled | relevant
-    found, unread = int(reading.is_found.sum()), len(rankable) - len(read)
-    return History(relevant[counted], found, unread, is_ranked[counted])
+    others = len(unread) + numpy.arange(len(read))[::-1][is_sampled]
+    covered = float(numpy.log1p(1 / others.clip(1)).sum())
+    found = int(reading.is_found.sum())
+    return (
+        History(relevant[counted], found, len(unread), is_ranked[counted]),
+        read[is_sampled],
+        covered,
+    )
 
 
 def _after(history: History, sampled: int) -> History:

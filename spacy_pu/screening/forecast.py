@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 import numpy
 
-from spacy_pu.screening.checking import Check, Target, misses_to_rule_out, sample_share
+from spacy_pu.screening.checking import Check, Target, misses_to_rule_out, sample_size
 from spacy_pu.screening.stopping import RULES, History
 
 _DRAWS = 40
@@ -37,8 +37,8 @@ def _first_stop(history: History, future: numpy.ndarray, target: Target) -> int:
 
     def after(ranked: int) -> History:
         found, unread = history.found + int(future[:ranked].sum()), history.unread - ranked
-        share = sample_share(misses_to_rule_out(found, target.recall), target.confidence)
-        none = numpy.zeros(int(share * unread), dtype=bool)
+        size = sample_size(unread, misses_to_rule_out(found, target), target.confidence, 0, 0)
+        none = numpy.zeros(size, dtype=bool)
         relevant = numpy.concatenate([history.relevant, future[:ranked], none])
         is_ranked = numpy.concatenate([history.is_ranked, numpy.ones(ranked, dtype=bool), none])
         return History(relevant, found, unread - len(none), is_ranked)

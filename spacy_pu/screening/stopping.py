@@ -11,6 +11,7 @@ from spacy_pu.errors import InputError
 
 TARGET_RECALL = 0.95
 CONFIDENCE = 0.95
+_TERMS_AT_ONCE = 24
 _ODDS_QUANTILE = 0.05
 _MAX_ODDS = 2.0  # at 2.5, one run in 16 of those that it was tuned on stopped below the target
 
@@ -148,10 +149,12 @@ def stopping_p_value(
     is_high = hits > (hits + missed) * sizes / (sizes + unscreened)
     total = numpy.where(is_high & (term < 1e-30), 1.0, term)
     term = numpy.where(total == 1, 0.0, term)
-    for step in range(len(sizes)):
-        inside, outside = hits - step, missed + step
-        term = term * inside * (unscreened - outside) / ((sizes - inside + 1) * (outside + 1))
-        total += term
+    for start in range(0, len(sizes), _TERMS_AT_ONCE):
+        steps = numpy.arange(start, start + _TERMS_AT_ONCE)[:, None]
+        inside, outside = (hits - steps).clip(0), missed + steps
+        ratios = inside * (unscreened - outside).clip(0) / ((sizes - inside + 1) * (outside + 1))
+        terms = term * ratios.cumprod(axis=0)
+        total, term = total + terms.sum(axis=0), terms[-1]
         if not (term > 1e-13 * total).any():
             break
     return float(total.min(initial=1))

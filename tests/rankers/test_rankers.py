@@ -132,7 +132,9 @@ def test_with_no_weight_on_topics_the_texts_do_not_count(name, topics):
 
 
 def test_unlabelled_records_fade_as_negatives_once_there_are_real_ones():
-    totals = [costs(numpy.repeat([0, 1, -1], [700, 3, count]))[:700].sum() for count in (0, 10, 90)]
+    totals = [
+        costs(numpy.repeat([0, 1, -1], [700, 3, count]), 3)[:700].sum() for count in (0, 10, 90)
+    ]
     assert totals == pytest.approx([3, 1.5, 0.3])
 
 

@@ -39,3 +39,19 @@ def read_in_order(review, count=None):
         record = review.next()
         review.decide(record.id, "include" if TOPIC in record.reference.abstract else "exclude")
         count = count and count - 1
+
+
+def read_to_the_stop(review, is_relevant=lambda reference: TOPIC in reference.text.lower()):
+    """Return the records that were offered until a stop was allowed."""
+    offered = []
+    while not review.stopping().may_stop:
+        offered.append(record := review.next(marks=False))
+        review.decide(record.id, "include" if is_relevant(record.reference) else "exclude")
+    return offered
+
+
+def in_prose(rows):
+    """Give the records a language, with function words."""
+    return [
+        row | {"abstract": f"In the {row['abstract']} of the one and the other"} for row in rows
+    ]

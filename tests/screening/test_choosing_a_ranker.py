@@ -72,7 +72,9 @@ def test_the_simulate_command_takes_a_ranker(cli, write, tmp_path):
     cli("simulate", write("all.csv", as_csv(rows)), "-o", tmp_path / "order.csv", *options)
     order = csv.DictReader((tmp_path / "order.csv").read_text("utf-8-sig").splitlines())
     titles = [row["title"] for row in order]
-    assert titles[3:] == [title for title in ALPHABETICAL if title not in titles[:3]]
+    ranked = [title for title in ALPHABETICAL if title not in titles[:3]]
+    assert titles[3:30] == ranked[:27]  # the random sample comes later
+    assert sorted(titles) == ALPHABETICAL
 
 
 @pytest.mark.parametrize("ranker", ["fused", "pude-kde", "bm25"])

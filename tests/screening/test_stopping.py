@@ -54,7 +54,9 @@ def test_the_urn_is_close_to_scipys(odds, gaps):
 def test_the_urn_gives_random_draws_no_advantage():
     finds, is_ranked = numpy.zeros(300, dtype=bool), numpy.arange(300) < 200
     expected = nchypergeom_wallenius.pmf(0, 1300, 4, 200, 2) * hypergeom.pmf(0, 1100, 4, 100)
-    assert urn_p_value(History(finds, 0, 1000, is_ranked), 4, 2) == pytest.approx(expected, rel=0.01)
+    assert urn_p_value(History(finds, 0, 1000, is_ranked), 4, 2) == pytest.approx(
+        expected, rel=0.01
+    )
 
 
 @pytest.mark.parametrize("odds", [3, 10])

@@ -148,7 +148,7 @@ def _samples(state: State) -> _Rows:
     names = state.screening.reviewers()
     for name in names[:1] if state.is_team else names:
         for search, one in progress(state, name).items():
-            for publication in one.sample.tolist() if one.check.is_due else ():
+            for publication in one.sample.tolist():
                 yield [search, "" if state.is_team else name, publication]
 
 

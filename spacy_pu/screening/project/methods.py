@@ -17,6 +17,7 @@ from spacy_pu.screening.project.verdict import (
     percent,
     proved,
     read_stop,
+    sample_text,
     supported_stop,
 )
 from spacy_pu.screening.project.votes import Votes
@@ -249,9 +250,8 @@ def _stop(stop: Stop, when: str) -> Iterator[str]:
         f"That test assumes that {rule.assumption}."
     )
     yield (
-        f"As a check, a random sample of {count(sum(test.sampled for test in tests), 'record')} "
-        f"was read from those that were unread at the last find, and none was relevant. With "
-        f"no assumption about the ranking, that shows with {percent(stop.confidence)} confidence"
+        f"As a check, the reviewers read {sample_text(tests)}. With no assumption about the "
+        f"ranking, that shows with {percent(stop.confidence)} confidence"
         f"{' for each search' * (len(tests) > 1)} that {proved(stop.searches)}."
     )
     kinds = sum((Counter(test.required) for test in tests), Counter[str]())

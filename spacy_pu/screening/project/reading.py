@@ -153,11 +153,14 @@ class Reader:
         required, news = unrankable | kinds[FOUND_AGAIN] | kept, int(self._news[rows].max())
         reading = Reading(times, ranked, sampled, relevant, found, unrankable, required, keys, news)
         result, is_unread, needed = check(reading, target), times == UNREAD, []
-        if result.is_due:
-            left = is_unread.copy()
-            for why, flags in ({SECOND_VOTE: kept} | kinds).items():
+        left = is_unread.copy()
+        # What withdrew a stop comes first, even if the rule no longer passes.
+        if result.is_due or self._state.has_stopped:
+            urgent = {SECOND_VOTE: kept, FOUND_AGAIN: kinds[FOUND_AGAIN]}
+            for why, flags in (urgent | kinds if result.is_due else urgent).items():
                 needed.append(Needed(why, ids[left & flags]))
                 left &= ~flags
+        if result.is_due:
             needed.append(Needed(SAMPLE, ids[result.sample_left[left[result.sample_left]]]))
         return Progress(
             result,

@@ -163,10 +163,10 @@ class SearchTest:
 
     p_value: of "recall is still below the target", or None if it cannot be estimated yet.
     found: the records that count as relevant by the decisions that stand, whoever made them.
-    sampled: the size of the random sample.
-    most_missed: the upper confidence bound on the unread relevant records, once that is read.
+    sampled, sampled_relevant: how many were drawn at random, and how many of those are kept.
+    most_missed: the upper confidence bound on the unread relevant records, once the check is done.
     required: how many records of each kind must be read, whatever their rank.
-    needed: how many of each kind the check still needs read. It is empty until the check is due.
+    needed: how many of each kind the check still needs read. It is empty until a stop is near.
     """
 
     search: int
@@ -178,6 +178,7 @@ class SearchTest:
     message: str
     found: int
     sampled: int
+    sampled_relevant: int
     most_missed: int
     required: dict[str, int] = field(hash=False)
     needed: dict[str, int] = field(hash=False)

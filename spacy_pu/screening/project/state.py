@@ -39,7 +39,7 @@ class State(Catalogue):
     seeds: each with its position in the log. They count as included, whatever was decided on them.
     previous: the publications that the review's previous version had finished with.
     previous_counts: the full-text counts that were typed for that version.
-    stop: the entry of the stop, unless it has been withdrawn.
+    stop: the entry of the stop, unless it has been withdrawn. `has_stopped` stays true.
     touched: the publication of each entry that names a record, in order.
     changes: how many of those entries each reviewer has made. Resolutions are under "", for all.
     names: the reviewer who last decided under each login.
@@ -61,6 +61,7 @@ class State(Catalogue):
         self.previous_counts = ""
         self.reasons: list[str] = []
         self.stop: Entry | None = None
+        self.has_stopped = False
         self.touched: list[int] = []
         self.changes: Counter[str] = Counter()
         self.names: dict[str, str] = {}
@@ -92,7 +93,7 @@ class State(Catalogue):
             elif action == "merge":
                 self.merges.append(entry)
             elif action in ("stop", "reopen"):
-                self.stop = entry if action == "stop" else None
+                self.stop, self.has_stopped = entry if action == "stop" else None, True
             elif action in self.settings:
                 self.settings[action] = entry.value
                 self.reasons = entry.value.splitlines() if action == "reasons" else self.reasons

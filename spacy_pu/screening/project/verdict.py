@@ -27,7 +27,7 @@ from spacy_pu.screening.stopping import RULES
 KIND_PHRASES = {
     SECOND_VOTE: "that another reviewer has voted on",
     NO_ABSTRACT: "without an abstract",
-    OTHER_LANGUAGE: "in another language",
+    OTHER_LANGUAGE: "apparently in another language",
     FOUND_AGAIN: "that a later source found again",
     SAMPLE: "drawn at random",
 }
@@ -143,13 +143,20 @@ def proved(tests: Sequence[SearchTest]) -> str:
     return f"at most {count(missed, *verb)} unread, which is a recall of at least {recall}%"
 
 
+def sample_text(tests: Sequence[SearchTest]) -> str:
+    """Describe the searches' samples, and what they found."""
+    size, hits = sum(t.sampled for t in tests), sum(t.sampled_relevant for t in tests)
+    found = count(hits, "was", "were") if hits else "none was"
+    return f"a random sample of {count(size, 'unread record')}, of which {found} relevant"
+
+
 def _verdict(tests: Sequence[SearchTest], target: Target) -> str:
-    if not (sampled := sum(test.sampled for test in tests if test.unread)):
+    if not (partly_read := [test for test in tests if test.unread]):
         return _ALL_READ
-    each = " for each search" * (sum(bool(test.unread) for test in tests) > 1)
+    each = " for each search" * (len(partly_read) > 1)
     return (
         f"You may stop. Proved, with {percent(target.confidence)} confidence{each}: "
-        f"{proved(tests)}, as none of {count(sampled, 'record')} drawn at random was relevant. "
+        f"{proved(tests)}. That rests only on {sample_text(partly_read)}. "
         f"Assumed: {RULES[target.rule].assumption}. If so, you have found at least "
         f"{percent(target.recall)} of the relevant records, with the same confidence."
     )
@@ -169,13 +176,14 @@ def _test(search: int, one: Progress, target: Target) -> SearchTest:
         "",
         history.found,
         len(check.sample),
+        check.hits,
         check.most_missed,
         one.required,
         dict(needed),
     )
     if check.has_passed:
         message = _verdict([test], target)
-    elif needed:
+    elif needed and check.is_due:
         parts = [f"{count(n, 'record')} {KIND_PHRASES[why]}" for why, n in needed.items()]
         message = f"Keep screening. A stop is near, and its check needs {listed(parts)}."
     elif check.is_due:
