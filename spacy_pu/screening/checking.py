@@ -12,7 +12,7 @@ from spacy_pu.screening.stopping import RULES, History, fewest_missed
 
 UNREAD = numpy.iinfo("int64").max
 FOLLOW_UP = 25  # ranked exclusions in a row, in which the ranker can act on its last find
-_SLACK = 0.10  # the sample alone proves a recall this far below the target, or better
+_SLACK = 0.15  # the sample alone proves a recall this far below the target, or better
 _MAX_MISSED = 25  # and rules out this many misses, unless the target itself allows more
 _RATE_RATIO = 0.15  # the sample's test weighs so many misses against this share of them
 _DUE_P_VALUE = 0.3  # before this, the ranking is still the better way to find records

@@ -28,12 +28,12 @@ def read_to_the_stop(random, found, hidden, size):
         clock += len(rows)
 
 
-@pytest.mark.parametrize("hidden", [11, 12, 15])
+@pytest.mark.parametrize("hidden", [16, 17, 20])
 def test_the_bound_holds_though_the_ranking_hides_records(hidden):
     random = numpy.random.default_rng(hidden)
     runs = [read_to_the_stop(random, 60, hidden, 600) for _ in range(100)]
     assert sum(missed > result.most_missed for result, missed in runs) <= 5
-    assert all(r.history.found / (r.history.found + r.most_missed) >= 0.85 for r, _ in runs)
+    assert all(r.history.found / (r.history.found + r.most_missed) >= 0.8 for r, _ in runs)
 
 
 @pytest.mark.parametrize(("missed", "hits"), [(1, 0), (10, 0), (10, 2), (40, 1)])

@@ -46,9 +46,9 @@ def test_the_verdict_says_what_is_proved_and_what_is_assumed(started):
     (test,), message = started.stopping().searches, started.stopping().message
     assert offered.keys() == {"ranking", "random sample"}
     assert offered["random sample"] <= test.sampled <= offered["random sample"] + 3
-    # 45 of 45 + 7 is 86%, and one more miss would put it below 85%.
-    assert "Proved, with 95% confidence: at most 7 relevant records are unread" in message
-    assert "a recall of at least 86%" in message
+    # 45 of 45 + 11 is 80.4%, and one more miss would put it below 80%.
+    assert "Proved, with 95% confidence: at most 11 relevant records are unread" in message
+    assert "a recall of at least 80%" in message
     assert "Assumed: the ranking still favours" in message
     assert f"a random sample of {test.sampled} unread records" in started.methods()
 

@@ -104,7 +104,7 @@ class Audit:
             own, left = [p for p in search_of if search_of[p] == search], unread.copy()
             left.intersection_update(own)
             found = sum(self.outcome(p, needed=1) in ("include", "open") for p in own)
-            missed = int(found / (float(self.settings["recall"]) - 0.1) + 1e-9) + 1 - found
+            missed = int(found / (float(self.settings["recall"]) - 0.15) + 1e-9) + 1 - found
             samples = defaultdict(list)
             for row in (row for row in self.table("sample") if row["search"] == search):
                 samples[row["reader"]].append(row["publication"])
