@@ -1,12 +1,15 @@
 """Choosing the record that a reviewer reads next, and remembering why it was offered."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from spacy_pu.screening.project.reading import progress
 from spacy_pu.screening.project.state import State
 from spacy_pu.screening.project.store import PILOT, RANKING, SAMPLE, SECOND_VOTE
+
+# Rows of the log. A record in a tab that was left open must come up before any stop.
+_HELD_FOR = 10
 
 Ranked = Callable[[], Iterable[int]]
 
@@ -45,13 +48,7 @@ class Queue:
         last = next(reversed(self.offers(state, reviewer).values()), None)
         if last and last.position == state.position and not second_votes:
             return last
-        busy = {
-            publication
-            for (name, reranked_at), shown in self._offers.items()
-            if state.is_team and name != reviewer and reranked_at == state.reranked_at
-            for publication in list(shown)[-1:]
-            if state.is_unread(name, publication)
-        }
+        busy = self._busy(state, reviewer) if state.is_team else set()
         for why, is_wanted, order in _tiers(state, reviewer, ranked, second_votes):
             if last and is_wanted(last.publication):
                 # One that the ranking offered stays so, unless it now has a better reason.
@@ -64,6 +61,18 @@ class Queue:
                     first = next((p for p in wanted if p not in busy), first)
                 return self.offer(state, reviewer, first, why)
         return None
+
+    def _busy(self, state: State, reviewer: str) -> set[int]:
+        """The records that others have just been shown, and whose votes will then be enough."""
+        held = Counter(
+            offer.publication
+            for (name, reranked_at), shown in self._offers.items()
+            if name != reviewer and reranked_at == state.reranked_at
+            for offer in list(shown.values())[-1:]
+            if state.position - offer.position < _HELD_FOR
+            and state.is_unread(name, offer.publication)
+        )
+        return {p for p, n in held.items() if n + len(state.screening.of(p)) >= state.votes_needed}
 
 
 def awaiting_second_vote(state: State, reviewer: str) -> set[int]:

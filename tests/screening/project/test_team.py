@@ -59,6 +59,14 @@ def test_reviewers_who_share_the_work_never_read_the_same_record():
         assert ada.prisma().not_screened
 
 
+@pytest.mark.parametrize("protocol", [{"share_work": True}, {"votes": 2}])
+def test_a_record_in_a_tab_that_was_left_open_goes_to_another_reviewer(review, protocol):
+    review.configure(**protocol)
+    held = review.as_reviewer("Bo").next().id
+    read_in_order(review, 12)
+    assert held in decided(review)
+
+
 def test_a_pilot_is_the_same_random_records_for_all_with_its_own_kappa(review):
     review.start_pilot(8)
     bo, votes = review.as_reviewer("Bo"), {"Ada": "iieeeeme", "Bo": "ieeeeeie"}

@@ -1,5 +1,6 @@
 """No decision is lost or made twice, and a record's text stays text."""
 
+import html
 import re
 import signal
 import subprocess
@@ -102,17 +103,24 @@ def test_markup_stays_text_on_every_page(visit, tab, empty, write):
     row |= {"year": "2020", "url": "javascript:alert(1)"}
     rows = [row, row | {"year": "2022", "abstract": ""}]
     empty.add(write("<img src=x>.csv", as_csv(rows)))
-    empty.configure(question=MARKUP)
+    empty.add(records(3, 3), name=MARKUP, platform=MARKUP, strategy=MARKUP)
+    empty.configure(question=MARKUP, criteria=MARKUP, include_words=["<img src=x"])
+    for seed in (3, 4, 5):
+        empty.set_seed(seed)
+    empty.assess(3, "exclude", reason=MARKUP)
+    empty.assess(4, "include")
+    empty.set_study(4, "<img src=x>")
     record = empty.next()
     empty.decide(record.id, "exclude", reason=MARKUP, note=MARKUP)
     empty.as_reviewer("<img src=x>").decide(record.id, "include", note=MARKUP)
     ada = visit()
     for path in [
         *("start?query=owls", "duplicates", "screen", "look-back", f"record?record={record.id}"),
-        *("finish", "update", "reviewers", "reviewers?show=open"),
+        *("finish", "protocol", "reviewers", "reviewers?show=open", "full-text"),
+        *("full-text?show=include", "full-text?show=exclude"),
     ]:
         ada.open(path)
-        expect(tab.locator("main")).to_contain_text("<img src=x")
+        assert "<img src=x" in html.unescape(tab.locator("main").inner_html()), path
         assert not tab.locator("body :is(img, script, [href^=javascript])").count(), path
     tab.keyboard.press("?")
     assert not alerts + tab.locator("img").all()
@@ -127,10 +135,11 @@ def test_a_bad_upload_is_explained_and_changes_nothing(visit, review):
         ("start", "Export files", "Add exports", {"paper_pdf": b"%PDF-1.7\n\0\1\2\xff"}),
         ("start", "Export files", "Add exports", {"odd_csv": "Kopf,Rumpf\nOwls,They hunt."}),
         ("start", "Seeds from a file", "Add seeds", {"empty_ris": b""}),
-        ("update", "Files with decisions", "Import decisions", {"none_csv": good}),
+        ("start", "Files with decisions", "Import decisions", {"none_csv": good}),
         ("reviewers", "Their project file", "Merge", {"export_csv": good}),
     ]:
         ada.open(path)
+        ada.tab.evaluate("document.querySelector('#earlier')?.setAttribute('open', '')")
         ada.choose_files(label, **files)
         ada.click(button)
         name = list(files)[-1].replace("_", ".")

@@ -9,6 +9,8 @@ from spacy_pu.screening.project.review import Review
 from tests.screening.made_up import TOPIC, read_in_order, records
 from tests.web.person import saved
 
+LATER_STEPS = ("protocol", "full-text", "full-text?show=all", "reviewers")
+
 
 def test_screening_from_the_keyboard(visit, tab, review):
     ada = visit()
@@ -59,7 +61,11 @@ def test_decisions_can_be_searched_filtered_and_changed(visit, tab, review):
     expect(tab.get_by_role("searchbox")).to_have_value("bittern")
     decisions = saved(review.path)
     changed = decisions[odd.reference.title]
-    assert (changed.choice, changed.reason, changed.note) == ("include", "", "a bittern")
+    assert (changed.choice, changed.reason, changed.note) == (
+        "include",
+        "wrong species",
+        "a bittern",
+    )
     assert decisions[first].choice == "maybe"
 
 
@@ -100,10 +106,44 @@ def test_a_second_reviewers_file_is_merged_and_gives_kappa(visit, tab, review, t
             other.decide(other.search(row["title"]).records[0].id, two)
     ada = visit("reviewers")
     tab.get_by_label("Their project file").set_input_files(copy)
+    ada.click("Preview")
+    expect(ada.problem).to_contain_text("It brings 10 new votes by Bo. That opens 2 conflicts.")
+    assert review.reviewers() == ["Ada"]
     ada.click("Merge", "Merged 10 new decisions.")
     kappa = f"{cohen_kappa_score(ours, theirs):.2f}"
-    assert ada.cells("#agreement") == [["Ada and Bo", "10", "8", kappa]]
+    assert ada.cells("#agreement") == [["Screening", "Ada and Bo", "10", "8", kappa]]
     expect(tab.get_by_role("link", name="Resolve 2 conflicts")).to_be_visible()
+    tab.once("dialog", lambda dialog: dialog.accept())
+    ada.click("Undo the merge", "undone")
+    assert review.reviewers() == ["Ada"]
+
+
+def test_quick_buttons_a_second_tab_and_undo_keep_reasons_and_notes(visit, tab, review):
+    first, second = visit("screen"), visit("screen", new_tab=True)
+    title = first.decide("e")
+    second.tab.keyboard.type("rwrong bird")
+    second.tab.get_by_label("Note").fill("a bittern")
+    second.click("Exclude", "Excluded (wrong bird)")
+    first.open("look-back")
+    first.click("Maybe", "Marked maybe")
+    first.click("Exclude", "Excluded (wrong bird)")
+    assert saved(review.path)[title].note == "a bittern"
+    first.open("screen")
+    tab.get_by_label("Note").fill("ask Bo")
+    first.click("Maybe", "Marked maybe")
+    first.press("u", "It is unread again")
+    expect(tab.get_by_label("Note")).to_have_value("ask Bo")
+
+
+def test_g_a_pause_and_a_number_decide_nothing(visit, tab, review):
+    review.configure(reasons=["Fish", "Bats", "Owls", "Voles"])
+    visit("screen")
+    tab.keyboard.press("g")
+    tab.evaluate("""void Object.defineProperty(KeyboardEvent.prototype, "timeStamp",
+        {value: performance.now() + 60000})""")
+    tab.keyboard.press("4")
+    expect(tab.locator("h1")).to_have_text("Look back")
+    assert not saved(review.path)
 
 
 def test_every_page_fits_a_tablet_with_the_decision_in_reach(visit, tab, review):
@@ -111,7 +151,7 @@ def test_every_page_fits_a_tablet_with_the_decision_in_reach(visit, tab, review)
     tab.set_viewport_size({"width": 768, "height": 700})
     ada = visit("screen")
     expect(tab.get_by_role("button", name="Include")).to_be_in_viewport(ratio=1)
-    for path in ("start", "screen", "look-back", "progress", "finish", "update", "reviewers"):
+    for path in ("start", "screen", "look-back", "progress", "finish", *LATER_STEPS):
         ada.open(path)
         expect(tab.locator("nav [aria-current=page]")).to_be_visible()
         assert "cannot be shown" not in tab.title()

@@ -1,4 +1,4 @@
-"""Start and Update, in a browser."""
+"""Start, in a browser."""
 
 from playwright.sync_api import expect
 
@@ -56,9 +56,17 @@ def test_doubtful_duplicates_are_judged_side_by_side(visit, tab, empty, write):
     ada.press("d", "Kept as two")
     expect(tab.locator("main")).to_contain_text("No doubtful pairs are left")
     assert empty.status().publications == 3
+    ada.press("u", "Undone")
+    expect(tab.locator("#preview")).to_contain_text("Merged, they are one publication of 2")
+    ada.press("d", "Kept as two")
     ada.follow("Merged (1)")
     ada.press("d", "Kept as two")
     assert empty.status().publications == 4
+    ada.follow("Kept apart (2)")
+    tab.get_by_role("searchbox").fill(rows[1]["title"])
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_role("link", name="Kept apart (1)")).to_be_visible()
+    expect(tab.locator("#pair")).to_contain_text(rows[1]["title"])
 
 
 def test_unknown_columns_can_be_named_and_a_source_removed(visit, tab, empty):
@@ -82,9 +90,9 @@ def test_a_new_search_reopens_a_finished_review(visit, tab, review):
     read_in_order(review, 30)
     ada = visit("progress")
     expect(tab.locator("#verdict.good")).to_be_visible()
-    ada.follow("Update")
+    ada.follow("Start")
     ada.choose_files("Export files", later_csv=as_csv(records(30, 5)[:4] + records(9, 2, seed=2)))
-    ada.click("Add the search", "Added 13 records, with 4 duplicates.")
+    ada.click("Add exports", "Added 13 records, with 4 duplicates.")
     ada.follow("When to stop")
     expect(tab.locator("#verdict:not(.good)")).to_be_visible()
     counts = [row[:4] for row in ada.cells("#searches")]
@@ -93,11 +101,12 @@ def test_a_new_search_reopens_a_finished_review(visit, tab, review):
     assert ada.heading.inner_text() in [row["title"] for row in records(9, 2, seed=2)[:2]]
 
 
-def test_decisions_come_from_asreview_and_rayyan(visit, review):
+def test_decisions_come_from_asreview_and_rayyan(visit, tab, review):
     rows = records(30, 5)
     asreview = [rows[0] | {"asreview_label": 1}, rows[9] | {"asreview_label": 0}]
     rayyan = [rows[1] | {"notes": 'RAYYAN-INCLUSION: {"Bo"=>"Maybe"}'}]
-    ada = visit("update")
+    ada = visit("start")
+    tab.get_by_text("Import earlier decisions").click()
     ada.choose_files("Files with decisions", as_csv=as_csv(asreview), rayyan_csv=as_csv(rayyan))
     ada.click("Import decisions", "Imported 3 decisions.")
     choices = {title: decision.choice for title, decision in saved(review.path).items()}
