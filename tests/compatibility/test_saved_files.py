@@ -6,9 +6,9 @@ import pytest
 
 from spacy_pu import Review
 from spacy_pu.pipeline.saved import FORMAT_VERSION
-from tests.compatibility import reviewed
+from tests.compatibility import reviewed, stopped
 from tests.compatibility.observations import observe
-from tests.screening.made_up import records
+from tests.screening.made_up import read_to_the_stop, records
 
 # Unlisted cities, to which format 2's linker gave the ids of `burburg` and `lorburg`.
 WRONG_GUESSES = [["birburg", "CITY", "bur"], ["lonburg", "CITY", "lor"]]
@@ -43,3 +43,15 @@ def test_a_reviewed_pipeline_its_decisions_and_a_team_project_open_whole(tmp_pat
         found = reviewed.observe(folder)
         assert found["exact"] == expected["exact"]
         assert found["scores"] == pytest.approx(expected["scores"], abs=0.01)
+
+
+def test_a_stopped_project_keeps_its_work_and_is_now_checked(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("stopped_1.zip"), tmp_path)
+    with Review(tmp_path / "stopped.review", reviewer="A", encoder=None) as review:
+        assert stopped.observe(review) == json.loads((tmp_path / "expected.json").read_text())
+        assert review.prisma().typed == (1, ["Wrong bird (n = 2)"], 20, 21)
+        assert not review.stopping().may_stop
+        assert {record.offered for record in read_to_the_stop(review)} >= {"random sample"}
+        assert review.stopping().searches[0].required["other language"] == 3
+        review.judge_duplicates(1, 2, same=False)
+        assert (review.record(1).decision, review.record(2).decision.choice) == (None, "include")

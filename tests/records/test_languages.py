@@ -12,7 +12,7 @@ ENGLISH = [" ".join(random.Random(n).sample(SHORT, 4)) for n in range(100)]
 _SENTENCES = [  # model-written
     "Der Verkehrslärm verändert den Gesang der Amseln. Männchen nahe der Autobahn sangen höher, "
     "und ihre Bruten waren kleiner als die im stillen Wald.",
-    "Le bruit routier modifie le chant des merles, et les nichées sont plus petites près des routes.",
+    "Le bruit routier modifie le chant des merles, et les nichées y sont plus petites.",
     "交通噪声改变了乌鸫的鸣唱，靠近公路的雄鸟音调更高。",
 ]
 OTHERS = [" ".join([text] * 4) for text in _SENTENCES]

@@ -23,6 +23,7 @@ class Person:
         self.open(path)
 
     def open(self, path):
+        self.tab.bring_to_front()  # a tab behind another draws once a second
         self.tab.goto(self.address + path)
 
     def follow(self, name, exact=True):

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from spacy_pu.errors import InputError
 from spacy_pu.screening.project.results import CITATION_SEARCH, Description
 from spacy_pu.screening.project.store import Entry, Store
 
+_RECORDS_PER_QUERY = 50_000
 _RERUN_SHARE, _MIN_RERUN_RECORDS = 0.9, 20
 _COLUMNS = [
     *((name, "int64") for name in ("id", "publication", "source", "search")),
@@ -29,6 +30,12 @@ class File(NamedTuple):
     description: Description
 
 
+def _read_records(store: Store) -> Iterator[numpy.ndarray]:
+    query = f"SELECT {', '.join(dict(_COLUMNS))} FROM records WHERE id BETWEEN ? AND ? ORDER BY id"
+    for first in range(0, store.next_id("records"), _RECORDS_PER_QUERY):
+        yield numpy.array(store.rows(query, first, first + _RECORDS_PER_QUERY - 1), dtype=_COLUMNS)
+
+
 class Catalogue:
     """Which records there are, and where they came from. A publication's id is its first record's.
 
@@ -38,12 +45,12 @@ class Catalogue:
     """
 
     def __init__(self, store: Store, entries: Sequence[Entry]) -> None:
-        rows = store.rows(f"SELECT {', '.join(dict(_COLUMNS))} FROM records ORDER BY id")
-        self.records = numpy.array(rows, dtype=_COLUMNS)
+        self.records = numpy.concatenate(list(_read_records(store)))
         self.publication_of: dict[int, int] = {}
         self.duplicates: dict[int, list[int]] = {}
         self.search_of: dict[int, int] = {}
-        for record, publication, _, search, *_ in rows:
+        columns = (map(int, self.records[name]) for name in ("id", "publication", "search"))
+        for record, publication, search in zip(*columns, strict=True):
             self.publication_of[record] = publication
             if record != publication:
                 self.duplicates.setdefault(publication, []).append(record)

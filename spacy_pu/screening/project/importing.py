@@ -126,7 +126,8 @@ def add_batches(
             for batch, searches in zip(batches, _search_numbers(state, batches), strict=True)
         ]
         new = concatenated(*(batch.references for batch in batches))
-        flag_languages(project, first, LazyList(len(new), lambda at: new[at].abstract))
+        if with_contents or any(batch.marks for batch in batches):  # or no stop will be tested
+            flag_languages(project, first, LazyList(len(new), lambda at: new[at].abstract))
         return sources
 
 

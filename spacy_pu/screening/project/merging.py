@@ -104,7 +104,8 @@ class MergingMixin(ReviewBase):
                 found.append((search, own))
         state = project.state()
         publications = {state.publication_of[record] for record in ids.values()}
-        votes = _copy(project, state, new, ours, ids, covered_searches(state, found))
+        settings = _settings_to_take(ours, theirs, new)
+        votes = _copy(project, state, new, settings, ids, covered_searches(state, found))
         flag_retractions(project, self.reviewer, first_new)
         if project.state().position > after:
             details = json.dumps({"after": after, "sources": sources})
@@ -115,6 +116,7 @@ class MergingMixin(ReviewBase):
             sources=[batch.name for batch in batches],
             left_out=left_out,
             votes=dict(votes),
+            settings=settings,
             conflicts=_conflicts(project.state()) - conflicts,
             message="",
         )
@@ -154,20 +156,17 @@ def _copy(
     project: Project,
     state: State,
     new: list[Entry],
-    ours: list[Entry],
+    settings: list[str],
     ids: dict[int, int],
     covered: set[int],
 ) -> Counter[str]:
     """Append the other file's entries under this one's ids, and count each reviewer's votes."""
     votes: Counter[str] = Counter()
-    taken = {*PROTOCOL, "ranked", "retraction_list"} - {
-        e.action for e in ours if e.action in PROTOCOL
-    }
     pairs = {entry.origin: entry for entry in state.pairs}
     for entry in new:
         if project.has_key(entry.key):  # from a merge that was undone
             entry = replace(entry, key=f"{entry.origin}+{new_key()}")
-        if entry.action in taken:
+        if entry.action in (*settings, "ranked", "retraction_list"):
             project.append(entry)
         if entry.record not in ids or entry.action not in _OWN_ACTIONS + _SHARED_ACTIONS:
             continue
@@ -219,6 +218,13 @@ def _new_entries(
     return [replace(entry, reviewer=renamed.get(entry.reviewer, entry.reviewer)) for entry in new]
 
 
+def _settings_to_take(ours: list[Entry], theirs: list[Entry], new: list[Entry]) -> list[str]:
+    """The parts of the protocol that were changed in the other file, and not here."""
+    their_keys = {entry.origin for entry in theirs}
+    changed_here = {entry.action for entry in ours if entry.origin not in their_keys}
+    return sorted({entry.action for entry in new}.intersection(PROTOCOL) - changed_here)
+
+
 def _conflicts(state: State) -> int:
     reports = map(state.report_outcome, state.sought())
     return [*state.outcomes().values(), *reports].count(CONFLICT)
@@ -231,8 +237,10 @@ def _summary(preview: MergePreview) -> Iterator[str]:
         yield f"It adds the records of {listed(preview.sources)}."
     votes = [f"{count(number, 'new vote')} by {name}" for name, number in preview.votes.items()]
     yield f"It brings {listed(votes) or 'no new votes'}."
+    if preview.settings:
+        yield f"It sets the protocol's {listed(preview.settings).replace('_', ' ')}."
     if preview.conflicts > 0:
-        yield f"That opens {count(preview.conflicts, 'conflict')}."
+        yield f"It opens {count(preview.conflicts, 'conflict')}."
 
 
 def _remarks(preview: MergePreview, size: int) -> list[str]:

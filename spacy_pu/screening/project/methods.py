@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import pairwise
 
 from spacy_pu.about import __version__
 from spacy_pu.io.pages import count, listed
@@ -20,14 +21,14 @@ from spacy_pu.screening.project.verdict import (
     sample_text,
     supported_stop,
 )
-from spacy_pu.screening.project.votes import Votes
+from spacy_pu.screening.project.votes import AWAITING, Votes
 from spacy_pu.screening.stopping import RULES
 
 _DESCRIBED_RANKER = "spacy_pu.fused_ranker.v2"
 _LATER = ", and later with "
 _ON_WORDS = (
-    "a linear support vector machine on TF-IDF features, and ridge regression and a kernel density "
-    "estimate on their latent topics"
+    "a linear support vector machine, ridge regression and measures of similarity to the included "
+    "records, on TF-IDF features and their latent topics"
 )
 _REPORTED_SETTINGS = {
     **{"stopping_rule": "stopping rule", "recall": "target recall", "confidence": "confidence"},
@@ -121,6 +122,7 @@ class Methods:
                 change(state.publication_of.get(entry.record or 0, -(entry.record or 0)))
         given = [f"{count(len(seeds), 'record')} known to be relevant"] * bool(seeds)
         given += ["the written review question"] * bool(settings["question"])
+        given += ["the inclusion criteria"] * bool(settings["criteria"])
         start = f"started from {listed(given)}, and " if given else ""
         whose = "own and the settled" if state.is_team else "own"
         yield f"The model {start}was refitted on each reviewer's {whose} decisions as they went on."
@@ -132,22 +134,22 @@ class Methods:
         """The stop as it was logged, if the standing decisions still support one."""
         state, left = self._state, count(self._unread, "record")
         ends = [entry for entry in self._log if entry.action in ("stop", "reopen")]
-        # A stop that was undone with its last decision is a slip of the hand.
+        # Neither a slip of the hand nor a wait for a second vote is a reopening.
         withdrawn = [
             a
-            for a, b in zip(ends, ends[1:], strict=False)
-            if b.action == "reopen" and b.value != "undo"
+            for a, b in pairwise(ends)
+            if b.action == "reopen" and b.value not in ("undo", AWAITING)
         ]
         present = supported_stop(state, state.target)
         if not self._unread:
             yield "Every record was screened."
             return
         if withdrawn:
-            first, times = read_stop(withdrawn[-1]), count(len(withdrawn), "time")
+            last = read_stop(withdrawn[-1])
+            times = f"{len(withdrawn)} times, last" if withdrawn[1:] else "once,"
             yield (
-                f"Screening was reopened {'once' if len(withdrawn) == 1 else times}, last after a "
-                f"stop of {_day(withdrawn[-1])} under {RULES[first.rule].name} for "
-                f"{percent(first.recall)} recall."
+                f"Screening was reopened {times} after a stop on {_day(withdrawn[-1])} under "
+                f"{RULES[last.rule].name} for {percent(last.recall)} recall."
             )
         if not present:
             cause = "the stopping rule has not been met"
@@ -288,7 +290,7 @@ def _model(ranker: str, used: list[tuple[str, str]]) -> str:
     bases = {basis for name, basis in used if name == ranker}
     model, joint = f"the ranker {ranker}", ", using"
     if ranker == _DESCRIBED_RANKER:
-        model, joint = _ON_WORDS, ", combined with a kernel density estimate on"
+        model, joint = _ON_WORDS, ", and on"
     if encoders := sorted(bases - {"words"}):
         when = ", once these were computed" if "words" in bases else ""
         model += f"{joint} {listed(encoders)} embeddings{when}"

@@ -55,7 +55,8 @@ class ProtocolMixin(ReviewBase):
     ) -> None:
         """Change the settings that are given, for every reviewer. Each change is logged.
 
-        criteria, exclusion_criteria: texts that stay in view while you screen.
+        criteria, exclusion_criteria: texts that stay in view while you screen. The ranker reads the
+            first with the question.
         reasons: the list of reasons for exclusion. One that a reviewer types is added at its end.
         include_words, exclude_words: words or phrases to highlight. A star stands for any ending.
         votes: 1 or 2, the number that decide a record or a report.
@@ -95,7 +96,7 @@ class ProtocolMixin(ReviewBase):
                 settings["question"],
                 settings["criteria"],
                 settings["exclusion_criteria"],
-                list(state.reasons),
+                state.reasons,
                 settings["include_words"].splitlines(),
                 settings["exclude_words"].splitlines(),
                 state.votes_needed,
@@ -122,7 +123,7 @@ class ProtocolMixin(ReviewBase):
     def reasons(self) -> list[str]:
         """The team's reasons for exclusion. Their order changes only if you configure it."""
         with self._project.reading() as state:
-            return list(state.reasons)
+            return state.reasons
 
     @property
     def question(self) -> str:

@@ -349,6 +349,7 @@ class MergePreview:
     shared, publications: how many of its publications are here already, and how many it has.
     sources, left_out: the files that would be added, and those that stay removed.
     votes: how many new ones each reviewer would bring.
+    settings: the parts of the protocol that it would set.
     conflicts: how many more would be open.
     """
 
@@ -357,5 +358,6 @@ class MergePreview:
     sources: list[str]
     left_out: list[str]
     votes: dict[str, int]
+    settings: list[str]
     conflicts: int
     message: str

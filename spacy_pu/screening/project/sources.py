@@ -87,7 +87,8 @@ class SourcesMixin(SearchLogMixin):
             publication = state.publication(record)
             if is_seed != (publication in state.seeds):
                 action = "seed" if is_seed else "unseed"
-                self._project.append(Entry(self.reviewer, action, publication))
+                shown = self._project.shown_record(state, publication)
+                self._project.append(Entry(self.reviewer, action, shown))
 
     def remove_source(self, source: int) -> None:
         """Remove a file's records, unless decisions were made on them here. Their seeds stay."""

@@ -59,7 +59,7 @@ class State(Catalogue):
         self.merges: list[Entry] = []
         self.previous: set[int] = set()
         self.previous_counts = ""
-        self.reasons: list[str] = []
+        self._reasons: dict[str, str] = {}  # by their lower case
         self.stop: Entry | None = None
         self.has_stopped = False
         self.touched: list[int] = []
@@ -96,7 +96,8 @@ class State(Catalogue):
                 self.stop, self.has_stopped = entry if action == "stop" else None, True
             elif action in self.settings:
                 self.settings[action] = entry.value
-                self.reasons = entry.value.splitlines() if action == "reasons" else self.reasons
+                if action == "reasons":
+                    self._reasons = {reason.lower(): reason for reason in entry.value.splitlines()}
             elif publication := self.publication_of.get(entry.record or 0):
                 self._apply_to(publication, entry)
 
@@ -126,9 +127,8 @@ class State(Catalogue):
                 self.pairs.append(entry)
                 if entry.action == "same" and self._hides_a_vote(publication):
                     del self.screening.resolutions[publication]
-        reason = entry.reason if entry.value == "exclude" else ""
-        if reason and reason.lower() not in map(str.lower, self.reasons):
-            self.reasons.append(reason)
+        if entry.reason and entry.value == "exclude":
+            self._reasons.setdefault(entry.reason.lower(), entry.reason)
         if publication in self.previous and not self._is_finished(publication):
             self.previous.remove(publication)
         self.touched.append(publication)
@@ -167,6 +167,11 @@ class State(Catalogue):
         return left
 
     @property
+    def reasons(self) -> list[str]:
+        """The team's list of reasons, followed by those that were first used since it was set."""
+        return list(self._reasons.values())
+
+    @property
     def target(self) -> Target:
         """The stopping rule and its target."""
         recall, confidence = float(self.settings["recall"]), float(self.settings["confidence"])
@@ -185,7 +190,7 @@ class State(Catalogue):
     @property
     def query(self) -> str:
         """The text that the ranker reads as one more relevant record."""
-        return self.settings["question"]
+        return "\n".join(filter(None, (self.settings["question"], self.settings["criteria"])))
 
     def changes_for(self, reviewer: str) -> int:
         """How many entries have been made that the reviewer's ranking may learn from."""

@@ -63,7 +63,8 @@ class Entry:
     describe: what the record's source is, as JSON.
     merge: the file's name. The note has the position after which its rows begin, and its sources.
     A setting's name: its new value.                          seed, unseed, pilot: nothing.
-    stop: its target and counts, as JSON.                     reopen: the action that ended a stop.
+    stop: its target and counts, as JSON.
+    reopen: the action that withdrew a stop, or "awaiting" if only a second vote is missing.
     retraction: the kind of notice, or nothing if it is lifted.      retraction_list: a file's name.
     ranked: "words", or the encoder that an order also rested on. The note is the ranker's
         registered name.

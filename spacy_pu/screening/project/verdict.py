@@ -22,6 +22,7 @@ from spacy_pu.screening.project.store import (
     SECOND_VOTE,
     Entry,
 )
+from spacy_pu.screening.project.votes import AWAITING
 from spacy_pu.screening.stopping import RULES
 
 KIND_PHRASES = {
@@ -117,7 +118,11 @@ def stop_events(state: State, cause: Entry) -> list[Entry]:
         logged = read_stop(state.stop)
         if stop and supported_stop(state, Target(logged.rule, logged.recall, logged.confidence)):
             return []
-        events.append(Entry(cause.reviewer, "reopen", value=cause.action))
+        searches = progress(state, cause.reviewer).values()
+        is_waiting = not stop and all(one.check.has_passed for one in searches)
+        events.append(
+            Entry(cause.reviewer, "reopen", value=AWAITING if is_waiting else cause.action)
+        )
     if stop:
         events.append(Entry(cause.reviewer, "stop", value=json.dumps(asdict(stop))))
     return events

@@ -60,7 +60,7 @@ def test_two_connections_lose_no_decision(review, path):
     assert sorted(choices(review)) == list(range(1, 41))
 
 
-@pytest.mark.parametrize("start", ["seeds", "question"])
+@pytest.mark.parametrize("start", ["seeds", "question", "criteria"])
 def test_the_relevant_records_come_first_with_their_words_marked(start):
     with Review(None, encoder=None) as review:
         review.add(records(200, 10))
@@ -69,7 +69,7 @@ def test_the_relevant_records_come_first_with_their_words_marked(start):
                 "10.1/x"
             ]
         else:
-            review.configure(question=f"Does a {TOPIC} need a marsh?")
+            review.configure(**{start: f"Does a {TOPIC} need a marsh?"})
         first = review.next()
         assert TOPIC in {first.reference.abstract[a:b] for a, b in first.abstract_marks}
         read_in_order(review, 9)

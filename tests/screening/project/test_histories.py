@@ -1,4 +1,4 @@
-"""Random histories: PRISMA adds up, follows from the audit file, and claims only a supported stop."""
+"""Random histories: PRISMA adds up, follows from the audit file, and claims no false stop."""
 
 import csv
 import io

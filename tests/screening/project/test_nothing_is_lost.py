@@ -148,6 +148,17 @@ def test_a_colleagues_name_is_remembered(review, copy):
             other.merge(review.path)
 
 
+def test_a_change_to_the_protocol_is_merged_unless_both_made_one(review, copy):
+    review.configure(criteria="Herons", question="Where?")
+    with copy("Bo") as bo:
+        bo.configure(criteria="Grey herons", question="When?", recall=0.6)
+    review.configure(question="Why?")
+    assert review.preview_merge(bo.path).settings == ["criteria"]
+    review.merge(bo.path)
+    assert (review.protocol().criteria, review.question) == ("Grey herons", "Why?")
+    assert review.stopping().recall == 0.95
+
+
 def test_differing_resolutions_are_a_conflict(review, copy):
     review.decide(1, "include")
     review.as_reviewer("Bo").decide(1, "exclude")

@@ -37,11 +37,10 @@ def test_a_first_vote_does_not_show_in_the_second_reviewers_order():
             ada.configure(votes=2, question="herons")
             for record, choice in enumerate(first_votes, start=11):
                 ada.decide(record, choice, note="Secret")
-            bo, order = ada.as_reviewer("Bo"), []
+            bo = ada.as_reviewer("Bo")
             record = bo.next(second_votes=True)
             assert "Secret" not in repr(record) and bo.status().second_votes == 6
-            order.append((record.id, record.abstract_marks))
-            return order
+            return record.id, record.abstract_marks
 
     assert queue(["include"] + ["exclude"] * 5) == queue(["exclude"] * 5 + ["include"])
 

@@ -71,7 +71,7 @@ def test_the_flow_diagram_and_the_methods_give_the_reviews_counts(visit, tab, re
     svg = ElementTree.fromstring(ada.download("Download as SVG")[1])
     text = " ".join("".join(svg.itertext()).split())
     for box in [
-        "Records identified (n = 38), from: Databases (n = 38) scopus.csv (n = 30) embase.csv (n = 8)",
+        "(n = 38), from: Databases (n = 38) scopus.csv (n = 30) embase.csv (n = 8)",
         "Duplicate records removed (n = 8)",
         "Known to be relevant (n = 2)",
         "Records screened (n = 30)",

@@ -107,7 +107,7 @@ def test_a_second_reviewers_file_is_merged_and_gives_kappa(visit, tab, review, t
     ada = visit("reviewers")
     tab.get_by_label("Their project file").set_input_files(copy)
     ada.click("Preview")
-    expect(ada.problem).to_contain_text("It brings 10 new votes by Bo. That opens 2 conflicts.")
+    expect(ada.problem).to_contain_text("It brings 10 new votes by Bo. It opens 2 conflicts.")
     assert review.reviewers() == ["Ada"]
     ada.click("Merge", "Merged 10 new decisions.")
     kappa = f"{cohen_kappa_score(ours, theirs):.2f}"
