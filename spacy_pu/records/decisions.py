@@ -39,6 +39,7 @@ _COLUMNS = {
     "decision": ("asreview label", "decision", "screening decision", "included", "include"),
     "reason": ("reason", "exclusion reason", "reason for exclusion", "exclusion reasons"),
     "decided by": ("decided by",),
+    "status": ("status",),
     "note": ("asreview note", "exported notes 1", "note"),
     "reviewer": ("reviewer", "asreview user name"),
     # The answers of a finished review, as ASReview's data sets have them.
@@ -162,8 +163,8 @@ class DecisionReader:
         reference.earlier_decisions = decisions or tuple(EarlierDecision(*k) for k in keywords if k)
         reference.decision = agreed_decision(reference.earlier_decisions)
         _set_ranking_marks(reference, own, ours[0])
-        is_export = "sources" in own or (names["decided by"] and "sources" in reference.fields)
-        if is_export and (own or reference.fields).get("status") == "seed":
+        status = own.get("status") or (cells["status"] if names["decided by"] else "")
+        if as_text(status).lower() == "seed":  # as in a review's export
             reference.earlier_status = "known"
 
     def _from_cell(self, cell: str, names: dict[str, list[str]], line: int) -> tuple[str, str]:

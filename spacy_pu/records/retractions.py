@@ -36,6 +36,8 @@ def read_retractions(path: Path, encoding: str | None = None) -> dict[str, tuple
         for name in names:
             if name not in found or order.index(nature) > order.index(found[name][0]):
                 found[name] = nature, reason
+    if not found:
+        raise InputError("This list names no retracted publication.", _REMEDY, path)
     return {name: notice for name, notice in found.items() if notice[0] != _REINSTATED}
 
 

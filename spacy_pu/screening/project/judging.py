@@ -127,6 +127,17 @@ def ungroup(store: Store, entry: Entry) -> None:
             _set_group(store, group)
 
 
+def restore_groups(store: Store, groups: Sequence[Sequence[int]]) -> None:
+    """Group records as they once were. A later copy stays with the record that it joined."""
+    for group in groups:
+        if left := [record for record in group if _group_of(store, record)]:
+            _set_group(store, left)
+    store.rows(
+        """UPDATE records SET publication = first.publication FROM records AS first
+        WHERE first.id = records.publication AND first.publication != first.id"""
+    )
+
+
 def _publications(state: State, first: int, second: int) -> tuple[int, int]:
     if first == second:
         raise InputError("These are one and the same record.", "Give two records' ids.")

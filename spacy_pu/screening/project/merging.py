@@ -16,7 +16,7 @@ from spacy_pu.records.reference import Reference
 from spacy_pu.screening.project.deciding import reviewer_name
 from spacy_pu.screening.project.earlier import covered_searches
 from spacy_pu.screening.project.importing import Batch, add_batches, stored_ids
-from spacy_pu.screening.project.judging import regroup, ungroup
+from spacy_pu.screening.project.judging import regroup, restore_groups, ungroup
 from spacy_pu.screening.project.project import Project, ReviewBase
 from spacy_pu.screening.project.results import MergePreview
 from spacy_pu.screening.project.retractions import flag_retractions
@@ -77,9 +77,15 @@ class MergingMixin(ReviewBase):
             if not state.merges:
                 raise InputError("No merge is left to undo.", "Merge a project file first.")
             merge, details = state.merges[-1], json.loads(state.merges[-1].note)
-            for entry in reversed(state.pairs):
-                if details["after"] < entry.position < merge.position:
-                    ungroup(project, entry)
+            changed = {record for group in details["groups"] for record in group}
+            judged = (e for e in state.pairs if e.position > merge.position)
+            if any(
+                changed.intersection(state.members(state.publication(e.record or 0)))
+                for e in judged
+            ):
+                cause = "Duplicates that this merge regrouped have been judged since."
+                raise InputError(cause, "Undo those judgements first.", merge.value)
+            restore_groups(project, details["groups"])
             for source in reversed(details["sources"]):
                 if source in state.files:
                     delete_source(
@@ -89,8 +95,9 @@ class MergingMixin(ReviewBase):
 
     def _merge(self, path: Path, reviewer: str | None) -> MergePreview:
         project, state = self._project, self._project.state()
-        after, ours, conflicts = state.position, project.standing_entries(), _conflicts(state)
-        first_new, size = project.next_id("records"), len(state.search_of)
+        after, ours, conflicts = state.position, project.kept_entries(), _conflicts(state)
+        first_new, before = project.next_id("records"), state
+        size = len(before.search_of)
         with closing(Project(path, create=False)) as other, other.transaction("DEFERRED"):
             theirs = other.standing_entries()
             files, left_out, batches = _read_sources(project, other, ours, theirs)
@@ -108,7 +115,8 @@ class MergingMixin(ReviewBase):
         votes = _copy(project, state, new, settings, ids, covered_searches(state, found))
         flag_retractions(project, self.reviewer, first_new)
         if project.state().position > after:
-            details = json.dumps({"after": after, "sources": sources})
+            groups = _changed_groups(before, project.state())
+            details = json.dumps({"after": after, "sources": sources, "groups": groups})
             project.append(Entry(self.reviewer, "merge", value=path.name, note=details))
         preview = MergePreview(
             shared=sum(publication < first_new for publication in publications),
@@ -223,6 +231,13 @@ def _settings_to_take(ours: list[Entry], theirs: list[Entry], new: list[Entry]) 
     their_keys = {entry.origin for entry in theirs}
     changed_here = {entry.action for entry in ours if entry.origin not in their_keys}
     return sorted({entry.action for entry in new}.intersection(PROTOCOL) - changed_here)
+
+
+def _changed_groups(before: State, after: State) -> list[list[int]]:
+    """The earlier groups of the records that are now grouped otherwise."""
+    moved = [r for r, owner in before.publication_of.items() if after.publication_of[r] != owner]
+    owners = {before.publication_of[one] for r in moved for one in (r, after.publication_of[r])}
+    return [before.members(publication) for publication in sorted(owners)]
 
 
 def _conflicts(state: State) -> int:

@@ -102,13 +102,14 @@ class Reader:
         size = len(self._layout.ids)
         self._times, self._news = numpy.full(size, UNREAD), numpy.zeros(size, dtype="int64")
         self._flags = numpy.zeros((_FLAG_COUNT, size), dtype=bool)
-        self._seen = 0
+        self._seen = 0, False
         self._progress: dict[Target, dict[int, Progress]] = {}
 
     def progress(self, target: Target) -> dict[int, Progress]:
         """Test each search alone: its records had no chance to be among the decisions before it."""
-        if new := self._state.touched[self._seen :]:
-            self._seen, self._progress = len(self._state.touched), {}
+        state = self._state
+        if (seen := (len(state.touched), state.has_stopped)) != self._seen:
+            new, self._seen, self._progress = state.touched[self._seen[0] :], seen, {}
             for publication in set(new):
                 self._update(publication)
         if target not in self._progress:

@@ -61,7 +61,8 @@ class Entry:
     same, different: the other record's id. The note lists the records that changed their group.
     add, remove: the source's name. A removal's note is its digest.
     describe: what the record's source is, as JSON.
-    merge: the file's name. The note has the position after which its rows begin, and its sources.
+    merge: the file's name. The note has the position after which its rows begin, its sources, and
+        the groups of duplicates that it changed.
     A setting's name: its new value.                          seed, unseed, pilot: nothing.
     stop: its target and counts, as JSON.
     reopen: the action that withdrew a stop, or "awaiting" if only a second vote is missing.
@@ -115,19 +116,26 @@ class Store(Database):
         rows = self.rows(f"SELECT {columns}, id FROM log WHERE id > ? ORDER BY id", position)
         return [Entry(*row) for row in rows]
 
-    def standing_entries(self) -> list[Entry]:
-        """Return the log without the merges and the judgements of pairs that were undone."""
-        entries = self.entries_after(0)
-        by_key = {e.origin: e for e in entries if e.action in ("same", "different", "merge")}
-        void: set[int] = set()
-        for entry in reversed(entries):
-            if entry.action not in ("undo_pair", "undo_merge") or entry.position in void:
-                continue
-            if undone := by_key.get(entry.value):
-                void.add(undone.position)
-                if undone.action == "merge":
-                    void.update(range(json.loads(undone.note)["after"] + 1, undone.position))
+    def kept_entries(self) -> list[Entry]:
+        """Return the log without the merges that were undone, and all that they brought."""
+        entries, void = self.entries_after(0), set[int]()
+        merges: dict[str, list[int]] = {}
+        last = [-1]
+        for entry in entries:
+            if entry.action == "merge":
+                first = json.loads(entry.note)["after"] + 1
+                last = merges[entry.key] = list(range(first, entry.position + 1))
+            elif entry.action in ("stop", "reopen") and entry.position == last[-1] + 1:
+                last.append(entry.position)
+            elif entry.action == "undo_merge":
+                void.update(merges[entry.value])
         return [entry for entry in entries if entry.position not in void]
+
+    def standing_entries(self) -> list[Entry]:
+        """Return those entries without the judgements of pairs that were undone, too."""
+        entries = self.kept_entries()
+        undone = {entry.value for entry in entries if entry.action == "undo_pair"}
+        return [entry for entry in entries if not undone or entry.origin not in undone]
 
     def has_key(self, key: str | None) -> bool:
         """Whether the log has a row with this key."""

@@ -201,3 +201,34 @@ def test_the_report_follows_from_the_audit_file(seed, tmp_path):
             assert counts.stopped or not any(one.stopping().may_stop for one in team)
             stops[is_claimed] += 1
     assert stops[True] and stops[False]
+
+
+def observed(review):
+    records_ = [(r.record_ids, r.is_seed, r.decision) for r in review.search().records]
+    return records_, review.prisma(), review.protocol(), review.stopping()
+
+
+@pytest.mark.filterwarnings("ignore::spacy_pu.InputWarning")
+@pytest.mark.parametrize("seed", [7, 18, 24])
+def test_a_preview_and_an_undone_merge_leave_two_copies_as_they_were(seed, tmp_path):
+    chance, options = random.Random(seed), {"encoder": None, "ranker": "bm25", "batch": 50}
+    with Review(tmp_path / "a.review", reviewer="Ada", **options) as ada:
+        ada.add(POOL[:20] + POOL[40:70] + POOL[:4])
+        ada.add_seeds(POOL[:2])
+        ada.configure(recall=0.8)
+        ada.backup(tmp_path / "b.review")
+        with Review(tmp_path / "b.review", reviewer="Bo", **options) as bo:
+            for _ in range(24):
+                one, other = chance.sample([ada, bo], 2)
+                act(chance, [one, one])
+                if chance.random() >= 0.35:
+                    continue
+                before, preview = observed(one), one.preview_merge(other.path)
+                assert observed(one) == before
+                assert one.merge(other.path) == sum(preview.votes.values())
+                assert not one.preview_merge(other.path).votes
+                if observed(one) != before and chance.random() < 0.4:
+                    one.undo_merge()
+                    assert observed(one) == before
+                with Review(one.path, reviewer=one.reviewer, **options) as reopened:
+                    assert observed(reopened) == observed(one)

@@ -61,6 +61,8 @@ def test_a_later_list_lifts_a_flag_and_a_wrong_file_changes_nothing(empty, write
         empty.add_retractions(CASES / "dup_pair.csv")
     with pytest.raises(InputError, match="line 2: 'gone' is not a kind of notice"):
         empty.add_retractions(write("a.csv", "OriginalPaperDOI;RetractionNature\n10.5555/a;Gone"))
+    with pytest.raises(InputError, match="names no retracted publication"):
+        empty.add_retractions(write("c.csv", "Title,OriginalPaperDOI\n"))
     assert flags(empty) == FLAGS
     empty.add_retractions(
         write("b.csv", "Our list\n\noriginal paper doi;title\n10.5555/fb.4;Towns")
