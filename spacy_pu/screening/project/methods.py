@@ -71,10 +71,8 @@ class Methods:
         )
         if judged := len(state.pairs):
             yield f"The reviewers judged {count(judged, 'pair')} of possible duplicates."
-        if (
-            later := len(self._publications)
-            - state.search_sizes[min(state.search_sizes, default=0)]
-        ):
+        first = state.search_sizes[min(state.search_sizes, default=0)]
+        if later := len(self._publications) - first:
             yield f"Of the remaining records, {later:,} were added after screening had begun."
 
     def screening(self) -> Iterator[str]:
@@ -173,20 +171,19 @@ class Methods:
     def changes(self) -> Iterator[str]:
         """The changes to the protocol since the first vote."""
         values, read = dict(SETTINGS), set[int]()
-        voted = {entry.position for entry in self._votes if entry.action == "decide"}
+        voted = {entry.position for entry in self._votes}
         for entry in self._log:
             if entry.position in voted:
                 read.add(self._state.publication(entry.record or 0))
             if (name := _REPORTED_SETTINGS.get(entry.action)) and read:
                 old, new = (_value(entry.action, v) for v in (values[entry.action], entry.value))
                 how = "" if entry.action in _TEXT_SETTINGS else f" from {old} to {new}"
-                stop = self._state.stop
-                when = "the stop" if stop and stop.position < entry.position else ""
+                when = f"{count(len(read), 'record had', 'records had')} been screened"
+                if self._state.stop and self._state.stop.position < entry.position:
+                    when = "the stop"
                 verb = "were" if name.endswith("criteria") else "was"
-                yield (
-                    f"The {name} {verb} changed{how} on {_day(entry)}, after "
-                    f"{when or count(len(read), 'record had', 'records had') + ' been screened'}."
-                )
+                done = "changed" if old else "written"
+                yield f"The {name} {verb} {done}{how} on {_day(entry)}, after {when}."
             values[entry.action] = entry.value
 
     def outcome(self) -> Iterator[str]:
@@ -214,10 +211,8 @@ class Methods:
                 for name in ("included", "not_retrieved", "not_assessed", "assessed", "reports")
             )
             parts = [f"{missing:,} could not be retrieved", f"{assessed - reports:,} were excluded"]
-            parts += [
-                f"{reports:,} were included",
-                *[f"{waiting:,} await a decision"] * bool(waiting),
-            ]
+            parts.append(f"{reports:,} were included")
+            parts += [f"{waiting:,} await a decision"] * bool(waiting)
             yield f"Of {count(sought, 'report')} sought, {listed(parts)}."
             judged = [p for p in state.sought() if p not in state.previous]
             twice = sum(
@@ -264,9 +259,8 @@ def _stop(stop: Stop, when: str) -> Iterator[str]:
 def _source(search: LoggedSearch) -> str:
     source = search.description
     platform = f" via {source.platform}" if source.platform else ""
-    return f"{search.records:,} in {source.name}{platform}" + f" on {source.date}" * bool(
-        source.date
-    )
+    date = f" on {source.date}" if source.date else ""
+    return f"{search.records:,} in {source.name}{platform}{date}"
 
 
 def _agreed(

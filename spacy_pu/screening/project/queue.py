@@ -51,10 +51,9 @@ class Queue:
         busy = self._busy(state, reviewer) if state.is_team else set()
         for why, is_wanted, order in _tiers(state, reviewer, ranked, second_votes):
             if last and is_wanted(last.publication):
-                # One that the ranking offered stays so, unless it now has a better reason.
-                return self.offer(
-                    state, reviewer, last.publication, last.why if why == RANKING else why
-                )
+                # It keeps its reason, unless it now has a more urgent one.
+                why = last.why if why == RANKING else why
+                return self.offer(state, reviewer, last.publication, why)
             wanted = filter(is_wanted, order)
             if first := next(wanted, None):
                 if first in busy and why != PILOT:  # two people would do one's work

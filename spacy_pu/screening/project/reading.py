@@ -4,6 +4,7 @@ A reader is one reviewer, or the whole team where it shares the work.
 """
 
 import hashlib
+import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from spacy_pu.screening.project.store import (
     RANKING,
     SAMPLE,
     SECOND_VOTE,
+    SPLIT_OFF,
 )
 from spacy_pu.screening.project.votes import CONFLICT
 
@@ -44,10 +46,16 @@ class Layout:
         )
         for rows in self.rows.values():
             has_abstract[rows] |= (~has_abstract[rows]).mean() > _MAX_TITLES_ONLY
+        # Hidden behind its twin, such a record had no chance to be offered or drawn.
+        splits = (e for e in state.pairs if e.action == "different" and json.loads(e.note))
+        halves = [
+            state.publication_of.get(r or 0, 0) for e in splits for r in (e.record, int(e.value))
+        ]
         self.kinds = {
             NO_ABSTRACT: ~has_abstract,
             OTHER_LANGUAGE: in_other_language,
             FOUND_AGAIN: numpy.isin(self.ids, list(state.found_again)),
+            SPLIT_OFF: numpy.isin(self.ids, halves),
         }
         # A copy from a seed file or a later search must not change the key.
         is_foreign = records["search"] != searches[owners]
@@ -151,13 +159,13 @@ class Reader:
         read, ranked, sampled, relevant, found, included, kept, awaiting = self._flags[:, rows]
         kinds = {why: flags[rows] for why, flags in self._layout.kinds.items()}
         unrankable, keys = kinds[NO_ABSTRACT] | kinds[OTHER_LANGUAGE], self._layout.keys[rows]
-        required, news = unrankable | kinds[FOUND_AGAIN] | kept, int(self._news[rows].max())
+        required, news = numpy.any([kept, *kinds.values()], axis=0), int(self._news[rows].max())
         reading = Reading(times, ranked, sampled, relevant, found, unrankable, required, keys, news)
         result, is_unread, needed = check(reading, target), times == UNREAD, []
         left = is_unread.copy()
         # What withdrew a stop comes first, even if the rule no longer passes.
         if result.is_due or self._state.has_stopped:
-            urgent = {SECOND_VOTE: kept, FOUND_AGAIN: kinds[FOUND_AGAIN]}
+            urgent = {SECOND_VOTE: kept} | {why: kinds[why] for why in (FOUND_AGAIN, SPLIT_OFF)}
             for why, flags in (urgent | kinds if result.is_due else urgent).items():
                 needed.append(Needed(why, ids[left & flags]))
                 left &= ~flags

@@ -44,6 +44,7 @@ FORMAT = Format(
 # Why a record was offered. A decision on one that the reviewer picked has none of these.
 RANKING, SAMPLE, PILOT, SECOND_VOTE = "ranking", "random sample", "pilot", "second vote"
 NO_ABSTRACT, OTHER_LANGUAGE, FOUND_AGAIN = "no abstract", "other language", "found again"
+SPLIT_OFF = "split off"
 CHANGE = "change"  # it replaces what stood on that publication
 
 

@@ -20,6 +20,7 @@ from spacy_pu.screening.project.store import (
     OTHER_LANGUAGE,
     SAMPLE,
     SECOND_VOTE,
+    SPLIT_OFF,
     Entry,
 )
 from spacy_pu.screening.project.votes import AWAITING
@@ -30,6 +31,7 @@ KIND_PHRASES = {
     NO_ABSTRACT: "without an abstract",
     OTHER_LANGUAGE: "apparently in another language",
     FOUND_AGAIN: "that a later source found again",
+    SPLIT_OFF: "that had been taken for duplicates",
     SAMPLE: "drawn at random",
 }
 _TOO_SOON = "Cannot estimate yet"

@@ -136,6 +136,16 @@ def test_unread_records_that_a_later_search_finds_again_are_offered(stopped):
     assert {(r.id, r.offered) for r in offered[:4]} == {(r, "found again") for r in again}
 
 
+def test_a_record_that_is_split_off_after_the_stop_is_offered():
+    with Review(None, encoder=None, batch=20) as review:
+        review.add([*ROWS, ROWS[0] | {"abstract": "A heron of another kind."}])
+        review.set_seed(2)
+        read_to_the_stop(review)
+        review.judge_duplicates(1, 241, same=False)
+        assert_withdrawn(review)
+        assert (review.next().id, review.next().offered) == (241, "split off")
+
+
 def test_the_same_search_run_again_brings_only_its_new_records(stopped):
     stopped.add(ROWS + records(9, 0, seed=5))
     assert stopped.status().to_screen == 9
