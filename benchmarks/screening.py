@@ -1,7 +1,7 @@
 """Every ranker and ASReview's default model in one ranking: python -m benchmarks.screening
 
-`--ranker` names the others to run beside the default, and `--cochrane` takes the eight reviews that
-nothing was tuned on instead of the six.
+`--ranker` names the others to run beside the default, and `--cochrane` takes the eight Cochrane
+reviews instead of the six.
 """
 
 from collections import defaultdict
