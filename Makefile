@@ -16,7 +16,7 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/python scripts/install_browser.py $(if $(REQUIRE_BROWSER),--required)
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(if $(REQUIRE_BROWSER),--require-browser)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(if $(REQUIRE_BROWSER),--require-browser)
 
 lint: $(READY)
 	$(BIN)/ruff check .
