@@ -41,7 +41,7 @@ class FusedRanker:
     max_unlabelled: int | None = None
     vector_ridge_weight: float = 0.3
     cosine_size: float = 1000.0
-    collection_cost: float = 1.0
+    collection_cost: float = 3.0
 
     def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
         """Fit the models. Without an encoder, those on sentence vectors are left out."""

@@ -56,7 +56,7 @@ class Check:
 
     required: the unread ones that must be read.
     sample, hits: the random draws so far, and how many of them may be relevant.
-    sample_left: the draws that are still needed, if none of them is relevant.
+    sample_left: the draws that are still needed, if none is relevant. It is empty until due.
     follow_up: how many more ranked exclusions must follow the last find.
     most_missed: the upper confidence bound on the unread relevant ones, once the sample is read.
     is_due: whether the rule passes, or would once the sample is read.
@@ -84,7 +84,6 @@ def check(reading: Reading, target: Target) -> Check:
         misses_to_rule_out(history.found, target),
     )
     size = sample_size(len(unread), missed, target.confidence, hits, covered)
-    sample_left = unread[numpy.argsort(reading.keys[unread], kind="stable")[:size]]
     followed = (reading.is_ranked & (times > reading.last_news)).sum()
     follow_up = min(max(0, FOLLOW_UP - int(followed)), len(unread))
     required = numpy.flatnonzero(reading.is_required & (times == UNREAD))
@@ -95,6 +94,9 @@ def check(reading: Reading, target: Target) -> Check:
         p < _DUE_P_VALUE and p_value(_after(history, size), target.recall) < level
     )
     has_passed = p < level and not (len(required) or size or follow_up)
+    sample_left = (
+        unread[numpy.argsort(reading.keys[unread], kind="stable")[:size]] if is_due else unread[:0]
+    )
     most_missed = min(missed - 1, len(unread))
     return Check(
         history, p, required, sample, hits, sample_left, follow_up, most_missed, is_due, has_passed

@@ -23,7 +23,10 @@ from spacy_pu.screening.project.queue import Offer, Queue
 from spacy_pu.screening.project.state import State
 
 _LABELS = {"include": RELEVANT, "exclude": EXCLUDED, "maybe": UNLABELLED}
-_MAX_UNLABELLED = 500  # so that the time of a refit hardly depends on the size of the review
+_REVIEW_SETTINGS = {
+    "max_unlabelled": 500,  # so that the time of a refit hardly depends on the size of the review
+    "collection_cost": 1.0,  # a review must find the last relevant records, not just the next
+}
 _CLOSING_SECONDS = 10  # a thread that is still downloading the encoder is left behind
 
 
@@ -59,7 +62,7 @@ class Order:
 def review_ranker(name: str) -> tuple[str, Ranker]:
     """Return a ranker's registered name, and the ranker as it is set for frequent refits."""
     config = method_config("ranker", name)
-    settings = {"max_unlabelled": _MAX_UNLABELLED} if "max_unlabelled" in config else {}
+    settings = {key: value for key, value in _REVIEW_SETTINGS.items() if key in config}
     return config["@misc"], make_ranker(name, **settings)
 
 
