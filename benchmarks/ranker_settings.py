@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 import spacy_pu
 from benchmarks.processes import in_parallel
 from benchmarks.ranking_scores import reading_scores
-from benchmarks.screening import load_review, peer_model
+from benchmarks.screening import load_review, peer_features, peer_model
 from benchmarks.simulation import BATCH, ENCODERS, NAMES, SEEDS
 from benchmarks.tables import print_markdown
 from scripts.assets import ASSETS
@@ -57,8 +57,7 @@ def losses(job: tuple[str, int]) -> list[list[float]]:
     """One review's mean loss for the peer, and for each of the settings."""
     review, draws = load_review(job[0]), range(job[1])
     items = Items(review.texts, lambda _: review.vectors)
-    vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_df=0.95)
-    tf_idf = vectorizer.fit_transform(review.texts)
+    tf_idf = peer_features(review.texts)
 
     def peer(labels: numpy.ndarray) -> numpy.ndarray:
         rows = (labels != 0) | (labels.min() == 0)

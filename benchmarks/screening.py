@@ -5,7 +5,7 @@ reviews instead of the six.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy
@@ -50,6 +50,11 @@ def load_review(name: str) -> Review:
     texts = [record.text for record in records]
     relevant = numpy.array([is_relevant(record) for record in records])
     return Review(name, texts, SentenceEncoder(DOCUMENT_ENCODER)(texts), relevant)
+
+
+def peer_features(texts: Iterable[str]) -> Any:
+    """ASReview 3's default TF-IDF."""
+    return TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_df=0.95).fit_transform(texts)
 
 
 def peer_model(tf_idf: Any, labels: numpy.ndarray) -> LinearSVC:
@@ -104,8 +109,7 @@ def run_draw(review: Review, tf_idf: Any, seeds: int, draw: int, rankers: list[s
 
 def run_review(job: tuple[Review, int, int, list[str]]) -> list[Draw]:
     review, seeds, draws, rankers = job
-    vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_df=0.95)
-    tf_idf = vectorizer.fit_transform(review.texts)
+    tf_idf = peer_features(review.texts)
     return [run_draw(review, tf_idf, seeds, draw, rankers) for draw in range(draws)]
 
 

@@ -13,12 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy
 import typer
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 import spacy_pu
 from benchmarks.processes import in_parallel
 from benchmarks.ranking_scores import reading_scores
-from benchmarks.screening import peer_model
+from benchmarks.screening import peer_features, peer_model
 from benchmarks.tables import print_markdown
 from scripts.reviews import COCHRANE_REVIEWS, REVIEWS, is_relevant, review_records
 from spacy_pu.cli import run
@@ -118,8 +117,7 @@ def run_set(job: Job) -> list[Run]:
             to_find = set(ids[relevant].tolist()).difference(ids[seeds].tolist())
             scores = screen(review, to_find, to_the_last=job.family == "reviews")
         if job.family == "reviews" and job.ranking == "encoder":
-            vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_df=0.95)
-            tf_idf = tf_idf if draw else vectorizer.fit_transform(r.reference.text for r in records)
+            tf_idf = tf_idf if draw else peer_features(r.reference.text for r in records)
             peer = reading_scores(peer_finds(tf_idf, relevant, seeds, draw))
             scores |= {f"peer's {name}": value for name, value in peer.items()}
         runs.append(Run(job, scores))

@@ -4,7 +4,7 @@ Every publication has a random key, and each draw of the sample is the unread on
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy
 
@@ -91,7 +91,7 @@ def check(reading: Reading, target: Target) -> Check:
     p_value = RULES[target.rule].p_value
     p = p_value(history, target.recall)
     is_due = p < level or (
-        p < _DUE_P_VALUE and p_value(_after(history, size), target.recall) < level
+        p < _DUE_P_VALUE and p_value(history.after_sample(size), target.recall) < level
     )
     has_passed = p < level and not (len(required) or size or follow_up)
     sample_left = (
@@ -145,13 +145,3 @@ def _history(reading: Reading, unread: numpy.ndarray) -> tuple[History, numpy.nd
         read[is_sampled],
         covered,
     )
-
-
-def _after(history: History, sampled: int) -> History:
-    """The history after this many more random records have been excluded."""
-    none = numpy.zeros(sampled, dtype=bool)
-    relevant, is_ranked = (
-        numpy.append(history.relevant, none),
-        numpy.append(history.is_ranked, none),
-    )
-    return replace(history, relevant=relevant, is_ranked=is_ranked, unread=history.unread - sampled)

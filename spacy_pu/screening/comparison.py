@@ -11,6 +11,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA, Indel, Levenshtein
 
+from spacy_pu.io.pages import listed
 from spacy_pu.screening.profile import Profile
 
 _MIN_TITLE_LETTERS = 25  # "Editorial" and "Author's reply" name many publications
@@ -202,7 +203,7 @@ class _Pair:
         names += [name for name in self.agreement if name in self.differ]
         if not names:
             return "Nothing differs, but there is little to compare."
-        return f"The {', '.join(names[:-1])}{' and ' * (len(names) > 1)}{names[-1]} differ."
+        return f"The {listed(names)} differ."
 
 
 def _equal(one: object, other: object) -> bool | None:

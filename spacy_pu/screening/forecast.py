@@ -38,10 +38,9 @@ def _first_stop(history: History, future: numpy.ndarray, target: Target) -> int:
     def after(ranked: int) -> History:
         found, unread = history.found + int(future[:ranked].sum()), history.unread - ranked
         size = sample_size(unread, misses_to_rule_out(found, target), target.confidence, 0, 0)
-        none = numpy.zeros(size, dtype=bool)
-        relevant = numpy.concatenate([history.relevant, future[:ranked], none])
-        is_ranked = numpy.concatenate([history.is_ranked, numpy.ones(ranked, dtype=bool), none])
-        return History(relevant, found, unread - len(none), is_ranked)
+        relevant = numpy.append(history.relevant, future[:ranked])
+        is_ranked = numpy.append(history.is_ranked, numpy.ones(ranked, dtype=bool))
+        return History(relevant, found, unread, is_ranked).after_sample(size)
 
     def passes(ranked: int) -> bool:
         return RULES[target.rule].p_value(after(ranked), target.recall) < 1 - target.confidence

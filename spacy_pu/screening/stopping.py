@@ -30,6 +30,12 @@ class History:
     unread: int
     is_ranked: numpy.ndarray
 
+    def after_sample(self, size: int) -> "History":
+        """The history after this many more random records have been excluded."""
+        none = numpy.zeros(size, dtype=bool)
+        relevant, is_ranked = numpy.append(self.relevant, none), numpy.append(self.is_ranked, none)
+        return History(relevant, self.found, self.unread - size, is_ranked)
+
 
 class StoppingRule(NamedTuple):
     """`name` and `assumption` are for sentences, and `title` is for a menu.

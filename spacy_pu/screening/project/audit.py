@@ -9,6 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from spacy_pu.io.pages import render
 from spacy_pu.io.spreadsheets import Cell, write_table
+from spacy_pu.records.reference import Reference
 from spacy_pu.screening.prisma import flow_diagram
 from spacy_pu.screening.project.methods import Methods
 from spacy_pu.screening.project.project import Project, Publications
@@ -16,32 +17,24 @@ from spacy_pu.screening.project.reading import layout, progress
 from spacy_pu.screening.project.results import LoggedSearch, Prisma
 from spacy_pu.screening.project.search_log import SEARCH_COLUMNS, search_row
 from spacy_pu.screening.project.state import SETTINGS, State
-from spacy_pu.screening.project.store import Entry
+from spacy_pu.screening.project.store import RESOLVING_ACTIONS, VOTE_ACTIONS, Entry
 
 _Rows = Iterator[Sequence[Cell]]
 _CITATION = ("title", "authors", "year", "journal", "doi", "pmid")
 _VOTE = (
-    "position",
-    "stage",
-    "record",
-    "publication",
-    "reviewer",
-    "choice",
-    "reason",
-    "note",
-    "time",
+    *("position", "stage", "record", "publication", "reviewer"),
+    *("choice", "reason", "note", "time", "offered", "stands"),
 )
 _STAGES = {"assess": "full text", "resolve_report": "full text"}
 
 
-def write_audit(
-    path: Path, project: Project, counts: Prisma, methods: Methods, searches: list[LoggedSearch]
-) -> None:
+def write_audit(path: Path, project: Project, counts: Prisma, searches: list[LoggedSearch]) -> None:
     """Write the archive. The caller holds the project's lock."""
     state, log = project.state(), project.entries_after(0)
     standing = project.standing_entries()
-    votes = [entry for entry in log if entry.action in ("decide", "import", "assess")]
-    resolutions = [entry for entry in log if entry.action in ("resolve", "resolve_report")]
+    methods = Methods(state, standing, counts, searches)
+    votes = [entry for entry in log if entry.action in VOTE_ACTIONS]
+    resolutions = [entry for entry in log if entry.action in RESOLVING_ACTIONS]
     kept = {entry.position for entry in standing}
     tables: dict[str, tuple[Sequence[str], _Rows]] = {
         "searches": (SEARCH_COLUMNS, map(search_row, searches)),
@@ -63,8 +56,8 @@ def write_audit(
         ),
         "duplicates": (("record", "duplicate_of", "file", *_CITATION), _duplicates(project, state)),
         "unread": (("publication", *_CITATION, "abstract"), _unread(project, state)),
-        "votes": ((*_VOTE, "offered", "stands"), _votes(state, votes)),
-        "resolutions": ((*_VOTE, "offered", "stands"), _votes(state, resolutions)),
+        "votes": (_VOTE, _votes(state, votes)),
+        "resolutions": (_VOTE, _votes(state, resolutions)),
         "sample": (("search", "reader", "publication"), _samples(state)),
         "settings": (("position", "setting", "value", "reviewer", "time"), _settings(standing)),
         "stops": (("position", "event", "time", "details"), _stops(standing)),
@@ -85,8 +78,7 @@ def write_audit(
             archive.write(table, table.name)
 
 
-def _citation(project: Project, record: int) -> list[Cell]:
-    [one] = project.load([record])
+def _citation(one: Reference) -> list[Cell]:
     return [one.title, "; ".join(one.authors), one.year, one.journal, one.doi, one.pmid]
 
 
@@ -95,7 +87,7 @@ def _records(project: Project, state: State) -> _Rows:
         file, is_current = state.files[source], source >= state.first_new_source
         kind = "seeds" if file.is_seeds else file.description.kind
         origin = file.name, file.description.name, kind, search, is_current
-        yield [record, publication, *origin, *_citation(project, record)]
+        yield [record, publication, *origin, *_citation(project.load([record])[0])]
 
 
 def _publications(project: Project, state: State) -> _Rows:
@@ -114,23 +106,13 @@ def _duplicates(project: Project, state: State) -> _Rows:
     for publication, copies in state.duplicates.items():
         for record in copies:
             file = state.files[state.origin(record)[0]]
-            yield [record, publication, file.name, *_citation(project, record)]
+            yield [record, publication, file.name, *_citation(project.load([record])[0])]
 
 
 def _unread(project: Project, state: State) -> _Rows:
     ids = [p for p, search in state.search_of.items() if search and not state.outcome(p)]
     for publication, one in zip(ids, Publications(project, state, ids), strict=True):
-        authors = "; ".join(one.authors)
-        yield [
-            publication,
-            one.title,
-            authors,
-            one.year,
-            one.journal,
-            one.doi,
-            one.pmid,
-            one.abstract,
-        ]
+        yield [publication, *_citation(one), one.abstract]
 
 
 def _votes(state: State, entries: list[Entry]) -> _Rows:

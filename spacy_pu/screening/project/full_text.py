@@ -155,7 +155,7 @@ def _columns(state: State, publication: int) -> dict[str, str]:
 
 
 def _sought(state: State, record: int) -> int:
-    if (publication := state.publication(record)) not in state.sought():
+    if not state.is_sought(publication := state.publication(record)):
         remedy = "Include it on its title and abstract first, with all the votes that it needs."
         raise InputError("This record has not gone on to the full-text stage.", remedy)
     return publication

@@ -22,14 +22,20 @@ from spacy_pu.screening.project.results import MergePreview
 from spacy_pu.screening.project.retractions import flag_retractions
 from spacy_pu.screening.project.sources import delete_source
 from spacy_pu.screening.project.state import PROTOCOL, State
-from spacy_pu.screening.project.store import CHANGE, RANKING, SAMPLE, Entry
+from spacy_pu.screening.project.store import (
+    CHANGE,
+    RANKING,
+    RESOLVING_ACTIONS,
+    SAMPLE,
+    VOTE_ACTIONS,
+    Entry,
+)
 from spacy_pu.screening.project.votes import CONFLICT
 
-_VOTE_ACTIONS = ("decide", "import", "assess")
-_OWN_ACTIONS = (*_VOTE_ACTIONS, "undo")
+_OWN_ACTIONS = (*VOTE_ACTIONS, "undo")
 _PAIR_ACTIONS = ("same", "different")
 _SHARED_ACTIONS = (
-    *("resolve", "resolve_report", "seed", "unseed", "pilot", "study", "describe", "retraction"),
+    *(*RESOLVING_ACTIONS, "seed", "unseed", "pilot", "study", "describe", "retraction"),
     *(*_PAIR_ACTIONS, "undo_pair"),
 )
 _MIN_SHARED = 0.5  # of either review's publications. With fewer, it is probably another review.
@@ -193,7 +199,7 @@ def _copy(
         if entry.offered in (RANKING, SAMPLE) and state.search_of[publication] not in covered:
             entry = replace(entry, offered="")
         project.append(entry)
-        votes.update([entry.reviewer] * (entry.action in _VOTE_ACTIONS))
+        votes.update([entry.reviewer] * (entry.action in VOTE_ACTIONS))
     return votes
 
 

@@ -110,7 +110,7 @@ class ProtocolMixin(ReviewBase):
         A second call draws more.
         """
         with self._project.writing() as state:
-            taken = state.screening.publications().union(state.seeds, state.pilot)
+            taken = state.dealt_with().union(state.pilot)
             unread = [p for p, search in state.search_of.items() if search and p not in taken]
             if not 0 < size <= len(unread):
                 cause = f"A pilot of {size:,} cannot be drawn from {len(unread):,} unread records."

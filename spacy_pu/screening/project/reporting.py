@@ -1,5 +1,6 @@
 """What a review reports: PRISMA, the methods, agreement, conflicts and the audit file."""
 
+from collections import Counter
 from pathlib import Path
 
 from spacy_pu.io.files import PathLike
@@ -33,7 +34,8 @@ class ReportingMixin(SearchLogMixin):
     def methods(self) -> str:
         """Return the text for a methods section."""
         with self._project.reading() as state:
-            return self._methods(state).text()
+            log = self._project.standing_entries()
+            return Methods(state, log, self.prisma(), self.search_log()).text()
 
     def export_audit(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the audit file: a ZIP from which the report can be recomputed."""
@@ -41,11 +43,9 @@ class ReportingMixin(SearchLogMixin):
             reserved(path, [".zip"], overwrite, [self.path]),
             staged(Path(path)) as draft,
             self._project.transaction("DEFERRED"),  # so that all its tables are of one moment
-            self._project.reading() as state,
+            self._project.reading(),
         ):
-            write_audit(
-                draft, self._project, self.prisma(), self._methods(state), self.search_log()
-            )
+            write_audit(draft, self._project, self.prisma(), self.search_log())
 
     def reviewers(self) -> list[str]:
         """List the reviewers who have made a decision."""
@@ -56,8 +56,7 @@ class ReportingMixin(SearchLogMixin):
         """Count, for each reviewer, the records that go forward on nothing more than a maybe."""
         with self._project.reading() as state:
             unsure = [p for p, outcome in state.outcomes().items() if outcome == "maybe"]
-            names = [e.reviewer for p in unsure for e in state.screening.deciding(p)]
-            return {name: names.count(name) for name in dict.fromkeys(names)}
+            return dict(Counter(e.reviewer for p in unsure for e in state.screening.deciding(p)))
 
     def agreement(self, *, pilot: bool = False, full_text: bool = False) -> list[Agreement]:
         """Return each pair of reviewers' agreement: in screening, its pilot, or on full texts."""
@@ -82,9 +81,6 @@ class ReportingMixin(SearchLogMixin):
                 else:
                     found.append(Conflict(record, decisions + resolutions, None))
             return found
-
-    def _methods(self, state: State) -> Methods:
-        return Methods(state, self._project.standing_entries(), self.prisma(), self.search_log())
 
 
 def _stage(state: State, full_text: bool) -> tuple[Votes, set[int]]:

@@ -145,8 +145,7 @@ class State(Catalogue):
     def _close_version(self) -> None:
         if not self.full_text.reviewers():
             self.previous_counts, self.settings["full_text"] = self.settings["full_text"], ""
-        dealt_with = self.screening.publications().union(self.seeds)
-        self.previous = set(filter(self._is_finished, dealt_with))
+        self.previous = set(filter(self._is_finished, self.dealt_with()))
 
     def _is_finished(self, publication: int) -> bool:
         if (outcome := self.outcome(publication)) not in KEPT or self.previous_counts:
@@ -208,6 +207,10 @@ class State(Catalogue):
             has_voted or publication in self.seeds
         )
 
+    def dealt_with(self) -> set[int]:
+        """The publications that have anyone's vote, and the seeds."""
+        return self.screening.publications().union(self.seeds)
+
     def outcome(self, publication: int) -> str | None:
         """What stands for all reviewers on a title and abstract. See `Votes.outcome`."""
         if publication in self.seeds:
@@ -216,8 +219,7 @@ class State(Catalogue):
 
     def outcomes(self) -> dict[int, str]:
         """The outcome of each publication that has one, by ascending id."""
-        dealt_with = sorted(self.screening.publications().union(self.seeds))
-        return {p: outcome for p in dealt_with if (outcome := self.outcome(p))}
+        return {p: outcome for p in sorted(self.dealt_with()) if (outcome := self.outcome(p))}
 
     def report_outcome(self, publication: int) -> str | None:
         """What stands for all reviewers on a full text."""
@@ -225,8 +227,13 @@ class State(Catalogue):
 
     def sought(self) -> list[int]:
         """The publications that go on to the full-text stage."""
-        done = self.included_before | (self.previous if self.previous_counts else set())
-        return [p for p, outcome in self.outcomes().items() if outcome in KEPT and p not in done]
+        return sorted(filter(self.is_sought, self.dealt_with()))
+
+    def is_sought(self, publication: int) -> bool:
+        """Whether screening has kept it, and no earlier version has counted its report."""
+        is_counted = self.previous_counts and publication in self.previous
+        is_done = is_counted or publication in self.included_before
+        return not is_done and self.outcome(publication) in KEPT
 
 
 def as_decision(entry: Entry) -> Decision:

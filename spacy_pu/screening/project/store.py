@@ -46,6 +46,7 @@ RANKING, SAMPLE, PILOT, SECOND_VOTE = "ranking", "random sample", "pilot", "seco
 NO_ABSTRACT, OTHER_LANGUAGE, FOUND_AGAIN = "no abstract", "other language", "found again"
 SPLIT_OFF = "split off"
 CHANGE = "change"  # it replaces what stood on that publication
+VOTE_ACTIONS, RESOLVING_ACTIONS = ("decide", "import", "assess"), ("resolve", "resolve_report")
 
 
 def _local_time() -> str:

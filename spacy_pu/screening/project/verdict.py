@@ -103,8 +103,9 @@ def supported_stop(state: State, target: Target) -> Stop | None:
 
 
 def _has_unread(state: State, search: int) -> bool:
-    dealt_with = state.screening.publications().union(state.seeds)
-    return sum(state.search_of[p] == search for p in dealt_with) < state.search_sizes[search]
+    return (
+        sum(state.search_of[p] == search for p in state.dealt_with()) < state.search_sizes[search]
+    )
 
 
 def read_stop(entry: Entry) -> Stop:
