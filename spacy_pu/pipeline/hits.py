@@ -18,6 +18,8 @@ from spacy_pu.pipeline.negatives import REJECTED_KEY, add_rejected, rejected_pla
 from spacy_pu.terms.finder import NEGATIVE_REASONS, REJECTED, Found
 from spacy_pu.terms.matcher import Hit
 
+NO_CONCEPT_KEY = "no_concept_hits"  # the hits of terms that the user has given no concept
+
 
 def spans_of(doc: Doc, hits: Iterable[Hit]) -> list[Any]:
     """A span for each term of each hit, or None where the hit does not fit the tokens."""
@@ -38,6 +40,8 @@ def set_hits(doc: Doc, found: Found, spans: list[Any], key: str, *, overwrite: b
         spans = spans_of(doc, [hit for hit in hits if not hit.is_ambiguous])
     if confirmed := [hit for hit in hits if hit.terms[0].confirmed]:
         doc.spans[CONFIRMED_KEY] = spans_of(doc, confirmed)
+    if unlinked := [hit for hit in (*hits, *found.overlapping) if hit.terms[0].no_concept]:
+        doc.spans[NO_CONCEPT_KEY] = list(filter(None, spans_of(doc, unlinked)))
     if found.specific:
         doc.spans[SPECIFIC_KEY] = spans_of(doc, found.specific)
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import ChainMap
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +19,7 @@ from spacy_pu.pipeline import linker_state
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.docs import text_of
 from spacy_pu.pipeline.entities import CONFIRMED_KEY, OVERLAPPING_KEY, ruler_group, ruler_hits
+from spacy_pu.pipeline.hits import NO_CONCEPT_KEY
 from spacy_pu.pipeline.negatives import rejected_places
 from spacy_pu.pipeline.proposals import (
     PROPOSALS,
@@ -207,6 +208,12 @@ class TermLinker(Pipe):
         ids += concepts.listed(text, label) + [one.id for one in concepts.search(text, label)]
         return {concept: names[concept] for concept in (text, *ids) if concept in names}
 
+    def all_names(self) -> Iterator[tuple[str, str, str]]:
+        """Yield the text, label and id of each name, with those that a review accepted."""
+        yield from self._concepts.names
+        for ruler in self._rulers:
+            yield from (term[:3] for term in ruler.store.reviewed if term.id and not term.rejected)
+
     def _settings(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, "threshold": self.threshold}
 
@@ -267,26 +274,31 @@ def _describe(span: Span, link: Link, names: Mapping[str, str], concepts: Concep
 def _overruled(
     doc: Doc, spans: list[Span], links: list[Link], stores: list[TermStore]
 ) -> list[Link]:
-    """A concept that the user chose stands, even if others share the name. A negative has none."""
+    """Apply the user's choice of a concept, or of none. A known negative has none either."""
     chosen: dict[Place, list[Candidate]] = {place: [] for place in rejected_places(doc)}
     for span in doc.spans.get(CONFIRMED_KEY, ()):
         chosen |= {place_of(span): [Candidate(span.id_)]} if span.id else {}
-    if not (chosen or stores):
+    no_concept = set(map(place_of, doc.spans.get(NO_CONCEPT_KEY, ())))
+    if not (chosen or no_concept or stores):
         return links
-    bests = (chosen.get(place_of(span), _decided(span, stores)) for span in spans)
-    pairs = zip(links, bests, strict=True)
-    return [link if best is None else link.with_best(best) for link, best in pairs]
+
+    def overruled(span: Span, link: Link) -> Link:
+        if (place := place_of(span)) in no_concept:
+            return Link([], [])
+        return link.with_best(chosen[place]) if place in chosen else _decided(span, link, stores)
+
+    return [overruled(span, link) for span, link in zip(spans, links, strict=True)]
 
 
-def _decided(entity: Span, stores: list[TermStore]) -> list[Candidate] | None:
-    """No concept for a rejected name, the chosen one for an accepted name, and otherwise None."""
+def _decided(entity: Span, link: Link, stores: list[TermStore]) -> Link:
+    """Apply a decision on the entity's text, where the ruler has not marked it."""
     for store in stores:
         if store.is_rejected(entity.text, entity.label_):
-            return []
+            return link.with_best([])
         for term in store.accepted_as(entity.text):
-            if term.id and term.label == entity.label_:
-                return [Candidate(term.id)]
-    return None
+            if term.label == entity.label_ and (term.id or term.no_concept):
+                return link.with_best([Candidate(term.id)]) if term.id else Link([], [])
+    return link
 
 
 def _query(span: Span) -> Query:

@@ -11,10 +11,10 @@ from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, write_table
 from spacy_pu.options import COLUMNS, FILES, SELECTION, Options, takes_options
 from spacy_pu.terms.formats.cells import joined_ids
 from spacy_pu.terms.formats.concepts import Selection
-from spacy_pu.terms.formats.tables import decision_on
+from spacy_pu.terms.formats.marks import decision_on
 from spacy_pu.terms.hierarchy import Edges
 from spacy_pu.terms.read import read_terminology, term_files
-from spacy_pu.terms.term import Term
+from spacy_pu.terms.term import NIL, Term
 from spacy_pu.terms.terminology import Terminology, as_list
 
 TERM_TABLE_HEADER = ("term", "label", "id", "case rule", "decision")
@@ -22,7 +22,8 @@ TERM_TABLE_HEADER = ("term", "label", "id", "case rule", "decision")
 
 def term_row(term: Term) -> list[str]:
     """The cells of a term under `TERM_TABLE_HEADER`."""
-    return [term.text, term.label, term.id, term.case, decision_on(term)]
+    concept = NIL if term.no_concept else term.id
+    return [term.text, term.label, concept, term.case, decision_on(term)]
 
 
 @takes_options(*SELECTION, *COLUMNS, *FILES)

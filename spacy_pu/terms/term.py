@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 KINDS = ("narrow", "related", "broad")
+NIL = "NIL"  # a table's id for an accepted term that has no concept, as in spaCy's entity_linker
 
 
 class Term(NamedTuple):
@@ -16,3 +17,4 @@ class Term(NamedTuple):
     confirmed: bool = False  # the user says that it is one
     kind: str = ""  # of a synonym that is not exact, one of KINDS
     excluded: bool = False  # its concept is left out, so it has no label: a known negative
+    no_concept: bool = False  # the user says that it has none, so the linker gives it no id

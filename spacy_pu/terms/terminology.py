@@ -146,7 +146,7 @@ def _select(source: TermList, labels: dict[str, str], unwanted: set[str] | None)
     """
     kept, excluded = [], []
     for term in source.terms:
-        text, label, concept, case, rejected, confirmed, kind, is_excluded = term
+        text, label, concept, case, rejected, confirmed, kind, is_excluded, _ = term
         if is_excluded:
             excluded.append(term)
         elif not concept or rejected or confirmed:

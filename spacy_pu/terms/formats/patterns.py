@@ -43,7 +43,8 @@ def term_from_pattern(
         raise limits.over_limit("term", limits.MAX_TERM_CHARACTERS, path, line)
     if case:
         check_case(case, path, line)
-    return Term(pattern, label, concept, case, is_rejected, entry.get("confirmed") is True, kind)
+    confirmed, no_concept = (entry.get(key) is True for key in ("confirmed", "no_concept"))
+    return Term(pattern, label, concept, case, is_rejected, confirmed, kind, no_concept=no_concept)
 
 
 def term_to_pattern(term: Term) -> dict[str, Any]:
@@ -52,4 +53,5 @@ def term_to_pattern(term: Term) -> dict[str, Any]:
     optional = {"id": term.id, "case": term.case, "confirmed": term.confirmed, "kind": term.kind}
     optional["rejected"] = term.rejected and term.text
     optional["excluded"] = term.excluded and term.text
+    optional["no_concept"] = term.no_concept
     return pattern | {key: value for key, value in optional.items() if value}

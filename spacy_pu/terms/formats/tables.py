@@ -9,17 +9,16 @@ from pathlib import Path
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.spreadsheets import without_formula_guard
 from spacy_pu.io.tables import Row, Table, column_key
-from spacy_pu.records.decisions import parse_mark
 from spacy_pu.terms.formats.cells import EMPTY, split_ids, synonym_splitter
 from spacy_pu.terms.formats.columns import Positions, TermColumns, find_columns, names_terms
 from spacy_pu.terms.formats.concepts import EDGE_RELATIONS, Fact, Numbered
+from spacy_pu.terms.formats.marks import mark_reader
 from spacy_pu.terms.rules import check_case
-from spacy_pu.terms.term import KINDS, Term
+from spacy_pu.terms.term import KINDS, NIL, Term
 from spacy_pu.text import is_blank
 
-__all__ = ["decision_on", "names_terms", "read_term_table"]
+__all__ = ["names_terms", "read_term_table"]
 
-_LISTED = "listed"  # in a decision column, a term of the user's own list
 _BETWEEN_IDS = re.compile(r"[,\s]+")
 _KIND_OF_CELL = {cell: kind for kind in KINDS for cell in (kind, f"has{kind}synonym")}
 _YES, _NO = {"true", "t", "yes", "y", "1", "1.0"}, {"false", "f", "no", "n", "0", "0.0"}
@@ -42,9 +41,9 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
         rows = [row for row in rows if not row[1][0].startswith("#") or any(row[1][1:])]
     found = find_columns(table, rows, given, path)
     # Only convert-terms writes a column `case rule`; `case` could mean anything.
-    decision, rule = table.column(["decision"]), table.column(["case rule"])
+    rule, read_mark = table.column(["case rule"]), mark_reader(table.header, rows, path)
     kinds = table.column(["synonym kind", "synonym scope", "synonym type", "scope"])
-    columns = [found.term, found.label, found.id, decision, rule]
+    columns = [found.term, found.label, found.id, rule]
     if (status := table.column(["name status"])) is not None:  # MedCAT marks preferred names P
         rows.sort(key=lambda row: row[1][status].strip() != "P")
     is_only = len(found.synonyms) == 1
@@ -66,28 +65,28 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
         values = [""] * len(columns)
         for n, at in present:
             values[n] = without_formula_guard(cells[at].strip())
-        text, label, identifier, mark, case = values
-        is_reviewed = decision is not None and mark.lower() != _LISTED
-        accepted = parse_mark(mark, path, line) if is_reviewed else True
-        if accepted is None:
+        text, label, identifier, case = values
+        if (mark := read_mark(line, cells)) is None:
             continue
+        rejected, confirmed = mark == "no", mark == "yes"
         if is_retired and is_retired(cells):
             left_out["obsolete term(s)"] += 1
             continue
-        if rule is None and identifier in EMPTY:
+        no_concept = confirmed and identifier.upper() == NIL
+        if no_concept or (rule is None and identifier in EMPTY):
             identifier = ""
         kind = "" if kinds is None else _KIND_OF_CELL.get(cells[kinds].strip().lower(), "")
         names = {text: kind} if has_one_name else {n.strip(): kind for n in text.split("|")}
         for at, split, own_kind in synonyms:
             for name in split(cells[at]):
                 names.setdefault(name.strip(), own_kind)
-        if is_named_by_term:
+        if is_named_by_term and not no_concept:
             identifier = next(iter(names))
         # A table with a row for each name repeats its concept's facts.
         if found.relations and identifier and last != (last := (identifier, stated(cells))):
             yield from _facts(identifier, found, line, cells)
         named = [name for name in names if name[:1].isalnum() or not is_blank(name)]
-        if not named and not is_reviewed:
+        if not named and not (rejected or confirmed):
             left_out["row(s) with no name"] += 1
             continue
         if not named or (found.label is not None and is_blank(label)):
@@ -95,15 +94,10 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
             raise InputError(cause, "Fill it in, or delete the row.", path, line)
         if case:
             check_case(case, path, line)
-        rejected, confirmed = not accepted, accepted and is_reviewed
         for name in named:
-            yield line, Term(name, label, identifier, case, rejected, confirmed, names[name])
+            fields = label, identifier, case, rejected, confirmed, names[name]
+            yield line, Term(name, *fields, no_concept=no_concept)
     yield None, left_out
-
-
-def decision_on(term: Term) -> str:
-    """What a term has in a `decision` column."""
-    return "no" if term.rejected else "yes" if term.confirmed else _LISTED
 
 
 def _kind_in(text: str) -> str:
