@@ -22,6 +22,13 @@ class Mention(NamedTuple):
     label: str
 
 
+class Context(NamedTuple):
+    """The whole document that a text was cut from, and the text's offset in it."""
+
+    document: "Document"
+    start: int
+
+
 @dataclass
 class Document:
     """One input document. `words` and `spaces` are set where the file fixes the tokens.
@@ -31,6 +38,8 @@ class Document:
     that have any; a mention like "breast and ovarian cancer" has several.
     `overlapping` mentions lie inside `mentions` or share their words, and never train. A
     discontinuous mention runs between its outer ends.
+    In gold data, a text with a `context` is tagged inside that, and the ids of the mentions in
+    `unjudged_ids` are unknown.
     """
 
     text: str
@@ -45,6 +54,14 @@ class Document:
     ids: dict[Mention, tuple[str, ...]] = field(default_factory=dict)
     overlapping: list[Mention] = field(default_factory=list)
     has_discontinuous: bool = False
+    context: Context | None = None
+    unjudged_ids: set[Mention] = field(default_factory=set)
+
+    @classmethod
+    def from_tokens(cls, text: str) -> "Document":
+        """Make a document of a text that has one space between its tokens."""
+        words = text.split(" ")
+        return cls(text, words, [True] * (len(words) - 1) + [False])
 
     def add(self, mention: Mention, ids: Iterable[str] = (), *, overlapping: bool = False) -> None:
         """Add a mention with its concept ids. One that is given twice has the ids of both."""

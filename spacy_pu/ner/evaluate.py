@@ -47,7 +47,7 @@ def evaluate(
     Where the gold has concept ids, the scores of `id_scores` are there too. `term_list` has the
     precision, recall and F1 of the same pipeline without its pu_ner, and its scores for ids.
     `overlapping` says whether overlapping mentions count, on both sides. By default they do if
-    the gold has a nested or a discontinuous one.
+    the gold has a nested or a discontinuous one. A review's exported check gives its figures.
     """
     with reserved(output, [".json"], options.overwrite, [Path(gold)]):
         documents = _read_gold(gold, options.encoding, nested=overlapping is not False)
@@ -93,24 +93,55 @@ def _without_overlapping(document: Document) -> Document:
 
 
 def _score(nlp: Language, documents: list[Document], overlapping: bool) -> dict[str, Any]:
-    linked: list[_Linked] = []
+    linked: list[tuple[_Linked, Document]] = []
 
     def pairs() -> Iterator[tuple[Doc, Doc]]:
-        for doc, document in zip(tag_documents(nlp, documents), documents, strict=True):
-            linked.append([(_mention(s), s.id_ or s.kb_id_) for s in _spans(doc, overlapping)])
-            yield doc, _gold_doc(nlp, document)
+        for doc, gold in _tagged(nlp, documents):
+            spans = (s for s in _spans(doc, overlapping) if _mention(s) not in gold.unjudged_ids)
+            linked.append(([(_mention(s), s.id_ or s.kb_id_) for s in spans], gold))
+            yield doc, _labelled_doc(nlp, gold)
 
     scores = entity_scores(pairs(), overlapping=overlapping)
-    if any(document.ids for document in documents):
+    if any(map(_has_judged_ids, documents)):
         graphs = (pipe.hierarchy for _, pipe in nlp.pipeline if isinstance(pipe, DistantRuler))
-        scores |= id_scores(zip(linked, documents, strict=True), reduce(or_, graphs, Hierarchy()))
+        scores |= id_scores(linked, reduce(or_, graphs, Hierarchy()))
     return scores
 
 
-def _gold_doc(nlp: Language, document: Document) -> Doc:
+def _has_judged_ids(gold: Document) -> bool:
+    """In an exported check, a mention with no id may have been judged to have no concept."""
+    return bool(gold.ids or (gold.context and set(gold.mentions) - gold.unjudged_ids))
+
+
+def _tagged(nlp: Language, documents: list[Document]) -> Iterator[tuple[Doc, Document]]:
+    """Yield the predictions for each document. A context is tagged once for all its parts."""
+    parts: defaultdict[object, list[Document]] = defaultdict(list)
+    for number, one in enumerate(documents):
+        whole = one.context and one.context.document
+        parts[(whole.text, whole.words is None) if whole else number].append(one)
+    wholes = [first.context.document if first.context else first for first, *_ in parts.values()]
+    for doc, group in zip(tag_documents(nlp, wholes), parts.values(), strict=True):
+        for one in group:
+            yield _excerpt(nlp, doc, one.text, one.context.start) if one.context else doc, one
+
+
+def _excerpt(nlp: Language, doc: Doc, text: str, offset: int) -> Doc:
+    """A Doc of a part of a tagged one, with the mentions that start in it, cut at its end."""
+    part = Document(text)
+    for at, span in enumerate(_spans(doc, overlapping=True)):
+        if 0 <= (start := span.start_char - offset) < len(text):
+            mention = Mention(start, min(span.end_char - offset, len(text)), span.label_)
+            part.add(mention, [span.id_ or span.kb_id_], overlapping=at >= len(doc.ents))
+    return _labelled_doc(nlp, part)
+
+
+def _labelled_doc(nlp: Language, document: Document) -> Doc:
     offsets = (offset for mention in document.overlapping for offset in mention[:2])
     doc = split_tokens_at(make_labelled_doc(nlp, document), offsets)
-    spans = (doc.char_span(*mention, alignment_mode="contract") for mention in document.overlapping)
+    spans = (
+        doc.char_span(*one, document.ids.get(one, ("",))[0], alignment_mode="contract")
+        for one in document.overlapping
+    )
     doc.spans[OVERLAPPING_KEY] = list(filter(None, spans))
     return doc
 

@@ -7,7 +7,7 @@ from typing import Any
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.jsonl import Objects, from_pair
 from spacy_pu.io.set_aside import reject
-from spacy_pu.ner.document import Document
+from spacy_pu.ner.document import Context, Document
 from spacy_pu.ner.formats import bioc
 from spacy_pu.ner.formats.annotators import one_annotator_each
 from spacy_pu.ner.formats.offsets import DISCONTINUOUS, SpanChecker
@@ -32,10 +32,13 @@ def read_labelled_json(objects: Objects, path: Path) -> Iterator[Document]:
             raise InputError(cause, 'Give each record a "text".', path, line)
         has_spans.append(spans is not None)
         document = Document(text, complete=complete, path=str(path), line=line)
+        document.context = _context(record.get("context"), document)
         for span in spans or ():
             mention = check(span, text, line)
             if _answer(span) == "accept":
                 document.add(mention, _concept_ids(span))
+                if span.get("id_judged") is False:
+                    document.unjudged_ids.add(mention)
             elif _answer(span) == "reject":
                 document.rejected.append(mention)
         for span in record["overlapping"] if is_span_list(record.get("overlapping")) else ():
@@ -66,6 +69,17 @@ def _as_annotation(record: dict[str, Any]) -> Annotation | None:
         return None
     has_place = found or "answer" in record or "spans" in keys
     return text, spans if has_place else None, bool(found) and record.get("complete") is True
+
+
+def _context(value: Any, part: Document) -> Context | None:
+    """Read the document around a sentence of an exported check."""
+    match value:
+        case {"text": str(text), "start": int(start), "is_tokenised": bool(is_tokenised)}:
+            if start < 0 or not text.startswith(part.text, start):
+                cause = f'The "context" does not have this text at {start}.'
+                raise InputError(cause, 'Correct its "start", or remove it.', part.path, part.line)
+            return Context(Document.from_tokens(text) if is_tokenised else Document(text), start)
+    return None
 
 
 def _concept_ids(span: dict[str, Any]) -> list[str]:
