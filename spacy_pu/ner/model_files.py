@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import file_digest
 from spacy_pu.io.output import check_writable, exclude_from_inputs, is_scratch, staged
@@ -16,6 +18,8 @@ NEW_TERMS = "new_terms.xlsx"  # in a CSV file, spreadsheets turn names like SEPT
 SAMPLE = "sample.jsonl"
 MANIFEST = ".spacy-pu.json"  # the hash of each file as it was written
 _FILE_MANAGER_FILES = (".DS_Store", "Thumbs.db")
+_LOCK = ".spacy-pu-editing.lock"
+_WAIT_SECONDS = 120
 
 
 def check_model_folder(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
@@ -44,8 +48,24 @@ def staged_model_folder(path: Path, *, overwrite: bool) -> Iterator[Path]:
         check_model_folder(path, overwrite=overwrite)  # files may have come during a long run
 
 
+@contextmanager
+def editing(folder: Path) -> Iterator[None]:
+    """Wait until no other process is changing a saved pipeline's files, and keep others out."""
+    lock = FileLock(folder / _LOCK, timeout=_WAIT_SECONDS)
+    try:
+        lock.acquire()
+    except Timeout:
+        cause = "Another run is changing this pipeline."
+        raise InputError(cause, "Try again when it is done.", folder) from None
+    try:
+        yield
+    finally:
+        (folder / _LOCK).unlink(missing_ok=True)
+        lock.release()
+
+
 def replace_files(folder: Path, contents: Mapping[str, bytes]) -> None:
-    """Replace some files of a saved pipeline, each atomically, and keep its manifest true."""
+    """Replace files of a pipeline in `editing`, each atomically, and keep its manifest true."""
     old = _read_manifest(folder)
     new = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
     if old:  # meanwhile either version is ours, in case this process is killed

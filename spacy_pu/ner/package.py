@@ -28,7 +28,7 @@ from spacy_pu.io.jsonl import read_object
 from spacy_pu.io.output import reserved, staged
 from spacy_pu.ner.pipelines import loading_pipeline
 from spacy_pu.ner.review.figures import as_markdown
-from spacy_pu.ner.review.ownership import META_KEY
+from spacy_pu.ner.review.saved_model import DECISIONS_KEY
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.progress import say
 
@@ -140,7 +140,7 @@ def _save_for_sharing(model: Path, folder: Path, meta: dict[str, Any]) -> None:
     config.update({name: _renamed(original[name], local) for name in ("nlp", "components")})
     config.to_disk(folder / "config.cfg")
     if own := dict(meta.get("spacy_pu", {})):
-        own.pop(META_KEY, None)  # the key that ties the folder to its review
+        own.pop(DECISIONS_KEY, None)  # the key that ties the folder to its review
         own.pop("branches", None)  # they quote the corpus
         if "encoder" in own and not _is_on_hub(own["encoder"]):
             own["encoder"] = LOCAL_ENCODER

@@ -10,10 +10,18 @@ from spacy_pu.web.app import error_message
 
 
 class Job:
-    """Work that starts at once. `step` and `share` tell its progress, `error` why it failed."""
+    """Work that starts at once. `step` and `share` tell its progress, `error` why it failed.
 
-    def __init__(self, title: str, work: Callable[[], object]) -> None:
+    cancel: an event that stops the work, if it can be stopped.
+    result: what the work returned.
+    """
+
+    def __init__(
+        self, title: str, work: Callable[[], object], cancel: threading.Event | None = None
+    ) -> None:
         self.title, self.step, self.share, self.error = title, "Starting", 0.0, ""
+        self.cancel = cancel
+        self.result: object = None
         self._thread = threading.Thread(target=self._run, args=[work], daemon=True)
         self._thread.start()
 
@@ -25,7 +33,7 @@ class Job:
     def _run(self, work: Callable[[], object]) -> None:
         try:
             with watched_by(self._note):
-                work()
+                self.result = work()
         except Exception as error:
             if not isinstance(error, InputError):
                 logging.getLogger(__name__).exception("Unexpected error")

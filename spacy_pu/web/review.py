@@ -5,17 +5,20 @@ from collections.abc import AsyncIterator, Sequence
 from functools import partial
 from hashlib import sha256
 from itertools import accumulate, pairwise
+from threading import Event
 from typing import Annotated, Any, Literal
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, FastAPI, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import Json
 
 from spacy_pu.errors import InputError, warn
-from spacy_pu.io.pages import count, templates
+from spacy_pu.io.pages import ROWS_SHOWN, count, templates
 from spacy_pu.ner.formats.tagged_text import TaggedText
 from spacy_pu.ner.review.figures import format_share
-from spacy_pu.ner.review.model_review import Kind, ModelReview
+from spacy_pu.ner.review.history import Changes, Choice, Kind
+from spacy_pu.ner.review.model_review import ModelReview
 from spacy_pu.ner.review.pool import Entity, Sentence
 from spacy_pu.ner.review.queues import Occurrence, TermQuestion
 from spacy_pu.text import gaps_and_folded_units, is_blank
@@ -39,8 +42,10 @@ STEPS = {
     "check": "Check",
     "try": "Try it",
     "model": "Retrain and export",
+    "decisions": "Decisions",
 }
 _EXAMPLES = 5
+_NEW_CONCEPT = "+"  # its value in editor.js's menu
 _DONE = {"accept": "Accepted", "reject": "Rejected", "skip": "Skipped"}
 _MAX_TRIED_CHARACTERS = 20_000
 _FILE_NAMES = {"term": "terms.xlsx", "sentence": "sentences.jsonl", "check": "check.jsonl"}
@@ -73,6 +78,16 @@ async def _idle_review(request: Request) -> AsyncIterator[ModelReview]:
 
 IdleReview = Annotated[ModelReview, Depends(_idle_review, scope="function")]
 Entities = Annotated[Json[list[Entity]], Form()]
+FormChoice = Annotated[Choice, Form()]
+Searched = Annotated[Trimmed, Query(max_length=1000)]
+
+
+def _new_id(concept: FormText = "", new_id: FormText = "") -> str | None:
+    """The id that is typed for a new concept, or "" to make one. None if another is chosen."""
+    return new_id if concept == _NEW_CONCEPT else None
+
+
+NewId = Annotated[str | None, Depends(_new_id)]
 
 
 def make_site(review: ModelReview) -> FastAPI:
@@ -91,33 +106,28 @@ def terms(review: IdleReview) -> Response:
     """Ask about the next term."""
     if not (question := review.next_term()):
         return page("review/terms.html", question=None)
-    examples = [
-        (one.sentence.text, [Entity(one.start, one.end, question.label, question.id)])
-        for one in _examples(question)
-    ]
-    token = _token(question.text, question.label)
-    return page("review/terms.html", question=question, examples=examples, token=token)
+    return page("review/terms.html", **_question_values(question))
 
 
 @router.post("/decide-term")
 def decide_term(
     review: IdleReview,
     token: FormText,
-    choice: Annotated[Literal["accept", "reject", "skip"], Form()],
+    choice: FormChoice,
     entities: Entities,
+    new_id: NewId,
     request_id: RequestId = None,
 ) -> Response:
     """Save a decision on the term that was asked about, as it is now marked."""
     question = review.next_term()
     if not question or token != _token(question.text, question.label):
         return _stale()
-    first, changes = _examples(question)[0], dict[str, Any]()
-    for start, end, label, concept in entities[:1] if choice == "accept" else ():
-        is_moved = (start, end) != (first.start, first.end)
-        changes = {"new_label": label, "id": concept or ""}
-        changes["new_text"] = first.sentence.text[start:end] if is_moved else None
-    review.decide_term(question.text, question.label, choice, **changes, request_id=request_id)
-    return reply(f"{_DONE[choice]}: {changes.get('new_text') or question.text}")
+    text, label, concept = _marked(review, question, choice, entities, new_id)
+    asked = question.text, question.label
+    review.decide_term(
+        *asked, choice, new_text=text, new_label=label, id=concept, request_id=request_id
+    )
+    return reply(f"{_DONE[choice]}: {text}")
 
 
 @router.get("/sentences")
@@ -171,15 +181,102 @@ def undo(
 
 
 @router.get("/concepts")
-def concepts(
-    review: IdleReview,
-    text: Annotated[Trimmed, Query(max_length=1000)] = "",
-    label: str = "",
-    id: str = "",
-) -> Response:
+def concepts(review: IdleReview, text: Searched = "", label: str = "", id: str = "") -> Response:
     """List the concepts that fit a name, after the one that is already chosen."""
     chosen = {concept: name for concept, name in review.concepts(id, "").items() if concept == id}
     return page("review/concepts.html", concepts=chosen | review.concepts(text, label))
+
+
+@router.get("/search-concepts")
+def search_concepts(review: IdleReview, text: Searched = "", label: str = "") -> Response:
+    """List the concepts that a search finds."""
+    return page("review/concepts.html", concepts=review.search_concepts(text, label))
+
+
+@router.get("/decisions")
+def decisions(
+    review: IdleReview,
+    query: Searched = "",
+    kind: Literal[Kind, ""] = "",
+    start: Index = 0,
+) -> Response:
+    """List the decisions that a search finds, the latest first."""
+    found = review.decisions(query, kind or None)[::-1]
+    start = min(start, max(len(found) - 1, 0) // ROWS_SHOWN * ROWS_SHOWN)
+    search = {"query": query, "kind": kind, "start": start}
+    return page("review/decisions.html", found=found, search=search)
+
+
+@router.get("/decision")
+def show_decision(request: Request, review: IdleReview, number: Index) -> Response:
+    """Show a decision in the editor."""
+    decision = review.decision(number)
+    if decision.sentence is None:
+        values = _question_values(review.question_of(decision))
+    elif decision.choice == "skip":
+        values = _editor_values(review, decision.sentence)
+    else:
+        values = {"entities": decision.entities}
+    search = {key: value for key, value in request.query_params.items() if key != "number"}
+    back = f"decisions?{urlencode(search)}"
+    return page("review/decision.html", decision=decision, back=back, **values)
+
+
+@router.post("/change")
+def change(
+    review: IdleReview,
+    number: FormIndex,
+    choice: FormChoice,
+    entities: Entities,
+    back: Annotated[str, Form(pattern=r"^decisions\?")],
+    new_id: NewId,
+    token: FormText = "",
+    request_id: RequestId = None,
+) -> Response:
+    """Save a changed decision, and go back to the list."""
+    decision = review.decision(number)
+    changes: Changes = {"choice": "skip"} if choice == "skip" else {"entities": entities}
+    if decision.sentence is None:
+        if token != _token(decision.text, decision.label):
+            raise InputError("This decision was changed in another tab.", "Reload the page.")
+        question = review.question_of(decision)
+        text, label, concept = _marked(review, question, choice, entities, new_id)
+        changes = {"choice": choice, "text": text, "label": label, "id": concept}
+    review.change(number, request_id=request_id, **changes)
+    return reply(f"Changed decision {number}.", go=back)
+
+
+@router.post("/withdraw")
+def withdraw(review: IdleReview, number: FormIndex, request_id: RequestId = None) -> Response:
+    """Take back one decision."""
+    review.withdraw(number, request_id=request_id)
+    return reply(f"Withdrew decision {number}.")
+
+
+def _question_values(question: TermQuestion) -> dict[str, Any]:
+    examples = [
+        (one.sentence.text, [Entity(one.start, one.end, question.label, question.id)])
+        for one in _examples(question)
+    ]
+    token = _token(question.text, question.label)
+    return {"question": question, "examples": examples, "token": token}
+
+
+def _marked(
+    review: ModelReview,
+    question: TermQuestion,
+    choice: Choice,
+    entities: Sequence[Entity],
+    new_id: str | None,
+) -> tuple[str, str, str | None]:
+    """Read the text, the label and the concept that the editor shows for a term."""
+    if choice == "skip" or not entities:
+        return question.text, question.label, None
+    first, (start, end, label, concept) = _examples(question)[0], entities[0]
+    is_moved = (start, end) != (first.start, first.end)
+    if new_id is not None and choice == "accept":
+        concept = review.new_id(new_id)
+    return first.sentence.text[start:end] if is_moved else question.text, label, concept
 
 
 def _examples(question: TermQuestion) -> list[Occurrence]:
@@ -210,9 +307,11 @@ def _stale() -> Response:
 
 
 @router.get("/compare")
-def compare(review: IdleReview, model: Index) -> Response:
-    """Show the judged sentences that an earlier model tagged differently."""
-    return page("review/compare.html", rows=review.differences(model))
+def compare(review: IdleReview, model: Index | None = None) -> Response:
+    """Show the judged sentences that an earlier model, by default the last, tagged differently."""
+    earlier = review.previous_model() if model is None else model
+    differences = None if earlier is None else review.differences(earlier)
+    return page("review/compare.html", differences=differences)
 
 
 @router.post("/try-text")
@@ -242,13 +341,23 @@ def show_model(review: IdleReview) -> Response:
 @router.post("/retrain")
 def retrain(request: Request, review: IdleReview) -> Response:
     """Start retraining in the background."""
+    cancel = Event()
 
-    def work() -> None:
-        review.retrain()
+    def work() -> bool:
+        is_saved = review.retrain(cancel=cancel)
         review.next_term()
+        return is_saved
 
-    request.app.state.session.job = Job("Retraining", work)
+    request.app.state.session.job = Job("Retraining", work, cancel)
     return reply()
+
+
+@router.post("/cancel")
+def cancel_job(request: Request) -> Response:
+    """Ask the background job to stop."""
+    if cancel := request.app.state.session.job.cancel:
+        cancel.set()
+    return reply(go="model")
 
 
 @router.post("/import-terms")

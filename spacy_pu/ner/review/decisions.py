@@ -18,6 +18,8 @@ from spacy_pu.terms.term import Term
 #   check     its position in `sample`; its entities
 #   model     the digest of a pipeline's weights; null. That pipeline's meta holds the row's key.
 #   undo      the key of the row that is taken back
+# The value WITHDRAWN, in a row of the first three kinds, leaves its subject undecided.
+WITHDRAWN = "withdrawn"
 FORMAT = Format(
     noun="file of decisions",
     remedy="Name one that spacy-pu review wrote, or a new file.",
@@ -41,6 +43,7 @@ class Row(NamedTuple):
     """A row of the log."""
 
     key: str
+    time: str
     kind: str
     subject: str
     value: Any
@@ -74,15 +77,32 @@ class Decisions(Database):
     def standing(self, kind: str) -> list[Row]:
         """The rows of one kind that were not taken back, the latest last."""
         rows = self.rows(
-            """SELECT key, kind, subject, value FROM log WHERE kind = ?
+            """SELECT key, time, kind, subject, value FROM log WHERE kind = ?
             AND key NOT IN (SELECT subject FROM log WHERE kind = 'undo') ORDER BY id""",
             kind,
         )
-        return [Row(key, kind, subject, json.loads(value)) for key, kind, subject, value in rows]
+        return [Row(*row)._replace(value=json.loads(row[-1])) for row in rows]
+
+    def current(self, kind: str) -> list[Row]:
+        """The last row for each subject of one kind, unless it is withdrawn; the latest last."""
+        rows = self.standing(kind)
+        last = {row.subject: row for row in rows}
+        return [row for row in rows if last[row.subject] is row and row.value != WITHDRAWN]
 
     def latest(self, kind: str) -> dict[str, Any]:
         """The last value for each subject of one kind."""
-        return {row.subject: row.value for row in self.standing(kind)}
+        return {row.subject: row.value for row in self.current(kind)}
+
+    def subjects(self) -> list[tuple[Any, str]]:
+        """The kind and the subject of all that was ever decided on, the earliest first."""
+        return self.rows(
+            """SELECT kind, subject FROM log WHERE kind NOT IN ('model', 'undo')
+            GROUP BY kind, subject ORDER BY min(id)"""
+        )
+
+    def has_key(self, key: str | None) -> bool:
+        """Whether the log has a row with this key."""
+        return bool(self.rows("SELECT 1 FROM log WHERE key = ?", key))
 
     def undo(self, kind: str, key: str | None = None) -> bool:
         """Take back the last row of one kind. Return whether there was one."""
@@ -93,9 +113,7 @@ class Decisions(Database):
 
     def terms(self) -> list[Term]:
         """The accepted and the rejected terms."""
-        rows = {row.subject: row for row in self.standing("term")}
-        in_order = (row for row in self.standing("term") if rows[row.subject].key == row.key)
-        terms = (Term(**term) for row in in_order for term in row.value)
+        terms = (Term(**term) for row in self.current("term") for term in row.value)
         latest = {term_key(term.text, term.label): term for term in terms}.values()
         # A wheel holds its rejections as digests, which accepting the text overrules.
         accepted = {hashed(t._replace(rejected=True))[:2] for t in latest if not t.rejected}
@@ -138,6 +156,10 @@ class Decisions(Database):
         return [
             Snapshot(id_, time, list(map(_entities, json.loads(all_)))) for id_, time, all_ in rows
         ]
+
+    def last_snapshot_before(self, digest: str) -> int | None:
+        """The id of the latest snapshot of other weights than these, if there is one."""
+        return self.rows("SELECT max(id) FROM models WHERE digest != ?", digest)[0][0]
 
     def digests(self) -> set[str]:
         """The digests of the weights of the pipelines that were reviewed with this file."""

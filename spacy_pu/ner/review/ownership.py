@@ -14,9 +14,7 @@ from spacy_pu.errors import InputError, warn
 from spacy_pu.io.database import new_key
 from spacy_pu.io.jsonl import read_object
 from spacy_pu.ner.review.decisions import Decisions
-from spacy_pu.ner.review.saved_model import SavedModel
-
-META_KEY = "decisions"
+from spacy_pu.ner.review.saved_model import DECISIONS_KEY, SavedModel
 
 
 class _Match(NamedTuple):
@@ -37,9 +35,9 @@ def open_decisions(model: SavedModel, given: Path | None) -> Decisions:
     file = Decisions(given or _own_file(model))
     if not file.standing("model") and not file.standing("term"):
         file.add_terms(model.reviewed)  # a new file starts from what the pipeline holds
-    if model.own_meta.get(META_KEY) not in _keys(file):
+    if model.own_meta.get(DECISIONS_KEY) not in _keys(file):
         file.add("model", model.digest, None, key := new_key())
-        model.set_meta(META_KEY, key)
+        model.set_meta(DECISIONS_KEY, key)
     return file
 
 
@@ -49,7 +47,7 @@ def inherit_decisions(nlp: Language, replaced: Path) -> None:
         metas = read_object(replaced / "meta.json"), nlp.meta
         earlier, labels = (set(chain(*meta["labels"].values())) for meta in metas)
         if labels >= earlier:
-            nlp.meta["spacy_pu"][META_KEY] = key
+            nlp.meta["spacy_pu"][DECISIONS_KEY] = key
 
 
 def _own_file(model: SavedModel) -> Path:
@@ -82,7 +80,7 @@ def _own_file(model: SavedModel) -> Path:
 
 def _match(model: SavedModel, path: Path, named: Path, others: set[str | None]) -> _Match | None:
     """None if the file is not this pipeline's. One without its key is known by what it holds."""
-    key, has_its_name = model.own_meta.get(META_KEY), path == named
+    key, has_its_name = model.own_meta.get(DECISIONS_KEY), path == named
     try:
         file = Decisions(path)
     except InputError:
@@ -110,5 +108,5 @@ def _keys(file: Decisions) -> set[str]:
 def _key_of(folder: Path) -> str | None:
     with suppress(InputError, OSError):
         if (folder / "config.cfg").is_file():
-            return read_object(folder / "meta.json").get("spacy_pu", {}).get(META_KEY)
+            return read_object(folder / "meta.json").get("spacy_pu", {}).get(DECISIONS_KEY)
     return None

@@ -26,10 +26,7 @@ class Passage(NamedTuple):
 
     def document(self) -> Document:
         """The passage as a document, with its tokens if the file gave them."""
-        if not self.is_tokenised:
-            return Document(self.text)
-        words = self.text.split(" ")
-        return Document(self.text, words, [True] * (len(words) - 1) + [False])
+        return Document.from_tokens(self.text) if self.is_tokenised else Document(self.text)
 
 
 class Sentence(NamedTuple):
@@ -52,13 +49,6 @@ class Entity(NamedTuple):
     end: int
     label: str
     id: str | None = None
-
-
-def annotated(text: str, entities: Iterable[Entity]) -> dict[str, object]:
-    """A completely annotated text, as a row of the JSONL that `train` and `evaluate` read."""
-    spans = (entity._asdict() | {"text": text[entity.start : entity.end]} for entity in entities)
-    filled = [{key: value for key, value in s.items() if value not in ("", None)} for s in spans]
-    return {"text": text, "spans": filled, "complete": True}
 
 
 def sample_sentences(documents: Iterable[Document]) -> list[Sentence]:

@@ -1,6 +1,7 @@
 """What a review asks next: the term that corrects most errors, or the least certain sentence."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy
 from spacy.tokens import Span
 
 from spacy_pu.models.decoding import decode
-from spacy_pu.ner.review.pool import Sentence
+from spacy_pu.ner.review.pool import Passage, Sentence
 from spacy_pu.ner.review.tagger import Tagged, Tagger
 from spacy_pu.pipeline.entities import CONFIRMED_KEY
 from spacy_pu.pipeline.negatives import user_rejections
@@ -36,14 +37,15 @@ class Occurrence(NamedTuple):
 class TermQuestion:
     """Is `text` a name of `label`?
 
-    id: the concept that its mentions mostly get, or "".
+    id: what to accept it with: the concept that lists it, "" for none, or None for a listed name
+        that the linker must settle in each document. It is never the linker's guess.
     source: "list" or "model".
     occurrences: where it is tagged, and where it would be if it were accepted.
     """
 
     text: str
     label: str
-    id: str
+    id: str | None
     source: str
     occurrences: list[Occurrence]
 
@@ -69,14 +71,23 @@ def _question(
         around = (e for e in tagger.entities(sentences[at]) if e.start <= start and end <= e.end)
         if all(entity[:2] == (start, end) for entity in around):
             occurrences[at, start] = Occurrence(sentences[at], start, end, is_tagged=False)
-    ids: Counter[str] = Counter()
     for one in collected.predictions:
         at, start, end = one.place
         occurrences[at, start] = Occurrence(sentences[at], start, end, one.is_tagged)
-        ids[one.id] += one.is_tagged
-    source = "list" if any(one.is_listed for one in collected.predictions) else "model"
     in_order = [occurrences[place] for place in sorted(occurrences)]
-    return TermQuestion(term.text, term.label, ids.most_common(1)[0][0], source, in_order)
+    if not (listed := [one for one in collected.predictions if one.is_listed]):
+        return TermQuestion(term.text, term.label, "", "model", in_order)
+    # A score of 1 is kept for a name that just one concept lists.
+    concept = next((one.id for one in listed if one.concept_score in (None, 1)), None)
+    return TermQuestion(term.text, term.label, concept, "list", in_order)
+
+
+def places_of(text: str, sentences: Sequence[Sentence]) -> list[Occurrence]:
+    """Where a text stands in the sentences as it is written, or else the text on its own."""
+    pattern = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)", re.IGNORECASE)
+    matches = ((one, match) for one in sentences for match in pattern.finditer(one.text))
+    found = [Occurrence(one, *match.span(), is_tagged=False) for one, match in matches]
+    return found or [Occurrence(Sentence(Passage(text), 0, len(text)), 0, len(text), False)]
 
 
 def _predictions(tagger: Tagger, sentence: Sentence, number: int) -> Iterator[Prediction]:

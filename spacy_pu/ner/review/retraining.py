@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from threading import Event
 
 from spacy.tokens import Doc
 from spacy.util import registry
@@ -34,6 +35,7 @@ def update_model(
     find_decided: Callable[[str], list[Hit]],
     corrected: Sequence[tuple[Passage, list[Entity]]],
     seed: int,
+    cancel: Event | None,
 ) -> None:
     """Train on the corrected sentences, and on others as the pipeline now tags them.
 
@@ -59,7 +61,7 @@ def update_model(
     }
     config = read_config("student", overrides)
     ner.risk = registry.resolve({"risk": config["components"]["pu_ner"]["risk"]})["risk"]
-    run_training(nlp, docs, config, initialize=False)
+    run_training(nlp, docs, config, initialize=False, cancel=cancel)
 
 
 def _replay(pool: list[Sentence], find: Callable[[str], list[Hit]], seed: int) -> Iterator[Passage]:

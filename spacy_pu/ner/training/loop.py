@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import count, islice
 from math import inf
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 from safetensors import SafetensorError
@@ -161,8 +162,12 @@ def run_training(
     deadline: float = inf,
     checkpoint: Checkpoint | None = None,
     initialize: bool = True,
+    cancel: Event | None = None,
 ) -> list[float]:
-    """Train pu_ner, and return each step's loss. `deadline` is a reading of `time.monotonic`."""
+    """Train pu_ner, and return each step's loss. `deadline` is a reading of `time.monotonic`.
+
+    Setting `cancel` ends the run after its present step.
+    """
     tagger, settings = find_pu_ner(nlp), config["training"]
     gc.collect()  # a teacher's encoder is freed only so, as Thinc's models hold cycles
     if not (examples := list(passage_examples(nlp, docs))):
@@ -189,6 +194,8 @@ def run_training(
             optimizer.step_schedules()
             losses.append(float(loss[tagger.name]))
             advance(1)
+            if cancel and cancel.is_set():
+                break
             if time.monotonic() > deadline and MIN_STEPS <= done < total:
                 warn(
                     f"The time ran out after {done} of {total} steps, so this seed may give "

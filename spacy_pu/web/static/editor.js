@@ -2,9 +2,11 @@
 //
 // A unit is [start, end, text], and an entity [start, end, label, id]. The selection runs from the
 // unit `first` to the unit `last`. While it is an entity, moving an edge moves the entity's too.
+// An id is "" for no concept, and null if it is not judged or, for a term, left to the linker.
 
 import { element } from "./messages.js";
 
+const [UNKNOWN, NEW] = ["?", "+"]; // in the menu of concepts
 let state = null;
 let anchor = null; // where a drag began
 let asked = 0;
@@ -12,7 +14,9 @@ let asked = 0;
 const byId = (id) => document.getElementById(id);
 const range = () => [state.units[state.first][0], state.units[state.last][1]];
 const entityAt = (at) => state.entities.find(([a, b]) => a <= state.units[at][0] && state.units[at][0] < b);
-const selected = () => state.entities.find(([a, b]) => a === range()[0] && b === range()[1]);
+const selected = () => state?.entities.find(([a, b]) => a === range()[0] && b === range()[1]);
+const overlap = ([a, b], [from, to]) => a < to && from < b;
+const keyOf = ([from, to, label]) => `${from} ${to} ${label}`;
 const gapBefore = (at) => (at && state.units[at - 1][1] < state.units[at][0] ? " " : "");
 const selectedText = () =>
   state.units.slice(state.first, state.last + 1).map((unit, n) => (n ? gapBefore(state.first + n) : "") + unit[2]).join("");
@@ -22,6 +26,9 @@ function start() {
   state = data ? JSON.parse(data) : null;
   if (!state?.units.length) return void (state = null);
   selectAt(Math.max(0, state.units.findIndex((_, at) => entityAt(at))));
+  state.covered = []; // neighbours that a moved edge lies over
+  state.former = new Map(); // entities as they were, with their ids, before an edit
+  state.asked = state.isTerm && { range: `${range()}`, text: byId("term").textContent };
   draw();
 }
 
@@ -34,18 +41,26 @@ function selectAt(at) {
 }
 
 /** Make the selection an entity, in place of those that it touches. With no label, only remove. */
-function mark(label, id = null) {
-  const [from, to] = range();
-  state.entities = state.isTerm ? [] : state.entities.filter(([a, b]) => b <= from || to <= a);
-  if (label) state.entities.push([from, to, label, id]);
+function mark(label) {
+  for (const entity of state.entities) state.former.set(keyOf(entity), entity);
+  state.entities = state.isTerm ? [] : state.entities.filter((other) => !overlap(other, range()));
+  const entity = [...range(), label, state.isTerm ? "" : null]; // other words may be another concept
+  if (label) state.entities.push(state.former.get(keyOf(entity)) ?? entity);
 }
 
+/** Move the selection's edges. A neighbour that they cover comes back when they leave it. */
 function resize(first, last) {
   if (first < 0 || first > last || last >= state.units.length) return;
   const entity = selected();
   if (entity) mark();
   Object.assign(state, { first, last });
-  if (entity) mark(entity[2]); // other words may be another concept
+  if (!entity) return;
+  state.covered.push(...state.entities.filter((other) => overlap(other, range())));
+  mark(entity[2]);
+  for (const other of state.covered.splice(0).reverse()) {
+    if (state.entities.some((one) => overlap(one, other))) state.covered.unshift(other);
+    else state.entities.push(other);
+  }
 }
 
 const EDITS = {
@@ -55,7 +70,10 @@ const EDITS = {
     const starts = state.units.map((_, at) => at).filter((at) => entityAt(at));
     selectAt(starts.find((at) => at > state.last) ?? starts[0] ?? state.first);
   },
-  remove: () => mark(),
+  remove() {
+    state.covered = state.covered.filter((other) => !overlap(other, range()));
+    mark();
+  },
   "start-left": () => resize(state.first - 1, state.last),
   "start-right": () => resize(state.first + 1, state.last),
   "end-left": () => resize(state.first, state.last - 1),
@@ -80,36 +98,61 @@ function draw() {
     if (entity && (at + 1 === state.units.length || entityAt(at + 1) !== entity)) parent = editor;
   });
   byId("selected").textContent = `${selectedText()}: ${selected()?.[2] ?? "no entity"}`;
-  if (state.isTerm && state.wasDrawn) {
-    byId("term").textContent = selectedText();
+  if (state.isTerm) {
+    byId("term").textContent = `${range()}` === state.asked.range ? state.asked.text : selectedText();
     byId("label").textContent = selected()[2];
   }
-  state.wasDrawn = true;
   save();
-  offerConcepts(selectedText());
+  if (byId("concept")) suggestConcepts();
 }
 
 function save() {
   byId("editor").closest("form").elements.entities.value = JSON.stringify(state.entities);
+  const box = byId("new-id")?.closest("label");
+  if (box) box.hidden = selected()[3] !== NEW;
 }
 
-async function offerConcepts(text, { choose = false } = {}) {
-  const [menu, entity, turn] = [byId("concept"), selected(), ++asked];
-  if (!menu) return;
-  menu.disabled = byId("find-concept").disabled = !entity;
-  const options = [new Option(state.isTerm ? "Let the linker choose" : "No concept", "")];
-  if (entity?.[3] === null && !state.isTerm) options.unshift(new Option("Not judged", "?"));
-  menu.replaceChildren(...options);
-  if (!entity) return;
-  const query = new URLSearchParams({ text, label: entity[2], id: choose ? "" : entity[3] ?? "" });
-  const html = await fetch(`concepts?${query}`).then((reply) => reply.text(), () => "");
-  if (turn !== asked) return;
-  const found = [...new DOMParser().parseFromString(html, "text/html").querySelectorAll("option")];
-  if (choose && found.length) entity[3] = found[0].value;
-  if (entity[3] && !found.some((option) => option.value === entity[3])) found.push(new Option(entity[3]));
-  menu.append(...found);
-  menu.value = entity[3] ?? options[0].value;
-  if (choose) menu.focus();
+/** Fetch concepts as options, or return null if a later request has been made meanwhile. */
+async function fetchConcepts(path, query) {
+  const turn = ++asked;
+  const reply = await fetch(`${path}?${new URLSearchParams(query)}`).catch(() => null);
+  const html = reply?.ok ? await reply.text() : "";
+  return turn === asked ? [...new DOMParser().parseFromString(html, "text/html").querySelectorAll("option")] : null;
+}
+
+/** Fill the menu with its fixed choices, the chosen concept and these others. */
+function fillMenu(found) {
+  const [menu, id] = [byId("concept"), selected()?.[3]];
+  const options = [new Option("No concept", "")];
+  if (state.isTerm) options.push(new Option("A new concept", NEW), new Option("Let the linker choose", UNKNOWN));
+  else options.unshift(new Option("Not judged", UNKNOWN));
+  const shown = [...menu.options].find((option) => option.value === id);
+  if (id && ![...options, ...found].some((option) => option.value === id)) options.push(shown ?? new Option(id));
+  menu.replaceChildren(...options, ...found);
+  menu.value = id ?? UNKNOWN;
+}
+
+async function suggestConcepts() {
+  const entity = selected();
+  byId("concept").disabled = byId("find-concept").disabled = !entity;
+  byId("found").textContent = "";
+  fillMenu([]);
+  if (!entity) return void asked++;
+  const found = await fetchConcepts("concepts", { text: selectedText(), label: entity[2], id: entity[3] ?? "" });
+  if (found && selected() === entity) fillMenu(found);
+}
+
+/** Offer what a search finds. It is chosen only if it is the one result. */
+async function searchConcepts(text) {
+  const entity = selected();
+  const found = await fetchConcepts("search-concepts", { text, label: entity[2] });
+  if (!found || selected() !== entity) return;
+  const outcome = ["Nothing found", "1 found, and chosen,"][found.length] ?? `Choose one of the ${found.length} found`;
+  byId("found").textContent = `${outcome} among the concepts of ${entity[2]}.`;
+  if (!found.length) return;
+  if (found.length === 1) entity[3] = found[0].value;
+  fillMenu(found);
+  byId("concept").focus();
   save();
 }
 
@@ -143,14 +186,15 @@ document.addEventListener("pointerover", ({ target, buttons }) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.id !== "concept" || !selected()) return;
-  selected()[3] = target.value === "?" ? null : target.value;
+  selected()[3] = target.value === UNKNOWN ? null : target.value;
   save();
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.target.id !== "find-concept" || event.key !== "Enter") return;
+  if (!event.target.matches("#find-concept, #new-id") || event.key !== "Enter") return;
   event.preventDefault(); // or the form would be sent
-  offerConcepts(event.target.value, { choose: true });
+  if (event.target.id === "find-concept") searchConcepts(event.target.value);
+  else byId("main").focus({ preventScroll: true });
 });
 
 document.addEventListener("load-content", start);

@@ -1,3 +1,4 @@
+import json
 import zipfile
 from pathlib import Path
 
@@ -7,10 +8,11 @@ import spacy
 from scipy.stats import binomtest
 
 import spacy_pu
-from spacy_pu import ModelReview
+from spacy_pu import InputError, ModelReview
 from spacy_pu.ner.reports import report_with_check
 from spacy_pu.ner.review.check import Scores, more_to_judge, score, share
 from spacy_pu.ner.review.pool import Entity, Passage, Sentence
+from tests import toy
 
 
 @pytest.mark.parametrize(("hits", "count"), [(0, 10), (7, 20), (45, 50), (30, 30)])
@@ -78,6 +80,39 @@ def test_the_figures_are_those_of_evaluate_and_travel_with_the_pipeline(own_mode
     assert shown in (own_model / "report.html").read_text(encoding="utf-8")
     wheel = zipfile.ZipFile(spacy_pu.package(own_model, tmp_path / "dist", name="toy")[0])
     assert shown in wheel.read("en_toy-0.1.0.dist-info/METADATA").decode()
+
+
+def test_evaluate_tags_a_sentence_in_its_document_and_skips_unjudged_ids(own_model, write):
+    """The short form is an entity only in its document. The text is model-written."""
+    nlp, drug = spacy.load(own_model), toy.names("DRUG")[0]
+    names = {"D1": "marsh reed tonic", "D2": drug}
+    patterns = [{"label": "DRUG", "pattern": name, "id": id_} for id_, name in names.items()]
+    nlp.get_pipe("distant_ruler").add_patterns(patterns[:1])
+    nlp.add_pipe("term_linker").add_patterns(patterns)
+    nlp.to_disk(own_model)
+    text = "They took marsh reed tonic (MRT) on day {0}. The MRT and {1} were enough on day {0}."
+    corpus = write("c.txt", "\n".join(text.format(n, drug) for n in range(16)))
+    with ModelReview(own_model, corpus) as review:
+        for position, sentence in enumerate(review.sample):
+            ids = [{}, {"id": None}, {"id": ""}][position % 3]
+            entities = [entity._replace(**ids) for entity in review.entities(sentence)]
+            review.judge(position, entities[position == 0 :])
+        assert any(one.start and review.entities(one)[0].id == "D1" for one in review.sample)
+        check = review.check()
+        review.export("check", exported := corpus.with_name("check.jsonl"))
+        nlp = review.nlp
+    scores = spacy_pu.evaluate(nlp, exported)
+    assert 0 < check.model.ids.value < 1
+    for shown, found, prefix in [
+        (check.model, scores, "ents_"),
+        (check.term_list, scores["term_list"], ""),
+    ]:
+        expected = [found[f"{prefix}p"], found[f"{prefix}r"], found["ids_accuracy"]]
+        assert [share.value for share in shown] == pytest.approx(expected)
+    row = json.loads(exported.read_text().splitlines()[0])
+    row["context"]["start"] += 1
+    with pytest.raises(InputError, match='line 1: The "context" does not have this text'):
+        spacy_pu.evaluate(nlp, write("moved.jsonl", json.dumps(row)))
 
 
 def test_a_report_of_an_earlier_release_keeps_its_sections_and_gets_new_figures(tmp_path):

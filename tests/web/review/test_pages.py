@@ -1,11 +1,16 @@
 import json
+import threading
+from functools import cache
 
 import pytest
 import spacy
 from playwright.sync_api import expect
 
 from spacy_pu import ModelReview
+from spacy_pu.ner.review import retraining
 from spacy_pu.ner.review.decisions import Decisions
+from spacy_pu.pipeline.pu_ner import PuNer
+from spacy_pu.terms.term import Term
 from spacy_pu.web.review import make_site
 from tests import toy
 from tests.web.person import Person
@@ -29,10 +34,11 @@ def review(own_model, write):
 
 @pytest.fixture
 def visit(tab, review, serve):
-    client = serve(make_site(review))
+    """The site starts at the first visit. Until then its thread does not use the review."""
+    client = cache(lambda: serve(make_site(review)))
 
     def open_page(path, new_tab=False):
-        person = Person(tab.context.new_page() if new_tab else tab, client.address, path)
+        person = Person(tab.context.new_page() if new_tab else tab, client().address, path)
         expect(person.tab.locator("[data-reload]")).to_have_count(0)
         return person
 
@@ -110,9 +116,16 @@ def test_from_a_check_through_retraining_to_a_comparison(visit, tab, review):
     expect(person.problem).to_contain_text("marked.csv")
     person.choose_files("A table of terms", marked_csv=f"decision;term;label\nNo;{DRUG};DRUG")
     person.click("Import", "Imported 1 new decision")
+    person.choose_files("A table of terms", asked_csv="term,label,correct?\nweek,CITY,no")
+    person.click("Import", "Imported 1 new decision")
+    assert review.terms()[-1] == Term("week", "CITY", rejected=True)
     before = (review.folder / "pu_ner" / "model").read_bytes()
+    tab.once("dialog", lambda dialog: dialog.accept())
     keys(tab, "r")
     expect(tab.locator("#retrained")).to_be_visible(timeout=120_000)
+    person.follow("Compare it with the earlier one")
+    expect(tab.locator("h1")).to_have_text("1 judged sentence with a difference")
+    person.open("model")
     assert (review.folder / "pu_ner" / "model").read_bytes() != before
     assert json.loads(person.download("The check's sentences")[1])["complete"]
     person.open("check")
@@ -128,7 +141,7 @@ def test_pasted_text_is_tagged_and_every_page_fits_a_tablet(visit, tab):
     expect(tab.locator("#tried mark").first).to_have_text(DRUG)
     assert person.cells("#tried")[0][:4] == [DRUG, "DRUG", f"{DRUG} D1", "list"]
     tab.set_viewport_size({"width": 768, "height": 1024})
-    for path in ("terms", "sentences", "check", "try", "model"):
+    for path in ("terms", "sentences", "check", "try", "model", "decisions"):
         person.open(path)
         assert tab.evaluate("document.documentElement.scrollWidth") <= 768
         assert tab.locator("main img").count() == 0
@@ -140,6 +153,7 @@ def test_a_guess_is_offered_but_never_shown_or_chosen_as_the_id(visit, tab, revi
     person = visit("terms")
     expect(tab.locator("#concept option[value=C1]")).to_have_count(1)
     expect(tab.locator("#concept")).to_have_value("")
+    tab.locator("#concept").select_option(label="Let the linker choose")
     person.press("y", f"Accepted: {CITY}")
     person.open("try")
     tab.get_by_label("Any text").fill(f"Doctors in {CITY} gave it to them .")
@@ -173,3 +187,130 @@ def test_a_refused_import_names_no_option_of_the_command(visit):
         person.click("Import")
         expect(person.problem).to_contain_text(f"{name}.csv")
         assert "--" not in person.problem.inner_text()
+
+
+def test_no_rejects_what_the_heading_asks_about(visit, tab, review):
+    person = visit("terms")
+    for edit, text, label in [("a", f"in {CITY}", "CITY"), ("2", CITY, "DRUG")]:
+        keys(tab, edit)
+        expect(tab.locator("h1")).to_have_text(f"Is {text} a name of {label}?")
+        person.press("n", f"Rejected: {text}")
+        assert on_disk(review, "term")[-1] == [Term(text, label, rejected=True)._asdict()]
+        expect(tab.locator("h1")).to_have_text(f"Is {CITY} a name of CITY?")  # still undecided
+
+
+def test_a_term_gets_no_concept_unless_one_is_chosen_or_made(visit, tab, review):
+    def saved():
+        [entity] = review.nlp(f"They live near {CITY} now .").ents
+        return entity.kb_id_
+
+    names = [{"label": "CITY", "pattern": CITY[:3] + CITY[2:], "id": "GUESS"}]
+    review.nlp.get_pipe("term_linker").add_patterns(names)
+    assert saved() == "GUESS"
+    person = visit("terms")
+    expect(tab.locator("#concept option[value=GUESS]")).to_have_count(1)
+    expect(tab.locator("#concept option:checked")).to_have_text("No concept")
+    person.press("y", "Accepted")
+    assert saved() == ""
+    person.open("decision?number=1")
+    tab.locator("#concept").select_option(label="A new concept")
+    tab.get_by_label("Its id").fill("d2")
+    person.click("Yes")
+    expect(person.problem).to_contain_text("'d2' is already in use")
+    tab.get_by_label("Its id").fill("")
+    keys(tab, "Enter")
+    person.press("y", "Changed decision 1")
+    assert saved().startswith("LOCAL:")
+
+
+def test_an_edge_spares_its_neighbour_and_a_search_never_guesses(visit, tab, review):
+    def entities():
+        return sorted(json.loads(tab.locator("[name=entities]").input_value()))
+
+    review.decide_term(CITY, "CITY", "accept", id="C1")
+    visit("check")
+    before = entities()
+    assert [entity[2:] for entity in before[:2]] == [["CITY", "C1"], ["DRUG", "D1"]]
+    keys(tab, "f", "f")
+    assert len(entities()) == len(before) - 1
+    keys(tab, "d", "d")
+    assert entities() == before
+    for label, queries in [("CITY", ["marsh tonic", "D2"]), ("DRUG", ["marsh harrier tonic", ""])]:
+        for query in queries:
+            tab.locator("#found").evaluate("box => box.textContent = ''")
+            tab.locator("#find-concept").fill(query)
+            keys(tab, "Enter")
+            expect(tab.locator("#found")).to_have_text(
+                f"Nothing found among the concepts of {label}."
+            )
+            assert entities() == before
+        keys(tab, "Escape", "e")
+
+
+def test_an_early_decision_is_found_and_changed_or_withdrawn(visit, tab, review, write):
+    review.judge(0, [])
+    review.correct_sentence(review.sentences()[0], None)
+    review.decide_term(MARKUP, "CITY", "accept")
+    review.import_terms(
+        write("t.csv", "term,label,ok\n" + "".join(f"w{n},CITY,no\n" for n in range(50)))
+    )
+    later = review.terms()[1:]
+    person = visit("decisions")
+    person.follow("Earlier")
+    assert [row[:2] for row in person.cells("#decisions")] == [
+        ["3", "Term"],
+        ["2", "Sentence"],
+        ["1", "Check"],
+    ]
+    tab.get_by_role("searchbox").fill("ONERROR accept city")
+    keys(tab, "Enter")
+    expect(tab.locator("#count")).to_have_text("1 to 1 of 1")
+    assert person.cells("#decisions")[0][2] == MARKUP
+    person.follow("Change")
+    person.press("n", "Changed decision 3")
+    assert review.terms() == [*later, Term(MARKUP, "CITY", rejected=True)]
+    expect(tab.get_by_role("searchbox")).to_have_value("ONERROR accept city")
+    person.open("decisions?kind=check")
+    person.follow("Change")
+    keys(tab, "ArrowRight", "1")
+    person.press("y", "Changed decision 1")
+    assert on_disk(review, "check") == [[[2, 9, "CITY", None]]]
+    person.click("Withdraw", "Withdrew decision 1")
+    expect(tab.locator("h2").first).to_have_text("Nothing found")
+    assert (review.count("check"), review.count("sentence"), review.count("term")) == (0, 1, 51)
+
+
+def test_retraining_asks_first_can_be_cancelled_and_leads_to_the_check(
+    visit, tab, review, monkeypatch
+):
+    def weights():
+        return review.nlp.get_pipe("pu_ner").model.get_ref("output").get_param("W").tobytes()
+
+    def slow_update(*arguments, **options):
+        steps.append(may_go_on.wait(30))
+        return update(*arguments, **options)
+
+    update, steps, may_go_on, questions = PuNer.update, [], threading.Event(), []
+    monkeypatch.setattr(PuNer, "update", slow_update)
+    monkeypatch.setattr(retraining, "REPLAY_WORDS", 200)  # two steps
+    review.decide_term(DRUG, "DRUG", "reject")
+    person, file = visit("model"), review.folder / "pu_ner" / "model"
+    before = weights(), file.read_bytes()
+    tab.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
+    keys(tab, "r")
+    person.open("compare")
+    expect(tab.locator("h1")).to_have_text("There is no earlier model")
+    assert questions[0].startswith("Retrain now?")
+
+    person.open("model")
+    tab.on("dialog", lambda dialog: dialog.accept())
+    keys(tab, "r")
+    person.click("Cancel")
+    expect(tab.locator("#cancel")).to_be_disabled()
+    may_go_on.set()
+    expect(tab.locator("#cancelled")).to_be_visible()
+    assert (len(steps), weights(), file.read_bytes()) == (1, *before)
+
+    keys(tab, "r")
+    person.follow("Compare it with the earlier one")
+    expect(tab.locator("h1")).to_have_text("Judge some sentences first")
