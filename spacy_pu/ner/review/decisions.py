@@ -13,7 +13,7 @@ from spacy_pu.terms.rejections import hashed
 from spacy_pu.terms.term import Term
 
 # The kinds of rows in the log, with their subjects and values:
-#   term      the label and usual form that was asked about; a list of Terms
+#   term      the label and usual form that was asked about; a list of Terms, or {"skipped": text}
 #   sentence  its text; whether it is tokenised, and its entities, or null if it was skipped
 #   check     its position in `sample`; its entities
 #   model     the digest of a pipeline's weights; null. That pipeline's meta holds the row's key.
@@ -113,7 +113,7 @@ class Decisions(Database):
 
     def terms(self) -> list[Term]:
         """The accepted and the rejected terms."""
-        terms = (Term(**term) for row in self.current("term") for term in row.value)
+        terms = (term for row in self.current("term") for term in terms_in(row))
         latest = {term_key(term.text, term.label): term for term in terms}.values()
         # A wheel holds its rejections as digests, which accepting the text overrules.
         accepted = {hashed(t._replace(rejected=True))[:2] for t in latest if not t.rejected}
@@ -164,6 +164,11 @@ class Decisions(Database):
     def digests(self) -> set[str]:
         """The digests of the weights of the pipelines that were reviewed with this file."""
         return {*self.latest("model"), *(row[0] for row in self.rows("SELECT digest FROM models"))}
+
+
+def terms_in(row: Row) -> list[Term]:
+    """The terms that a row accepts or rejects."""
+    return [Term(**term) for term in row.value] if isinstance(row.value, list) else []
 
 
 def _entities(rows: Iterable[Sequence[Any]]) -> list[Entity]:

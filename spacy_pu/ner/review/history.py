@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
 
-from spacy_pu.ner.review.decisions import Decisions
+from spacy_pu.ner.review.decisions import Decisions, Row, terms_in
 from spacy_pu.ner.review.pool import Entity, Passage, Sentence
 from spacy_pu.pipeline.predictions import term_key
 from spacy_pu.terms.rejections import is_hashed
@@ -68,20 +68,20 @@ CHANGEABLE = {
 }
 
 
-def term_entry(asked: Term, marked: Term, choice: Choice) -> tuple[str, list[Term]]:
-    """Return the subject and the terms of the log's row for an answer about the term as `marked`.
+def term_entry(asked: Term, marked: Term, choice: Choice) -> tuple[str, Any]:
+    """Return the subject and the value of the log's row for an answer about the term as `marked`.
 
     Accepting another form rejects the one that was `asked` about, unless it only lengthens it.
     Rejecting another form decides nothing about that one.
     """
     if choice == "reject":
-        return term_key(*marked[:2]), [Term(*marked[:2], case=marked.case, rejected=True)]
+        return term_key(*marked[:2]), [Term(*marked[:2], case=marked.case, rejected=True)._asdict()]
     if choice == "skip":
-        return term_key(*asked[:2]), []
+        return term_key(*asked[:2]), {"skipped": asked.text}
     old, new = (f" {' '.join(folded_units(term.text))} " for term in (asked, marked))
     stays = marked.label == asked.label and old in new
     terms = [marked] if stays else [asked._replace(rejected=True), marked]
-    return term_key(*asked[:2]), terms
+    return term_key(*asked[:2]), [term._asdict() for term in terms]
 
 
 def standing_decisions(file: Decisions, sample: Sequence[Sentence]) -> Iterator[Decision]:
@@ -91,7 +91,7 @@ def standing_decisions(file: Decisions, sample: Sequence[Sentence]) -> Iterator[
     for number, (kind, subject) in enumerate(file.subjects(), start=1):
         if row := rows.get((kind, subject)):
             if kind == "term":
-                fields = _term_fields(subject, [Term(**term) for term in row.value])
+                fields = _term_fields(row)
             elif kind == "check":
                 fields = _sentence_fields(sample[int(subject)], row.value)
             else:
@@ -101,8 +101,11 @@ def standing_decisions(file: Decisions, sample: Sequence[Sentence]) -> Iterator[
             yield Decision(number, kind, row.time, subject, **fields)
 
 
-def _term_fields(subject: str, terms: list[Term]) -> dict[str, Any]:
+def _term_fields(row: Row) -> dict[str, Any]:
+    subject, terms = row.subject, terms_in(row)
     label, _, text = subject.partition("\t")
+    if isinstance(row.value, dict):
+        text = row.value["skipped"]
     asked = next((term[:2] for term in terms if term_key(*term[:2]) == subject), (text, label))
     term = terms[-1] if terms else Term(*asked)
     choice = "skip" if not terms else "reject" if term.rejected else "accept"

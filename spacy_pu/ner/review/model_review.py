@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from threading import Event
-from typing import Any, Self, Unpack, get_args
+from typing import Any, Self, Unpack
 
 from spacy.language import Language
 
@@ -35,9 +34,10 @@ from spacy_pu.ner.review.pool import Entity, Sentence, sample_sentences
 from spacy_pu.ner.review.queues import SentenceQueue, TermQuestion, places_of, term_questions
 from spacy_pu.ner.review.retraining import update_model
 from spacy_pu.ner.review.saved_model import SavedModel
+from spacy_pu.ner.review.validation import check_label, checked_entities, checked_term
 from spacy_pu.options import Options, takes_options
-from spacy_pu.pipeline.predictions import could_be_a_term, term_key
-from spacy_pu.terms.term import NIL, Term
+from spacy_pu.pipeline.predictions import term_key
+from spacy_pu.terms.term import Term
 
 
 class ModelReview:
@@ -154,9 +154,8 @@ class ModelReview:
         id: the concept of an accepted term, which may be a `new_id`. With "" the term has no
             concept, and never gets an id. None leaves each mention to the linker.
         """
-        marked = self._marked_term(new_text or text, new_label or label, id, choice)
-        subject, terms = term_entry(Term(text, label), marked, choice)
-        self._decisions.add("term", subject, [term._asdict() for term in terms], request_id)
+        marked = checked_term(self._model, new_text or text, new_label or label, id, choice)
+        self._decisions.add("term", *term_entry(Term(text, label), marked, choice), request_id)
         self._sync()
 
     def import_terms(self, terms: Paths, *, encoding: str | None = None) -> int:
@@ -164,7 +163,7 @@ class ModelReview:
         known = set(self.terms())
         new = [term for term in read_marked_terms(terms, encoding) if term not in known]
         for label in {term.label for term in new}:
-            self._check_label(label)
+            check_label(self._model, label)
         self._decisions.add_terms(new)
         self._sync()
         return len(new)
@@ -192,7 +191,7 @@ class ModelReview:
         request_id: str | None = None,
     ) -> None:
         """Give all the entities in a sentence, or None to skip it."""
-        given = None if entities is None else self._checked(sentence, entities)
+        given = None if entities is None else checked_entities(self._model, sentence.text, entities)
         value = sentence.passage.is_tokenised, given
         self._decisions.add("sentence", sentence.text, value, request_id)
 
@@ -207,7 +206,7 @@ class ModelReview:
         """Give all the entities in a sentence of `sample`."""
         if not 0 <= position < len(self.sample):
             raise InputError(f"The check has no sentence {position}.", "Use next_to_check.")
-        given = self._checked(self.sample[position], entities)
+        given = checked_entities(self._model, self.sample[position].text, entities)
         self._decisions.add("check", str(position), given, request_id)
         self._sync()
 
@@ -359,40 +358,14 @@ class ModelReview:
 
     def _change_term(self, new: Decision, request_id: str | None) -> None:
         cases = (term.case for term in self.terms() if term[:2] == (new.text, new.label))
-        marked = self._marked_term(new.text, new.label, new.id, new.choice)
+        marked = checked_term(self._model, new.text, new.label, new.id, new.choice)
         marked = marked._replace(case=next(cases, ""))
-        subject, terms = term_entry(Term(*new.asked), marked, new.choice)
+        subject, value = term_entry(Term(*new.asked), marked, new.choice)
         with self._decisions.transaction():
             if subject != new.subject:
                 self._decisions.add("term", new.subject, WITHDRAWN)
-            self._decisions.add("term", subject, [term._asdict() for term in terms], request_id)
+            self._decisions.add("term", subject, value, request_id)
         self._sync()
-
-    def _marked_term(self, text: str, label: str, concept: str | None, choice: Choice) -> Term:
-        self._check_label(label)
-        if choice not in get_args(Choice) or not could_be_a_term(text := " ".join(text.split())):
-            raise InputError("This is no decision on a term.", "Accept, reject or skip some words.")
-        if concept is not None and concept.strip().upper() in ("", NIL):
-            return Term(text, label, confirmed=True, no_concept=self.has_concepts)
-        return Term(text, label, (concept or "").strip(), confirmed=True)
-
-    def _check_label(self, label: str) -> None:
-        ruler = self._model.ruler
-        if label not in self.labels and (ruler is None or label not in ruler):
-            remedy = f"Use {', '.join(self.labels)}, or train a new pipeline with it."
-            raise InputError(f"The pipeline has no label {label!r}.", remedy)
-
-    def _checked(self, sentence: Sentence, entities: Iterable[Entity]) -> list[Entity]:
-        given, text = sorted((Entity(*one) for one in entities), key=lambda e: e[:2]), sentence.text
-        edges = [0, *(offset for entity in given for offset in entity[:2]), len(text)]
-        overlaps = any(a > b for a, b in pairwise(edges))
-        if overlaps or not all(text[start:end].strip() for start, end, *_ in given):
-            raise InputError(
-                "An entity overlaps another, or covers no word.", "Correct its offsets."
-            )
-        for entity in given:
-            self._check_label(entity.label)
-        return given
 
 
 @takes_options("seed", "encoding")

@@ -98,6 +98,7 @@ def test_evaluate_tags_a_sentence_in_its_document_and_skips_unjudged_ids(own_mod
             entities = [entity._replace(**ids) for entity in review.entities(sentence)]
             review.judge(position, entities[position == 0 :])
         assert any(one.start and review.entities(one)[0].id == "D1" for one in review.sample)
+        assert (names["D1"], "D1") in [(one.text, one.id) for one in review.term_questions]
         check = review.check()
         review.export("check", exported := corpus.with_name("check.jsonl"))
         nlp = review.nlp

@@ -39,7 +39,8 @@ def test_a_decision_on_a_term_is_changed_or_withdrawn_alone(own_model):
                 review.change(**{"number": 2} | changes)
         review.undo("term")
         review.change(3, text=f"of {THIRD}")
-        assert [row[1] for row in listed()] == [FIRST, SECOND, f"of {THIRD}"]
+        review.decide_term("Île-de-Ré", "CITY", "skip")
+        assert [row[1] for row in listed()] == [FIRST, SECOND, f"of {THIRD}", "Île-de-Ré"]
 
 
 def test_a_sentence_and_a_judgement_are_changed_or_withdrawn_alone(own_model):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import threading
 from functools import cache
 
@@ -19,14 +20,21 @@ CITY, DRUG = toy.names("CITY")[-1], toy.names("DRUG")[0]
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture
-def review(own_model, write):
-    """Every sentence has an unlisted city, a listed drug, markup and a character beyond UTF-16."""
-    nlp = spacy.load(own_model)
+@pytest.fixture(scope="module")
+def linked_model(model, tmp_path_factory):
+    folder = shutil.copytree(model, tmp_path_factory.mktemp("linked") / "model")
+    nlp = spacy.load(folder)
     names = {"D1": DRUG, "D2": "marsh tonic"}
     patterns = [{"label": "DRUG", "pattern": name, "id": id_} for id_, name in names.items()]
     nlp.add_pipe("term_linker").add_patterns(patterns)
-    nlp.to_disk(own_model)
+    nlp.to_disk(folder)
+    return folder
+
+
+@pytest.fixture
+def review(linked_model, tmp_path, write):
+    """Every sentence has an unlisted city, a listed drug, markup and a character beyond UTF-16."""
+    own_model = shutil.copytree(linked_model, tmp_path / "model")
     lines = (f"🧪 Doctors in {CITY} gave {DRUG} to them {n} {MARKUP}" for n in range(24))
     with ModelReview(own_model, write("c.txt", "\n".join(lines))) as opened:
         yield opened
@@ -206,7 +214,8 @@ def test_a_term_gets_no_concept_unless_one_is_chosen_or_made(visit, tab, review)
 
     names = [{"label": "CITY", "pattern": CITY[:3] + CITY[2:], "id": "GUESS"}]
     review.nlp.get_pipe("term_linker").add_patterns(names)
-    assert saved() == "GUESS"
+    review.nlp.get_pipe("pu_ner").threshold = 0.25
+    assert saved() == "GUESS" == review.entities(review.sentences()[0])[0].id
     person = visit("terms")
     expect(tab.locator("#concept option[value=GUESS]")).to_have_count(1)
     expect(tab.locator("#concept option:checked")).to_have_text("No concept")
