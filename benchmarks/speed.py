@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import speed_matching, speed_models, speed_scaling
+from benchmarks import speed_counting, speed_matching, speed_models, speed_scaling
 from spacy_pu.cli import run
 from spacy_pu.errors import InputError
 
@@ -20,6 +20,8 @@ PARTS: dict[str, Callable[[], None]] = {
     "million-terms": partial(speed_matching.term_lists, 1_000_000),
     "label": speed_matching.label_command,
     "labelling": speed_matching.labelling,
+    "context": speed_counting.context,
+    "count": speed_counting.counting,
     "tagging": speed_models.tagging,
     "distilled": speed_models.distilled,
     "linking": speed_models.linking,

@@ -2,6 +2,7 @@ from .about import __version__ as __version__
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .ner.audit import audit as audit
+from .ner.counting.count import count as count
 from .ner.evaluate import evaluate as evaluate
 from .ner.export import export as export
 from .ner.new_terms import new_terms as new_terms

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from spacy_pu.errors import InputError
 
-_MODULES = {"onnx": ("onnx", "onnxruntime"), "ray": ("ray",)}
+_MODULES = {"onnx": ("onnx", "onnxruntime"), "pandas": ("pandas",), "ray": ("ray",)}
 
 
 def has_extra(extra: str) -> bool:

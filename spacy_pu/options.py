@@ -10,7 +10,7 @@ from functools import wraps
 from typing import Any, Literal, TypeVar
 
 from spacy_pu.defaults import TRAINING_MINUTES
-from spacy_pu.io.files import PathLike
+from spacy_pu.io.files import PathLike, Paths
 
 Case = Literal["auto", "smart", "exact", "fold"]
 Synonyms = Literal["exact", "safe", "all"]
@@ -41,6 +41,9 @@ class Options:
     variants: bool = True
     abbreviations: bool = True
     trust_hits: bool = False
+    # Marking mentions
+    context: bool = True
+    context_rules: Paths | None = None
     # Teaching
     encoder: str | None = None
     risk: str = "cmpu"
@@ -65,13 +68,15 @@ MATCHING = ("case", "plurals", "variants", "abbreviations", "trust_hits")
 SELECTION = ("branches", "skip_branches", "synonyms")
 READING_TERMS = ("block", *SELECTION, *COLUMNS)
 TERMS = (*READING_TERMS, *MATCHING, "lang")
+CONTEXT = ("context", "context_rules")
 SHARDING = ("n_process", "ray_address", "strict")
 
 AUDIT = (*(name for name in TERMS if name != "abbreviations"), *FILES)
-LABEL = (*TERMS, *SHARDING, *FILES)
+LABEL = (*TERMS, *CONTEXT, *SHARDING, *FILES)
+COUNT = (*COLUMNS, "lang", *FILES)
 TEACH = ("lang", "trust_hits", "encoder", "risk", "minutes", "seed", "gpu_id", *FILES)
 TRAIN = (*TERMS, *TEACH)
-TAG = ("gpu_id", *SHARDING, *FILES)
+TAG = (*CONTEXT, "gpu_id", *SHARDING, *FILES)
 
 
 def takes_options(*names: str) -> Callable[[Callable[..., Result]], Callable[..., Result]]:

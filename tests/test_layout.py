@@ -10,7 +10,7 @@ ROOT = Path(spacy_pu.__file__).parent
 LOWEST_FIRST = [
     {"about", "defaults", "errors", "extras", "progress", "text"},
     {"io"},
-    {"options", "risks", "scale"},
+    {"context", "options", "risks", "scale"},
     {"records"},
     {"migrations"},
     {"rankers"},

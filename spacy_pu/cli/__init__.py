@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import typer
 
 import spacy_pu
-from spacy_pu.cli import pipelines, review, screening, terms, training
+from spacy_pu.cli import counting, pipelines, review, screening, terms, training
 from spacy_pu.io.output import exit_on_sigterm
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -28,6 +28,7 @@ for command in (
     review.review,
     review.retrain,
     pipelines.tag,
+    counting.count,
     pipelines.evaluate,
     pipelines.export,
     pipelines.package,

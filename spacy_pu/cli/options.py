@@ -94,6 +94,13 @@ _SHARED = {
     "trust_hits": _option(
         bool, "Take every hit for a name, even of junk or an ordinary word.", "--trust-hits"
     ),
+    "context": _option(
+        bool, "Mark mentions as negated, uncertain, historical, hypothetical or about a relative."
+    ),
+    "context_rules": _option(
+        list[Path] | None,
+        "A table of cues for that, with the columns cue, flag and scope. Repeatable.",
+    ),
     "encoder": _option(
         str | None,
         f"A Hugging Face model's name or folder. By default {NER_ENCODER} for English, "

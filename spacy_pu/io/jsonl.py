@@ -6,6 +6,7 @@ Users' records don't go through srsly: it refuses integers past 64 bits and writ
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -94,8 +95,12 @@ def _checked(value: Any, source: str, path: Path, line: int) -> dict[str, Any]:
 
 
 def _is_deeper(value: Any, depth: int) -> bool:
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return any(not depth or _is_deeper(item, depth - 1) for item in items)
+    level = [value]
+    for _ in range(depth):
+        items = chain.from_iterable(one.values() if type(one) is dict else one for one in level)
+        if not (level := [item for item in items if type(item) is dict or type(item) is list]):
+            return False
+    return any(level)
 
 
 def write_jsonl(path: Path, objects: Iterable[dict[str, Any]]) -> None:

@@ -19,7 +19,7 @@ from spacy_pu.ner.pipelines import load_pipeline, tag_documents
 from spacy_pu.options import FILES, Options, takes_options
 from spacy_pu.pipeline.entities import UNLINKED_KEY, ruler_hits
 from spacy_pu.pipeline.predictions import Prediction, collect_terms
-from spacy_pu.scale.shards import spool
+from spacy_pu.scale.shards import Spool
 from spacy_pu.terms.contexts import Context, context_at
 
 _EXAMPLES = 3
@@ -101,7 +101,7 @@ def new_terms(
     With yes and no in its decision column, the table `output` is a term list.
     """
     with reserved(output, TABLE_SUFFIXES, options.overwrite, as_paths(corpus)):
-        documents = spool(read_corpus(corpus, options.encoding))
+        documents = Spool(read_corpus(corpus, options.encoding))
         use_device(options.gpu_id)
         terms = find_new_terms(tag_documents(load_pipeline(model), documents))
         if output is not None:

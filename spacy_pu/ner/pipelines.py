@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import cast
 
 import spacy
 from spacy.language import Language
@@ -16,6 +17,7 @@ from spacy_pu.models.loading import fingerprint_files
 from spacy_pu.ner.document import Document, make_doc
 from spacy_pu.options import DEFAULTS, MATCHING, READING_TERMS, Options
 from spacy_pu.pipeline.distant_ruler import DistantRuler
+from spacy_pu.pipeline.mention_context import MentionContext
 from spacy_pu.pipeline.pu_ner import PuNer
 from spacy_pu.pipeline.term_linker import TermLinker
 from spacy_pu.progress import say, task
@@ -111,6 +113,32 @@ def tag_documents(nlp: Language, documents: Sequence[Document]) -> Iterator[Doc]
         for doc, document in zip(docs, documents, strict=True):
             advance(len(document.text))
             yield doc
+
+
+@contextmanager
+def context_added(nlp: Language, options: Options = DEFAULTS) -> Iterator[None]:
+    """Run mention_context within the block as the options say, and then restore the pipeline."""
+    own = {name: pipe for name, pipe in nlp.components if isinstance(pipe, MentionContext)}
+    with ExitStack() as stack:
+        if not options.context:
+            if options.context_rules:
+                raise InputError("--no-context leaves no use for --context-rules.", "Drop one.")
+            stack.enter_context(nlp.select_pipes(disable=[n for n in own if n in nlp.pipe_names]))
+            yield
+            return
+        if not own:
+            own["mention_context"] = cast(MentionContext, nlp.add_pipe("mention_context"))
+            stack.callback(nlp.remove_pipe, "mention_context")
+        for pipe in own.values():
+            stack.callback(pipe.from_bytes, pipe.to_bytes())
+            pipe.add_rules(options.context_rules or (), encoding=options.encoding)
+        if not any(own.values()):
+            warn(
+                f"Context is off, since there are no rules for the language {nlp.lang!r}: "
+                "negated mentions and those about a relative are not marked.",
+                remedy="Give a table of cues with --context-rules, or pass --no-context.",
+            )
+        yield
 
 
 @contextmanager

@@ -25,16 +25,17 @@ from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES, encode_tagged, write_ta
 from spacy_pu.ner.model_files import check_model_folder
 from spacy_pu.options import Options
 from spacy_pu.pipeline.entities import ruler_group
+from spacy_pu.pipeline.mention_context import MentionContext
 from spacy_pu.progress import say
 from spacy_pu.scale.journal import Journal, Outcome
-from spacy_pu.scale.shards import in_shards, spool
+from spacy_pu.scale.shards import Spool, in_shards
 from spacy_pu.scale.workers import Workers
 from spacy_pu.text import is_blank
 
 SHARD_CHARACTERS = 100_000
 _DOCUMENT_OVERHEAD = 20  # in characters, so that empty documents fill a shard too
 _WARMING_SHARDS = 10
-_OWN_FACTORIES = {"distant_ruler", "pu_ner", "term_linker", "doc_expander"}
+_OWN_FACTORIES = {"distant_ruler", "pu_ner", "term_linker", "mention_context", "doc_expander"}
 
 
 @dataclass
@@ -68,7 +69,7 @@ class ShardedCorpus:
         self.has_text = False
         say("Reading...")
         with self._aside.collecting():
-            self._shards = spool(in_shards(documents, SHARD_CHARACTERS, self._size))
+            self._shards = Spool(in_shards(documents, SHARD_CHARACTERS, self._size))
         if self._aside.first and not self.has_text:
             raise self._aside.first
 
@@ -79,7 +80,9 @@ class ShardedCorpus:
 
     def run(self, nlp: Language, job: str, workers: Workers, description: str) -> Counts:
         """Annotate and write the corpus. `job` must differ wherever the results would."""
-        digest = hashlib.sha256(f"{__version__}{nlp.config.to_str()}{job}".encode()).hexdigest()
+        rules = [pipe.rules for _, pipe in nlp.pipeline if isinstance(pipe, MentionContext)]
+        job = f"{__version__}{nlp.config.to_str()}{rules}{job}"
+        digest = hashlib.sha256(job.encode()).hexdigest()
         journal = Journal(self._output, digest, self._shards)
         annotator, rows = _Annotator(nlp, self._suffix, workers.gpu_id), 0
         for found in journal.complete(annotator, workers, description):

@@ -15,6 +15,7 @@ from spacy_pu.ner.pipelines import (
     add_linker,
     add_ruler,
     blank_pipeline,
+    context_added,
     load_pipeline,
     pipeline_digest,
     threshold_set,
@@ -31,6 +32,7 @@ def label(corpus: Paths, terms: Paths, output: PathLike, *, options: Options) ->
     """Write the corpus with the terms as entities. In a .spacy file, other tokens are missing."""
     paths, output = as_paths(corpus), Path(output)
     inputs = [*paths, *term_files(terms), *as_paths(options.block)]
+    inputs += as_paths(options.context_rules)
     with reserved(output, TAGGED_SUFFIXES, options.overwrite, inputs):
         nlp = blank_pipeline(options.lang)
         ruler = add_ruler(nlp, terms, options)
@@ -42,7 +44,10 @@ def label(corpus: Paths, terms: Paths, output: PathLike, *, options: Options) ->
         adapt_ruler(ruler, shards.documents())
         warn_of_distrusted(ruler.distrusted)
         add_linker(nlp, ruler)
-        with open_workers(options.n_process, options.ray_address) as workers:
+        with (
+            context_added(nlp, options),
+            open_workers(options.n_process, options.ray_address) as workers,
+        ):
             counts = shards.run(nlp, ruler.state().digest(), workers, "Labelling")
     if missing := [name for name in ruler.labels if not counts.entities[name]]:
         counts.entities.update(dict.fromkeys(missing, 0))
@@ -65,10 +70,11 @@ def tag(
     """Write the corpus with the model's entities."""
     paths, output = as_paths(corpus), Path(output)
     inputs = [*paths, *(() if isinstance(model, Language) else Path(model).glob("*/"))]
+    inputs += as_paths(options.context_rules)
     with reserved(output, TAGGED_SUFFIXES, options.overwrite, inputs):
         use_device(-1 if options.ray_address else options.gpu_id)
         nlp = load_pipeline(model)
-        with threshold_set(nlp, threshold):
+        with threshold_set(nlp, threshold), context_added(nlp, options):
             job = f"{pipeline_digest(nlp, unchanged=nlp is not model)}{threshold}"
             shards = ShardedCorpus(paths, output, inputs, options)
             if not shards.has_text:

@@ -8,10 +8,11 @@ from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
 
+from spacy_pu.context.rules import FLAGS
 from spacy_pu.models.decoding import runs
 
 # The components set these. They are registered on import, so that workers have them too.
-_SPAN_ATTRIBUTES = (
+SPAN_ATTRIBUTES = (
     "pu_score",
     "pu_source",  # "list", "abbreviation", "extension" or "model"
     "concept_name",
@@ -21,14 +22,17 @@ _SPAN_ATTRIBUTES = (
     "concept_xrefs",  # its ids in other terminologies
     "concept_candidates",  # (id, preferred name, similarity) of each, best first
     "concept_ambiguous",  # true if several concepts fit equally, and the Doc does not settle it
+    "context_cues",  # the words that set each of its flags
 )
+FLAG_ATTRIBUTES = tuple(f"is_{flag}" for flag in FLAGS)
 
 if not Doc.has_extension("pu_score"):
     Doc.set_extension("pu_score", default=None)
-for _name in _SPAN_ATTRIBUTES:
+for _name in (*SPAN_ATTRIBUTES, *FLAG_ATTRIBUTES):
     if not Span.has_extension(_name):
-        Span.set_extension(_name, default=None)
+        Span.set_extension(_name, default=False if _name in FLAG_ATTRIBUTES else None)
 
+CONTEXT_KEY = "spacy_pu.context"  # in user_data, once mention_context has read the Doc
 HITS_NAME = "distant_ruler"  # the name of the ruler's span group, whatever its key
 OVERLAPPING_KEY = "overlapping"  # mentions that lie inside entities, or share their words
 UNLINKED_KEY = "unlinked"  # predictions that fit no concept of a nearly complete terminology

@@ -12,6 +12,8 @@ from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.options import DEFAULTS, MATCHING
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.doc_expander import DocExpander
+from spacy_pu.pipeline.entities import FLAG_ATTRIBUTES
+from spacy_pu.pipeline.mention_context import MentionContext
 from spacy_pu.pipeline.pu_ner import PuNer
 from spacy_pu.pipeline.term_linker import TermLinker
 
@@ -88,4 +90,13 @@ make_term_linker = Language.factory(
     requires=["doc.ents"],
     assigns=["token.ent_kb_id", "token.ent_id"],
     default_config={"threshold": None},
+)
+
+
+make_mention_context = Language.factory(
+    "mention_context",
+    func=MentionContext,
+    requires=["doc.ents"],
+    assigns=[f"span._.{name}" for name in (*FLAG_ATTRIBUTES, "context_cues")],
+    default_config={"built_in": True},
 )

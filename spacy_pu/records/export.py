@@ -25,7 +25,7 @@ from spacy_pu.records.other_fields import other_fields
 from spacy_pu.records.reference import Reference
 from spacy_pu.records.ris import as_ris
 from spacy_pu.records.values import as_text
-from spacy_pu.scale.shards import spool
+from spacy_pu.scale.shards import Spool
 
 EXPORT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".ris", ".jsonl")
 MAX_SPARSE_COLUMNS = 500
@@ -99,7 +99,7 @@ def _write(
             write_jsonl(draft, rows)
         else:
             columns = TableColumns(FIELD_NAMES)
-            stored = spool(map(columns.add, rows))  # the header needs the last record's names too
+            stored = Spool(map(columns.add, rows))  # the header needs the last record's names too
             names = list(columns.names)
             header = _ranking_header(names) if is_ranking else names or FIELD_NAMES
             choices = {"decision": ["include", "exclude", "maybe"]} if is_ranking else None

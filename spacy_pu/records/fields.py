@@ -19,7 +19,7 @@ FIELD_NAMES = (
 Columns = Mapping[str, str]  # from a field's name to the column that holds it
 
 _DOI = re.compile(r"10\.\d{4,9}/\S+")
-_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d")
+YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d")
 _PMID = re.compile(r"(?:PMID:? ?)?([1-9]\d{0,8})(?:\.0)?", re.I)
 _PMID_IN_TEXT = re.compile(r"(?:\bPMID:? ?|\bPUBMED |/pubmed/|pubmed\.ncbi\.nlm\.nih\.gov/)(\d+)")
 _CITATIONS = [
@@ -50,7 +50,7 @@ def shared_values(record: "Fields") -> dict[str, Any]:
         "title": title,
         "abstract": abstract,
         "doi": normal_doi(record.find("doi", _DOI) or _doi_in_link(record.first("url"))),
-        "year": record.find("year", _YEAR),
+        "year": record.find("year", YEAR),
         "authors": split_authors(next(record.values("authors"), None)),
         "journal": record.first("journal"),
         "volume": record.first("volume").removesuffix(".0"),

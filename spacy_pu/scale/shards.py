@@ -54,21 +54,31 @@ def concatenated(*parts: Sequence[T]) -> LazyList[T]:
     return LazyList(starts[-1], item_at)
 
 
-def spool(items: Iterable[T]) -> LazyList[T]:
-    """Store the items in a nameless temporary file, which only this process unpickles."""
-    file, offsets = tempfile.TemporaryFile(), array("q", [0])  # noqa: SIM115 - the list closes it
+class Spool(LazyList[T]):
+    """A list that grows in a nameless temporary file, which only this process unpickles."""
 
-    def item_at(position: int) -> T:
-        file.seek(offsets[position])
-        return pickle.loads(file.read(offsets[position + 1] - offsets[position]))
+    def __init__(self, items: Iterable[T] = ()) -> None:
+        file, offsets = tempfile.TemporaryFile(), array("q", [0])  # noqa: SIM115 - closed below
 
-    weakref.finalize(item_at, file.close)
-    try:
-        for item in items:
-            offsets.append(offsets[-1] + file.write(pickle.dumps(item)))
-        file.flush()
-    except OSError as error:
-        cause = f"A temporary file could not be written ({error.strerror})."
-        remedy = "Point TMPDIR at a disk with room for the input."
-        raise InputError(cause, remedy, tempfile.gettempdir()) from None
-    return LazyList(len(offsets) - 1, item_at)
+        def item_at(position: int) -> T:
+            file.seek(offsets[position])
+            return pickle.loads(file.read(offsets[position + 1] - offsets[position]))
+
+        weakref.finalize(item_at, file.close)
+        super().__init__(0, item_at)
+        self._file, self._offsets = file, offsets
+        self.extend(items)
+
+    def extend(self, items: Iterable[T]) -> None:
+        """Store more items."""
+        file, offsets = self._file, self._offsets
+        try:
+            file.seek(offsets[-1])
+            for item in items:
+                offsets.append(offsets[-1] + file.write(pickle.dumps(item)))
+            file.flush()
+        except OSError as error:
+            cause = f"A temporary file could not be written ({error.strerror})."
+            remedy = "Point TMPDIR at a disk with room for the input."
+            raise InputError(cause, remedy, tempfile.gettempdir()) from None
+        self._positions = range(len(offsets) - 1)

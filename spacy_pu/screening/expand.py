@@ -23,7 +23,7 @@ from spacy_pu.rankers.expansion import DEFAULT_SHARE, Expansion
 from spacy_pu.records.export import EXPORT_SUFFIXES, RankedReference, write_ranking
 from spacy_pu.records.fields import Columns
 from spacy_pu.records.references import Records, split_inputs
-from spacy_pu.scale.shards import LazyList, spool
+from spacy_pu.scale.shards import LazyList, Spool
 from spacy_pu.scale.workers import open_workers
 from spacy_pu.screening.collection import READER, Collection
 from spacy_pu.screening.duplicates import DoubtfulPair
@@ -115,7 +115,7 @@ def expand(
         notices = find_notices(LazyList(len(usable), lambda at: review.reference(usable[at])))
         text_of = partial(ranking_text, notices=notices)
         seed_records = list(map(review.reference, known))
-        texts = spool(text_of(review.reference(publication)) for publication in candidates)
+        texts = Spool(text_of(review.reference(publication)) for publication in candidates)
         decided = review.decisions
         decisions = {at: decided[p] for at, p in enumerate(candidates) if p in decided}
         with open_workers(options.n_process, options.ray_address, options.gpu_id) as workers:

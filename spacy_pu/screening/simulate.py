@@ -21,7 +21,7 @@ from spacy_pu.records.fields import Columns
 from spacy_pu.records.reference import Reference
 from spacy_pu.records.references import Records, read_references, split_inputs
 from spacy_pu.records.values import as_text
-from spacy_pu.scale.shards import LazyList, spool
+from spacy_pu.scale.shards import LazyList, Spool
 from spacy_pu.screening.project.review import Review
 from spacy_pu.screening.stopping import CONFIDENCE, TARGET_RECALL
 
@@ -92,7 +92,7 @@ def simulate(
             read_references(path or rows, columns, decisions=False, encoding=options.encoding)
             for path, rows in inputs
         )
-        references = spool(reference for part in read for reference in part)
+        references = Spool(reference for part in read for reference in part)
         labels = _labels(references, label_column, place)
         # The project gets no other fields, so the labels cannot reach the ranker.
         review.add(LazyList(len(references), lambda at: _bare(references[at])))

@@ -15,6 +15,8 @@ def test_label_keeps_order_fields_and_text(cli, write, tmp_path):
     span |= {"source": "list", "sentence": "🧪 Factor Q. rose", "sentence_start": 0}
     concept = {"name": "factor Q", "similarity": 1.0}
     span |= concept | {"id_score": 1.0, "candidates": [{"id": "F1", **concept}]}
+    flags = ("negated", "uncertain", "historical", "hypothetical", "family")
+    span |= {f"is_{flag}": False for flag in flags}
     assert list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())) == [
         {"text": "🧪 Factor Q. rose", "spans": [span], "overlapping": [], "id": 1},
         {"text": "", "spans": [], "overlapping": [], "id": 2},

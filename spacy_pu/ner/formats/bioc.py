@@ -18,7 +18,7 @@ from spacy_pu.io.jsonl import Objects
 from spacy_pu.io.tables import column_key
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.formats.offsets import DISCONTINUOUS, UNLOCATED, SpanChecker, split_ids
-from spacy_pu.ner.formats.tagged_text import TaggedText, printable
+from spacy_pu.ner.formats.tagged_text import TaggedText, flags_of, printable
 from spacy_pu.records.values import as_text
 from spacy_pu.records.xml import read_elements
 
@@ -161,7 +161,8 @@ def _as_document(record: TaggedText, number: int) -> Node:
         {
             "id": str(at),
             "infons": {k: str(span[v]) for k, v in _SPAN_INFONS.items() if span.get(v) is not None}
-            | ({"overlapping": "true"} if is_overlapping else {}),
+            | ({"overlapping": "true"} if is_overlapping else {})
+            | {f"is_{flag}": "true" for flag in flags_of(span)},
             "locations": [{"offset": span["start"], "length": span["end"] - span["start"]}],
             "text": span["text"],
         }

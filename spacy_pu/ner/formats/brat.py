@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
 
+from spacy_pu.context.rules import FLAGS
 from spacy_pu.errors import InputError
 from spacy_pu.io import limits
 from spacy_pu.io.text import TextFile
 from spacy_pu.ner.document import Document, Mention
 from spacy_pu.ner.formats.offsets import DISCONTINUOUS, SpanChecker
-from spacy_pu.ner.formats.tagged_text import TaggedText, one_line, printable
+from spacy_pu.ner.formats.tagged_text import TaggedText, flags_of, one_line, printable
 
 BRAT_FOLDER = ".brat/"
 
@@ -79,11 +80,12 @@ def write_brat(folder: Path, records: Iterable[TaggedText]) -> None:
         path.with_suffix(".ann").write_bytes("".join(_annotation_lines(record, text)).encode())
         labels.update(_as_type(span["label"]) for span, _ in record.mentions())
     lines = ["[entities]", *sorted(labels), "[relations]", "[events]", "[attributes]"]
-    lines += ["Overlapping\tArg:<ENTITY>", ""]
+    lines += [*(f"{name.title()}\tArg:<ENTITY>" for name in ("overlapping", *FLAGS)), ""]
     (folder / "annotation.conf").write_bytes("\n".join(lines).encode())
 
 
 def _annotation_lines(record: TaggedText, text: str) -> Iterator[str]:
+    attributes = count(1)
     for number, (span, is_overlapping) in enumerate(record.mentions(), start=1):
         # brat cuts a span into fragments at its line ends.
         parts = list(re.compile(r"[^\r\n]+").finditer(text, span["start"], span["end"]))
@@ -94,8 +96,8 @@ def _annotation_lines(record: TaggedText, text: str) -> Iterator[str]:
             concept = concept if ":" in concept else _NO_DATABASE + concept
             name = one_line(span.get("name", quoted))
             yield f"N{number}\tReference T{number} {concept}\t{name}\n"
-        if is_overlapping:
-            yield f"A{number}\tOverlapping T{number}\n"
+        for name in ["overlapping"] * is_overlapping + flags_of(span):
+            yield f"A{next(attributes)}\t{name.title()} T{number}\n"
 
 
 def _as_type(label: str) -> str:

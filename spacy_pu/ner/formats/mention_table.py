@@ -1,7 +1,7 @@
 """Writing and reading a table with a row for each mention."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -11,34 +11,27 @@ from spacy_pu.io.spreadsheets import Cell, check_row_count, without_formula_guar
 from spacy_pu.io.tables import Table, column_key
 from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats.offsets import SpanChecker
-from spacy_pu.ner.formats.tagged_text import TaggedText
+from spacy_pu.ner.formats.tagged_text import SPAN_KEYS, TaggedText
+from spacy_pu.pipeline.entities import FLAG_ATTRIBUTES
 from spacy_pu.records.export import TableColumns
-from spacy_pu.scale.shards import spool
+from spacy_pu.records.values import as_text
+from spacy_pu.scale.shards import Spool
 
 COLUMNS = (
-    *(
-        "start",
-        "end",
-        "text",
-        "label",
-        "id",
-        "name",
-        "id_score",
-        "similarity",
-        "ancestors",
-        "xrefs",
-    ),
+    *("start", "end", "text", "label", "id", "name", *FLAG_ATTRIBUTES, "context_cues"),
+    *("id_score", "similarity", "ancestors", "xrefs"),
     *("best_guess", "best_guess_name", "best_guess_score", "other_candidates", "ambiguous"),
     *("overlapping_mentions", "overlapping_ids", "score", "source", "sentence", "sentence_start"),
+    "overlapping_spans",
 )
 MAX_REPEATED_CHARACTERS = 10_000  # a longer field stands in its document's first row only
-_LIST_COLUMNS = {"ancestors", "xrefs", "overlapping_mentions", "overlapping_ids"}
-_SEPARATOR = " | "
+_LEFT_OUT_OF_JSON = {"sentence", "sentence_start", "candidates", "ancestors"}
+SEPARATOR = " | "
 
 
 def write_mention_table(path: Path, records: Iterable[TaggedText]) -> None:
-    """Write the document's number and fields, and then `COLUMNS`, for each mention."""
-    columns = TableColumns()
+    """Write the document's number and fields, `COLUMNS` and other attributes, for each mention."""
+    columns, attributes = TableColumns(), dict.fromkeys(COLUMNS)
 
     def with_mentions() -> Iterator[tuple[int, TaggedText]]:
         count = 0
@@ -46,10 +39,12 @@ def write_mention_table(path: Path, records: Iterable[TaggedText]) -> None:
             cells = columns.add(record.fields)
             spans = _with_overlapping(record)
             check_row_count(path, count := count + len(spans))
+            for span in spans:
+                attributes.update(dict.fromkeys(key for key in span if key not in SPAN_KEYS))
             if spans:
                 yield number, TaggedText("", spans, cells)
 
-    stored = spool(with_mentions())  # the header needs the fields of the last document too
+    stored = Spool(with_mentions())  # the header needs the fields of the last document too
     fields = list(columns.names)
 
     def rows() -> Iterator[list[Cell]]:
@@ -58,11 +53,18 @@ def write_mention_table(path: Path, records: Iterable[TaggedText]) -> None:
             short = [None if len(str(cell)) > MAX_REPEATED_CHARACTERS else cell for cell in cells]
             for at, span in enumerate(record.spans):
                 span["other_candidates"] = _other_candidates(span)
-                for key in span.keys() & _LIST_COLUMNS:
-                    span[key] = _SEPARATOR.join(span[key])
-                yield [number, *(short if at else cells), *map(span.get, COLUMNS)]
+                yield [number, *(short if at else cells), *(_cell(span, key) for key in attributes)]
 
-    write_table(path, ["document", *_field_columns(fields), *COLUMNS], rows())
+    write_table(path, ["document", *_field_columns(fields, attributes), *attributes], rows())
+
+
+def _cell(span: dict[str, Any], key: str) -> Cell:
+    value = span.get(key)
+    if not isinstance(value, list | dict):
+        return value
+    if key == "context_cues" and isinstance(value, dict):
+        value = [f"{flag}: {cue}" for flag, cue in value.items()]
+    return as_text(value, SEPARATOR)
 
 
 def _with_overlapping(record: TaggedText) -> list[dict[str, Any]]:
@@ -80,12 +82,14 @@ def _with_overlapping(record: TaggedText) -> list[dict[str, Any]]:
         described = f"{span['text']} ({concept})" if concept else span["text"]
         rows[at].setdefault("overlapping_mentions", []).append(described)
         rows[at].setdefault("overlapping_ids", []).extend([concept] if concept else [])
+        kept = {k: v for k, v in span.items() if k not in _LEFT_OUT_OF_JSON and v is not False}
+        rows[at].setdefault("overlapping_spans", []).append(kept)
     return rows
 
 
-def _field_columns(names: list[str]) -> Iterator[str]:
+def _field_columns(names: Sequence[str], others: Iterable[str]) -> Iterator[str]:
     """Name the fields' columns: a document's `id` becomes `document_id`."""
-    own = {column_key(name) for name in ("document", *COLUMNS)}
+    own = {column_key(name) for name in ("document", *others)}
     taken = own | set(map(column_key, names))
     for name in names:
         if column_key(name) in own:
@@ -97,7 +101,7 @@ def _field_columns(names: list[str]) -> Iterator[str]:
 
 def _other_candidates(span: dict[str, Any]) -> str:
     others = (one for one in span.get("candidates", ()) if one["id"] != span.get("id"))
-    return _SEPARATOR.join(f"{one['id']} {one['name']} ({one['similarity']})" for one in others)
+    return SEPARATOR.join(f"{one['id']} {one['name']} ({one['similarity']})" for one in others)
 
 
 def is_mention_header(keys: set[str]) -> bool:

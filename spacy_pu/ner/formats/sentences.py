@@ -16,9 +16,9 @@ _ABBREVIATION = re.compile(r"\b(Dr|Mrs?|Ms|Prof|St|Figs?|No|vs|cf|ca|approx|al|\
 class Sentences:
     """A Doc's own sentences if it has them, and otherwise those that punctuation suggests."""
 
-    def __init__(self, doc: Doc, text: str) -> None:
+    def __init__(self, doc: Doc | None, text: str) -> None:
         self._text = text
-        if doc.has_annotation("SENT_START"):
+        if doc is not None and doc.has_annotation("SENT_START"):
             starts = [sentence.start_char for sentence in doc.sents]
         else:
             starts = sentence_starts(text)

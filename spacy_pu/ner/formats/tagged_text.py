@@ -1,7 +1,8 @@
 """A tagged document as plain data, which is what the writers of text formats take."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,11 +11,23 @@ from spacy.tokens import Doc, Span
 from spacy_pu.ner.document import FIELDS_KEY
 from spacy_pu.ner.formats.sentences import Sentences
 from spacy_pu.pipeline.docs import text_of
-from spacy_pu.pipeline.entities import OVERLAPPING_KEY
+from spacy_pu.pipeline.entities import (
+    CONTEXT_KEY,
+    FLAG_ATTRIBUTES,
+    OVERLAPPING_KEY,
+    SPAN_ATTRIBUTES,
+)
 from spacy_pu.records.values import as_text
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff]")
+SPAN_KEYS = {
+    *("start", "end", "text", "label", "id", "name", "id_score", "similarity", "ancestors"),
+    *("xrefs", "best_guess", "best_guess_name", "best_guess_score", "candidates", "ambiguous"),
+    *("score", "source", "sentence", "sentence_start"),
+}
 _NAME_FIELDS = ("id", "pmid", "doc_id", "document_id")
+_NO_FLAGS = dict.fromkeys(FLAG_ATTRIBUTES, False)
+_OURS = {(name,) for name in SPAN_ATTRIBUTES}
 
 
 class TaggedText(NamedTuple):
@@ -34,6 +47,13 @@ class TaggedText(NamedTuple):
             return cls(text, [], fields, [])
         sentences = Sentences(doc, text)
         spans = [_as_span(span, text, sentences) for span in (*entities, *others)]
+        is_marked, own_names = CONTEXT_KEY in doc.user_data, _users_attributes(doc)
+        for row, span in zip(spans, (*entities, *others), strict=True):
+            if is_marked:
+                row |= _context(span)
+            for name in own_names:
+                if (value := _as_json(span._.get(name))) is not None:
+                    row[f"user_{name}" if name in SPAN_KEYS else name] = value
         return cls(text, spans[: len(entities)], fields, spans[len(entities) :])
 
     def mentions(self) -> list[tuple[dict[str, Any], bool]]:
@@ -45,6 +65,11 @@ class TaggedText(NamedTuple):
         fields = {key.lower(): value for key, value in self.fields.items()}
         names = (as_text(fields.get(key)).strip() for key in _NAME_FIELDS)
         return re.sub(r"[\s|]+", "_", printable(next(filter(None, names), str(number))))
+
+
+def flags_of(span: Mapping[str, Any]) -> list[str]:
+    """The flags that are true of a span, like "negated"."""
+    return [name.removeprefix("is_") for name in FLAG_ATTRIBUTES if span.get(name)]
 
 
 def is_span_list(value: Any) -> bool:
@@ -94,6 +119,33 @@ def _as_span(entity: Span, text: str, sentences: Sentences) -> dict[str, Any]:
     sentence_start, span["sentence"] = sentences.around(start, end)
     span["sentence_start"] = sentence_start
     return span
+
+
+def _context(span: Span) -> dict[str, Any]:
+    """The flags that mention_context set, with their cues, and false for the others."""
+    if not (cues := span._.get("context_cues")):
+        return _NO_FLAGS
+    return _NO_FLAGS | {f"is_{flag}": True for flag in cues} | {"context_cues": cues}
+
+
+def _users_attributes(doc: Doc) -> list[str]:
+    """The names of the span extensions that other components have set in a Doc."""
+    keys = [key for key in doc.user_data if type(key) is tuple and key[1:2] not in _OURS]
+    names = {key[1] for key in keys if len(key) == 4 and key[0] == "._." and key[3] is not None}
+    return sorted(filter(Span.has_extension, names))
+
+
+def _as_json(value: Any) -> Any:
+    """Convert an extension's value to JSON's types. A Span, a date or the like becomes text."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        items = list(map(_as_json, value))
+        return items if isinstance(value, list | tuple) else sorted(items, key=str)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, str | int | None) else str(value)
 
 
 @lru_cache(maxsize=1000)

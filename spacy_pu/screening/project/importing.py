@@ -13,7 +13,7 @@ from spacy_pu.records.fields import Columns
 from spacy_pu.records.languages import in_other_language
 from spacy_pu.records.reference import EarlierDecision, Reference
 from spacy_pu.records.references import Records, read_references, split_inputs
-from spacy_pu.scale.shards import LazyList, concatenated, spool
+from spacy_pu.scale.shards import LazyList, Spool, concatenated
 from spacy_pu.screening.duplicates import Duplicates, find_duplicates
 from spacy_pu.screening.project.project import Project, Publications, stored_forms
 from spacy_pu.screening.project.state import State
@@ -37,7 +37,7 @@ class Batch:
         self.marks: dict[int, Sequence[EarlierDecision]] = {}
         self.known: list[int] = []
         self._orders, self._ranks = array("d"), array("d")
-        self.references = spool(map(self._note, references))
+        self.references = Spool(map(self._note, references))
         # The same records, in any order and with any decisions, are the same source.
         self.digest = hashlib.sha256(b"".join(sorted(self.fingerprints))).hexdigest()
 

@@ -1,0 +1,1 @@
+"""Whether a mention is negated, uncertain, historical, hypothetical or about a relative."""

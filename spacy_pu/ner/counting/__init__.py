@@ -1,0 +1,1 @@
+"""Turning the output of label and tag into counts."""
