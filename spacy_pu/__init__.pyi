@@ -4,6 +4,7 @@ from .errors import InputWarning as InputWarning
 from .ner.audit import audit as audit
 from .ner.counting.count import count as count
 from .ner.evaluate import evaluate as evaluate
+from .ner.explain import explain as explain
 from .ner.export import export as export
 from .ner.new_terms import new_terms as new_terms
 from .ner.package import package as package
@@ -15,6 +16,7 @@ from .ner.teach import teach as teach
 from .ner.train import train as train
 from .ner.training.loop import fit as fit
 from .ner.training.loop import pipe_config as pipe_config
+from .ner.update_terms import update_terms as update_terms
 from .progress import show_progress as show_progress
 from .screening.expand import expand as expand
 from .screening.project.review import Review as Review

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from python_calamine import CalamineWorkbook
 
 from spacy_pu import defaults
 from spacy_pu.io.spreadsheets import write_table
@@ -13,6 +14,21 @@ from spacy_pu.io.spreadsheets import write_table
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?<!<!-- not run -->\n)^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+# The first rows of the tables that a page's commands write, counted by reading the samples.
+TABLES = {
+    "counting.md": {
+        "systems.xlsx": [
+            ["patient", "documents", "Nervous system finding (EX:0002)", "Eye finding (EX:0003)"],
+            *(["P1", 2, 3, 0], ["P2", 2, 1, 4], ["P3", 2, 0, 0]),
+            *(["P4", 1, 0, 0], ["P5", 1, 2, 0], ["P6", 1, 0, 0]),
+        ],
+        "pairs.xlsx": [
+            ["first_name", "second_name", "sentences", "documents"],
+            ["cisplatin", "kidney injury", 4, 3],
+            ["heparin", "thrombocytopenia", 2, 2],
+        ],
+    }
+}
 
 
 def examples(page):
@@ -34,6 +50,9 @@ def _project(tmp_path, monkeypatch, files, encoder, write):
         write(f"assets/sample/{file.name}", file.read_bytes())
     shutil.copy(ROOT / "assets/sample/seeds.ris", "seeds.ris")
     shutil.copy(ROOT / "assets/sample/records.csv", "scopus.csv")
+    for name in ("notes.csv", "findings.obo", "abstracts.nbib", "chemicals_diseases.csv"):
+        shutil.copy(ROOT / "assets/sample" / name, "assets/sample")
+    write("terms-2027.csv", files.terms.read_text() + "\nnewmycin,DRUG")
     write("pubmed.nbib", "PMID- 1\nTI  - Owls hunt less beside roads")
     write("new.txt", "They live near bixburg now.")
     write("drugs.txt", "zorbamycin")
@@ -54,6 +73,9 @@ def test_the_examples_run(page, cli):
         else:
             result = cli(*example)
             assert result.code == 0, (example, result.err)
+    for name, rows in TABLES.get(page.name, {}).items():
+        found = CalamineWorkbook.from_path(name).get_sheet_by_index(0).to_python()
+        assert [[row[found[0].index(key)] for key in rows[0]] for row in found[: len(rows)]] == rows
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

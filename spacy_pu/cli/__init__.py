@@ -29,6 +29,8 @@ for command in (
     review.retrain,
     pipelines.tag,
     counting.count,
+    pipelines.explain,
+    terms.update_terms,
     pipelines.evaluate,
     pipelines.export,
     pipelines.package,

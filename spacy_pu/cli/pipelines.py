@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,7 +10,7 @@ from typer import Argument, Option, echo
 
 import spacy_pu
 from spacy_pu.cli import options
-from spacy_pu.cli.printing import print_table
+from spacy_pu.cli.printing import print_table, printable
 from spacy_pu.options import FILES, TAG
 
 
@@ -25,6 +26,16 @@ def tag(
     counts = spacy_pu.tag(model, corpus, output, threshold=threshold, **shared)
     print_table(["Label", "Entities"], sorted(counts.entities.items()))
     echo(f"Wrote {counts.documents} document(s) to {output}.")
+
+
+def explain(
+    model: options.Model,
+    text: Annotated[str, Argument(help="The text itself, in quotation marks.")],
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Say why a pipeline tags what it does in a text, and why not the rest."""
+    found = spacy_pu.explain(model, text)
+    echo(json.dumps(asdict(found), indent=2) if as_json else printable(str(found), keep="\n"))
 
 
 @options.shared("gpu_id", *FILES)

@@ -17,7 +17,7 @@ _BRANCHES_SHOWN = 20
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table, with its columns of numbers aligned to the right."""
     table = Table(box=None, pad_edge=False)
-    cells = [list(map(_printable, row)) for row in rows]
+    cells = [list(map(printable, row)) for row in rows]
     for position, name in enumerate(header):
         is_numeric = position and any(row[position][:1].isdigit() for row in cells[:1])
         table.add_column(name, justify="right" if is_numeric else "left", overflow="fold")
@@ -44,10 +44,10 @@ def print_branches(branches: Sequence["BranchHits"]) -> None:
             if one in largest
         ),
     )
-    example = _printable(branches[0].argument)
+    example = printable(branches[0].argument)
     echo(f"--branch {example} keeps only that branch, and --skip-branch {example} leaves it out.")
 
 
-def _printable(cell: object) -> str:
-    """Control characters in users' text could command the terminal."""
-    return re.sub("[\0-\x1f\x7f-\x9f]", " ", str(cell))
+def printable(value: object, keep: str = "") -> str:
+    """Blank the control characters, apart from `keep`. In users' text they command the terminal."""
+    return re.sub("[\0-\x1f\x7f-\x9f]", lambda one: one[0] if one[0] in keep else " ", str(value))

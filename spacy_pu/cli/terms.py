@@ -9,7 +9,8 @@ from typer import Argument, Option, echo
 import spacy_pu
 from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_branches, print_table
-from spacy_pu.options import AUDIT, COLUMNS, FILES, SELECTION
+from spacy_pu.ner import model_files
+from spacy_pu.options import AUDIT, COLUMNS, FILES, SELECTION, UPDATE_TERMS
 
 if TYPE_CHECKING:
     from spacy_pu.terms.audit import Audit
@@ -124,3 +125,37 @@ def new_terms(
         ["Term", "Label", "Count"], ((t.term, t.label, t.count) for t in terms[:_ROWS_SHOWN])
     )
     echo(f"Wrote {len(terms)} term(s) to {output}. Mark them yes or no, and add it to --terms.")
+
+
+@options.shared(*UPDATE_TERMS)
+def update_terms(
+    model: options.Model,
+    terms: Annotated[list[Path], Option(help="The files of the new release. Repeatable.")],
+    output: options.FolderOutput,
+    corpus: Annotated[
+        list[Path] | None,
+        Option(help="The text that it was trained on, instead of train's sample. Repeatable."),
+    ] = None,
+    decisions: Annotated[
+        Path | None, Option(help="Its file of decisions, if that is not beside its folder.")
+    ] = None,
+    **shared: Any,
+) -> None:
+    """Move a trained pipeline to a new release of its terminology, with no retraining."""
+    from spacy_pu.terms.changes import KINDS
+
+    update = spacy_pu.update_terms(
+        model, terms, output, corpus=corpus or (), decisions=decisions, **shared
+    )
+    for kind in KINDS:
+        changes = [change[1:] for change in update.changes if change.kind == kind]
+        echo(f"{kind.capitalize()}: {len(changes):,} concept(s)")
+        if changes:
+            print_table(["Id", "Name", ""], changes[:_ROWS_SHOWN])
+            echo()
+    echo(f"Decisions that no longer fit: {len(update.unfit_decisions):,}")
+    if update.unfit_decisions:
+        print_table(["Term", "Label", "Decision", "Id", "Why"], update.unfit_decisions)
+    echo(f"Wrote {output}, with every change in {model_files.CHANGES}.")
+    if update.decisions:
+        echo(f"Its decisions are in {update.decisions}.")

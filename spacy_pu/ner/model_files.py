@@ -15,6 +15,7 @@ from spacy_pu.io.output import check_writable, exclude_from_inputs, is_scratch, 
 REPORT = "report.html"
 REPORT_DATA = "report.json"
 NEW_TERMS = "new_terms.xlsx"  # in a CSV file, spreadsheets turn names like SEPT2 into dates
+CHANGES = "term_changes.xlsx"
 SAMPLE = "sample.jsonl"
 MANIFEST = ".spacy-pu.json"  # the hash of each file as it was written
 _FILE_MANAGER_FILES = (".DS_Store", "Thumbs.db")

@@ -30,11 +30,14 @@ from spacy_pu.terms.formats.concepts import Selection
 from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
 from spacy_pu.terms.hierarchy import Hierarchy
 from spacy_pu.terms.matcher import TermMatcher
+from spacy_pu.terms.origin import Origin
 from spacy_pu.terms.read import read_terminology
 from spacy_pu.terms.rejections import hashed
+from spacy_pu.terms.releases import carried_rules
 from spacy_pu.terms.rules import MatchRules
 from spacy_pu.terms.store import TermStore
 from spacy_pu.terms.term import Term
+from spacy_pu.terms.terminology import Terminology
 
 _CONFLICTS_SHOWN = 5
 _PLACEHOLDER = ["x", "y", "z"]
@@ -73,7 +76,7 @@ class DistantRuler(Pipe):
         self.split_tokens = split_tokens
         self.spans_key = spans_key
         self.scorer = score_entities
-        self.hierarchy = Hierarchy()
+        self.hierarchy, self.origin = Hierarchy(), Origin()
         self._senses: dict[str, str] = {}
         self._reset(MatchRules(case, plurals, variants, lang=self.lang))
 
@@ -124,6 +127,11 @@ class DistantRuler(Pipe):
         """The ids of the concepts that are too general to be tagged, like a root."""
         return self._finder.generic
 
+    @property
+    def terminology(self) -> Terminology:
+        """The listed terms with their hierarchy, before any decision overrules them."""
+        return Terminology(self.matcher.terms, self.store.excluded, self.hierarchy, self.origin)
+
     def add_patterns(self, patterns: Iterable[Mapping[str, Any]]) -> None:
         """Add entity_ruler's phrase patterns, or token patterns that only spell out words."""
         self._add([term_from_pattern(pattern) for pattern in patterns])
@@ -133,7 +141,39 @@ class DistantRuler(Pipe):
         """Add terminologies of any format, or their `branches`, without the terms in `block`."""
         terminology = read_terminology(source, options, Selection(self.lang))
         self.hierarchy |= terminology.hierarchy
+        self.origin |= terminology.origin
         self._add([*terminology.terms, *terminology.excluded])
+
+    def replace_terms(
+        self,
+        new: Terminology,
+        current: Callable[[str], str],
+        texts: Iterable[str],
+        *,
+        is_whole_corpus: bool,
+    ) -> None:
+        """Take a new release's terms, and give the decisions their `current` ids.
+
+        If `texts` are only a sample, they decide the rules for new terms, and the others' stay.
+        """
+        before, senses = self.matcher, self._senses
+        confirmed = {term[:2] for term in new.terms if term.confirmed}
+        marked = [term for term in self.store.marked if term[:2] not in confirmed]
+        marked, reviewed = (
+            [term._replace(id=current(term.id)) for term in terms]
+            for terms in (marked, self.store.reviewed)
+        )
+        self.hierarchy, self.origin = new.hierarchy, new.origin
+        self._reset(before.rules, [*new.terms, *new.excluded, *marked], reviewed)
+        if not before.rules.adapted:
+            return
+        self.adapt(texts)
+        if not is_whole_corpus:
+            self.store.set_rules(carried_rules(before, self.matcher))
+            self._senses |= {
+                short: current(its) for short, its in senses.items() if current(its) or not its
+            }
+            self._cached_finder = None
 
     def remove(self, ent_id: str) -> None:
         """Remove the listed and the accepted terms that have this id."""
@@ -145,14 +185,17 @@ class DistantRuler(Pipe):
             self.matcher.rules, [*listed, *self.store.marked, *self.store.excluded], reviewed
         )
         self._senses = {short: its for short, its in self._senses.items() if its != ent_id}
+        self.origin.removed.append(ent_id)
 
     def clear(self) -> None:
         """Remove all terms and decisions, and forget what `adapt` decided."""
         rules, self.hierarchy, self._senses = self.matcher.rules, Hierarchy(), {}
+        self.origin = Origin()
         self._reset(MatchRules(rules.case, rules.plurals, rules.variants, lang=self.lang))
 
     def hash_rejections(self) -> None:
-        """Replace the text of each rejected term by a digest, which blocks the same mentions."""
+        """Replace the text of each rejected or blocked term by a digest, with the same effect."""
+        self.origin = self.origin.for_sharing()
         self.store.marked = list(map(hashed, self.store.marked))
         self.store.review(map(hashed, self.store.reviewed))
 
@@ -255,6 +298,7 @@ class DistantRuler(Pipe):
             **asdict(self.matcher.rules),
             "acronyms": self._senses,
             "has_graph": bool(self.hierarchy.to_json() or self.store.excluded),
+            "has_origin": self.origin != Origin(),
             "rejected": list(map(term_to_pattern, self.store.marked)),
             "reviewed": list(map(term_to_pattern, self.store.reviewed)),
         }
@@ -278,14 +322,15 @@ class DistantRuler(Pipe):
         """Load a folder or a .jsonl file, in place of the present terms and decisions."""
         if (path := Path(path)).suffix == ".jsonl":
             cfg: dict[str, Any] = self.cfg | {"rejected": [], "reviewed": []}
-            return self._restore(RulerState(cfg, list(read_patterns(path)), [], Hierarchy()))
+            terms = list(read_patterns(path))
+            return self._restore(RulerState(cfg, terms, [], Hierarchy(), Origin()))
         state = RulerState.from_disk(path)
         state.cfg.update(overridden_settings(path, self.cfg, exclude))
         return self._restore(state)
 
     def state(self) -> RulerState:
         """Everything that is saved."""
-        return RulerState(self.cfg, self.matcher.terms, self.store.excluded, self.hierarchy)
+        return RulerState(self.cfg, *self.terminology)
 
     def _restore(self, state: RulerState) -> Self:
         cfg: dict[str, Any] = state.cfg | {"lang": self.lang}
@@ -296,5 +341,6 @@ class DistantRuler(Pipe):
         rules = MatchRules(**{field.name: cfg[field.name] for field in fields(MatchRules)})
         terms = chain(state.terms, state.excluded, map(term_from_pattern, cfg["rejected"]))
         self.hierarchy, self._senses = state.hierarchy, cfg.get("acronyms", {})
+        self.origin = state.origin
         self._reset(rules, terms, map(term_from_pattern, cfg["reviewed"]))
         return self

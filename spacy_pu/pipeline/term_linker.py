@@ -1,7 +1,7 @@
 """term_linker: gives each entity its concept in a terminology."""
 
 from bisect import bisect_left
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -117,6 +117,14 @@ class TermLinker(Pipe):
         terminology = read_terminology(source, options, Selection(self._held.lang))
         self.add([*terminology.terms, *terminology.excluded], terminology.hierarchy)
 
+    def replace_terms(self, terms: Iterable[Term], current: Callable[[str], str]) -> None:
+        """Take a new release's terms. The fit is kept, with each concept under its `current` id."""
+        scorer, counts = self._held.scorer, Counter[str]()
+        for concept, count in scorer.hit_counts.items():
+            counts.update({current(concept): count} if current(concept) else {})
+        self._held = Concepts(self._held.lang, scorer=replace(scorer, hit_counts=dict(counts)))
+        self.add(terms)
+
     @property
     def complete_labels(self) -> list[str]:
         """The labels whose predictions are entities only with an id. It can be set."""
@@ -165,10 +173,19 @@ class TermLinker(Pipe):
 
     def __call__(self, doc: Doc) -> Doc:
         """Link the mentions of a Doc."""
-        concepts = self._concepts
+        self.link(doc)
+        return doc
+
+    @property
+    def bar(self) -> float:
+        """The least score that gives an id."""
+        return CONFIG.bar if self.threshold is None else self.threshold
+
+    def link(self, doc: Doc) -> list[tuple[Span, Link]]:
+        """Link the mentions of a Doc, and return each with its candidates and their scores."""
+        concepts, bar = self._concepts, self.bar
         if not concepts.names.texts:
-            return doc
-        bar = CONFIG.bar if self.threshold is None else self.threshold
+            return []
         text, hits = Text(text_of(doc), concepts.lang), sorted(map(_query, ruler_hits(doc)))
         context = Context({hit.id for hit in hits}, len(text.text))
         is_strict = doc in PROPOSALS and not PROPOSALS[doc].wants_more
@@ -176,7 +193,7 @@ class TermLinker(Pipe):
         entities, group = doc.ents, doc.spans.get(OVERLAPPING_KEY, ())
         spans = [*entities, *group]
         if not spans:
-            return doc
+            return []
         flat = [_with_guesses(_with_hit(span, hits, concepts), span, guesses) for span in entities]
         others = [_with_guesses(_given(span), span, guesses) for span in group]
         is_ruled = ruler_group(doc) is not None
@@ -198,7 +215,7 @@ class TermLinker(Pipe):
             drop_repeated(doc)
         if is_strict and concepts.scorer.complete_labels:
             withhold_unlinked(doc, concepts.scorer.complete_labels)
-        return doc
+        return list(zip(spans, links, strict=True))
 
     def candidates(self, text: str, label: str) -> dict[str, str]:
         """The ids and preferred names of the concepts that fit a name or an id, best first."""

@@ -21,11 +21,20 @@ _ROOTS_COMPARED = 100  # each can take a pass over the graph
 
 
 class Branch(NamedTuple):
-    """A part of a terminology. `head` is its top concept, or "" for a prefix like C or GO."""
+    """A part of a terminology. `head` is its top concept, or "" for a prefix like C or GO.
+
+    key: its id, tree number or prefix, which unlike a name holds from one release to the next.
+    """
 
     label: str
     head: str
     concepts: set[str]
+    key: str = ""
+
+    @property
+    def setting(self) -> str:
+        """The value of --branch that chooses it."""
+        return f"{self.label}={self.key}" if self.label else self.key
 
 
 class BranchFinder:
@@ -48,10 +57,10 @@ class BranchFinder:
             for start in (key, key.upper()):
                 if numbered := hierarchy.under_tree_number(start):
                     is_concept = start in hierarchy.tree_numbers[numbered[0]]
-                    return Branch(label, numbered[0] if is_concept else "", set(numbered))
+                    return Branch(label, numbered[0] if is_concept else "", set(numbered), start)
             prefix = key.casefold().rstrip(":_*")
             if prefixed := {one for one in self._ids if id_prefix(one).casefold() == prefix != ""}:
-                return Branch(label, "", prefixed)
+                return Branch(label, "", prefixed, key)
             heads = self._by_name(key)
         if not hierarchy:
             cause = f"The terms have no hierarchy, so there is no branch {key!r}."
@@ -62,7 +71,8 @@ class BranchFinder:
             raise InputError(cause, f"Give its id: {self._describe(heads)}.")
         if not heads:
             raise InputError(f"No concept has the id or name {key!r}.", self._remedy(key))
-        return Branch(label, heads[0], {heads[0], *hierarchy.descendants(heads[0], parts=True)})
+        [head] = heads
+        return Branch(label, head, {head, *hierarchy.descendants(head, parts=True)}, head)
 
     def _by_id(self, key: str) -> list[str]:
         """Try the whole id, and then the id with or without its prefix or the start of its IRI."""

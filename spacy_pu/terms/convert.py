@@ -56,7 +56,7 @@ def convert_terms(
 
 def _table(terminology: Terminology) -> tuple[list[str], Iterator[list[str]]]:
     """The header and the rows. A concept's first row has its facts."""
-    terms, _, hierarchy = terminology
+    terms, hierarchy = terminology.terms, terminology.hierarchy
     alternates: Edges = {}
     for old, concept in hierarchy.current_ids.items():
         alternates.setdefault(concept, []).append(old)

@@ -1,13 +1,16 @@
 """Collecting what the files say about their concepts into one graph."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 
 from spacy_pu.terms.formats.concepts import Fact, id_prefix, short_id
 from spacy_pu.terms.formats.mesh import CATEGORIES, is_mesh_id
 from spacy_pu.terms.hierarchy import Edges, Hierarchy, parents_in_tree
 from spacy_pu.terms.term import Term
+
+_MAX_CHAIN = 50
 
 
 class Facts:
@@ -21,6 +24,27 @@ class Facts:
         concept, relation, value = fact
         if concept and value:
             self._values[relation].setdefault(concept, []).append(value)
+
+    def current_ids(self, live: Collection[str], earlier: Mapping[str, str] = {}) -> dict[str, str]:
+        """The live concept that each other id stands for, through any chain of replacements.
+
+        An id that was split among several has none. `earlier` has an earlier release's.
+        """
+        successors = defaultdict(list)
+        for new, olds in self._values.get("alternate", {}).items():
+            for old in olds:
+                successors[old].append(new)
+        current = {}
+        edges = {old: [new] for old, new in earlier.items()} | successors
+        for old in (old for old in edges if old not in live):
+            reached = [old]
+            for one in islice(reached, _MAX_CHAIN):
+                reached += (
+                    [] if one in live else [n for n in edges.get(one, ()) if n not in reached]
+                )
+            if len(ends := [one for one in reached if one in live]) == 1:
+                current[old] = ends[0]
+        return current
 
     def hierarchy(self, terms: Sequence[Term]) -> Hierarchy:
         """Return the graph, in which each concept is named by its first term."""
@@ -37,8 +61,7 @@ class Facts:
                 names.setdefault(term.id, term.text)
         for concept, own in values["name"].items():
             names.setdefault(concept, own[0])
-        alternates, trees = values["alternate"].items(), values["tree number"]
-        current = {old: new for new, olds in alternates for old in olds if old not in names}
+        current, trees = self.current_ids(names), values["tree number"]
         references = _References(names, current, terms, values["parent"])
         parents, wholes = (
             references.resolved(values["parent"]),

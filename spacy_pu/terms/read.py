@@ -4,7 +4,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import get_args
 
@@ -19,6 +19,7 @@ from spacy_pu.terms.formats.concepts import EDGE_RELATIONS, Fact, Selection
 from spacy_pu.terms.formats.detect import FORMS, has_own_reader, open_source, read_source
 from spacy_pu.terms.formats.headers import table_with_known_header, table_with_named_columns
 from spacy_pu.terms.formats.lists import is_bar_dictionary, separator_of
+from spacy_pu.terms.origin import BLOCKED
 from spacy_pu.terms.rejections import unblocked
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.terminology import Terminology, TermList, assemble
@@ -60,21 +61,42 @@ def read_terminology(
     sources: Paths, options: Options = DEFAULTS, wanted: Selection | None = None
 ) -> Terminology:
     """Read term lists as one terminology. One written as LABEL=PATH gives its terms that label."""
-    if options.synonyms not in get_args(Synonyms):
-        cause = f"There is no choice of synonyms {options.synonyms!r}."
-        raise InputError(cause, "Give exact, safe or all.")
-    wanted, encoding = wanted or Selection(), options.encoding
-    files = [
+    wanted = wanted or Selection()
+    lists, facts = read_lists(labelled_files(sources), options, wanted)
+    terminology = assemble(lists, facts, options, wanted.lang or options.lang)
+    _warn_of_similar_labels({term.label for term in terminology.terms})
+    blocked = read_block(options, wanted.lang)
+    rest = with_blocked(terminology, blocked, wanted.lang or "xx")
+    if not rest.terms:
+        remedy = "List only the terms to leave out."
+        raise InputError("Every term is blocked.", remedy, Path(options.block or ""))
+    if blocked and rest.terms == terminology.terms:
+        warn("None of these is in the term list, so nothing is blocked.", Path(options.block or ""))
+    return rest
+
+
+def labelled_files(sources: Paths) -> list[tuple[str, Path]]:
+    """Each file of the sources, with the label that LABEL=PATH gives it, or ""."""
+    return [
         (label, path)
         for label, source in map(_label_and_path, as_paths(sources))
         for path in (files_with_suffixes(source, [".txt"], FORMS) if source.is_dir() else [source])
     ]
+
+
+def read_lists(
+    files: list[tuple[str, Path]], options: Options, wanted: Selection
+) -> tuple[list[TermList], Facts]:
+    """Read each file's terms, and what they all say of their concepts."""
+    if options.synonyms not in get_args(Synonyms):
+        cause = f"There is no choice of synonyms {options.synonyms!r}."
+        raise InputError(cause, "Give exact, safe or all.")
     columns = TermColumns(*options.select(*COLUMNS).values())
-    columns_of = _assign_columns([path for _, path in files], columns, encoding)
+    columns_of = _assign_columns([path for _, path in files], columns, options.encoding)
     facts, lists = Facts(), []
     for label, path in files:
-        source, given = open_source(path, encoding), columns_of.get(path, TermColumns())
-        lists.append(term_list := TermList(path))
+        source, given = open_source(path, options.encoding), columns_of.get(path, TermColumns())
+        lists.append(term_list := TermList(path, label=label))
         for line, item in read_source(source, label, wanted, given):
             if isinstance(item, Fact):
                 if len(item.value) > limits.MAX_TERM_CHARACTERS:
@@ -95,24 +117,26 @@ def read_terminology(
             remedy = f"{FORMS} In a table with decisions, only marked rows count."
             lost = "".join(f" Left out {n} {what}." for what, n in term_list.left_out.items())
             raise InputError(f"There are no terms here.{lost}", remedy, path)
-    terminology = assemble(lists, facts, options, wanted.lang or options.lang)
-    _warn_of_similar_labels({term.label for term in terminology.terms})
+    return lists, facts
+
+
+def read_block(options: Options, lang: str | None) -> list[Term]:
+    """Read the terms that the option `block` names."""
     if options.block is None:
+        return []
+    source = open_source(Path(options.block), options.encoding)
+    listed = (item for _, item in read_source(source, "", Selection(lang), TermColumns()))
+    return [term for term in listed if isinstance(term, Term)]
+
+
+def with_blocked(terminology: Terminology, blocked: list[Term], lang: str) -> Terminology:
+    """Return a terminology without the blocked terms, which its origin then records."""
+    if not blocked:
         return terminology
-    return terminology._replace(terms=_unblocked(terminology.terms, options, wanted))
-
-
-def _unblocked(terms: list[Term], options: Options, wanted: Selection) -> list[Term]:
-    path = Path(options.block or "")
-    source = open_source(path, options.encoding)
-    listed = (item for _, item in read_source(source, "", Selection(wanted.lang), TermColumns()))
-    blocked = [term for term in listed if isinstance(term, Term)]
-    kept = unblocked(terms, blocked, wanted.lang or "xx")
-    if not kept:
-        raise InputError("Every term is blocked.", "List only the terms to leave out.", path)
-    if blocked and kept == terms:
-        warn("None of these is in the term list, so nothing is blocked.", path)
-    return kept
+    kept, origin = unblocked(terminology.terms, blocked, lang), terminology.origin
+    dropped = [(term, BLOCKED) for term in sorted(set(terminology.terms).difference(kept))]
+    origin = replace(origin, blocked=blocked, unused=[*origin.unused, *dropped])
+    return terminology._replace(terms=kept, origin=origin)
 
 
 def _assign_columns(

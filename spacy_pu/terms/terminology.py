@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import suffix_of, without_gz
-from spacy_pu.options import Options
+from spacy_pu.options import COLUMNS, DEFAULTS, SELECTION, Options
 from spacy_pu.progress import say
 from spacy_pu.terms.borrowed import borrowed_classes
 from spacy_pu.terms.branches import Branch, BranchFinder, branch_labels, heads, top_level
 from spacy_pu.terms.facts import Facts
 from spacy_pu.terms.formats.concepts import id_prefix
 from spacy_pu.terms.hierarchy import Hierarchy
+from spacy_pu.terms.origin import Origin, TermFile
 from spacy_pu.terms.synonyms import chosen_synonyms
 from spacy_pu.terms.term import Term
 
@@ -28,6 +29,7 @@ class Terminology(NamedTuple):
     terms: list[Term]
     excluded: list[Term]
     hierarchy: Hierarchy
+    origin: Origin
 
 
 @dataclass
@@ -35,12 +37,15 @@ class TermList:
     """The terms of one file. Their labels are empty where the file gives none.
 
     ontology: the name that an ontology gives itself, which may be "". Other files have None.
+    label, default_label: as in `TermFile`.
     """
 
     path: Path
     terms: list[Term] = field(default_factory=list)
     has_edges: bool = False
     ontology: str | None = None
+    label: str = ""
+    default_label: str = ""
     borrowed: set[str] = field(default_factory=set)
     left_out: Counter[str] = field(default_factory=Counter)
 
@@ -56,9 +61,16 @@ def assemble(lists: Sequence[TermList], facts: Facts, options: Options, lang: st
     for one in lists:
         if one.ontology is not None:
             one.borrowed = borrowed_classes(one.ids, one.ontology, hierarchy)
-    branches, excluded = _keep_branches(lists, hierarchy, options)
-    _keep_synonyms(lists, excluded, options, lang)
+    branches, skips, excluded = _keep_branches(lists, hierarchy, options)
+    unused = _keep_synonyms(lists, excluded, options, lang)
     _label_the_rest(lists)
+    files = [TermFile(o.path.name, o.label, o.default_label, o.has_edges, o.terms) for o in lists]
+    resolved = replace(
+        options,
+        branches=[branch.setting for branch in branches],
+        skip_branches=[skip.setting for skip in skips],
+    )
+    origin = Origin(files, reading_settings(resolved), unused=unused)
     if not (terms := _all_terms(lists)):
         raise InputError("No terms are left.", "Skip less, or choose another --branch.")
     if hierarchy:
@@ -71,7 +83,13 @@ def assemble(lists: Sequence[TermList], facts: Facts, options: Options, lang: st
         taken = {term.text.casefold() for term in terms}
         exact = (term for term in excluded if not term.kind and term.text.casefold() not in taken)
         excluded = list(dict.fromkeys(exact))
-    return Terminology(terms, excluded, hierarchy)
+    return Terminology(terms, excluded, hierarchy, origin)
+
+
+def reading_settings(options: Options) -> dict[str, Any]:
+    """The branches, synonyms and columns that differ from the defaults."""
+    chosen = options.select(*SELECTION, *COLUMNS).items()
+    return {name: value for name, value in chosen if value and value != getattr(DEFAULTS, name)}
 
 
 def _all_terms(lists: Sequence[TermList]) -> list[Term]:
@@ -80,8 +98,8 @@ def _all_terms(lists: Sequence[TermList]) -> list[Term]:
 
 def _keep_branches(
     lists: Sequence[TermList], hierarchy: Hierarchy, options: Options
-) -> tuple[list[Branch], list[Term]]:
-    """Take from each file what is left out. Return the branches, and those terms."""
+) -> tuple[list[Branch], list[Branch], list[Term]]:
+    """Take from each file what is left out. Return the branches, the skips, and those terms."""
     branches, skips, labels = [], [], {}
     if options.branches or options.skip_branches:
         finder = BranchFinder(hierarchy, _all_terms(lists))
@@ -107,7 +125,7 @@ def _keep_branches(
             warn("No --branch is in this file, so all of it is kept.", one.path)
         is_related = any(one is other for other in related)
         excluded += _select(one, {}, one.borrowed | skipped if is_related else one.borrowed)
-    return branches, excluded
+    return branches, skips, excluded
 
 
 def as_list(settings: Sequence[str] | None) -> Sequence[str]:
@@ -185,8 +203,11 @@ def _some(items: list[str]) -> str:
 
 def _keep_synonyms(
     lists: Sequence[TermList], excluded: list[Term], options: Options, lang: str
-) -> None:
-    """Drop the inexact synonyms that are not chosen, and count all that each file has lost."""
+) -> list[tuple[Term, str]]:
+    """Drop the inexact synonyms that are not chosen, and count all that each file has lost.
+
+    Returns those that another choice would keep, each with the reason.
+    """
     chosen, optional = chosen_synonyms(_all_terms(lists), excluded, options.synonyms, lang)
     for one in lists:
         unmarked = (t for t in one.terms if t.kind and not (t.confirmed or t.rejected))
@@ -198,6 +219,8 @@ def _keep_synonyms(
             one.terms = [term for term in one.terms if term not in dropped]
         if shown := [f"{count} {what}" for what, count in sorted((one.left_out + counts).items())]:
             warn(f"Left out {', '.join(shown)}.", one.path, remedy=remedy, page_remedy="")
+    reason = "a {} synonym, which only --synonyms all keeps"
+    return [(t, reason.format(t.kind)) for t in sorted(optional) if not (t.confirmed or t.rejected)]
 
 
 def _label_the_rest(lists: Sequence[TermList]) -> None:
@@ -208,7 +231,7 @@ def _label_the_rest(lists: Sequence[TermList]) -> None:
         terms, known = source.terms, _labels_elsewhere(source, labelled)
         if known:
             [(default, _)] = Counter(known.values()).most_common(1)
-        else:
+        elif not (default := source.default_label):
             default = without_gz(source.path).stem
             if suffix_of(source.path) != ".txt":
                 cause = f"Its terms get the label {default!r}."
@@ -216,6 +239,7 @@ def _label_the_rest(lists: Sequence[TermList]) -> None:
         for at, term in enumerate(terms):
             if not term.label:
                 terms[at] = Term(term.text, known.get(term.id, default), *term[2:])
+        source.default_label = default
         labelled.append(source)
 
 

@@ -15,7 +15,7 @@ from pydantic import Json
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.pages import ROWS_SHOWN, count, templates
-from spacy_pu.ner.formats.tagged_text import TaggedText
+from spacy_pu.ner.explain import explain
 from spacy_pu.ner.review.figures import format_share
 from spacy_pu.ner.review.history import Changes, Choice, Kind
 from spacy_pu.ner.review.model_review import ModelReview
@@ -325,11 +325,10 @@ def try_text(request: Request, review: IdleReview, text: FormText = "") -> Respo
 
 @router.get("/try")
 def show_tried(request: Request, review: IdleReview) -> Response:
-    """Show what the pipeline tags in the text that was last tried."""
-    text = request.app.state.session.tried_text
-    tagged = TaggedText.from_doc(review.nlp(text)) if text else TaggedText("", [], {})
-    entities = [Entity(span["start"], span["end"], span["label"]) for span in tagged.spans]
-    return page("review/try.html", text=text, entities=entities, mentions=tagged.mentions())
+    """Show what the pipeline tags in the text that was last tried, and why."""
+    found = explain(review.nlp, request.app.state.session.tried_text)
+    entities = [Entity(m.start, m.end, m.label) for m in found.mentions if not m.is_overlapping]
+    return page("review/try.html", found=found, entities=entities)
 
 
 @router.get("/model")

@@ -14,7 +14,7 @@ from spacy_pu import rankers, risks
 from spacy_pu.cli import app
 
 ROOT = Path(__file__).parents[2]
-COMPONENTS = ("distant_ruler", "term_linker", "pu_ner", "doc_expander")
+COMPONENTS = ("distant_ruler", "term_linker", "pu_ner", "mention_context", "doc_expander")
 REGISTRIES = ("architectures", "readers", "batchers", "optimizers", "misc")
 
 

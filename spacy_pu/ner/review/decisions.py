@@ -1,7 +1,7 @@
 """The file of a user's decisions on a pipeline, and what they add up to."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -99,6 +99,25 @@ class Decisions(Database):
             """SELECT kind, subject FROM log WHERE kind NOT IN ('model', 'undo')
             GROUP BY kind, subject ORDER BY min(id)"""
         )
+
+    def replace_ids(self, current: Callable[[str], str]) -> None:
+        """Give every row, in a copy of a file, the ids of a new release of the terminology."""
+
+        def updated(value: Any) -> Any:
+            match value:
+                case {"id": str(concept)}:  # a term
+                    return value | {"id": current(concept)}
+                case [int(), int(), str(), str(concept)] if concept:  # an entity
+                    return [*value[:3], current(concept) or None]
+                case list():
+                    return list(map(updated, value))
+            return value
+
+        with self.transaction():
+            for table, column in (("log", "value"), ("models", "entities")):
+                rows = self.rows(f"SELECT {column}, id FROM {table}")
+                changed = ((json.dumps(updated(json.loads(value))), id_) for value, id_ in rows)
+                self.many(f"UPDATE {table} SET {column} = ? WHERE id = ?", changed)
 
     def has_key(self, key: str | None) -> bool:
         """Whether the log has a row with this key."""

@@ -3,7 +3,8 @@
 A review adds a row to the file, and puts that row's key in the pipeline's meta.
 """
 
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from spacy.language import Language
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.database import new_key
+from spacy_pu.io.files import read_bytes
 from spacy_pu.io.jsonl import read_object
 from spacy_pu.ner.review.decisions import Decisions
 from spacy_pu.ner.review.saved_model import DECISIONS_KEY, SavedModel
@@ -32,7 +34,12 @@ def open_decisions(model: SavedModel, given: Path | None) -> Decisions:
     if given and given.resolve().is_relative_to(model.folder.resolve()):
         cause = "Decisions must outlive the pipeline's folder."
         raise InputError(cause, "Name a file outside it.", given)
-    file = Decisions(given or _own_file(model))
+    file = Decisions(path := given or _own_file(model))
+    withdrawn = model.ruler.origin.withdrawn if model.ruler is not None else ()
+    if stale := {term.id for term in file.terms() if not term.rejected}.intersection(withdrawn):
+        file.close()
+        cause = f"These decisions have the id {min(stale)}, which the pipeline's release withdrew."
+        raise InputError(cause, "Give them to update-terms with --decisions.", path)
     if not file.standing("model") and not file.standing("term"):
         file.add_terms(model.reviewed)  # a new file starts from what the pipeline holds
     if model.own_meta.get(DECISIONS_KEY) not in _keys(file):
@@ -50,16 +57,40 @@ def inherit_decisions(nlp: Language, replaced: Path) -> None:
             nlp.meta["spacy_pu"][DECISIONS_KEY] = key
 
 
+def find_decisions(model: SavedModel, given: Path | None) -> Path | None:
+    """Return the given file or the pipeline's own, and apply its terms to the loaded pipeline."""
+    if given:
+        read_bytes(given, 0)  # opening would create it
+    path = given or ((best := _best_match(model)) and best.path) or None
+    if path and model.ruler is not None:
+        with closing(Decisions(path)) as file:
+            model.ruler.store.review(file.terms())
+    elif model.reviewed:
+        cause = "The file of this pipeline's decisions is not here, so only its terms are kept."
+        warn(cause, model.folder, remedy="To keep its sentences and check too, give --decisions.")
+    return path
+
+
+@contextmanager
+def copied_decisions(
+    model: SavedModel, source: Path, output: Path, current: Callable[[str], str]
+) -> Iterator[Path]:
+    """Copy decisions, with `current` ids, for the pipeline that the block saves in `output`."""
+    _, target = _names_for(output)
+    try:
+        with closing(_unowned_copy(source, target)) as copy:
+            copy.replace_ids(current)
+            copy.add("model", model.digest, None, key := new_key())
+        model.own_meta[DECISIONS_KEY] = key
+        yield target
+    except BaseException:
+        target.unlink(missing_ok=True)
+        raise
+
+
 def _own_file(model: SavedModel) -> Path:
-    folder = model.folder.resolve()
-    named = folder.with_name(f"{folder.name}.decisions")
-    numbered = (folder.with_name(f"{folder.name}.{number}.decisions") for number in count(2))
-    unused = next(path for path in numbered if not path.exists()) if named.exists() else named
-    others = {_key_of(other) for other in folder.parent.iterdir() if other.resolve() != folder}
-    files = (path for path in folder.parent.glob("*.decisions") if path.is_file())
-    matches = (_match(model, path, named, others) for path in files)
-    best = max(filter(None, matches), default=None)
-    if best is None:
+    named, unused = _names_for(model.folder)
+    if (best := _best_match(model)) is None:
         if model.reviewed or "check" in model.own_meta:
             cause = "This pipeline holds decisions, but their file is not here."
             remedy = "Name it with --decisions. If you do not have it, name a new file there."
@@ -70,12 +101,32 @@ def _own_file(model: SavedModel) -> Path:
         return unused
     if not best.is_shared or (best.has_key and best.has_its_name):
         return best.path
-    with closing(Decisions(best.path)) as original:
-        original.backup(unused)
-    with closing(Decisions(unused)) as copy:
-        while copy.undo("model"):
-            pass
+    _unowned_copy(best.path, unused).close()
     return unused
+
+
+def _names_for(folder: Path) -> tuple[Path, Path]:
+    """The usual name of a folder's file, and the first such name that is free."""
+    folder = folder.resolve()
+    named = folder.with_name(f"{folder.name}.decisions")
+    numbered = (folder.with_name(f"{folder.name}.{number}.decisions") for number in count(2))
+    return named, next(path for path in chain([named], numbered) if not path.exists())
+
+
+def _best_match(model: SavedModel) -> _Match | None:
+    folder, (named, _) = model.folder.resolve(), _names_for(model.folder)
+    others = {_key_of(other) for other in folder.parent.iterdir() if other.resolve() != folder}
+    files = (path for path in folder.parent.glob("*.decisions") if path.is_file())
+    return max(filter(None, (_match(model, path, named, others) for path in files)), default=None)
+
+
+def _unowned_copy(source: Path, target: Path) -> Decisions:
+    with closing(Decisions(source)) as original:
+        original.backup(target)
+    copy = Decisions(target)
+    while copy.undo("model"):
+        pass
+    return copy
 
 
 def _match(model: SavedModel, path: Path, named: Path, others: set[str | None]) -> _Match | None:

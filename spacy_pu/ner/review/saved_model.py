@@ -8,6 +8,8 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
+
 from spacy_pu.errors import InputError
 from spacy_pu.io.files import file_digest
 from spacy_pu.io.jsonl import read_object
@@ -33,8 +35,8 @@ class SavedModel:
     Load it inside `model_files.editing`, and change it there or inside its own `editing`.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.nlp = folder, load_pipeline(folder)
+    def __init__(self, folder: Path, loaded: Language | None = None) -> None:
+        self.folder, self.nlp = folder, load_pipeline(loaded or folder)
         self.tagger = Tagger(self.nlp)
         pipes = [pipe for _, pipe in self.nlp.pipeline]
         self.ruler = next((pipe for pipe in pipes if isinstance(pipe, DistantRuler)), None)

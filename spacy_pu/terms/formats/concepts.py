@@ -28,6 +28,10 @@ class Fact(NamedTuple):
     relation: Relation
     value: str
 
+    def is_about(self, concepts: Collection[str]) -> bool:
+        """Whether it concerns one of these concepts, or may lead to one through a replacement."""
+        return self.concept in concepts or self.relation == "alternate"
+
 
 # What a reader yields, with the line where the format has lines. A Counter is what it left out.
 Numbered = Iterator[tuple[int | None, Term | Fact | Counter[str]]]

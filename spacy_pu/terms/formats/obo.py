@@ -36,7 +36,7 @@ _SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(EXACT|BROAD|NARROW|RELATED)?', re
 # Chemical names end in braces too, but only a modifier has a space before and a = inside.
 _TRAILER = re.compile(r"(?<!\s)(\s+\{[\w:]+=.*\})?(\s+!.*)?$")
 _HEADER_LINE = re.compile(r"!.*|[\w-]+: .*")
-_SINGLE_TAGS = ("id", "is_obsolete", "replaced_by")
+_SINGLE_TAGS = ("id", "is_obsolete")
 _RELATIONS: dict[str, Relation] = {
     "is_a": "parent",
     "part_of": "whole",
@@ -67,8 +67,9 @@ def read_obo(file: TextFile) -> Numbered:
         concept = short_id(values.get("id", ""))
         if values.get("is_obsolete", "").lower() == "true":
             left_out["obsolete term(s)"] += 1
-            if successor := values.get("replaced_by"):
-                yield stanza[0][0], Fact(short_id(successor), "alternate", concept)
+            for line, tag, value in stanza:
+                if tag == "replaced_by":
+                    yield line, Fact(short_id(_first_word(value)), "alternate", concept)
             continue
         left_out["unnamed concept(s)"] += not any(
             tag == "name" or tag.endswith("synonym") for _, tag, _ in stanza
@@ -165,7 +166,7 @@ def read_obo_graphs(file: TextFile) -> Numbered:
         raise InputError(cause, remedy, file.path) from None
     successors = {short_id(iri): iri for iri in names}
     facts = [Fact(successors.get(fact[0], fact[0]), *fact[1:]) for fact in facts]
-    yield from with_short_ids(names, (fact for fact in facts if fact.concept in names))
+    yield from with_short_ids(names, (fact for fact in facts if fact.is_about(names)))
     yield None, Fact("", "ontology", ontology)
     yield None, left_out
 

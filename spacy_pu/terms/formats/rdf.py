@@ -218,7 +218,7 @@ class _Graph:
         short = {short_id(iri): iri for iri in concepts}  # a successor may be written as DOID:1
         defined = (fact for iri, node in self._definitions for fact in self._implied(iri, node))
         stated = (Fact(short.get(fact[0], fact[0]), *fact[1:]) for fact in self._facts)
-        return [fact for facts in (stated, defined) for fact in facts if fact.concept in concepts]
+        return [fact for facts in (stated, defined) for fact in facts if fact.is_about(concepts)]
 
     def _implied(self, iri: str, expression: BlankNode) -> Iterator[Fact]:
         """The classes of an intersection are parents, and `part_of some X` makes X a whole."""

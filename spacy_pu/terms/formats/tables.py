@@ -25,6 +25,7 @@ _YES, _NO = {"true", "t", "yes", "y", "1", "1.0"}, {"false", "f", "no", "n", "0"
 # A drug that is plainly `withdrawn` or `discontinued` still has its name.
 _RETIRED = {"inactive", "not active", "retired", "obsolete", "deprecated", "deleted", "superseded"}
 _RETIRED |= {"replaced", "entry withdrawn", "symbol withdrawn"}
+_SUCCESSOR_COLUMNS = ("replaced by", "replacedby", "replaced by id", "superseded by", "merged into")
 # The columns that can retire a row, each with the values that do.
 _STATUS_COLUMNS = {
     re.compile(r"(is ?)?(obsolete|deprecated|retired|inactive|deleted)"): _YES | _RETIRED,
@@ -43,6 +44,8 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
     # Only convert-terms writes a column `case rule`; `case` could mean anything.
     rule, read_mark = table.column(["case rule"]), mark_reader(table.header, rows, path)
     kinds = table.column(["synonym kind", "synonym scope", "synonym type", "scope"])
+    successor = table.column(_SUCCESSOR_COLUMNS) if found.id is not None else None
+    ids = set() if successor is None else {cells[found.id or 0].strip() for _, cells in rows}
     columns = [found.term, found.label, found.id, rule]
     if (status := table.column(["name status"])) is not None:  # MedCAT marks preferred names P
         rows.sort(key=lambda row: row[1][status].strip() != "P")
@@ -69,8 +72,13 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
         if (mark := read_mark(line, cells)) is None:
             continue
         rejected, confirmed = mark == "no", mark == "yes"
-        if is_retired and is_retired(cells):
+        stated_ids = (
+            split_ids(cells[successor]) if successor is not None and cells[successor] else ()
+        )
+        successors = [one for one in stated_ids if one in ids and one != identifier]
+        if successors or (is_retired and is_retired(cells)):
             left_out["obsolete term(s)"] += 1
+            yield from ((line, Fact(one, "alternate", identifier)) for one in successors)
             continue
         no_concept = confirmed and identifier.upper() == NIL
         if no_concept or (rule is None and identifier in EMPTY):

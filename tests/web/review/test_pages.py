@@ -155,6 +155,18 @@ def test_pasted_text_is_tagged_and_every_page_fits_a_tablet(visit, tab):
         assert tab.locator("main img").count() == 0
 
 
+def test_try_it_says_why_a_term_fired_and_why_another_did_not(visit, tab, review):
+    other = toy.listed("DRUG")[-1]
+    review.decide_term(other, "DRUG", "reject")
+    person = visit("try")
+    tab.get_by_label("Any text").fill(f"No {DRUG} was given . They took {other} .")
+    person.click("Tag")
+    why = tab.locator("#tried .why").first
+    expect(why).to_contain_text(f"It matches the term '{DRUG}', as listed.")
+    expect(why).to_contain_text("Marked negated by “No”.")
+    assert [row[::2] for row in person.cells("#missed")] == [[other, "It was rejected as DRUG."]]
+
+
 def test_a_guess_is_offered_but_never_shown_or_chosen_as_the_id(visit, tab, review):
     linker = review.nlp.get_pipe("term_linker")
     linker.add_patterns([{"label": "CITY", "pattern": f"non-{CITY} 2", "id": "C1"}])
