@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
-from spacy_pu.context.rules import MARKING_SCOPES, CueIndex
+from spacy_pu.context.rules import MARKING_SCOPES, CueIndex, Phrase
 from spacy_pu.context.scopes import Scopes
 from spacy_pu.context.sections import Section, find_sections
 from spacy_pu.context.sentence import split_sentence
@@ -44,7 +44,7 @@ def find_context(
     headings = {section.start: section.body for section in sections}
     for start, end, inside in _sentences(text, mentions, headings):
         sentence = text[start:end]
-        if index.triggers.isdisjoint(folded_units(sentence)):
+        if not index.has_cue(sentence):
             continue
         shifted = [(first - start, last - start) for first, last in inside]
         items = split_sentence(sentence, shifted, index)
@@ -53,7 +53,7 @@ def find_context(
             for scope in item.roles and filter(item.roles.__contains__, MARKING_SCOPES):
                 scopes, cue = (
                     scopes or Scopes(sentence, items, shifted),
-                    sentence[item[0] : item[1]],
+                    sentence[item.start : item.end],
                 )
                 for flag in item.roles[scope]:
                     for number in scopes.reached(at, scope, flag):
@@ -101,7 +101,14 @@ def _in_section(
     first, last = (bisect_left(mentions, (at,)) for at in (section.body, section.end))
     if first == last or not section.flags:
         return
-    items = split_sentence(text[section.body : section.end], [], index)
-    ends = (one for one in items if not section.flags.isdisjoint(one.roles.get("section end", ())))
-    end = section.body + next((item.start for item in ends), len(text))
+    end, body, seen = section.end, text[section.body : section.end], set[Phrase]()
+    for item in split_sentence(body, [], index):
+        scopes = {scope for scope, flags in item.roles.items() if flags & section.flags}
+        phrase = tuple(folded_units(body[item.start : item.end])) if scopes else ()
+        # `She` is the patient, unless the section has named one of the list <she>.
+        is_patient = "subject" in scopes and seen.isdisjoint(index.word_lists.get(phrase[0], ()))
+        if is_patient or "section end" in scopes:
+            end = section.body + item.start
+            break
+        seen.add(phrase)
     yield from product((place for place in mentions[first:last] if place[0] < end), section.flags)

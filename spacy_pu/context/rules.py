@@ -8,6 +8,8 @@ from itertools import chain, islice, product
 from pathlib import Path
 from typing import NamedTuple
 
+from ahocorasick import Automaton
+
 from spacy_pu.errors import InputError
 from spacy_pu.io.pages import listed
 from spacy_pu.io.tables import column_key, is_workbook, read_delimited, read_workbook
@@ -18,7 +20,17 @@ FLAGS = ("negated", "uncertain", "historical", "hypothetical", "family")
 MARKING_SCOPES = ("forward", "backward", "next", "previous", "answer", "adjacent")
 SCOPES = (
     *MARKING_SCOPES,
-    *("heading", "section end", "stop", "verb", "preposition", "separator", "filler", "ignore"),
+    *(
+        "heading",
+        "section end",
+        "subject",
+        "stop",
+        "verb",
+        "preposition",
+        "separator",
+        "filler",
+        "ignore",
+    ),
     "define",
 )
 MAX_PHRASES = 100_000
@@ -100,21 +112,26 @@ class CueIndex:
     """The roles of each phrase. A later set of rules replaces what earlier ones say of a phrase.
 
     headings: the flags of each heading, which may be none.
-    longest: for each word that starts a phrase, the most words that such a phrase has.
-    triggers: a word of every cue that sets a flag. A sentence without one need not be read.
+    word_lists: the phrases that each `<name>` stands for.
+    prefixes: the phrases' first words, first two words and so on.
     """
 
     def __init__(self, *rule_sets: Iterable[Rule]) -> None:
         self.roles: dict[Phrase, Roles] = {}
         self.headings: dict[Phrase, frozenset[str]] = {}
-        self._word_lists: dict[str, list[Phrase]] = {}
+        self.word_lists: dict[str, list[Phrase]] = {}
         for rules in rule_sets:
             self._add(list(rules))
-        self.longest = {phrase[0]: len(phrase) for phrase in sorted(self.roles, key=len)}
-        marking = (
-            p for p, roles in self.roles.items() if not roles.keys().isdisjoint(MARKING_SCOPES)
-        )
-        self.triggers = {max(reversed(phrase), key=len) for phrase in marking}
+        self.prefixes = {phrase[:n] for phrase in self.roles for n in range(1, len(phrase) + 1)}
+        self._cues = Automaton()
+        for phrase, roles in self.roles.items():
+            if not roles.keys().isdisjoint(MARKING_SCOPES):
+                self._cues.add_word(f" {' '.join(phrase)} ", None)
+        self._cues.make_automaton()
+
+    def has_cue(self, text: str) -> bool:
+        """Whether a text has a phrase that sets a flag. Most sentences need no closer reading."""
+        return bool(self._cues) and any(self._cues.iter(f" {' '.join(folded_units(text))} "))
 
     def _add(self, rules: list[Rule]) -> None:
         roles: defaultdict[Phrase, dict[str, frozenset[str]]] = defaultdict(dict)
@@ -125,7 +142,7 @@ class CueIndex:
                 cause = f"With the cue {cue[:60]!r}, the rules have over {MAX_PHRASES:,} phrases."
                 raise InputError(cause, "Give it fewer alternatives.")
             if scope == "define":
-                self._word_lists[flag] = [*self._word_lists.get(flag, ()), *phrases]
+                self.word_lists[flag] = [*self.word_lists.get(flag, ()), *phrases]
             elif scope == "heading":
                 headings |= {p: headings[p].union([flag] if flag else []) for p in phrases}
             else:
@@ -143,7 +160,7 @@ class CueIndex:
     def _words(self, word: str) -> list[Phrase]:
         if not (name := _WORD_LIST.fullmatch(word)):
             return [tuple(folded_units(word.replace("_", " ")))]
-        if name[1] not in self._word_lists:
+        if name[1] not in self.word_lists:
             remedy = f"Add a row with the scope define, and {name[1]} as its flag."
             raise InputError(f"The list {word} is not defined.", remedy)
-        return self._word_lists[name[1]]
+        return self.word_lists[name[1]]

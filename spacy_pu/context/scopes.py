@@ -22,9 +22,10 @@ class Scopes:
         self._opening: dict[int, list[int]] = {}
         self._closing: dict[int, list[int]] = {}
         starts, ends = [item.start for item in items], [item.end for item in items]
-        for number, (start, end) in enumerate(mentions):
+        self._last_items = [bisect_left(starts, end) - 1 for _, end in mentions]
+        for number, (start, _) in enumerate(mentions):
             self._opening.setdefault(bisect_right(ends, start), []).append(number)
-            self._closing.setdefault(bisect_left(starts, end) - 1, []).append(number)
+            self._closing.setdefault(self._last_items[number], []).append(number)
 
     def reached(self, at: int, scope: str, flag: str) -> Iterator[int]:
         """Yield the mentions that the cue at a position marks.
@@ -66,7 +67,7 @@ class Scopes:
             if item.name_end or at in self._opening:
                 words = 0
             elif flag in roles.get("stop", ()):
-                if item.is_word or at > cue + 1:  # "Denies: fever" goes on
+                if self._text[item.start] not in ":：" or at > cue + 1:  # "Denies: fever" goes on
                     return
             elif flag in roles.get("forward", ()) or has_reached and flag in roles.get("verb", ()):
                 return
@@ -131,9 +132,10 @@ class Scopes:
             return
         if not (following := list(self._joined(cue, 1))):
             yield from self._joined(cue, -1)
-        for at, numbers in self._closing.items() if following else ():
-            if not self._is_plain(at + 1) or items[at + 1].roles:
-                yield from (number for number in numbers if number in following)
+        for number in following:
+            after = self._last_items[number] + 1
+            if not self._is_plain(after) or items[after].roles:
+                yield number
 
     def _is_plain(self, at: int) -> bool:
         """Whether there is a word at a position, on the same line, that starts no mention."""
@@ -142,16 +144,22 @@ class Scopes:
         return self._items[at].is_word and not self._items[at].layout
 
     def _joined(self, cue: int, step: int) -> Iterator[int]:
-        """The nearest mention, and those that a word like `and` joins to it."""
+        """The nearest mention, and the rest of a list like `tone, bulk and strength`."""
         edges = self._opening if step > 0 else self._closing
         found, at = list(self._nearest(cue, step)), cue + step
         yield from found
         while found and at not in edges:
             at += step
+        pending, is_closed = list[int](), False
         while found and 0 <= (at := at + step) < len(self._items):
             item = self._items[at]
             if self._items[max(at, at - step)].layout:
                 return
-            yield from edges.get(at, ())
-            if not (item.name_end or item.is_word and "separator" in item.roles):
-                return
+            pending += edges.get(at, ())
+            if not item.name_end:
+                if "separator" not in item.roles or (not item.is_word and (is_closed or step < 0)):
+                    return
+                is_closed |= item.is_word
+            elif is_closed:
+                yield from pending
+                pending = []

@@ -10,8 +10,12 @@ from spacy_pu.text import folded_units
 _MAX_HEADING_WORDS = 6
 _MAX_HEADING_CHARACTERS = 60
 _COLON_OR_LINE_END = re.compile(r"[:：](?!\d)|\n")
-_OPENING = re.compile(r"[^.;:：!?。\n]*\Z")
+_UP_TO_OPENING = re.compile(r"(?:.*[.;:：!?。\n])?", re.DOTALL)
 _BLANK_LINE = re.compile(r"\S[^\S\n]*\n[^\S\n]*\n")
+_LAST_LINE = re.compile(
+    rf"{_BLANK_LINE.pattern}|[^\W\d]\.[^\S\n]*\n(?![^\S\n]*(?:[-*•·–]|\d+[.)]))"
+)
+_RUNS_IN = re.compile(r"[:：][ \t*]*\w")
 _BULLET = re.compile(r"\s*(?:[-*•·–]\s|\d+\))")
 _MARKUP = " \t\r#*_=-"
 
@@ -26,13 +30,17 @@ class Section(NamedTuple):
 
 
 def find_sections(text: str, index: CueIndex) -> list[Section]:
-    """Return the known headings' sections. Each ends at any other heading, or at a blank line."""
+    """Return the known headings' sections. Each ends at any other heading, or at a blank line.
+
+    One that starts on its heading's line also ends where a sentence ends a line.
+    """
     headings = list(_headings(text, index))
     ends = [start for start, *_ in headings[1:]] + [len(text)]
     sections = []
     for (start, body, flags), end in zip(headings, ends, strict=False):
         if flags is not None:
-            blank = _BLANK_LINE.search(text, body + 1, end) if flags else None
+            pattern = _LAST_LINE if _RUNS_IN.match(text, body) else _BLANK_LINE
+            blank = pattern.search(text, body + 1, end) if flags else None
             sections.append(Section(start, body, blank.end() if blank else end, flags))
     return sections
 
@@ -43,14 +51,18 @@ def _headings(text: str, index: CueIndex) -> Iterator[tuple[int, int, frozenset[
         end = mark.start()
         if mark[0] == "\n":
             start = text.rfind("\n", 0, end) + 1
-            if end - start <= _MAX_HEADING_CHARACTERS:
+            if end - start <= _MAX_HEADING_CHARACTERS and ":" not in text[start:end]:
                 line = text[start:end]
-                flags = index.headings.get(tuple(folded_units(line.strip(_MARKUP))))
-                if flags is not None or line.startswith("#"):
+                words = folded_units(line.strip(_MARKUP))
+                flags = index.headings.get(tuple(words))
+                is_titled = (line.isupper() or line.istitle()) and tuple(
+                    words[-1:]
+                ) in index.headings
+                if flags is not None or is_titled or line.startswith("#"):
                     yield start, end, flags
             continue
         limit = max(end - _MAX_HEADING_CHARACTERS, 0)
-        start = _OPENING.search(text, limit, end).start()  # type: ignore[union-attr]
+        start = _UP_TO_OPENING.match(text, limit, end).end()  # type: ignore[union-attr]
         words = folded_units(text[start:end].strip(_MARKUP))
         endings = (tuple(words[at:]) for at in range(len(words)))
         if known := next((ending for ending in endings if ending in index.headings), None):

@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple
 
-from spacy_pu.context.rules import CueIndex, Roles
+from spacy_pu.context.rules import CueIndex, Phrase, Roles
 from spacy_pu.text import gaps_and_folded_units
 
 NO_ROLES: Roles = {}
@@ -16,7 +16,8 @@ _BULLET = re.compile(r"[-*•·–]\s|\d+[.)]\s")
 _OPEN_ROLES = ("forward", "separator", "preposition")
 
 
-class Item(NamedTuple):
+@dataclass(slots=True)
+class Item:
     """A word, or a phrase of the rules.
 
     name_end: the end of the mention that it is a part of, or 0.
@@ -43,28 +44,29 @@ def split_sentence(text: str, mentions: Sequence[tuple[int, int]], index: CueInd
             name_ends[at] = max(name_ends[at], end)
             is_joined[at] |= at > first
     items: list[Item] = []
-    at, has_lines, line_start = 0, "\n" in text, 0
-    while at < len(words):
-        stop, roles = at + 1, NO_ROLES
-        for last in range(min(at + index.longest.get(words[at], 0), len(words)), at, -1):
-            found = index.roles.get(tuple(words[at:last]))
-            is_inside = ends[last - 1] <= name_ends[at]
-            if found and (is_inside or not (is_joined[at] or is_joined[last])):
+    stop, line_start, prefixes = 0, 0, index.prefixes
+    for at, word in enumerate(words):
+        if at < stop:
+            continue
+        stop, roles, name_end = at + 1, NO_ROLES, name_ends[at]
+        phrase: Phrase = (word,)
+        last = stop
+        while phrase in prefixes:
+            if (found := index.roles.get(phrase)) and (
+                ends[last - 1] <= name_end or not (is_joined[at] or is_joined[last])
+            ):
                 stop, roles = last, found
+            if last == len(words):
                 break
+            phrase, last = (*phrase, words[last]), last + 1
         start, end, layout = starts[at], ends[stop - 1], ""
-        name_end = name_ends[at] if end <= name_ends[at] else 0
-        # A terminology may list `family history` or `no`, which are cues all the same. `NO` is not.
-        if (
-            roles
-            and name_end
-            and not (is_joined[at] or is_joined[stop] or text[start:end].isupper())
-        ):
-            name_end = 0
-        if has_lines and items and "\n" in parts[2 * at] and not is_joined[at]:
+        if roles and name_end:
+            # A terminology may list `family history` or `no`, which stay cues. `NO` is a gas.
+            is_whole = not (is_joined[at] or is_joined[stop] or text[start:end].isupper())
+            name_end = 0 if is_whole else name_end
+        if "\n" in parts[2 * at] and items and not is_joined[at]:
             layout, line_start = _layout(text, items, start, line_start), start
-        items.append(Item(start, end, roles, words[at][:1].isalnum(), name_end, layout))
-        at = stop
+        items.append(Item(start, end, roles, word[:1].isalnum(), name_end, layout))
     return items
 
 
