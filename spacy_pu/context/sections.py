@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from spacy_pu.context.rules import CueIndex
@@ -17,7 +18,10 @@ _LAST_LINE = re.compile(
 )
 _RUNS_IN = re.compile(r"[:：][ \t*]*\w")
 _BULLET = re.compile(r"\s*(?:[-*•·–]\s|\d+\))")
+_REMEMBERED = 1_000
 _MARKUP = " \t\r#*_=-"
+
+_Heading = tuple[int, frozenset[str] | None]  # where it starts, and its flags
 
 
 class Section(NamedTuple):
@@ -48,31 +52,35 @@ def find_sections(text: str, index: CueIndex) -> list[Section]:
 def _headings(text: str, index: CueIndex) -> Iterator[tuple[int, int, frozenset[str] | None]]:
     """Yield the place and the flags of each heading. An unknown one has None."""
     for mark in _COLON_OR_LINE_END.finditer(text):
-        end = mark.start()
-        if mark[0] == "\n":
+        end, is_line = mark.start(), mark[0] == "\n"
+        if is_line:
             start = text.rfind("\n", 0, end) + 1
-            if end - start <= _MAX_HEADING_CHARACTERS and ":" not in text[start:end]:
-                line = text[start:end]
-                words = folded_units(line.strip(_MARKUP))
-                flags = index.headings.get(tuple(words))
-                is_titled = (line.isupper() or line.istitle()) and tuple(
-                    words[-1:]
-                ) in index.headings
-                if flags is not None or is_titled or line.startswith("#"):
-                    yield start, end, flags
-            continue
-        limit = max(end - _MAX_HEADING_CHARACTERS, 0)
-        start = _UP_TO_OPENING.match(text, limit, end).end()  # type: ignore[union-attr]
-        words = folded_units(text[start:end].strip(_MARKUP))
-        endings = (tuple(words[at:]) for at in range(len(words)))
-        if known := next((ending for ending in endings if ending in index.headings), None):
-            # Where line ends were lost, a heading follows other words with no mark between.
-            first = text[start:end].lower().rfind(known[0]) if len(known) < len(words) else 0
-            yield start + max(first, 0), end, index.headings[known]
-        elif 0 < len(words) <= _MAX_HEADING_WORDS and not _is_entry(text, start, words, index):
-            yield start, end, None
+            if end - start > _MAX_HEADING_CHARACTERS or ":" in text[start:end]:
+                continue
+        else:
+            limit = max(end - _MAX_HEADING_CHARACTERS, 0)
+            start = _UP_TO_OPENING.match(text, limit, end).end()  # type: ignore[union-attr]
+        if found := (_line_heading if is_line else _colon_heading)(text[start:end], index):
+            yield start + found[0], end, found[1]
 
 
-def _is_entry(text: str, start: int, words: list[str], index: CueIndex) -> bool:
-    """Whether words before a colon are an entry of a section, like `- Gout:` or `Mother:`."""
-    return bool(_BULLET.match(text, start)) or "forward" in index.roles.get(tuple(words[-1:]), ())
+@lru_cache(maxsize=_REMEMBERED)
+def _line_heading(line: str, index: CueIndex) -> _Heading | None:
+    """The heading that a line with no colon is, if any."""
+    words = tuple(folded_units(line.strip(_MARKUP)))
+    is_titled = (line.isupper() or line.istitle()) and words[-1:] in index.headings
+    if words in index.headings or is_titled or line.startswith("#"):
+        return 0, index.headings.get(words)
+    return None
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _colon_heading(opening: str, index: CueIndex) -> _Heading | None:
+    """The heading in the words before a colon. `- Gout:` and `Mother:` are only entries."""
+    words = tuple(folded_units(opening.strip(_MARKUP)))
+    for at in range(len(words)):
+        # Where line ends were lost, a heading follows other words with no mark between.
+        if words[at:] in index.headings:
+            return max(opening.lower().rfind(words[at]), 0) if at else 0, index.headings[words[at:]]
+    is_entry = _BULLET.match(opening) or "forward" in index.roles.get(words[-1:], ())
+    return (0, None) if 0 < len(words) <= _MAX_HEADING_WORDS and not is_entry else None

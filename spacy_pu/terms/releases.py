@@ -74,15 +74,20 @@ def _with_history(
     known = concept_ids(new)
     origin.withdrawn = sorted(concept_ids(old).union(old.origin.withdrawn) - known)
     current = {before: now for before, now in current.items() if now in known}
-    return Terminology(terms, new.excluded, replace(new.hierarchy, current_ids=current), origin)
+    gone = set(origin.withdrawn)  # a release may still name one as a parent
+    parents, wholes = (
+        {one: rest for one, above in edges.items() if (rest := [a for a in above if a not in gone])}
+        for edges in (new.hierarchy.parents, new.hierarchy.wholes)
+    )
+    hierarchy = replace(new.hierarchy, parents=parents, wholes=wholes, current_ids=current)
+    return Terminology(terms, new.excluded, hierarchy, origin)
 
 
 def concept_ids(terminology: Terminology) -> set[str]:
     """The ids of all its concepts, tagged or not."""
     terms = (*terminology.terms, *terminology.excluded, *(t for t, _ in terminology.origin.unused))
-    return {term.id for term in terms if term.id and not term.rejected} | {
-        *terminology.hierarchy.names
-    }
+    ids = {term.id for term in terms if term.id and not term.rejected}
+    return ids.union(terminology.hierarchy.names)
 
 
 def carried_rules(old: TermMatcher, new: TermMatcher) -> MatchRules:

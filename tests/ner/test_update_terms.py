@@ -146,6 +146,13 @@ def test_replacements_are_followed_to_the_end_and_a_split_is_not_guessed(write):
         assert [term.text for term in terminology.terms] == ["a", "b"]
 
 
+def test_a_withdrawn_parent_is_no_ancestor(write, tmp_path):
+    build(tmp_path / "model", write("old.obo", obo(OLD)))
+    new = write("new.obo", obo(NEW | {18: "name: ataxia; is_a: X:2; is_a: X:12"}))
+    nlp = spacy_pu.update_terms(tmp_path / "model", new, tmp_path / "next").nlp
+    assert nlp("ataxia").ents[0]._.concept_ancestors == ["X:2", "X:1"]
+
+
 def test_a_shared_pipeline_keeps_blocking_without_the_text(write, tmp_path):
     nlp = build(
         tmp_path / "model", write("secret.obo", obo(OLD)), block=write("b.txt", "hepatitis")

@@ -43,9 +43,9 @@ class Groups:
         for name, missing in self._missing.items():
             if missing and missing == self._documents:
                 known = ", ".join(["document", *self._seen][:_FIELDS_SHOWN])
-                raise InputError(
-                    f"No document has a value for {name!r}.", f"The fields are: {known}."
-                )
+                hint = " A date must have a year of four digits." * (column_key(name) == "year")
+                cause = f"No document has a value for {name!r}."
+                raise InputError(cause, f"The fields are: {known}.{hint}")
             if missing:
                 warn(f"{missing:,} document(s) have no {name}. They are counted as one group.")
 

@@ -152,6 +152,7 @@ def _from_table(
     keys = list(map(column_key, table.header))
     own = {name: keys.index(column_key(name)) for name in COLUMNS if column_key(name) in keys}
     extra, number_at = set(map(column_key, wanted)), keys.index("document")
+    extra.update(key for key in keys if "year" in extra and "date" in key.split())
     fields = {
         table.header[at]: at
         for at, key in enumerate(keys)

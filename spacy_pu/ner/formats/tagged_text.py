@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ SPAN_KEYS = {
 }
 _NAME_FIELDS = ("id", "pmid", "doc_id", "document_id")
 _NO_FLAGS = dict.fromkeys(FLAG_ATTRIBUTES, False)
-_OURS = {(name,) for name in SPAN_ATTRIBUTES}
+_LINKING_ATTRIBUTES = set(SPAN_ATTRIBUTES) - {"context_cues"}
 
 
 class TaggedText(NamedTuple):
@@ -47,11 +48,13 @@ class TaggedText(NamedTuple):
             return cls(text, [], fields, [])
         sentences = Sentences(doc, text)
         spans = [_as_span(span, text, sentences) for span in (*entities, *others)]
-        is_marked, own_names = CONTEXT_KEY in doc.user_data, _users_attributes(doc)
+        flags, extensions = (
+            _NO_FLAGS if CONTEXT_KEY in doc.user_data else {},
+            _other_extensions(doc),
+        )
         for row, span in zip(spans, (*entities, *others), strict=True):
-            if is_marked:
-                row |= _context(span)
-            for name in own_names:
+            row |= flags
+            for name in sorted(extensions.get((row["start"], row["end"]), ())):
                 if (value := _as_json(span._.get(name))) is not None:
                     row[f"user_{name}" if name in SPAN_KEYS else name] = value
         return cls(text, spans[: len(entities)], fields, spans[len(entities) :])
@@ -121,18 +124,14 @@ def _as_span(entity: Span, text: str, sentences: Sentences) -> dict[str, Any]:
     return span
 
 
-def _context(span: Span) -> dict[str, Any]:
-    """The flags that mention_context set, with their cues, and false for the others."""
-    if not (cues := span._.get("context_cues")):
-        return _NO_FLAGS
-    return _NO_FLAGS | {f"is_{flag}": True for flag in cues} | {"context_cues": cues}
-
-
-def _users_attributes(doc: Doc) -> list[str]:
-    """The names of the span extensions that other components have set in a Doc."""
-    keys = [key for key in doc.user_data if type(key) is tuple and key[1:2] not in _OURS]
-    names = {key[1] for key in keys if len(key) == 4 and key[0] == "._." and key[3] is not None}
-    return sorted(filter(Span.has_extension, names))
+def _other_extensions(doc: Doc) -> dict[tuple[int, int], list[str]]:
+    """The names of the extensions that are set on each span, apart from those of `_as_span`."""
+    found = defaultdict(list)
+    for key in doc.user_data:
+        is_other = type(key) is tuple and len(key) == 4 and key[1] not in _LINKING_ATTRIBUTES
+        if is_other and key[0] == "._." and Span.has_extension(key[1]):
+            found[key[2:]].append(key[1])
+    return found
 
 
 def _as_json(value: Any) -> Any:

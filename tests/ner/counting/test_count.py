@@ -201,10 +201,12 @@ def test_a_table_that_a_spreadsheet_sorted_and_saved_gives_the_same_counts(notes
     spelt = {"true": "WAHR", "false": "FALSCH"}
     with (tmp_path / "saved.csv").open("w", encoding="utf-16", newline="") as file:
         saved = [["Mentions"], [], header, *([spelt.get(c, c) for c in row] for row in rows)]
-        csv.writer(file, delimiter=";").writerows(saved)
+        csv.writer(file, delimiter=";").writerows(row[::-1] for row in saved)
     assert list(spacy_pu.count(tmp_path / "saved.csv")) == list(spacy_pu.count(notes))
     with pytest.warns(InputWarning, match="no rows for documents without a mention"):
-        spacy_pu.count(tmp_path / "saved.csv", by="patient")
+        found = spacy_pu.count(tmp_path / "saved.csv", by=["patient", "year"])
+    expected = spacy_pu.count(notes, by=["patient", "year"])
+    assert [row[:-1] for row in found.rows] == [row[:-1] for row in expected.rows]
 
 
 def test_mesh_rolls_up_by_tree_number_and_an_old_id_counts_as_the_current_one(write):
