@@ -1,7 +1,7 @@
 """update-terms between two real releases of HPO: python -m benchmarks.releases OLD_HP_OBO
 
 A pipeline is trained on the earlier release, and moved to the one in assets/sources.tsv. Its list's
-hits are compared with those of a ruler that is built on that release from the start.
+hits are compared with those of a pipeline that is trained on that release.
 """
 
 import re
@@ -26,13 +26,15 @@ def _hits(ruler: Any, texts: list[str]) -> set[tuple[Any, ...]]:
 
 def main(old: Path) -> None:
     setting, model, updated = exams(), MODELS / "exams-old", MODELS / "exams-updated"
-    if not model.exists():
-        spacy_pu.train(setting.corpus, old, model, branches=setting.branches, minutes=4)
+    fresh = MODELS / "exams-fresh"
+    for terms, folder in ((old, model), (Path(setting.terms[0]), fresh)):
+        if not folder.exists():
+            spacy_pu.train(setting.corpus, terms, folder, branches=setting.branches, minutes=4)
     stanzas = Path(setting.terms[0]).read_text(encoding="utf-8").split("[Term]")[1:]
     live = {stanza.split()[1] for stanza in stanzas if "\nis_obsolete: true" not in stanza}
     texts = [one.text for split in ("train", "test") for one in setting.gold(split)]
     texts += abstracts()[::10]
-    expected, rows = _hits(setting.add_ruler(spacy.blank("en")), texts), []
+    expected, rows = _hits(spacy.load(fresh).get_pipe("distant_ruler"), texts), []
     for name, corpus in (("Its sample", []), ("--corpus", [setting.corpus])):
         started = time.monotonic()
         update = spacy_pu.update_terms(model, setting.terms, updated, corpus=corpus, overwrite=True)

@@ -66,7 +66,7 @@ def update_terms(
     """Write a copy of a pipeline that has a new release's terms, and the same weights.
 
     The branches, labels, blocked terms and review decisions are kept. With the `corpus` that it
-    was trained on, every matching rule is decided again, as `train` would decide it.
+    was trained on, the ruler's matching rules are decided again, as `train` decides them.
     """
     output, paths = Path(output), as_paths(corpus)
     inputs = [

@@ -25,6 +25,7 @@ from spacy_pu.pipeline.saved import (
     overridden_settings,
 )
 from spacy_pu.teacher.record import TeacherRecord
+from spacy_pu.teacher.trust import TEACHER_REASONS
 from spacy_pu.terms.finder import Found, HitFinder
 from spacy_pu.terms.formats.concepts import Selection
 from spacy_pu.terms.formats.patterns import term_from_pattern, term_to_pattern
@@ -155,6 +156,7 @@ class DistantRuler(Pipe):
         """Take a new release's terms, and give the decisions their `current` ids.
 
         If `texts` are only a sample, they decide the rules for new terms, and the others' stay.
+        What the teacher distrusted stays in any case.
         """
         before, senses = self.matcher, self._senses
         confirmed = {term[:2] for term in new.terms if term.confirmed}
@@ -168,7 +170,11 @@ class DistantRuler(Pipe):
         if not before.rules.adapted:
             return
         self.adapt(texts)
-        if not is_whole_corpus:
+        if is_whole_corpus:
+            for label, forms in before.rules.distrusted.items():
+                if taught := {form: why for form, why in forms.items() if why in TEACHER_REASONS}:
+                    self.distrust({label: taught})
+        else:
             self.store.set_rules(carried_rules(before, self.matcher))
             self._senses |= {
                 short: current(its) for short, its in senses.items() if current(its) or not its

@@ -18,6 +18,13 @@ from spacy_pu.terms.rules import usual_form
 from spacy_pu.terms.variants import differ_in_number
 from spacy_pu.text import spelling
 
+# The reasons that only the teacher gives.
+COMMONER = "far commoner than the other terms"
+ORDINARY = "an ordinary word"
+UNLIKE = "used unlike the other terms"
+GENERIC_WORD = "a generic word"
+TEACHER_REASONS = (COMMONER, ORDINARY, UNLIKE, GENERIC_WORD)
+
 
 class Suspect(NamedTuple):
     """A term that may be no name, with its matches."""
@@ -69,17 +76,17 @@ def suspect_terms(
             is_ordinary = text == text.lower() and zipf >= config.ordinary_zipf
             lowest = max(config.min_similarity, row.max() - config.max_lead_of_another_label)
             if text in generic:
-                reasons[key] = "far commoner than the other terms"
+                reasons[key] = COMMONER
             elif is_ordinary and row[at] < config.min_similarity_if_ordinary:
-                reasons[key] = "an ordinary word"
+                reasons[key] = ORDINARY
             elif zipf >= config.known_zipf and row[at] < lowest:
-                reasons[key] = "used unlike the other terms"
+                reasons[key] = UNLIKE
         for key in (key for key in keys if terms[key].text in generic):
             pair = [key, *(other for other in keys if differ_in_number(key[1], other[1]))]
             counts = [len(terms[one].matches) for one in pair]
             # `drug` and `drugs` name a class of things. `pain` and `iron` are common, but names.
             if sum(counts) - max(counts) >= max(config.min_share_in_other_number * sum(counts), 2):
-                reasons |= dict.fromkeys(pair, "a generic word")
+                reasons |= dict.fromkeys(pair, GENERIC_WORD)
                 junk.update(pair)
     sound = {key[0] for key, reason in reasons.items() if not reason}
     suspects = [

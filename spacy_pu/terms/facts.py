@@ -39,9 +39,8 @@ class Facts:
         for old in (old for old in edges if old not in live):
             reached = [old]
             for one in islice(reached, _MAX_CHAIN):
-                reached += (
-                    [] if one in live else [n for n in edges.get(one, ()) if n not in reached]
-                )
+                if one not in live:
+                    reached += sorted(set(edges.get(one, ())).difference(reached))
             if len(ends := [one for one in reached if one in live]) == 1:
                 current[old] = ends[0]
         return current

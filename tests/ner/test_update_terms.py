@@ -39,7 +39,7 @@ OLD = {
 }
 NEW = OLD | {
     2: "name: clinical finding; is_a: X:1",
-    10: 'name: seizure; is_a: X:2; synonym: "convulsion" EXACT []',
+    10: 'name: seizure; is_a: X:2; alt_id: X:11; synonym: "convulsion" EXACT []',
     11: "name: obsolete convulsion; is_obsolete: true; replaced_by: X:10",
     12: "name: obsolete dropsy; is_obsolete: true",
     13: "name: intellectual disability; is_a: X:2",
@@ -144,6 +144,19 @@ def test_replacements_are_followed_to_the_end_and_a_split_is_not_guessed(write):
         terminology = read_terminology(path)
         assert terminology.hierarchy.current_ids == {"X:3": "X:1", "X:4": "X:1"}
         assert [term.text for term in terminology.terms] == ["a", "b"]
+
+
+@pytest.mark.parametrize("has_corpus", [False, True])
+def test_what_the_teacher_distrusted_stays_and_new_junk_is_distrusted(write, tmp_path, has_corpus):
+    nlp = build(tmp_path / "model", f"F={write('old.obo', obo(OLD))}")
+    nlp.get_pipe("distant_ruler").distrust({"F": {"eczema": "used unlike the other terms"}})
+    nlp.to_disk(tmp_path / "model")
+    new, corpus = (
+        write("new.obo", obo(NEW | {21: "name: was"})),
+        [write("c.txt", TEXT)] * has_corpus,
+    )
+    nlp = spacy_pu.update_terms(tmp_path / "model", new, tmp_path / "next", corpus=corpus).nlp
+    assert [hit[0] for hit in hits(nlp, "It was eczema, and ataxia.")] == ["ataxia"]
 
 
 def test_a_withdrawn_parent_is_no_ancestor(write, tmp_path):
