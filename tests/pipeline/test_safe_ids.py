@@ -285,3 +285,9 @@ def test_worker_processes_add_the_same_mentions(findings):
     texts = ["She has pulmonary arterial hypertensoin.", "Nothing."]
     found = [mentions(doc.ents) for doc in findings.pipe(texts, n_process=2, batch_size=1)]
     assert found == [[("pulmonary arterial hypertensoin", FINDINGS[1])], []]
+
+
+def test_a_listed_name_that_a_model_finds_after_non_gets_no_id():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("term_linker").add_patterns([{"label": "DISEASE", "pattern": "fever", "id": "F"}])
+    assert ids(link(nlp, "It was a non-{fever}, and then a {fever}.")) == ["", "F"]

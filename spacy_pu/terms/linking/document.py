@@ -21,7 +21,7 @@ from spacy_pu.terms.linking.config import CONFIG
 from spacy_pu.terms.linking.detection import is_safe, positions_in
 from spacy_pu.terms.linking.readings import zipf
 from spacy_pu.terms.linking.scoring import Candidate, Context
-from spacy_pu.terms.linking.words import Use, Word, is_negation, words_in
+from spacy_pu.terms.linking.words import Use, Word, is_negating_prefix, is_negation, words_in
 from spacy_pu.terms.variants import variant_key
 
 _OPENING = re.compile(r" ?[(\[] ?")
@@ -136,6 +136,7 @@ class DocumentLinker:
         if (
             not (self.is_ruled and is_acronym(name))
             and (link := self._listed(name, label)).candidates
+            and not self._is_prefixed(mention)
         ):
             return link
         if guesses is None:
@@ -151,6 +152,13 @@ class DocumentLinker:
             fallback = [Candidate(one, score, score) for one in ids if len(ids) == 1]
         link = Link(guesses, []).with_best(fallback)
         return link if sum(one.score for one in fallback) >= self.bar else Link(link.candidates, [])
+
+    def _is_prefixed(self, mention: Query) -> bool:
+        """Whether a prefix like `non-` stands before a mention, and turns it into another."""
+        words = self.text.words
+        at = positions_in(words, mention.start, mention.end).start
+        is_joined = 0 < at < len(words) and words[at - 1].phrase == words[at].phrase
+        return is_joined and is_negating_prefix(words[at - 1].key)
 
     def _link_listed(self, name: str, label: str) -> Link:
         listed = self.concepts.listed(name, label)
