@@ -78,6 +78,7 @@ UPDATE_TERMS = (*READING_TERMS, *FILES)
 TEACH = ("lang", "trust_hits", "encoder", "risk", "minutes", "seed", "gpu_id", *FILES)
 TRAIN = (*TERMS, *TEACH)
 TAG = (*CONTEXT, "gpu_id", *SHARDING, *FILES)
+EXPAND = ("seed", "gpu_id", *SHARDING, *FILES)
 
 
 def takes_options(*names: str) -> Callable[[Callable[..., Result]], Callable[..., Result]]:

@@ -10,7 +10,7 @@ from spacy_pu.cli import options
 from spacy_pu.cli.printing import print_table
 from spacy_pu.defaults import DOCUMENT_ENCODER, RANKER, STOPPING_RULE
 from spacy_pu.errors import InputError
-from spacy_pu.options import FILES, TAG
+from spacy_pu.options import EXPAND, FILES
 
 if TYPE_CHECKING:
     from spacy_pu.screening.expand import Ranking
@@ -52,7 +52,7 @@ def _parse_columns(pairs: list[str] | None) -> dict[str, str]:
     return columns
 
 
-@options.shared("seed", *TAG)
+@options.shared(*EXPAND)
 def expand(
     seeds: Annotated[Path, Argument(help="The relevant records that you already have.")],
     collection: Annotated[

@@ -16,7 +16,7 @@ from spacy_pu.io.pages import REPORT_SUFFIXES
 from spacy_pu.io.set_aside import SetAside
 from spacy_pu.io.spreadsheets import check_row_count
 from spacy_pu.models.devices import use_device
-from spacy_pu.options import TAG, Options, takes_options
+from spacy_pu.options import EXPAND, Options, takes_options
 from spacy_pu.pipeline.doc_expander import DocExpander
 from spacy_pu.rankers.cutoff import Estimate
 from spacy_pu.rankers.expansion import DEFAULT_SHARE, Expansion
@@ -68,7 +68,7 @@ class Ranking:
     unordered: int
 
 
-@takes_options("seed", *TAG)
+@takes_options(*EXPAND)
 def expand(
     seeds: Records,
     collection: Records,

@@ -126,7 +126,7 @@ def _as_span(entity: Span, text: str, sentences: Sentences) -> dict[str, Any]:
 
 def _other_extensions(doc: Doc) -> dict[tuple[int, int], list[str]]:
     """The names of the extensions that are set on each span, apart from those of `_as_span`."""
-    found = defaultdict(list)
+    found: dict[Any, list[str]] = defaultdict(list)
     for key in doc.user_data:
         is_other = type(key) is tuple and len(key) == 4 and key[1] not in _LINKING_ATTRIBUTES
         if is_other and key[0] == "._." and Span.has_extension(key[1]):
