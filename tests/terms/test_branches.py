@@ -165,7 +165,7 @@ def test_a_third_column_that_is_not_synonyms_is_not_guessed(write, third):
 def test_descriptors_as_a_spreadsheet_saves_them(write, mesh):
     rows = (";".join(f'"{cell}"' for cell in row.split("\t")) for row in DESCRIPTORS.splitlines())
     path = write("d.csv", ";\r\n".join(rows), "utf-8-sig")
-    assert read([path, mesh[1]], "M=C") == read(mesh, "M=C")
+    assert read([path, mesh[1]], "M=C")[:3] == read(mesh, "M=C")[:3]
 
 
 def test_tree_numbers_decide_what_is_below(mesh):
@@ -246,7 +246,7 @@ def test_a_converted_table_reads_back_to_the_same_terminology(mesh, write, tmp_p
     more = obo(("X:8", "lobe", "is_a: X:1", 'synonym: "side piece" BROAD []', "xref: Z:a;b"))
     sources = [f"PART={write('body.obo', BODY + more[19:])}", *(f"M={path}" for path in mesh)]
     spacy_pu.convert_terms(sources, output := tmp_path / f"t{suffix}")
-    assert read(output) == read(sources)
+    assert read(output)[:3] == read(sources)[:3]
     assert read(output).hierarchy.xrefs == {"X:8": ["Z:a;b"]}
 
 
@@ -262,7 +262,7 @@ def test_borrowed_classes_are_not_terms_unless_they_are_asked_for(write):
     with pytest.warns(
         InputWarning, match=r"3 class\(es\) it borrows from BFO, NCBITaxon.*--branch"
     ):
-        terms, excluded, hierarchy = read(f"X={path}")
+        terms, excluded, hierarchy, _ = read(f"X={path}")
     assert [term.text for term in terms] == ["marsh fever"]
     assert [term.text for term in excluded] == ["root", "process", "entity"]
     assert list(map(hierarchy.name, hierarchy.ancestors("MARSH:1"))) == ["process"]

@@ -59,7 +59,7 @@ GRAPHS = {
 
 @pytest.mark.parametrize("name", GRAPHS)
 def test_one_graph_in_every_format(write, name):
-    terms, _, hierarchy = read(write(name, GRAPHS[name]))
+    terms, _, hierarchy, _ = read(write(name, GRAPHS[name]))
     assert [(term.text, term.id, term.kind) for term in terms] == [
         ("fever", "A:1", ""),
         ("marsh fever", "A:2", ""),
@@ -180,7 +180,7 @@ def test_snomed_has_active_names_under_the_concepts_id(write):
     edges = ["21,2020,1,9,7,8,0,116680003", "22,2020,0,9,8,7,0,116680003", "23,2020,1,9,8,7,0,5"]
     rf2("Relationship_Full", "sourceId,destinationId,relationshipGroup,typeId", *edges)
     with pytest.warns(InputWarning, match="2 inactive name"):
-        terms, _, hierarchy = read(path)
+        terms, _, hierarchy, _ = read(path)
     expected = [("Marsh fever", "7"), ('"Bog" ague', "7"), ("Fever", "8")]
     assert [(term.text, term.id) for term in terms] == expected
     assert hierarchy.parents == {"7": ["8"]}

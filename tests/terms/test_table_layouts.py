@@ -100,7 +100,7 @@ def test_a_scispacy_knowledge_base(write):
             "parents": ["K1"],
         },
     ]
-    terms, _, hierarchy = read(write("kb.jsonl", "\n".join(map(json.dumps, entries))))
+    terms, _, hierarchy, _ = read(write("kb.jsonl", "\n".join(map(json.dumps, entries))))
     assert [f"{t.text} {t.id}" for t in terms] == ["flu K1", "ague K2", "a, b K2", "c|d K2"]
     assert hierarchy.parents == {"K2": ["K1"]}
 
