@@ -1,6 +1,8 @@
 """The spacy-pu command. It parses, calls and prints; spaCy loads only once a command runs.
 
-A command's parameters are named like those of its function in `spacy_pu`.
+A command's parameters are named like those of its function in `spacy_pu`. Its docstring is its
+`--help`, in Markdown, and holds the details that the manual leaves out. The first line of that, and
+the first sentence of each option's help, go into the manual's reference.
 """
 
 import atexit
@@ -17,7 +19,12 @@ import spacy_pu
 from spacy_pu.cli import counting, pipelines, review, screening, terms, training
 from spacy_pu.io.output import exit_on_sigterm
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
 for command in (
     terms.audit,
     terms.convert_terms,
@@ -53,7 +60,17 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """spaCy pipelines from positive examples and nothing else."""
+    """spaCy pipelines from positive examples and nothing else.
+
+    No command replaces existing output without `--overwrite`. None ever replaces an input, or a
+    folder with a file that spacy-pu did not write. A failed run leaves earlier output as it was,
+    and a second run with the same output is refused while the first goes on. An output inside an
+    input folder is listed there in `.spacy-pu-outputs`, so that later runs skip it.
+
+    Encoder output is cached in `SPACY_PU_CACHE`, or else in your cache folder, at about 1.6 KB a
+    word for training. The cache also holds converted encoders and the checkpoints of unfinished
+    runs, and can be deleted at any time.
+    """
 
 
 def _print_warning(message: Warning | str, *details: Any, **more: Any) -> None:

@@ -56,7 +56,7 @@ def count(
     ] = None,
     include: Annotated[
         list[str] | None,
-        _repeatable("KIND", f"Count these mentions too: {_KINDS}. all is every flag."),
+        _repeatable("KIND", f"Count these mentions too. KIND is {_KINDS}. all is every flag."),
     ] = None,
     exclude: Annotated[
         list[str] | None, _repeatable("KIND", "Leave out these mentions too, like historical.")
@@ -67,7 +67,34 @@ def count(
     report: options.Report = None,
     **shared: Any,
 ) -> None:
-    """Count the concepts in tagged text: in all, by document or group, or in pairs."""
+    """Count the concepts in tagged text: in all, by document or group, or in pairs.
+
+    By default it counts the mentions that have an id, are affirmed, and are about the document's
+    subject. If no mention at all has an id, names are counted as they are written. A concept with
+    no counted mention has no row or column.
+
+    - Prefer `.jsonl` as input. A table may be sorted or filtered first, but it lacks the documents
+      that have no mention.
+    - `--by` adds the column `documents_in_group`. `--by year` also finds the year in an export's
+      own field, or in a document's only date. `--by document` gives a matrix's cells as rows,
+      without its zeros.
+    - With `--terms`, alternate and replaced ids count as the current ones. The ID of `--roll-up` is
+      written as for `--branch`.
+    - A mention counts once under each ancestor, so the branches can add up to more than the whole.
+    - Overlapping mentions count, unless one only names an ancestor of the mention around it and
+      both count under the same concept.
+    - The two mentions of a pair never share a word. With `--roll-up`, a concept outside the
+      branches stays as it is in a pair. A sentence is cut after 2,000 characters, and where over
+      1,000 lie between two mentions.
+    - `npmi` is normalised pointwise mutual information over the sentences that have a counted
+      mention of either label. It is 1 if two concepts always occur together and 0 if they do so by
+      chance, and says little about a pair with few sentences.
+    - The report has the top 100 concepts and pairs, the hierarchy if `--terms` is given, and trends
+      over `--by` or the years. It quotes your text.
+
+    It streams, and moves large counts to `TMPDIR`. A matrix may have a billion cells, or 5 million
+    in a workbook.
+    """
     from spacy_pu.ner.counting.selection import DESCRIPTIONS
 
     table = spacy_pu.count(

@@ -10,12 +10,12 @@ from spacy_pu.defaults import LARGER_ENCODER_MINUTES, MULTILINGUAL_NER_ENCODER, 
 from spacy_pu.options import Case, Synonyms, declare_options
 
 CORPUS_HELP = (
-    "Raw text: .txt, .jsonl, tables, RIS, nbib, CoNLL, PubTator, BioC or .spacy files, gzipped or "
-    "not, or folders. Labels in it are ignored."
+    "Raw text, in files or folders. They may be .txt, .jsonl, tables, RIS, nbib, CoNLL, PubTator, "
+    "BioC or .spacy, gzipped or not. Labels in them are ignored."
 )
 TERMS_HELP = (
-    "A table of terms, LABEL.txt or a folder of them, JSONL patterns, OBO, OWL, SKOS, MeSH, "
-    "RF2 or MRCONSO.RRF. LABEL=FILE gives a whole file one label. Repeatable."
+    "A terminology. It may be a table, LABEL.txt or a folder of them, JSONL patterns, OBO, OWL, "
+    "SKOS, MeSH, RF2 or MRCONSO.RRF. LABEL=FILE gives a whole file one label. Repeatable."
 )
 
 Corpus = Annotated[list[Path], Argument(help=CORPUS_HELP)]
@@ -29,22 +29,25 @@ TaggedOutput = Annotated[
     Option(
         "--output",
         "-o",
-        help="Its ending chooses the format: .jsonl or .spacy; .csv, .tsv or .xlsx for a row for "
-        "each mention; .pubtator; .xml or .bioc.json for BioC; .brat for a folder.",
+        help="The file to write. Its ending chooses the format: .jsonl or .spacy; .csv, .tsv or "
+        ".xlsx for a row for each mention; .pubtator; .xml or .bioc.json for BioC; .brat for a "
+        "folder.",
     ),
 ]
 Port = Annotated[
     int, Option(min=0, max=65535, help="The port on 127.0.0.1, or 0 for any free one.")
 ]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address without opening it.")]
-Threshold = Annotated[float | None, Option(help="The lowest score that an entity may have.")]
+Threshold = Annotated[
+    float | None, Option(help="The lowest score that an entity may have. Usually 0.5.")
+]
 
 
 def _option(kind: Any, text: str, *flags: str, **limits: Any) -> Any:
     return Annotated[kind, Option(*flags, help=text, **limits)]
 
 
-_COLUMN = "by name, or by number from 1"
+_COLUMN = "Give its name, or its number from 1."
 _SHARED = {
     "encoding": _option(
         str | None, "The encoding of the text files that are not Unicode, like cp1250."
@@ -54,8 +57,8 @@ _SHARED = {
     "block": _option(Path | None, "A list or table of terms to leave out."),
     "branches": _option(
         list[str] | None,
-        "Keep only this concept and those below it, under LABEL if one is given. ID may be a name, "
-        "or a MeSH tree number like C or F03. Repeatable.",
+        "Keep only this concept and those below it. They get LABEL if one is given. ID may be a "
+        "name, or a MeSH tree number like C or F03. Repeatable.",
         "--branch",
         metavar="[LABEL=]ID",
     ),
@@ -67,39 +70,36 @@ _SHARED = {
     ),
     "synonyms": _option(
         Synonyms,
-        "Which of an ontology's synonyms to keep. safe: the exact ones, and those of the broad, "
-        "narrow and related ones that are unlikely to mean something else.",
+        "Which of an ontology's synonyms to keep. safe keeps the exact ones, and those of the "
+        "broad, narrow and related ones that are unlikely to mean something else.",
     ),
-    "term_column": _option(str | None, f"A table's column of preferred names, {_COLUMN}."),
-    "id_column": _option(str | None, f"Its column of concept ids, {_COLUMN}."),
+    "term_column": _option(str | None, f"The column of preferred names. {_COLUMN}"),
+    "id_column": _option(str | None, f"The column of concept ids. {_COLUMN}"),
     "synonym_columns": _option(
-        list[str] | None, f"A column of synonyms, {_COLUMN}. Repeatable.", "--synonym-column"
+        list[str] | None, f"A column of synonyms. {_COLUMN} Repeatable.", "--synonym-column"
     ),
-    "label_column": _option(str | None, f"Its column of labels, {_COLUMN}."),
-    "parent_column": _option(str | None, f"Its column of parents' ids or names, {_COLUMN}."),
+    "label_column": _option(str | None, f"The column of labels. {_COLUMN}"),
+    "parent_column": _option(str | None, f"The column of parents. {_COLUMN}"),
     "case": _option(
         Case,
-        "smart: a term's capitals must match, and its lowercase letters match either case. "
-        "auto: the same, but capitals that are only the list's convention are ignored.",
+        "How letter case is matched. With smart, a term's capitals must match, apart from the "
+        "initials of several words, and its lowercase letters match either case. auto also ignores "
+        "capitals that are only the list's convention. exact keeps case, and fold ignores it.",
     ),
     "plurals": _option(
         bool | None, "Match regular English plurals. By default, for labels of common nouns."
     ),
-    "variants": _option(
-        bool, "Allow for inverted names, qualifiers, hyphens, and British or American spelling."
-    ),
-    "abbreviations": _option(
-        bool, "Give a short form the label of the long form that its document defines."
-    ),
+    "variants": _option(bool, "Match other spellings, word forms and word orders."),
+    "abbreviations": _option(bool, "Tag the short forms that a document defines."),
     "trust_hits": _option(
-        bool, "Take every hit for a name, even of junk or an ordinary word.", "--trust-hits"
+        bool, "Tag every match, even of an everyday word or a generic concept.", "--trust-hits"
     ),
     "context": _option(
         bool, "Mark mentions as negated, uncertain, historical, hypothetical or about a relative."
     ),
     "context_rules": _option(
         list[Path] | None,
-        "A table of cues for that, with the columns cue, flag and scope. Repeatable.",
+        "A table of context cues. Its columns are cue, flag and scope. Repeatable.",
     ),
     "encoder": _option(
         str | None,
@@ -108,14 +108,16 @@ _SHARED = {
         f"{LARGER_ENCODER_MINUTES:.0f} minutes or more, their full-size versions.",
     ),
     "risk": _option(
-        str, "The teacher's risk: cmpu, mpu, unbiased-mpu, bnpu, mpn, bert-es, conf-mpu or top-neg."
+        str,
+        "The teacher's loss. It may be cmpu, mpu, unbiased-mpu, bnpu, mpn, bert-es, conf-mpu, "
+        "top-neg, or the registered name of your own.",
     ),
     "minutes": _option(float, "The time budget for encoding and training."),
     "seed": _option(int, "The random seed.", min=0, max=2**32 - 1),
     "gpu_id": _option(int, "The GPU to use, or -1 for the CPU."),
     "n_process": _option(int, "The number of worker processes, or -1 for every core."),
     "ray_address": _option(
-        str | None, "Run on this Ray cluster; local uses every core of this machine."
+        str | None, "Run on this Ray cluster. local uses every core of this machine."
     ),
     "strict": _option(bool, "Stop at a bad record, instead of setting it aside.", "--strict"),
 }

@@ -22,7 +22,63 @@ def tag(
     threshold: options.Threshold = None,
     **shared: Any,
 ) -> None:
-    """Find entities with a trained pipeline."""
+    """Find entities with a trained pipeline.
+
+    **Output**, here and in `label`
+
+    - In `.jsonl`, a field of yours named `spans` or `overlapping` gets the prefix `original_`. Span
+      extensions that your own components set are written too, with the prefix `user_` if their name
+      is taken.
+    - In a table, `document` is the document's number. Its fields follow, or its file and line if it
+      has none. An overlapping mention is named in the first row that it overlaps, or else has its
+      own.
+    - PubTator has no overlapping mentions or context flags. BioC has them as infons, and brat as
+      attributes. These three name a document by its `id` or `pmid` field, or else by its number.
+    - `--overwrite` replaces a brat folder only if every file is as spacy-pu wrote it, so
+      corrections are never lost.
+
+    **Context rules.** The `scope` of a cue is one of these. `spacy_pu/context/en.tsv` has the
+    English rules.
+
+    - `forward` (the default), `backward` or `both` sets its flag on the list of mentions on that
+      side, and `next` or `previous` on the one mention beside it.
+    - `answer` sets it on the mention before, if no word follows, as in a form. `adjacent` works as
+      `normal` does.
+    - `heading` sets it in its section. With no flag, it only ends the section before.
+    - `section end` and `subject` end a section of their flag. A subject like `she` does not if the
+      section has a word of the list `<she>`.
+    - `stop` ends a cue of its flag, or with no flag any cue.
+    - `verb` ends a cue that has reached a mention, and `preposition` pauses it until the next
+      `separator`.
+    - `filler` may stand between a mention and a cue of `next`, `previous` or `adjacent`.
+    - `ignore` hides the shorter cue inside it, as `no change` hides `no`.
+    - `define` makes a list, named in the column `flag`, which other cues use as `<name>`.
+
+    In a cue, `a|b` is either word, `a|` is an optional word, and `_` joins the words of one
+    alternative. Letter case does not matter, and the longest phrase wins.
+
+    **Large corpora**, here and in `label` and `expand`
+
+    - The input is read once before the work starts, and copied to `TMPDIR`. `.spacy` and `.xlsx`
+      output is put together in memory, so prefer `.jsonl` or `.csv`.
+    - `--n-process` helps `label` and a distilled model, while a transformer uses all cores anyway.
+      The output does not depend on it, except that some builds of torch round differently with
+      another number of threads.
+    - Finished shards are kept in `.OUTPUT.shards`, and unreadable records in
+      `OUTPUT.rejected.jsonl`. Only their owner can read them. A fault that leaves the rest of a
+      file in doubt, such as an unclosed quotation mark, always stops the job.
+    - On Ray, each free CPU gets a worker, or with `--gpu-id 0` each free GPU. Each step waits up to
+      10 seconds for busy ones, and fails if none is free. Only the machine that runs the command
+      reads and writes files, and it needs no GPU. Every node needs the same spacy-pu and, for
+      `expand`, the same encoder.
+    - spacy-pu never starts Ray itself, because Ray then queries cloud metadata addresses.
+      `--ray-address local` uses plain processes. For several GPUs of one machine, run `ray start
+      --head` and pass `auto`.
+
+    **GPU.** Thinc needs CuPy as well as a CUDA build of torch, both for the same major version of
+    CUDA. The `gpu` extra installs `cupy-cuda13x`. If `torch.version.cuda` is 12, install
+    `cupy-cuda12x` instead. On Windows, get a CUDA build of torch from pytorch.org first.
+    """
     counts = spacy_pu.tag(model, corpus, output, threshold=threshold, **shared)
     print_table(["Label", "Entities"], sorted(counts.entities.items()))
     echo(f"Wrote {counts.documents} document(s) to {output}.")
@@ -33,7 +89,13 @@ def explain(
     text: Annotated[str, Argument(help="The text itself, in quotation marks.")],
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Say why a pipeline tags what it does in a text, and why not the rest."""
+    """Say why a pipeline tags what it does in a text, and why not the rest.
+
+    It gives the rule behind each hit, the score of each prediction and each id, the cue behind each
+    context flag, and the reason why a similar term is no hit. The text may have 100,000 characters,
+    and misspellings are looked for in about the first 150 untagged words. A wheel, and a pipeline
+    from before 0.3.0, cannot name a blocked term.
+    """
     found = spacy_pu.explain(model, text)
     echo(json.dumps(asdict(found), indent=2) if as_json else printable(str(found), keep="\n"))
 
@@ -53,7 +115,23 @@ def evaluate(
     ] = None,
     **shared: Any,
 ) -> None:
-    """Score a pipeline against gold labels."""
+    """Score a pipeline against gold labels.
+
+    An entity is right only if its label and both boundaries are. Token accuracy compares each gold
+    token's label, or its lack of one. A document with rejected spans is refused, unless it is
+    marked `"complete": true`.
+
+    Where the gold has ids, the headline is `concepts_f`, the micro F1 over each document's set of
+    ids. `ids_f` is over the mentions that carry an id, and `ids_accuracy` is the share of right ids
+    among those with the right boundaries and label.
+
+    - A prediction without an id costs recall, and is not a wrong id. A gold mention without one
+      costs no recall.
+    - An id is right if it is any of the gold mention's. A prefix like `MESH:` that only one side
+      has is ignored, and an alternate or replaced id stands for the current one.
+    - In a review's exported check, each sentence is tagged inside its `context`, and a span with
+      `"id_judged": false` does not count towards the ids.
+    """
     scores = spacy_pu.evaluate(
         model, gold, output, threshold=threshold, overlapping=overlapping, **shared
     )
@@ -99,7 +177,17 @@ def export(
     ] = None,
     **shared: Any,
 ) -> None:
-    """Write a faster copy of a trained pipeline."""
+    """Write a faster copy of a trained pipeline.
+
+    The copy has the same ruler, labels and threshold, and `spacy.load` and `package` take it. The
+    agreement that is printed is with the original, and is not an accuracy. The copy drops the
+    figures of a review's check, and should be made after any retraining.
+
+    - `onnx` runs the same weights on ONNX Runtime, on the CPU, and needs the `onnx` extra. int8 is
+      kept if its entities agree at 97 F1 on 10,000 words of your text, and otherwise float32.
+    - `cnn` trains a small CNN on what the model tags, and finds fewer new names. It reads up to a
+      million words, and wants at least 100,000.
+    """
     nlp = spacy_pu.export(model, output, format=format, corpus=corpus or (), **shared)
     found = nlp.meta["spacy_pu"]["export"]
     for variant, agreement in found["agreement"].items():
@@ -118,7 +206,20 @@ def package(
     ] = None,
     **shared: Any,
 ) -> None:
-    """Make a pipeline installable with pip."""
+    """Make a pipeline installable with pip.
+
+    It writes the pipeline's wheel and spacy-pu's own. Install them together, or pip will ask a
+    package index for `spacy-pu`, a name that this project does not hold there.
+
+    The wheel holds the weights, the terms, the hierarchy, each concept's number of hits, and the
+    senses that the corpus gives listed acronyms. Rejected and blocked terms are held as SHA-256
+    digests, which can confirm a guess.
+
+    It leaves out the corpus's words, the hits by branch, the training settings, local paths, and
+    every extra file of the folder apart from `LICENSE` and `LICENSES_SOURCES`. An encoder that is
+    not in the Hugging Face cache is called `local-encoder`. Weights are learned from the corpus,
+    and are no guarantee of anonymity.
+    """
     wheels = spacy_pu.package(model, output, name=name, version=version, scores=scores, **shared)
     echo(f"Install with: pip install {shlex.join(map(str, wheels))}")
     echo(f'Load with:    spacy.load("{wheels[0].name.split("-")[0]}")')

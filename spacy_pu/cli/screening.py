@@ -23,20 +23,23 @@ _STATUSES = {
     "unscored": "have no text and are listed last",
 }
 
-_RANKERS = "fused, pude-kde, pude-em, nnpu, vpu, bm25, lexical, or the registered name of your own."
+_RANKERS = (
+    "The ranking method. It may be fused, pude-kde, pude-em, nnpu, vpu, bm25, lexical, or the "
+    "registered name of your own."
+)
 Ranker = Annotated[str, Option(help=_RANKERS)]
 Encoder = Annotated[
     str, Option(help="A sentence encoder's name or folder, or none for words alone.")
 ]
-StoppingRule = Annotated[str, Option(help="biased-urn or hypergeometric.")]
+StoppingRule = Annotated[str, Option(help="Either biased-urn or hypergeometric.")]
 Output = Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .ris or .jsonl.")]
 Columns = Annotated[
     list[str] | None,
     Option(
         "--column",
         metavar="FIELD=NAME",
-        help="A table's column for a field such as title, abstract, authors, year, doi or "
-        "decision, if its name is unusual. Repeatable.",
+        help="Name a column whose header is unusual. FIELD may be title, abstract, authors, year, "
+        "doi, decision and so on. Repeatable.",
     ),
 ]
 
@@ -71,7 +74,38 @@ def expand(
     stopping_rule: StoppingRule = STOPPING_RULE,
     **shared: Any,
 ) -> None:
-    """Rank a collection from a few relevant documents."""
+    """Rank a collection from a few relevant documents.
+
+    Every record is written once, best first, with its own fields. Only the order of the scores
+    means anything. In RIS, the added columns are one note that starts with `spacy-pu:`.
+
+    - `selected` is true above the cut-off, but never for a seed, a duplicate or a screened record.
+    - `status` is `known` for a seed, `duplicate`, `title only`, `unscored` for a record with no
+      text, or empty. `duplicate_of` is the rank of the first record of its group.
+    - `stop_check` says why the check before a stop needs the record read.
+    - `screened_order` is the order of your decisions, or 0 for one that was not made in rank order.
+      `search_number` and `source_file` say where a record came from.
+
+    The seeds are cross-validated in four folds. One that ranks in the bottom half is a mistake, or
+    a subtopic that needs more seeds. The estimate of the relevant records left is rough until you
+    have included five. Both it and the cut-off come out too small if the seeds are more alike than
+    the other relevant records.
+
+    **Further rounds.** Read from the top, fill in `decision`, and pass the file back as the
+    collection. A reason may follow, as in `exclude: wrong population`. In a reference manager, add
+    the keyword `include` or `exclude` and export RIS.
+
+    - Pass every row back, and keep the same `--seed`, from which the random sample is drawn.
+    - The reading order ends at the first row that you left blank, other than a seed or a duplicate.
+      Exclusions below it train the ranker, but are no evidence for stopping until you fill that row
+      in.
+    - Seeds do not count as found, and records that you add later must pass a test of their own.
+
+    **Encoders.** A model's sentence-transformers configuration is followed for its pooling, its
+    Dense and Normalize modules and its document prompt. Other modules are refused. A long text is
+    read in windows, whose vectors are averaged. A model in the Hugging Face cache loads without the
+    network, and is not checked for updates. For another language, name a multilingual one.
+    """
     ranking = spacy_pu.expand(
         seeds,
         collection,
@@ -103,7 +137,45 @@ def screen(
     columns: Columns = None,
     **shared: Any,
 ) -> None:
-    """Screen a systematic review in your browser, from the exports to the PRISMA diagram."""
+    """Screen a systematic review in your browser, from the exports to the PRISMA diagram.
+
+    Files can also be added in the page, so every option may be left out. A file that the review
+    already has is not added again, but a later export in the same format adds its new fields. Press
+    `?` in the page for the keys.
+
+    **Earlier decisions** come with the records of an export. They are read from a column
+    `decision`, `included` or `asreview_label`, from a spacy-pu ranking or export, from ASReview's
+    RIS, from Rayyan's RIS or CSV, and from the keywords `include` and `exclude`. Name any other
+    column with `--column decision=NAME`, such as Abstrackr's for one reviewer, or `label_included`.
+    A -1 in an unknown tool's column is refused, since tools differ on its meaning. Exclusions whose
+    order is not known train the ranker, but are no evidence for stopping.
+
+    **Duplicates.** If you merge two that you decided differently, the include stands, and between
+    two reviewers it is a conflict. If you split a pair, the decision stays on the text that you
+    read.
+
+    **Stopping.** The rules count the exclusions of records that the page offered, and not of those
+    that you picked. A maybe or an open conflict ends a run of exclusions, and a seed does not count
+    as found. After any find, the ranking must give 25 more exclusions. A stop is withdrawn by
+    anyone's include among the unread, a late seed, an overturned exclusion, or unread records that
+    are found again or split off.
+
+    **Teams.** With one vote, each reviewer has a stop of their own, unless they share the work.
+    With two, the team has one, once every record that was read has both. Include and maybe do not
+    conflict. On a full text, exclusions for different reasons do, and "not retrieved" lapses once
+    another reviewer has the paper. A resolution lapses if one of its votes changes.
+
+    **Merging another reviewer's file.** Decisions under your own name must be given another. A
+    source that you removed stays removed, and a resolution that differs from yours reopens the
+    conflict. Changes to the protocol are taken unless you changed the same part, but the stopping
+    target never is. Their export can be imported instead, by its `decided_by` column.
+
+    **Safety.** A decision is on disk before the next record appears. If two tabs decide on one
+    record, the first stands. If the file is replaced while it is open, the page saves nothing more,
+    so stop the command before you restore a backup. The server listens on 127.0.0.1 only, and wants
+    the token in its address. To screen on another machine, forward the same port on both sides, as
+    in `ssh -L 8080:127.0.0.1:8080 HOST` with `--port 8080 --no-browser`.
+    """
     from spacy_pu.web.screening.site import make_site
     from spacy_pu.web.server import Server
 
@@ -132,7 +204,7 @@ def simulate(
     labelled: Annotated[list[Path], Argument(help="Records that each have a label.")],
     output: Output,
     label_column: Annotated[
-        str, Option(help="The column that says whether a record is relevant: 1 or 0, yes or no.")
+        str, Option(help="The column that marks the relevant records. It holds 1 or 0, yes or no.")
     ] = "label_included",
     seeds: Annotated[int, Option(min=0, help="How many relevant records to start from.")] = 3,
     batch: Annotated[int, Option(min=1, help="Refit after this many decisions.")] = 10,
@@ -145,7 +217,13 @@ def simulate(
     columns: Columns = None,
     **shared: Any,
 ) -> None:
-    """Replay a labelled review, and report how much reading it would have taken."""
+    """Replay a labelled review, and report how much reading it would have taken.
+
+    It draws the seeds from the relevant records, and screens the rest as `screen` would, including
+    what the check before a stop asks for. The ranker never sees the label column. The output has
+    every record in reading order. `status` is `known` on the seeds, and `stop` is true on the
+    record after which you could first have stopped.
+    """
     result = spacy_pu.simulate(
         labelled,
         output,

@@ -36,7 +36,15 @@ def label(
     output: options.TaggedOutput,
     **shared: Any,
 ) -> None:
-    """Mark the terms of a list in a corpus."""
+    """Mark the terms of a list in a corpus.
+
+    It needs no model, and finds only what the list has. How to match each label is decided once,
+    from the list and the first two million characters of the text, and is printed. `spacy-pu
+    explain` gives the rule behind any hit.
+
+    `spacy-pu convert-terms --help` says how term lists are read, and `spacy-pu tag --help` covers
+    the output, context rules and large corpora.
+    """
     counts = spacy_pu.label(corpus, terms, output, **shared)
     print_table(["Label", "Hits"], sorted(counts.entities.items()))
     for kind, count in counts.unusual.items():
@@ -52,7 +60,12 @@ def teach(
     prior_file: PriorFile = None,
     **shared: Any,
 ) -> None:
-    """Label the names that partial Docs leave out, for spacy train to learn from."""
+    """Label the names that partial Docs leave out, for spacy train to learn from.
+
+    It writes passages of up to 80 tokens, in which a token is an entity, O, or missing where the
+    teacher is unsure. With the options that it prints, `spacy train` on `student.cfg` gives the
+    same weights as `spacy-pu train`.
+    """
     from spacy_pu.teacher.record import TeacherRecord
 
     docs = spacy_pu.teach(partial, output, priors=_parse_priors(prior, prior_file), **shared)
@@ -71,12 +84,12 @@ def train(
     annotations: Annotated[
         list[Path] | None,
         Option(
-            help="CoNLL, .spacy, Prodigy, doccano or Label Studio data in which unlabelled words "
-            "are unknown. Repeatable."
+            help="Partly labelled data. It may be CoNLL, .spacy, Prodigy, doccano or Label Studio, "
+            "and its unlabelled words are unknown. Repeatable."
         ),
     ] = None,
     complete_annotations: Annotated[
-        list[Path] | None, Option(help="Such data in which every entity is labelled. Repeatable.")
+        list[Path] | None, Option(help="Data in which every entity is labelled. Repeatable.")
     ] = None,
     selected: Annotated[
         bool,
@@ -88,7 +101,35 @@ def train(
     prior_file: PriorFile = None,
     **shared: Any,
 ) -> None:
-    """Train an NER pipeline from raw text and a term list."""
+    """Train an NER pipeline from raw text and a term list.
+
+    It runs `label`, `teach` and `fit` in memory. The folder also gets four files that quote the
+    corpus, which `package` leaves out: `report.html`, `report.json`, `new_terms.xlsx`, and
+    `sample.jsonl`, on which `review` and `export` fall back.
+
+    **The table that it prints.** The prior is the label's share of all tokens. It has no range,
+    since the estimate's bias is unknown. Held-out recall needs 20 terms of the label in the text,
+    and is blind to false positives. A warning names a label that the model tags far less or far
+    more often than its prior expects.
+
+    **Annotations** join the corpus. The spans of `--annotations` are positives, unless the teacher
+    clearly rejects them, and the rest, O included, is unknown. In `--complete-annotations`, or a
+    record with `"complete": true`, everything else is no entity. A span that Prodigy marks as
+    rejected is not an entity of that label, but may be part of a longer one.
+
+    **Time.** `--minutes` decides how much text is encoded and trained on. A small corpus is read
+    several times, and a large one is sampled. The plan assumes slow cores, so most machines finish
+    early, but it leaves out downloading, labelling, saving and the report. On two cores, half a
+    minute is too little to learn any new name. A killed run resumes when you repeat its command.
+
+    **Seeds.** A seed gives the same model on one machine with the same packages and number of
+    threads, unless the machine is so slow that training stops at the deadline, with a warning.
+
+    **Other languages.** `--lang` picks spaCy's tokenizer and a multilingual encoder. Chinese is cut
+    into characters. For Japanese, Korean and Thai, spaCy needs a further package, which its message
+    names. Regular plurals and British spellings are English rules. Name a domain `--encoder` if
+    your field has one.
+    """
     nlp = spacy_pu.train(
         corpus or (),
         terms,
