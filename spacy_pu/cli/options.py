@@ -103,8 +103,8 @@ _SHARED = {
     ),
     "encoder": _option(
         str | None,
-        f"A Hugging Face model's name or folder. By default {NER_ENCODER} for English, "
-        f"and otherwise {MULTILINGUAL_NER_ENCODER}; on a GPU or with "
+        f"The transformer to train from, by its Hugging Face name or folder. By default "
+        f"{NER_ENCODER} for English, and otherwise {MULTILINGUAL_NER_ENCODER}; on a GPU or with "
         f"{LARGER_ENCODER_MINUTES:.0f} minutes or more, their full-size versions.",
     ),
     "risk": _option(

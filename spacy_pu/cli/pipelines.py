@@ -169,7 +169,7 @@ def export(
     output: options.FolderOutput,
     format: Annotated[
         Literal["onnx", "cnn"],
-        Option(help="onnx runs the same model faster. cnn is far faster, and less accurate."),
+        Option(help="The kind of copy. cnn is the faster, and the less accurate."),
     ] = "onnx",
     corpus: Annotated[
         list[Path] | None,
@@ -199,7 +199,7 @@ def export(
 def package(
     model: Annotated[Path, Argument(help="A pipeline's folder.")],
     output: Annotated[Path, Option("--output", "-o", help="The folder to write the wheels in.")],
-    name: Annotated[str, Option(help="my_drugs makes the package en_my_drugs.")],
+    name: Annotated[str, Option(help="The name. my_drugs makes the package en_my_drugs.")],
     version: Annotated[str, Option(help="The package's version.")] = "0.1.0",
     scores: Annotated[
         Path | None, Option(help="The output of evaluate --json, to record in the package.")

@@ -28,9 +28,7 @@ _RANKERS = (
     "registered name of your own."
 )
 Ranker = Annotated[str, Option(help=_RANKERS)]
-Encoder = Annotated[
-    str, Option(help="A sentence encoder's name or folder, or none for words alone.")
-]
+Encoder = Annotated[str, Option(help="The sentence encoder to rank with, or none for words alone.")]
 StoppingRule = Annotated[str, Option(help="Either biased-urn or hypergeometric.")]
 Output = Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .ris or .jsonl.")]
 Columns = Annotated[
