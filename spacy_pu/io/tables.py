@@ -10,20 +10,21 @@ import re
 import zipfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 from xlsxwriter.utility import xl_cell_to_rowcol
 
-from spacy_pu.errors import InputError, first_line, warn
+from spacy_pu.errors import InputError, first_line
 from spacy_pu.io.files import read_bytes, suffix_of
 from spacy_pu.io.limits import MAX_LINE_CHARACTERS, over_limit
 from spacy_pu.io.set_aside import reject
+from spacy_pu.io.spreadsheets import join_run_on_columns
 from spacy_pu.io.text import TextFile
 
 Row = tuple[int, list[str]]  # the line that the row starts on, and its cells
@@ -62,6 +63,13 @@ class Table:
             yield line, fields | {name: cells[at] for name, at in others.items() if cells[at]}
 
 
+@dataclass(frozen=True, eq=False)
+class _Sheet:
+    name: str
+    is_visible: bool
+    values: list[list]
+
+
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """Normalise a column name: lower case, with one space between words."""
@@ -96,14 +104,17 @@ def read_delimited(file: TextFile, *header_tests: IsHeader) -> Table | None:
 
 
 def read_headerless(source: TextFile | Path, separator: str | None = None) -> Table:
-    """Read all rows of a text file, or of a workbook's first filled sheet, under empty names."""
+    """Read all rows of a text file, or of a workbook's filled sheet, under empty names."""
     if isinstance(source, Path):
-        rows = list(_cells(next(filter(None, _sheets(source).values()), [])))
-    else:
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-        rows = list(_rows(source, separator or "\x1f"))
-    width = max((len(cells) for _, cells in rows), default=0)
-    return _table((0, [""] * width), rows, source if isinstance(source, Path) else source.path)
+        filled = {s: _unnamed(_cells(s.values), source) for s in _sheets(source) if s.values}
+        return _only_table(filled, source) if filled else _unnamed([], source)
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    return _unnamed(_rows(source, separator or "\x1f"), source.path)
+
+
+def _unnamed(rows: Iterable[Row], path: Path) -> Table:
+    rows = list(rows)
+    return _table((0, [""] * max((len(cells) for _, cells in rows), default=0)), rows, path)
 
 
 def _rows(file: TextFile, separator: str, width: int = 0) -> Iterator[Row]:
@@ -151,28 +162,86 @@ def _split(file: TextFile, separator: str, head: bool = False, **options: Any) -
 
 
 def read_workbook(path: Path, *header_tests: IsHeader) -> Table | None:
-    """Read the first sheet that has a header which passes a test."""
+    """Read the sheet that has a header which passes a test. Earlier tests win."""
     sheets = _sheets(path)
     for is_header in header_tests:
-        found = {n: row for n, v in sheets.items() if (row := _find_header(_cells(v), is_header))}
-        if found:
-            first, *others = found
-            if others:
-                warn(f"Read the sheet {first!r} only. Save {others} as files of their own.", path)
-            return _table(found[first], _cells(sheets[first]), path)
+        headers = {sheet: _find_header(_cells(sheet.values), is_header) for sheet in sheets}
+        if found := {s: _sheet_table(s, row, path) for s, row in headers.items() if row}:
+            return _only_table(found, path)
     return None
 
 
-def _sheets(path: Path) -> dict[str, list[list]]:
+def read_sheet(path: Path, name: str) -> Table | None:
+    """Read the sheet of this name under its first row, if there is one."""
+    for sheet in _sheets(path, name):
+        if header := next(_cells(sheet.values), None):
+            return _sheet_table(sheet, header, path)
+    return None
+
+
+def _sheet_table(sheet: _Sheet, header: Row, path: Path) -> Table:
+    table = _table(header, _cells(sheet.values), path)
+    if any(" (part " in name for name in table.header):
+        rows = list(table.rows)
+        kept = join_run_on_columns(table.header, [cells for _, cells in rows])
+        table.header = [table.header[at] for at in kept]
+        table.rows = ((line, [cells[at] for at in kept]) for line, cells in rows)
+    return table
+
+
+def _only_table(tables: dict[_Sheet, Table], path: Path) -> Table:
+    """Return the first visible sheet's table. Reading it fails if another has further rows.
+
+    Those may be more of the same, or an old version, or what was left out on purpose.
+    """
+    first, *others = [sheet for sheet in tables if sheet.is_visible] or [next(iter(tables))]
+    table = tables[first]
+    others = [sheet for sheet in others if not _is_notes(tables[sheet], table)]
+
+    def rows() -> Iterator[Row]:
+        own = list(table.rows)
+        if more := [sheet.name for sheet in others if _adds_rows(tables[sheet], table, own)]:
+            cause = f"The sheet {more[0]!r} has rows that the sheet {first.name!r} lacks."
+            remedy = "Save each sheet as a file of its own, or hide those that are not to be read."
+            raise InputError(cause, remedy, path)
+        yield from own
+
+    return replace(table, rows=rows()) if others else table
+
+
+def _is_notes(other: Table, table: Table) -> bool:
+    """Whether what passed for another sheet's header is a row of a legend, or a lone heading."""
+    keys = set(map(column_key, other.header)) - {""}
+    is_entry = other.above and _filled((0, other.above[-1])) >= len(keys) > 1
+    return bool(is_entry) or (len(keys) == 1 and table.column(keys) is None)
+
+
+def _adds_rows(other: Table, table: Table, rows: list[Row]) -> bool:
+    """Whether `other` is more than a selection of a table's rows, by the columns of both."""
+    keys, other_keys = (list(map(column_key, one.header)) for one in (table, other))
+    pairs = [(keys.index(key), other_keys.index(key)) for key in {*keys} & {*other_keys} - {""}]
+    if not any(keys):
+        pairs = [(at, at) for at in range(min(len(keys), len(other_keys)))]
+    known = {tuple(cells[at] for at, _ in pairs) for _, cells in rows if pairs}
+    return any(tuple(cells[at] for _, at in pairs) not in known for _, cells in other.rows)
+
+
+def _sheets(path: Path, name: str | None = None) -> list[_Sheet]:
+    """Read all sheets, or only the one of this name."""
     data = read_bytes(path)
     try:
         if data.startswith(b"PK"):
             _check_not_sparse(data, path)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        return {
-            name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            for name in workbook.sheet_names
-        }
+        return [
+            _Sheet(
+                one.name,
+                one.visible == SheetVisibleEnum.Visible,
+                workbook.get_sheet_by_name(one.name).to_python(skip_empty_area=False),
+            )
+            for one in workbook.sheets_metadata
+            if name in (None, one.name)
+        ]
     except InputError:
         raise
     except Exception as error:  # zipfile and calamine have a dozen errors for a damaged file
