@@ -47,7 +47,11 @@ class Concepts:
         return key
 
     def _above(self, key: str) -> frozenset[str]:
-        return frozenset(self.hierarchy.ancestors(key, parts=self._parts))
+        if key in self._listed or key not in self._first or not self._parts:
+            return frozenset(self.hierarchy.ancestors(key, parts=self._parts))
+        # It is from another release, so its mention says where it belongs.
+        known = {*map(self.hierarchy.current, self._first[key].ancestors)} & self._listed.keys()
+        return frozenset(known.union(*map(self._above, known)))
 
     def children(self, key: str) -> list[str]:
         """The concepts directly below one."""
@@ -75,9 +79,10 @@ class Concepts:
             raise InputError(f"{option} needs a hierarchy, and the terms have none.", remedy)
 
     def check_ids(self) -> None:
-        """Say if the mentions have ids that the terminology lacks, and refuse it if all are so."""
+        """Say if some ids have no place in the terminology, and refuse it if none has."""
         ids = [key for key in self._first if self.id(key)]
-        if self._has_terms and (unknown := [key for key in ids if key not in self._listed]):
+        unknown = [key for key in ids if key not in self._listed and not self.above(key)]
+        if self._has_terms and unknown:
             cause = (
                 f"{len(unknown):,} of {len(ids):,} ids, such as {unknown[0]}, are not in --terms."
             )

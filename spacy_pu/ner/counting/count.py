@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from spacy_pu.errors import warn
+from spacy_pu.errors import InputError, warn
 from spacy_pu.extras import require_extra
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.output import reserved, staged
@@ -19,6 +19,8 @@ from spacy_pu.options import COUNT, Options, takes_options
 from spacy_pu.progress import say
 from spacy_pu.terms.read import term_files
 from spacy_pu.terms.terminology import as_list
+
+_ALL_DOCUMENTS = "Have label or tag write .jsonl or .xlsx, which keep them all."
 
 
 @dataclass
@@ -91,21 +93,23 @@ def count(
             question = replace(question, include=[*question.include, UNLINKED])
             counter = MentionCounter(question, concepts, has_report=bool(page))
             counter.read(files)
-        columns, rows = counter.table(table)
-        if files.tables and (matrix or question.by):
-            warn(
-                "A table has no rows for documents without a mention, so some are missing here, "
-                "or lack their fields.",
-                files.tables[0],
-                remedy="To keep them all, count the .jsonl output of label or tag.",
-            )
+        if files.incomplete and matrix:
+            cause = "A matrix needs every document, and this table lacks those with no mention."
+            raise InputError(cause, _ALL_DOCUMENTS, files.incomplete)
+        if files.incomplete and question.by and not pairs:
+            cause = "This table lacks the documents with no mention, so no group's size is given."
+            warn(cause, files.incomplete, remedy=_ALL_DOCUMENTS)
+        columns, rows = counter.table(table, has_sizes=not files.incomplete)
         if table:
             check_row_count(table, len(rows))
             with staged(table) as draft:
                 write_table(draft, columns, rows)
         if page and counter.report:
             counter.report.write(
-                page, mentions=counter.mentions, unchecked=counter.selection.unchecked
+                page,
+                mentions=counter.mentions,
+                unchecked=counter.selection.unchecked,
+                has_sizes=not files.incomplete,
             )
     left_out = dict(counter.selection.left_out.most_common())
     return CountTable(columns, rows, counter.documents, counter.mentions, left_out)

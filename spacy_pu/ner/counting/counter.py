@@ -82,8 +82,11 @@ class MentionCounter:
             self.report.add(document, group, counted)
             self.report.leave_out(document, left_out)
 
-    def table(self, output: Path | None) -> tables.Table:
-        """Check that the question fits what was read, and return the answer."""
+    def table(self, output: Path | None, *, has_sizes: bool) -> tables.Table:
+        """Check that the question fits what was read, and return the answer.
+
+        has_sizes: whether every document's group is known.
+        """
         question, concepts, totals = self._question, self._concepts, self._totals
         concepts.check_ids()
         concepts.check_sources(question.xrefs)
@@ -101,4 +104,4 @@ class MentionCounter:
             return totals.table(concepts, output)
         if question.matrix:
             return tables.group_matrix(totals, concepts, question.by, output)
-        return tables.concept_table(totals, concepts, question.by, question.xrefs)
+        return tables.concept_table(totals, concepts, question.by, question.xrefs, has_sizes)

@@ -66,8 +66,11 @@ class Report:
         for description, mentions in by_reason.items():
             self._left_out.add_mentions(description, document, mentions)
 
-    def write(self, path: Path, *, mentions: int, unchecked: int) -> None:
-        """Write the page. `mentions` were counted, and of `unchecked` ones no context is known."""
+    def write(self, path: Path, *, mentions: int, unchecked: int, has_sizes: bool) -> None:
+        """Write the page. `mentions` were counted, and of `unchecked` ones no context is known.
+
+        has_sizes: whether every document's group is known. Otherwise no share is shown.
+        """
         whole, totals = _only_group(self._totals)
         _, cumulative = _only_group(self._tree)
         leaders = list(totals)[:TREND_CONCEPTS]
@@ -93,6 +96,7 @@ class Report:
                 (group_values(group), *rest)
                 for group, *rest in sorted(largest[:TREND_GROUPS], key=lambda row: row[0])
             ],
+            has_sizes=has_sizes,
             has_more_groups=len(largest) > TREND_GROUPS,
             pairs=pairs,
         )

@@ -29,16 +29,21 @@ _PENDING_ROWS = 1_000
 
 
 def concept_table(
-    totals: ConceptTotals, concepts: Concepts, by: Sequence[str], xrefs: Sequence[str]
+    totals: ConceptTotals,
+    concepts: Concepts,
+    by: Sequence[str],
+    xrefs: Sequence[str],
+    has_sizes: bool,
 ) -> Table:
-    """A row for each concept, in each group."""
+    """A row for each concept, in each group. Without `has_sizes`, the groups' sizes are empty."""
     own = ["id", "name", "label", "mentions", "documents", *["documents_in_group"] * bool(by)]
 
     def rows() -> Iterator[list[Cell]]:
         for group, whole, found in totals:
+            size = whole.documents if has_sizes else None
             for key, total in found.items():
                 cells: list[Cell] = [*group_values(group), *_described(concepts, key)]
-                cells += [total.count, total.documents, *[whole.documents] * bool(by)]
+                cells += [total.count, total.documents, *[size] * bool(by)]
                 yield cells + _xref_cells(concepts, key, xrefs)
 
     return _header(by, [*own, *xrefs]), Spool(rows())

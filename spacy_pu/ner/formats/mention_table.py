@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from spacy_pu.errors import InputError
-from spacy_pu.io.spreadsheets import Cell, check_row_count, without_formula_guard, write_table
+from spacy_pu.io.spreadsheets import (
+    FIRST_SHEET,
+    Cell,
+    check_row_count,
+    fits_in_sheet,
+    without_formula_guard,
+    write_table,
+    write_workbook,
+)
 from spacy_pu.io.tables import Table, column_key
 from spacy_pu.ner.document import Document
 from spacy_pu.ner.formats.offsets import SpanChecker
@@ -17,34 +25,42 @@ from spacy_pu.records.export import TableColumns
 from spacy_pu.records.values import as_text
 from spacy_pu.scale.shards import Spool
 
+TOTAL_COLUMN = "documents_in_corpus"
+DOCUMENTS_SHEET = "documents"
 COLUMNS = (
     *("start", "end", "text", "label", "id", "name", *FLAG_ATTRIBUTES, "context_cues"),
     *("id_score", "similarity", "ancestors", "xrefs"),
     *("best_guess", "best_guess_name", "best_guess_score", "other_candidates", "ambiguous"),
     *("overlapping_mentions", "overlapping_ids", "score", "source", "sentence", "sentence_start"),
-    "overlapping_spans",
+    *("overlapping_spans", TOTAL_COLUMN),
 )
 MAX_REPEATED_CHARACTERS = 10_000  # a longer field stands in its document's first row only
-_LEFT_OUT_OF_JSON = {"sentence", "sentence_start", "candidates", "ancestors"}
+_LEFT_OUT_OF_JSON = {"sentence", "sentence_start", "candidates"}
 SEPARATOR = " | "
 
 
 def write_mention_table(path: Path, records: Iterable[TaggedText]) -> None:
-    """Write the document's number and fields, `COLUMNS` and other attributes, for each mention."""
-    columns, attributes = TableColumns(), dict.fromkeys(COLUMNS)
+    """Write the document's number and fields, `COLUMNS` and other attributes, for each mention.
 
-    def with_mentions() -> Iterator[tuple[int, TaggedText]]:
+    A document with no mention has no row, so a workbook lists all documents in a second sheet.
+    """
+    columns, attributes = TableColumns(), dict.fromkeys(COLUMNS)
+    is_workbook = path.suffix.lower() == ".xlsx"
+    total = 0
+
+    def documents() -> Iterator[tuple[int, TaggedText]]:
+        nonlocal total
         count = 0
-        for number, record in enumerate(records, start=1):
+        for total, record in enumerate(records, start=1):
             cells = columns.add(record.fields)
             spans = _with_overlapping(record)
             check_row_count(path, count := count + len(spans))
             for span in spans:
                 attributes.update(dict.fromkeys(key for key in span if key not in SPAN_KEYS))
-            if spans:
-                yield number, TaggedText("", spans, cells)
+            if spans or is_workbook:
+                yield total, TaggedText("", spans, cells)
 
-    stored = Spool(with_mentions())  # the header needs the fields of the last document too
+    stored = Spool(documents())  # the header needs the fields of the last document too
     fields = list(columns.names)
 
     def rows() -> Iterator[list[Cell]]:
@@ -52,10 +68,16 @@ def write_mention_table(path: Path, records: Iterable[TaggedText]) -> None:
             cells = list(map(record.fields.get, fields))
             short = [None if len(str(cell)) > MAX_REPEATED_CHARACTERS else cell for cell in cells]
             for at, span in enumerate(record.spans):
-                span["other_candidates"] = _other_candidates(span)
+                span |= {"other_candidates": _other_candidates(span), TOTAL_COLUMN: total}
                 yield [number, *(short if at else cells), *(_cell(span, key) for key in attributes)]
 
-    write_table(path, ["document", *_field_columns(fields, attributes), *attributes], rows())
+    names = ["document", *_field_columns(fields, attributes)]
+    if is_workbook and fits_in_sheet(total):
+        listed = ([number, *map(record.fields.get, fields)] for number, record in stored)
+        sheets = {FIRST_SHEET: ([*names, *attributes], rows()), DOCUMENTS_SHEET: (names, listed)}
+        write_workbook(path, sheets)
+    else:
+        write_table(path, [*names, *attributes], rows())
 
 
 def _cell(span: dict[str, Any], key: str) -> Cell:

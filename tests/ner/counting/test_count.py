@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import product
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import spacy_pu
@@ -203,10 +204,61 @@ def test_a_table_that_a_spreadsheet_sorted_and_saved_gives_the_same_counts(notes
         saved = [["Mentions"], [], header, *([spelt.get(c, c) for c in row] for row in rows)]
         csv.writer(file, delimiter=";").writerows(row[::-1] for row in saved)
     assert list(spacy_pu.count(tmp_path / "saved.csv")) == list(spacy_pu.count(notes))
-    with pytest.warns(InputWarning, match="no rows for documents without a mention"):
+    with pytest.warns(InputWarning, match="no group's size is given"):
         found = spacy_pu.count(tmp_path / "saved.csv", by=["patient", "year"])
     expected = spacy_pu.count(notes, by=["patient", "year"])
     assert [row[:-1] for row in found.rows] == [row[:-1] for row in expected.rows]
+    assert {row["documents_in_group"] for row in found} == {None}
+
+
+WARDS = "ward,text\na,Fine.\na,Fever.\nb,Fine.\na,Fever.\nc,Fine.\nb,Fine."
+
+
+def ward_mentions(write, suffix, corpus=WARDS):
+    path = write("wards.csv", corpus)
+    spacy_pu.label(path, write("t.csv", "id,name,label\n1,fever,X"), path.with_name(f"m{suffix}"))
+    return path.with_name(f"m{suffix}")
+
+
+def test_a_workbook_keeps_documents_with_no_mention_even_if_their_rows_are_deleted(write):
+    path = ward_mentions(write, ".xlsx")
+    assert [row[1:] for row in spacy_pu.count(path, matrix=True).rows] == [
+        [ward, count] for ward, count in zip("aabacb", [0, 1, 0, 1, 0, 0], strict=True)
+    ]
+    assert [row[-2:] for row in spacy_pu.count(path, by="ward").rows] == [[2, 3]]
+    book = openpyxl.load_workbook(path)
+    book.active.delete_rows(3)
+    book.active.cell(1, 50, "unit"), book.active.cell(2, 50, "east")
+    book.save(path)
+    by_ward = spacy_pu.count(path, by="ward", matrix=True)
+    assert by_ward.rows[:] == [["a", 3, 1], ["b", 2, 0], ["c", 1, 0]]
+    with pytest.raises(InputError, match="lacks those with no mention"):
+        spacy_pu.count(path, by="unit", matrix=True)
+
+
+def test_a_csv_file_gives_no_denominator_that_it_cannot_know(write, tmp_path):
+    path = ward_mentions(write, ".csv")
+    assert spacy_pu.count([path, write("copy.csv", path.read_text())]).documents == 12
+    for options in ({}, {"by": "ward"}):
+        with pytest.raises(InputError, match="m.csv: A matrix needs every document"):
+            spacy_pu.count(path, matrix=True, **options)
+    with pytest.warns(InputWarning, match="no group's size"):
+        spacy_pu.count(path, tmp_path / "r.html", by="ward")
+    trends = (tmp_path / "r.html").read_text().split('id="trends"')[1].split("</section>")[0]
+    assert ">Documents<" not in trends and 'class="bar"' not in trends
+    with pytest.raises(InputError, match="A matrix needs every document"):
+        spacy_pu.count(write("old.csv", HEADER + "1,a,0,1,g,X,1,false,g,0"), matrix=True)
+    whole = ward_mentions(write, ".tsv", WARDS.replace("Fine", "Fever"))
+    assert [row[1] for row in spacy_pu.count(whole, by="ward", matrix=True).rows] == [3, 2, 1]
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv"])
+def test_a_concept_from_another_release_rolls_up_by_its_own_ancestors(write, tmp_path, suffix):
+    corpus, path = write("c.txt", "Breast and ovarian cancer. Hearing loss."), tmp_path / "m"
+    spacy_pu.label(corpus, f"F={write('new.csv', NESTED)}", path := path.with_suffix(suffix))
+    older = write("old.csv", NESTED.partition("6,breast")[0])
+    table = spacy_pu.count(path, terms=older, roll_up="finding")
+    assert (counts(table), table.left_out) == ({"tumour finding": 2, "ear finding": 1}, {})
 
 
 def test_mesh_rolls_up_by_tree_number_and_an_old_id_counts_as_the_current_one(write):
