@@ -75,7 +75,7 @@ def evaluate(
 
 
 def _read_gold(gold: PathLike, encoding: str | None, *, nested: bool) -> list[Document]:
-    documents = read_labelled(gold, encoding, nested=nested)
+    documents = read_labelled(gold, encoding, nested=nested, tables=False)
     if judged := next((one for one in documents if one.rejected and not one.complete), None):
         cause = "This file has rejected spans, so it judges some spans and is not complete gold."
         remedy = 'Give documents with every entity labelled, or mark them "complete": true.'

@@ -249,6 +249,12 @@ def test_evaluate_refuses_spans_that_were_only_judged(nlp, write):
         spacy_pu.evaluate(nlp, write("gold.jsonl", "\n".join(map(json.dumps, records))))
 
 
+def test_evaluate_refuses_a_table_which_would_hide_false_positives(nlp, write, tmp_path):
+    spacy_pu.tag(nlp, write("c.txt", "Tea helps. So does rest."), tmp_path / "gold.csv")
+    with pytest.raises(InputError, match="gold.csv: .*precision would be too high"):
+        spacy_pu.evaluate(nlp, tmp_path / "gold.csv")
+
+
 SPAN = {"start": 0, "end": 1, "text": "a", "label": "X"}
 
 

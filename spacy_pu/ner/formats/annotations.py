@@ -22,13 +22,14 @@ from spacy_pu.ner.formats.pubtator import is_pubtator, read_pubtator
 
 
 def read_labelled(
-    paths: Paths, encoding: str | None = None, *, nested: bool = False
+    paths: Paths, encoding: str | None = None, *, nested: bool = False, tables: bool = True
 ) -> list[Document]:
     """Read gold labels, with one document for each record.
 
     Of overlapping mentions the longest stays in `mentions`. If `nested`, the others are kept too.
+    Without `tables`, a mention table is refused, since it has only part of the text.
     """
-    return _resolve_overlaps(_read(paths, encoding), nested=nested)
+    return _resolve_overlaps(_read(paths, encoding, tables), nested=nested)
 
 
 def read_annotations(
@@ -50,12 +51,12 @@ def read_annotations(
     return _resolve_overlaps(merged.values())
 
 
-def _read(paths: Paths, encoding: str | None) -> Iterator[Document]:
+def _read(paths: Paths, encoding: str | None, tables: bool = True) -> Iterator[Document]:
     for path, _ in corpus_files(paths):
-        yield from within_limit(_read_file(path, encoding))
+        yield from within_limit(_read_file(path, encoding, tables))
 
 
-def _read_file(path: Path, encoding: str | None) -> Iterator[Document]:
+def _read_file(path: Path, encoding: str | None, tables: bool) -> Iterator[Document]:
     if suffix_of(path) == ".spacy":
         return read_docbin(path, labelled=True)
     if is_brat(path):
@@ -77,6 +78,11 @@ def _read_file(path: Path, encoding: str | None) -> Iterator[Document]:
     if table is None:
         remedy = "Use CoNLL, JSON, JSONL, .spacy, PubTator, BioC, brat or a table that tag wrote."
         raise InputError("This file holds no labels.", remedy, path)
+    if not tables:
+        cause = (
+            "A mention table lacks the sentences with no mention, so precision would be too high."
+        )
+        raise InputError(cause, "Give whole documents, as in .jsonl, brat or CoNLL.", path)
     return read_mention_table(table, path, guarded=not is_workbook(path))
 
 
