@@ -214,8 +214,8 @@ def test_a_reviewed_pipeline_keeps_its_decisions_with_current_ids(model, files, 
     ids = [[s.get("id") for s in json.loads(line)["spans"]] for line in output.splitlines()]
     assert ids[:4] == [[target], [None], [], [target]]
     assert f'"{merged_id}"' not in output and f'"{gone_id}"' not in output
-    with pytest.raises(InputError, match="release withdrew"):
-        ModelReview(tmp_path / "next", decisions=tmp_path / "model.decisions")
+    with ModelReview(tmp_path / "next", decisions=tmp_path / "model.decisions") as review:
+        assert [term.id for term in review.terms()] == [target, "", "", target]
 
 
 def test_a_pipeline_of_an_earlier_format_is_updated(tmp_path, write):

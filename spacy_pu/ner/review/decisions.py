@@ -58,10 +58,14 @@ class Snapshot(NamedTuple):
 
 
 class Decisions(Database):
-    """An append-only log. A later decision on a subject replaces an earlier one."""
+    """An append-only log. A later decision on a subject replaces an earlier one.
 
-    def __init__(self, path: Path) -> None:
+    current_id: what a stored id is read as, in the release of the terminology that is in use.
+    """
+
+    def __init__(self, path: Path, current_id: Callable[[str], str] = str) -> None:
         super().__init__(path, FORMAT)
+        self._current_id = current_id
 
     def add(self, kind: str, subject: str, value: Any, key: str | None = None) -> None:
         """Append a row, unless the log already has its key."""
@@ -81,7 +85,7 @@ class Decisions(Database):
             AND key NOT IN (SELECT subject FROM log WHERE kind = 'undo') ORDER BY id""",
             kind,
         )
-        return [Row(*row)._replace(value=json.loads(row[-1])) for row in rows]
+        return [Row(*row)._replace(value=self._loaded(row[-1])) for row in rows]
 
     def current(self, kind: str) -> list[Row]:
         """The last row for each subject of one kind, unless it is withdrawn; the latest last."""
@@ -100,24 +104,16 @@ class Decisions(Database):
             GROUP BY kind, subject ORDER BY min(id)"""
         )
 
-    def replace_ids(self, current: Callable[[str], str]) -> None:
-        """Give every row, in a copy of a file, the ids of a new release of the terminology."""
-
-        def updated(value: Any) -> Any:
-            match value:
-                case {"id": str(concept)}:  # a term
-                    return value | {"id": current(concept)}
-                case [int(), int(), str(), str(concept)] if concept:  # an entity
-                    return [*value[:3], current(concept) or None]
-                case list():
-                    return list(map(updated, value))
-            return value
-
+    def replace_ids(self) -> None:
+        """Write the current ids into every row. This is for a copy of a file."""
         with self.transaction():
             for table, column in (("log", "value"), ("models", "entities")):
                 rows = self.rows(f"SELECT {column}, id FROM {table}")
-                changed = ((json.dumps(updated(json.loads(value))), id_) for value, id_ in rows)
+                changed = ((json.dumps(self._loaded(value)), id_) for value, id_ in rows)
                 self.many(f"UPDATE {table} SET {column} = ? WHERE id = ?", changed)
+
+    def _loaded(self, value: str) -> Any:
+        return _with_ids(json.loads(value), self._current_id)
 
     def has_key(self, key: str | None) -> bool:
         """Whether the log has a row with this key."""
@@ -173,7 +169,8 @@ class Decisions(Database):
         """The snapshots, the earliest first."""
         rows = self.rows("SELECT id, time, entities FROM models ORDER BY id")
         return [
-            Snapshot(id_, time, list(map(_entities, json.loads(all_)))) for id_, time, all_ in rows
+            Snapshot(id_, time, list(map(_entities, self._loaded(all_))))
+            for id_, time, all_ in rows
         ]
 
     def last_snapshot_before(self, digest: str) -> int | None:
@@ -188,6 +185,17 @@ class Decisions(Database):
 def terms_in(row: Row) -> list[Term]:
     """The terms that a row accepts or rejects."""
     return [Term(**term) for term in row.value] if isinstance(row.value, list) else []
+
+
+def _with_ids(value: Any, current_id: Callable[[str], str]) -> Any:
+    match value:
+        case {"id": str(concept)}:  # a term
+            return value | {"id": current_id(concept)}
+        case [int(), int(), str(), str(concept)] if concept:  # an entity
+            return [*value[:3], current_id(concept) or None]
+        case list():
+            return [_with_ids(item, current_id) for item in value]
+    return value
 
 
 def _entities(rows: Iterable[Sequence[Any]]) -> list[Entity]:

@@ -5,6 +5,7 @@ A review adds a row to the file, and puts that row's key in the pipeline's meta.
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,10 @@ from spacy_pu.io.files import read_bytes
 from spacy_pu.io.jsonl import read_object
 from spacy_pu.ner.review.decisions import Decisions
 from spacy_pu.ner.review.saved_model import DECISIONS_KEY, SavedModel
+from spacy_pu.pipeline.distant_ruler import DistantRuler
+from spacy_pu.pipeline.ruler_state import RulerState
+from spacy_pu.terms.releases import concept_ids
+from spacy_pu.terms.terminology import Terminology
 
 
 class _Match(NamedTuple):
@@ -34,12 +39,7 @@ def open_decisions(model: SavedModel, given: Path | None) -> Decisions:
     if given and given.resolve().is_relative_to(model.folder.resolve()):
         cause = "Decisions must outlive the pipeline's folder."
         raise InputError(cause, "Name a file outside it.", given)
-    file = Decisions(path := given or _own_file(model))
-    withdrawn = model.ruler.origin.withdrawn if model.ruler is not None else ()
-    if stale := {term.id for term in file.terms() if not term.rejected}.intersection(withdrawn):
-        file.close()
-        cause = f"These decisions have the id {min(stale)}, which the pipeline's release withdrew."
-        raise InputError(cause, "Give them to update-terms with --decisions.", path)
+    file = Decisions(given or _own_file(model), model.id_updater())
     if not file.standing("model") and not file.standing("term"):
         file.add_terms(model.reviewed)  # a new file starts from what the pipeline holds
     if model.own_meta.get(DECISIONS_KEY) not in _keys(file):
@@ -55,6 +55,20 @@ def inherit_decisions(nlp: Language, replaced: Path) -> None:
         earlier, labels = (set(chain(*meta["labels"].values())) for meta in metas)
         if labels >= earlier:
             nlp.meta["spacy_pu"][DECISIONS_KEY] = key
+            for name, pipe in nlp.pipeline:
+                if isinstance(pipe, DistantRuler) and (replaced / name).is_dir():
+                    _record_old_ids(pipe, RulerState.from_disk(replaced / name))
+
+
+def _record_old_ids(ruler: DistantRuler, state: RulerState) -> None:
+    """Tell a ruler what became of an earlier one's ids, which the decisions may hold."""
+    old = Terminology(state.terms, state.excluded, state.hierarchy, state.origin)
+    known, current = concept_ids(ruler.terminology), ruler.hierarchy.current
+    gone = concept_ids(old).union(old.origin.withdrawn, old.hierarchy.current_ids) - known
+    successors = {one: current(now) for one, now in old.hierarchy.current_ids.items()}
+    kept = {one: now for one, now in successors.items() if one in gone and now in known}
+    ruler.hierarchy = replace(ruler.hierarchy, current_ids=kept | ruler.hierarchy.current_ids)
+    ruler.origin.withdrawn = sorted(gone)
 
 
 def find_decisions(model: SavedModel, given: Path | None) -> Path | None:
@@ -63,7 +77,7 @@ def find_decisions(model: SavedModel, given: Path | None) -> Path | None:
         read_bytes(given, 0)  # opening would create it
     path = given or ((best := _best_match(model)) and best.path) or None
     if path and model.ruler is not None:
-        with closing(Decisions(path)) as file:
+        with closing(Decisions(path, model.id_updater())) as file:
             model.ruler.store.review(file.terms())
     elif model.reviewed:
         cause = "The file of this pipeline's decisions is not here, so only its terms are kept."
@@ -78,8 +92,8 @@ def copied_decisions(
     """Copy decisions, with `current` ids, for the pipeline that the block saves in `output`."""
     _, target = _names_for(output)
     try:
-        with closing(_unowned_copy(source, target)) as copy:
-            copy.replace_ids(current)
+        with closing(_unowned_copy(source, target, current)) as copy:
+            copy.replace_ids()
             copy.add("model", model.digest, None, key := new_key())
         model.own_meta[DECISIONS_KEY] = key
         yield target
@@ -120,10 +134,10 @@ def _best_match(model: SavedModel) -> _Match | None:
     return max(filter(None, (_match(model, path, named, others) for path in files)), default=None)
 
 
-def _unowned_copy(source: Path, target: Path) -> Decisions:
+def _unowned_copy(source: Path, target: Path, current: Callable[[str], str] = str) -> Decisions:
     with closing(Decisions(source)) as original:
         original.backup(target)
-    copy = Decisions(target)
+    copy = Decisions(target, current)
     while copy.undo("model"):
         pass
     return copy
@@ -133,7 +147,7 @@ def _match(model: SavedModel, path: Path, named: Path, others: set[str | None]) 
     """None if the file is not this pipeline's. One without its key is known by what it holds."""
     key, has_its_name = model.own_meta.get(DECISIONS_KEY), path == named
     try:
-        file = Decisions(path)
+        file = Decisions(path, model.id_updater())
     except InputError:
         if has_its_name:
             raise

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from spacy_pu.ner.reports import report_with_check
 from spacy_pu.ner.review.tagger import Tagger
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.term_linker import TermLinker
+from spacy_pu.terms.changes import current_id
 from spacy_pu.terms.formats.patterns import term_to_pattern
 from spacy_pu.terms.matcher import Hit
 from spacy_pu.terms.rules import MatchRules
@@ -70,9 +72,17 @@ class SavedModel:
                 yield from (*pipe.hierarchy.names, *pipe.hierarchy.current_ids)
         if self.ruler is not None:
             store = self.ruler.store
+            yield from self.ruler.origin.withdrawn
             yield from (term.id for term in (*store.listed.terms, *store.excluded) if term.id)
         if self.linker is not None:
             yield from (concept for _, _, concept in self.linker.all_names())
+
+    def id_updater(self) -> Callable[[str], str]:
+        """Return a function that gives an id as this release has it, or "" for a withdrawn one."""
+        if self.ruler is None:
+            return str
+        release = self.ruler.terminology
+        return partial(current_id, new=release, withdrawn=set(release.origin.withdrawn))
 
     def finder_of(self, decisions: Iterable[Term]) -> Callable[[str], list[Hit]]:
         """Return a function that finds where just these decisions apply in a text.

@@ -113,3 +113,27 @@ def test_overwriting_hands_the_decisions_on_unless_a_label_is_gone(
     spacy_pu.train(files.corpus, cities, own_model, **options)
     with pytest.warns(InputWarning, match="another pipeline's"):
         assert state(own_model) == ([], 0, False)
+
+
+@pytest.mark.usefixtures("_quick_training")
+def test_overwriting_with_a_new_release_hands_on_current_ids(
+    model, files, encoder, write, tmp_path
+):
+    header, *rows = files.terms.read_text().splitlines()
+    header, rows = f"{header},id", [f"{row},ID{number}" for number, row in enumerate(rows)]
+    folder, names = tmp_path / "model", ["alphamycin", "betamycin", "gammamycin"]
+    spacy_pu.update_terms(model, write("old.csv", "\n".join([header, *rows])), folder)
+    with ModelReview(folder) as review:
+        for name, concept in zip(names, ["ID0", "ID1", "OWN:1"], strict=True):
+            review.decide_term(name, "DRUG", "accept", id=concept)
+        review.judge(0, [(0, len(review.sample[0].text.split()[0]), "DRUG", "ID0")])
+    options = {"encoder": encoder, "overwrite": True, "priors": {"CITY": 0.05}}
+    # ID0 is merged into ID2 and ID1 is withdrawn. The release after that mentions neither.
+    for lines in ([f"{header},replaced by", f"{rows[0]},ID2", *rows[2:]], [header, *rows[2:]]):
+        spacy_pu.train(files.corpus, write("new.csv", "\n".join(lines)), folder, **options)
+        with ModelReview(folder) as review:
+            assert [term.id for term in review.terms()] == ["ID2", "", "OWN:1"]
+            assert review.decisions(kind="check")[0].entities[0].id == "ID2"
+        nlp = spacy.load(folder)
+        found = [nlp(f"The patient took {name} for a week .").ents[0].kb_id_ for name in names]
+        assert found == ["ID2", "", "OWN:1"]
