@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: demo test lint install
+.PHONY: demo test lint reference screenshots install
 
 demo: $(READY)
 	$(BIN)/python -m spacy project run screening . --vars.review sample
@@ -22,6 +22,13 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+reference: $(READY)
+	$(BIN)/python -m scripts.reference
+
+screenshots: $(READY)
+	$(BIN)/python scripts/install_browser.py --required
+	$(BIN)/python -m scripts.screenshots
 
 install: $(READY)
 

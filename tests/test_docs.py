@@ -8,15 +8,17 @@ from pathlib import Path
 import pytest
 from python_calamine import CalamineWorkbook
 
+from scripts import reference
 from spacy_pu import defaults
 from spacy_pu.io.spreadsheets import write_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MAX_WORDS = 12_000
 BLOCK = re.compile(r"(?<!<!-- not run -->\n)^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # The first rows of the tables that a page's commands write, counted by reading the samples.
 TABLES = {
-    "counting.md": {
+    "text-mining.md": {
         "systems.xlsx": [
             ["patient", "documents", "Nervous system finding (EX:0002)", "Eye finding (EX:0003)"],
             *(["P1", 2, 3, 0], ["P2", 2, 1, 4], ["P3", 2, 0, 0]),
@@ -40,6 +42,12 @@ def examples(page):
             yield from (words[1:] for words in commands if words[:1] == ["spacy-pu"])
 
 
+def check_tables(tables):
+    for name, rows in tables.items():
+        found = CalamineWorkbook.from_path(name).get_sheet_by_index(0).to_python()
+        assert [[row[found[0].index(key)] for key in rows[0]] for row in found[: len(rows)]] == rows
+
+
 @pytest.fixture
 def _project(tmp_path, monkeypatch, files, encoder, write):
     monkeypatch.chdir(tmp_path)
@@ -48,13 +56,11 @@ def _project(tmp_path, monkeypatch, files, encoder, write):
     for file in vars(files).values():
         write(file.name, file.read_bytes())
         write(f"assets/sample/{file.name}", file.read_bytes())
-    shutil.copy(ROOT / "assets/sample/seeds.ris", "seeds.ris")
-    shutil.copy(ROOT / "assets/sample/records.csv", "scopus.csv")
-    for name in ("notes.csv", "findings.obo", "abstracts.nbib", "chemicals_diseases.csv"):
-        shutil.copy(ROOT / "assets/sample" / name, "assets/sample")
+    write("test.jsonl", files.gold.read_bytes())
+    for path in (ROOT / "assets/sample").iterdir():
+        if not Path(path.name).exists():
+            shutil.copy(path, path.name)
     write("terms-2027.csv", files.terms.read_text() + "\nnewmycin,DRUG")
-    write("pubmed.nbib", "PMID- 1\nTI  - Owls hunt less beside roads")
-    write("new.txt", "They live near bixburg now.")
     write("drugs.txt", "zorbamycin")
     write("doid.obo", "[Term]\nid: X:1\nname: marsh fever")
     write("MRCONSO.RRF", "C0000001|ENG|P|L1|PF|S1|Y|A1||M1|D1|MSH|MH|D1|marsh fever|0|N||")
@@ -73,12 +79,43 @@ def test_the_examples_run(page, cli):
         else:
             result = cli(*example)
             assert result.code == 0, (example, result.err)
-    for name, rows in TABLES.get(page.name, {}).items():
-        found = CalamineWorkbook.from_path(name).get_sheet_by_index(0).to_python()
-        assert [[row[found[0].index(key)] for key in rows[0]] for row in found[: len(rows)]] == rows
+    check_tables(TABLES.get(page.name, {}))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.filterwarnings("ignore::spacy_pu.InputWarning")
+@pytest.mark.usefixtures("_project", "_quick_training")
+def test_the_counting_recipes_give_the_same_tables_with_a_model(cli):
+    for command in (
+        "train notes.csv --terms findings.obo --branch Finding=EX:0001 -o findings",
+        "tag findings notes.csv -o findings.jsonl",
+        "count findings.jsonl --terms findings --roll-up EX:0001 --by patient --matrix "
+        "-o systems.xlsx",
+        "train abstracts.nbib --terms chemicals_diseases.csv -o chemicals",
+        "tag chemicals abstracts.nbib -o chemicals.jsonl",
+        "count chemicals.jsonl --pairs Chemical,Disease -o pairs.xlsx --report pairs.html",
+    ):
+        result = cli(*command.split())
+        assert result.code == 0, (command, result.err)
+    check_tables(TABLES["text-mining.md"])
+
+
+def test_the_checked_tables_belong_to_pages_that_run():
+    assert TABLES.keys() <= {page.name for page in PAGES if any(examples(page))}
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) <= MAX_WORDS
+
+
+def test_the_reference_is_current():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.render(), "Run make reference."
+
+
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, ROOT / "benchmarks/README.md"],
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
+)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         linked = page.parent / target if target else page

@@ -1,4 +1,8 @@
-"""The names that the manual shows and the code has: python -m tests.compatibility.surface"""
+"""The public names: those that the manual shows, or that an earlier one showed.
+
+api.txt pins them, so a name stays checked when the manual no longer mentions it.
+`python -m tests.compatibility.surface` adds the manual's new names to it, and never removes one.
+"""
 
 import dataclasses
 import inspect
@@ -14,15 +18,21 @@ from spacy_pu import rankers, risks
 from spacy_pu.cli import app
 
 ROOT = Path(__file__).parents[2]
+PINNED = Path(__file__).with_name("api.txt")
 COMPONENTS = ("distant_ruler", "term_linker", "pu_ner", "mention_context", "doc_expander")
 REGISTRIES = ("architectures", "readers", "batchers", "optimizers", "misc")
 
 
-def documented_words():
-    """The words in the manual's code. `--n-process` also stands for `n_process`."""
-    pages = {ROOT / "README.md", *ROOT.glob("docs/*.md")} - {ROOT / "docs/architecture.md"}
+def documented_words(root=ROOT):
+    """The words in the manual's code, apart from the section that names the package's parts."""
+    pages = [root / "README.md", *root.glob("docs/*.md")]
     text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
-    code = " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))
+    text = re.sub(r"^## Architecture\n.*?^## ", "## ", text, flags=re.DOTALL | re.MULTILINE)
+    return words_in(" ".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL)))
+
+
+def words_in(code):
+    """Its words and dotted names. `--n-process` also stands for `n_process`."""
     words = set(re.findall(r"\w+", code)) | set(re.findall(r"[\w.-]+", code))
     return words | {word[2:].replace("-", "_") for word in words if word.startswith("--")}
 
@@ -87,15 +97,39 @@ def entries(shown):
                 yield name, [parameter.partition("@")[0] for parameter in parameters(function)]
 
 
-def surface():
-    """Map each documented thing to its documented members, options or parameters."""
-    shown = documented_words()
+def named_by(shown):
+    """Map each thing that these words name to those of its members, options or parameters."""
     return {
         name: [item for item in dict.fromkeys(items) if item.partition("@")[0] in shown]
         for name, items in sorted(entries(shown))
     }
 
 
+def pinned():
+    """What api.txt holds, in the form that `named_by` gives."""
+    lines = PINNED.read_text(encoding="utf-8").splitlines()
+    return {name: items.split() for name, items in (line.split(":") for line in lines)}
+
+
+def surface():
+    """What the code has of the names that are pinned, or that the manual shows."""
+    names = named_by(documented_words())
+    existing = named_by(words_in(PINNED.read_text(encoding="utf-8")))
+    for name, items in pinned().items():
+        if name in existing:
+            names.setdefault(name, []).extend(item for item in items if item in existing[name])
+    return names
+
+
+def pin(names):
+    """Add to api.txt."""
+    old = pinned()
+    lines = [
+        " ".join([f"{name}:", *dict.fromkeys([*old.get(name, ()), *names.get(name, ())])])
+        for name in sorted(old | names)
+    ]
+    PINNED.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
 if __name__ == "__main__":
-    for name, items in surface().items():
-        print(f"{name}:", *items)
+    pin(surface())
