@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -61,10 +61,7 @@ def write_audit(path: Path, project: Project, counts: Prisma, searches: list[Log
         "sample": (("search", "reader", "publication"), _samples(state)),
         "settings": (("position", "setting", "value", "reviewer", "time"), _settings(standing)),
         "stops": (("position", "event", "time", "details"), _stops(standing)),
-        "log": (
-            (*Entry.__slots__, "is_void"),
-            ([*asdict(entry).values(), entry.position not in kept] for entry in log),
-        ),
+        "log": ((*Entry.__slots__, "is_void"), _log(log, kept)),
     }
     statement = " ".join([*methods.ranking(), *methods.stopping(), *methods.changes()])
     with ZipFile(path, "w", ZIP_DEFLATED) as archive, tempfile.TemporaryDirectory() as folder:
@@ -76,6 +73,13 @@ def write_audit(path: Path, project: Project, counts: Prisma, searches: list[Log
         for name, (header, rows) in tables.items():
             write_table(table := Path(folder, f"{name}.csv"), header, rows)
             archive.write(table, table.name)
+
+
+def _log(log: list[Entry], kept: set[int]) -> _Rows:
+    for entry in log:
+        # The file is for publishing, and a login is nothing that its reviewer chose to show.
+        shown = replace(entry, value="") if entry.action == "sign" else entry
+        yield [*asdict(shown).values(), entry.position not in kept]
 
 
 def _citation(one: Reference) -> list[Cell]:

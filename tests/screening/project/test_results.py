@@ -1,5 +1,6 @@
 import random
 import shutil
+from zipfile import ZipFile
 
 import pytest
 from scipy.stats import hypergeom
@@ -135,3 +136,13 @@ def test_two_people_under_one_name_are_not_merged_as_one(review, path, tmp_path)
         review.merge(other)
     assert review.merge(other, reviewer="Ben") == 1
     assert review.record(1).decision.choice == "include"
+
+
+def test_the_audit_file_holds_no_login_and_no_local_path(review, write, tmp_path, monkeypatch):
+    monkeypatch.setattr("getpass.getuser", lambda: "alovelace1815")
+    review.add(write("more.csv", "title,abstract\nRooks,They caw."))
+    review.decide(review.next().id, "include")
+    review.export_audit(tmp_path / "audit.zip")
+    with ZipFile(tmp_path / "audit.zip") as archive:
+        text = "".join(archive.read(name).decode() for name in archive.namelist())
+    assert "Ada" in text and "alovelace1815" not in text and str(tmp_path) not in text
