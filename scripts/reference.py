@@ -99,7 +99,7 @@ def result(name: str) -> str:
     function = getattr(spacy_pu, name)
     hint = get_type_hints(function).get("return")
     is_list = get_origin(hint) is list
-    kind = get_args(hint)[0] if is_list else hint
+    kind: Any = get_args(hint)[0] if is_list else hint
     if not getattr(kind, "__module__", "").startswith("spacy_pu"):
         return f": {first_sentence(function.__doc__)}"
     fields = [field for field in inspect.get_annotations(kind) if not field.startswith("_")]
@@ -124,7 +124,7 @@ def sections() -> Iterator[str]:
         yield usage(command, set(shared))
         if own := [line for line in map(option_line, options_of(command)) if line not in shared]:
             yield "\n".join(own)
-        if (name := command.name.replace("-", "_")) in spacy_pu.__all__:
+        if hasattr(spacy_pu, name := command.name.replace("-", "_")):
             yield f"{signature(name, command)}{result(name)}"
     yield "## Shared options"
     yield "\n".join(sorted(shared))

@@ -73,8 +73,8 @@ def count(
     subject. If no mention at all has an id, names are counted as they are written. A concept with
     no counted mention has no row or column.
 
-    - Prefer `.jsonl` as input. A table may be sorted or filtered first, but it lacks the documents
-      that have no mention.
+    - A table may be sorted or filtered first. CSV and TSV lack the documents that have no mention,
+      so a matrix and the sizes of groups need `.jsonl`, `.spacy` or `.xlsx`.
     - `--by` adds the column `documents_in_group`. `--by year` also finds the year in an export's
       own field, or in a document's only date. `--by document` gives a matrix's cells as rows,
       without its zeros.

@@ -102,7 +102,13 @@ class Items:
 
 @runtime_checkable
 class Ranker(Protocol):
-    """Scores items. It holds only settings: what it learns is returned as plain arrays."""
+    """Scores items. It holds only settings: what it learns is returned as plain arrays.
+
+    A collection is scored in shards, so a score must not depend on the other items. A review refits
+    on the same `Items` as decisions come in, so their features are computed once. Its written
+    question is the last item, labelled RELEVANT. A ranker that has the setting `max_unlabelled`
+    gets 500 there.
+    """
 
     def fit(self, items: Items, labels: numpy.ndarray, seed: int) -> State:
         """Learn from items that `labels` marks as RELEVANT, UNLABELLED or EXCLUDED."""

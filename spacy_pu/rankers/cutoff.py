@@ -1,6 +1,9 @@
 """Estimating the cut-off and the number of relevant records that remain, without labels.
 
 Both use the cross-validated ranks of the seeds, and so assume that the seeds are typical.
+
+Seeds that are more alike than the other relevant records, such as one group's papers, make both too
+small. The puDE slides instead pick their threshold and epoch on test labels.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,15 @@
-"""The default ranker: a weighted mean of several models' z-scores."""
+"""The default ranker: a weighted mean of several models' z-scores.
+
+The SVM reads TF-IDF of word stems, of pairs of those, and of the title. A record's keywords are not
+read: of the two benchmark reviews that have them, they helped one and harmed the other.
+
+With few records and few seeds, the models learn chance matches. So the cosine to the relevant
+records' centroid joins them, at (cosine_size / (records × relevant records))² times their total
+weight. It leads for three seeds among a hundred records, and is next to nothing for a thousand.
+
+puDE divides the seeds' density by the collection's. This ranker keeps only the first by default,
+since its classifiers already set the seeds against the collection.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,8 @@
-"""puDE with energy-based models (Zhang et al. 2024)."""
+"""puDE with energy-based models (Zhang et al. 2024).
+
+The authors take a hundred Langevin steps for each update, where these chains persist and take a
+few.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,11 @@
-"""Reading the decisions that come with records: ours, ASReview's, Rayyan's, or a column's."""
+"""Reading the decisions that come with records: ours, ASReview's, Rayyan's, or a column's.
+
+- A column holds include, exclude or maybe, also written as 1 and 0 or yes and no. In a known tool's
+  column -1 is not yet read. In Abstrackr's, 1 is include, 0 is maybe and -1 is exclude.
+- ASReview's RIS has the notes `ASReview_relevant` and `ASReview_irrelevant`.
+- Rayyan's RIS and CSV have each reviewer's vote, with reasons and notes.
+- If an RIS file of ours was screened further in Rayyan or ASReview, that tool's decisions stand.
+"""
 
 import json
 import re

@@ -1,4 +1,13 @@
-"""Writing exports and rankings, a record at a time, as RIS, a table or JSONL."""
+"""Writing exports and rankings, a record at a time, as RIS, a table or JSONL.
+
+Both keep every field that a record came with. Where duplicates differ in a shared field, an export
+has the fullest record's value, and the others under names like `duplicate title`. A tag of PubMed
+or Web of Science becomes the RIS tag that means the same, or a name like `WoS TC`.
+
+In a table, a repeated tag's values are joined by `; `, and a retracted record has the column
+`retracted`. In RIS it has the line `M3  - Retracted Publication`, a field that has no tag becomes a
+note, and line breaks become spaces.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass

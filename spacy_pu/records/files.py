@@ -1,4 +1,9 @@
-"""Opening an export, for both jobs. A file's format is told by its name or its opening."""
+"""Opening an export, for both jobs. A file's format is told by its name or its opening.
+
+Under a name like `.txt`, RIS or nbib must open with two tagged lines in a row, after at most 20
+lines of a vendor's header, and have a title or an abstract. A table must have its header on the
+first line, with tabs or with no space after its separators. One line further down never decides.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,9 @@
-"""Reading Retraction Watch's list, which Crossref publishes as a CSV file."""
+"""Reading Retraction Watch's list, which Crossref publishes as a CSV file.
+
+Records are matched by DOI or PMID, and one without a DOI also by a long title. An expression of
+concern is flagged as that. A correction is not flagged, and nor is a paper that was ever
+reinstated.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""The risks of positive-unlabelled learning. `base.pu_terms` defines R⁺ and R⁻."""
+"""The risks of positive-unlabelled learning. `base.pu_terms` defines R⁺ and R⁻.
+
+The CMPU paper prints m = 1, while the code behind its baselines uses 15 for CoNLL and 28 for
+BC5CDR, as the `paper_*.cfg` configs do. That code also leaves the matches out of R⁻'s first mean.
+"""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
