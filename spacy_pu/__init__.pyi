@@ -6,11 +6,11 @@ from .ner.counting.count import count as count
 from .ner.evaluate import evaluate as evaluate
 from .ner.explain import explain as explain
 from .ner.export import export as export
+from .ner.label import label as label
 from .ner.new_terms import new_terms as new_terms
 from .ner.package import package as package
 from .ner.review.model_review import ModelReview as ModelReview
 from .ner.review.model_review import retrain as retrain
-from .ner.tag import label as label
 from .ner.tag import tag as tag
 from .ner.teach import teach as teach
 from .ner.train import train as train

@@ -23,19 +23,20 @@ _PLAIN_FORMS = str.maketrans(
     | dict.fromkeys(_JOINERS, "")
 )
 _ASCII_UNIT = re.compile(r"([A-Za-z0-9]+|\S)")
+_ASCII_MARK = re.compile(r"([^A-Za-z0-9\s])")
 _VISIBLE = re.compile(rf"[^\s{_INVISIBLE}]")
 
 
 def spelling(text: str) -> str:
     """The units of `text` in their plain forms, joined by single spaces, with case kept."""
     if text.isascii():
-        return " ".join(_ASCII_UNIT.findall(text))
+        return " ".join(_ascii_units(text))
     return " ".join(map(_plain, _unicode_unit().findall(text)))
 
 
 def folded_units(text: str) -> list[str]:
     if text.isascii():
-        return _ASCII_UNIT.findall(text.lower())
+        return _ascii_units(text.lower())
     return list(map(folded, _unicode_unit().findall(text)))
 
 
@@ -66,7 +67,12 @@ def folded(unit: str) -> str:
 
 def is_blank(word: str) -> bool:
     """Whether a token holds nothing that a reader could see."""
-    return not _VISIBLE.search(word)
+    return not (word.isalnum() or _VISIBLE.search(word))
+
+
+def _ascii_units(text: str) -> list[str]:
+    """The same as `_ASCII_UNIT.findall`, which is slower as it makes a match for every word."""
+    return [text] if text.isalnum() else " ".join(_ASCII_MARK.split(text)).split()
 
 
 @lru_cache(maxsize=100_000)

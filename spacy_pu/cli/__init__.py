@@ -91,9 +91,25 @@ def run(commands: typer.Typer, arguments: list[str] | None = None) -> None:
         sys.exit(1)
 
 
+def _import_thinc_alone() -> None:
+    """Import Thinc as if torch and CuPy were not installed, for a process that runs no model.
+
+    Otherwise it imports them, which is most of the time that `import spacy` takes.
+    """
+    hidden = {"torch", "cupy"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import thinc  # noqa: F401
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run the spacy-pu command."""
     # By default, collections that find nothing take a fifth of the time to load a large list.
     gc.set_threshold(100_000)
+    if arguments is None and sys.argv[1:2] == ["label"] and "--help" not in sys.argv:
+        _import_thinc_alone()
     atexit.register(gc.freeze)  # collecting at exit only takes time
     run(app, arguments)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from spacy_pu.errors import InputError
-from spacy_pu.pipeline.docs import split_tokens_at
+from spacy_pu.pipeline.docs import remember_text, split_tokens_at
 from spacy_pu.pipeline.negatives import add_rejected
 
 FIELDS_KEY = "spacy_pu.fields"
@@ -75,6 +76,8 @@ def make_doc(nlp: Language, document: Document) -> Doc:
     if document.words is None:
         # nlp.max_length guards the memory of spaCy's parser, which is not used here.
         doc = nlp.tokenizer(document.text)
+        if type(nlp.tokenizer) is Tokenizer:  # others may change the white space
+            remember_text(doc, document.text)
     else:
         doc = Doc(nlp.vocab, words=document.words, spaces=document.spaces)
         doc.has_unknown_spaces = True  # spaCy's own sign for "keep these tokens"

@@ -1,4 +1,7 @@
-"""Creating, loading and running NER pipelines."""
+"""Creating, loading and running NER pipelines.
+
+label uses this module too, so what needs torch is imported only where it is used.
+"""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,15 +13,13 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-import spacy_pu.pipeline.factories  # noqa: F401 - a checkout has no entry points
 from spacy_pu.errors import InputError, first_line, warn
 from spacy_pu.io.files import PathLike, Paths, visible_files
-from spacy_pu.models.loading import fingerprint_files
 from spacy_pu.ner.document import Document, make_doc
+from spacy_pu.ner.list_pipeline import ListPipeline
 from spacy_pu.options import DEFAULTS, MATCHING, READING_TERMS, Options
 from spacy_pu.pipeline.distant_ruler import DistantRuler
 from spacy_pu.pipeline.mention_context import MentionContext
-from spacy_pu.pipeline.pu_ner import PuNer
 from spacy_pu.pipeline.term_linker import TermLinker
 from spacy_pu.progress import say, task
 from spacy_pu.terms.rules import check_case
@@ -29,8 +30,17 @@ WITHOUT_MODEL = ("distant_ruler", "term_linker")  # the factories that make up t
 
 def blank_pipeline(lang: str) -> Language:
     """Return an empty pipeline for a language code."""
-    try:
+    import spacy_pu.pipeline.factories  # noqa: F401 - a checkout has no entry points
+
+    with loading_language(lang):
         return spacy.blank(lang)
+
+
+@contextmanager
+def loading_language(lang: str) -> Iterator[None]:
+    """Report a language that spaCy lacks, or lacks the tokenizer of, as one InputError."""
+    try:
+        yield
     except ImportError as error:
         cause = f"spaCy cannot tokenise the language {lang!r} ({first_line(error)})."
         remedy = "Give a code like de; xx suits any language with spaces, and zh any without."
@@ -48,6 +58,8 @@ def load_pipeline(model: PathLike | Language) -> Language:
 @contextmanager
 def loading_pipeline(model: PathLike) -> Iterator[None]:
     """Report a failure to load the pipeline as one InputError."""
+    import spacy_pu.pipeline.factories  # noqa: F401 - a checkout has no entry points
+
     try:
         yield
     except InputError:
@@ -60,12 +72,16 @@ def loading_pipeline(model: PathLike) -> Iterator[None]:
 
 def pipeline_digest(nlp: Language, *, unchanged: bool = False) -> str:
     """Hash a pipeline. If it is `unchanged` since loading, hashing its files saves memory."""
+    from spacy_pu.models.loading import fingerprint_files
+
     if unchanged and nlp.path:
         return fingerprint_files(visible_files(Path(nlp.path)))
     return hashlib.sha256(nlp.to_bytes(exclude=["vocab", "meta"])).hexdigest()
 
 
-def add_ruler(nlp: Language, terms: Paths, options: Options = DEFAULTS) -> DistantRuler:
+def add_ruler(
+    nlp: Language | ListPipeline, terms: Paths, options: Options = DEFAULTS
+) -> DistantRuler:
     """Add a distant_ruler that holds the terms."""
     check_case(options.case)
     ruler = nlp.add_pipe("distant_ruler", config=options.select(*MATCHING))
@@ -83,7 +99,10 @@ def adapt_ruler(ruler: DistantRuler, documents: Iterable[Document]) -> list[str]
 
 
 def add_linker(
-    nlp: Language, ruler: DistantRuler, texts: Iterable[str] = (), open_labels: Sequence[str] = ()
+    nlp: Language | ListPipeline,
+    ruler: DistantRuler,
+    texts: Iterable[str] = (),
+    open_labels: Sequence[str] = (),
 ) -> TermLinker | None:
     """Add a term_linker if the ruler's terms have ids, fit it on the texts, and return it."""
     if not any(term.id for term in ruler.matcher.terms):
@@ -121,29 +140,36 @@ def context_added(nlp: Language, options: Options = DEFAULTS) -> Iterator[None]:
     own = {name: pipe for name, pipe in nlp.components if isinstance(pipe, MentionContext)}
     with ExitStack() as stack:
         if not options.context:
-            if options.context_rules:
-                raise InputError("--no-context leaves no use for --context-rules.", "Drop one.")
             stack.enter_context(nlp.select_pipes(disable=[n for n in own if n in nlp.pipe_names]))
-            yield
-            return
-        if not own:
+            own = {}
+        elif not own:
             own["mention_context"] = cast(MentionContext, nlp.add_pipe("mention_context"))
             stack.callback(nlp.remove_pipe, "mention_context")
         for pipe in own.values():
             stack.callback(pipe.from_bytes, pipe.to_bytes())
-            pipe.add_rules(options.context_rules or (), encoding=options.encoding)
-        if not any(own.values()):
-            warn(
-                f"Context is off, since there are no rules for the language {nlp.lang!r}: "
-                "negated mentions and those about a relative are not marked.",
-                remedy="Give a table of cues with --context-rules, or pass --no-context.",
-            )
+        add_context_rules(list(own.values()), options)
         yield
+
+
+def add_context_rules(pipes: Sequence[MentionContext], options: Options) -> None:
+    """Give the options' rules to the mention_context components that will run, if any."""
+    if options.context_rules and not pipes:
+        raise InputError("--no-context leaves no use for --context-rules.", "Drop one.")
+    for pipe in pipes:
+        pipe.add_rules(options.context_rules or (), encoding=options.encoding)
+    if pipes and not any(pipes):
+        warn(
+            f"Context is off, since there are no rules for the language {pipes[0].lang!r}: "
+            "negated mentions and those about a relative are not marked.",
+            remedy="Give a table of cues with --context-rules, or pass --no-context.",
+        )
 
 
 @contextmanager
 def threshold_set(nlp: Language, threshold: float | None) -> Iterator[None]:
     """Set pu_ner's threshold within the block, and restore it afterwards."""
+    from spacy_pu.pipeline.pu_ner import PuNer
+
     if threshold is None:
         yield
         return

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.util import load_config_from_str, load_model_from_config
 
 from spacy_pu.about import __version__
@@ -17,11 +18,11 @@ from spacy_pu.errors import InputError
 from spacy_pu.io.output import output_suffix
 from spacy_pu.io.set_aside import SetAside
 from spacy_pu.io.spreadsheets import TABLE_SUFFIXES, check_row_count
-from spacy_pu.models.devices import use_device
 from spacy_pu.ner.document import Document, make_doc
 from spacy_pu.ner.formats.brat import BRAT_FOLDER
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.formats.tagged import TAGGED_SUFFIXES, encode_tagged, write_tagged
+from spacy_pu.ner.list_pipeline import ListPipeline
 from spacy_pu.ner.model_files import check_model_folder
 from spacy_pu.options import Options
 from spacy_pu.pipeline.entities import ruler_group
@@ -34,7 +35,8 @@ from spacy_pu.text import is_blank
 
 SHARD_CHARACTERS = 100_000
 _DOCUMENT_OVERHEAD = 20  # in characters, so that empty documents fill a shard too
-_WARMING_SHARDS = 10
+_CACHED_CHARACTERS = 1_000_000  # of the distinct words that the tokenizer remembers
+_WORDS_A_CALL = 16
 _OWN_FACTORIES = {"distant_ruler", "pu_ner", "term_linker", "mention_context", "doc_expander"}
 
 
@@ -78,10 +80,13 @@ class ShardedCorpus:
         order = random.Random(0).sample(range(len(self._shards)), len(self._shards))
         return (document for at in order for document in self._shards[at])
 
-    def run(self, nlp: Language, job: str, workers: Workers, description: str) -> Counts:
+    def run(
+        self, nlp: Language | ListPipeline, job: str, workers: Workers, description: str
+    ) -> Counts:
         """Annotate and write the corpus. `job` must differ wherever the results would."""
-        rules = [pipe.rules for _, pipe in nlp.pipeline if isinstance(pipe, MentionContext)]
-        job = f"{__version__}{nlp.config.to_str()}{rules}{job}"
+        rules = [pipe.rules for _, pipe in nlp.components if isinstance(pipe, MentionContext)]
+        config = nlp.config.to_str() if isinstance(nlp, Language) else nlp.pipe_factories
+        job = f"{__version__}{config}{rules}{job}"
         digest = hashlib.sha256(job.encode()).hexdigest()
         journal = Journal(self._output, digest, self._shards)
         annotator, rows = _Annotator(nlp, self._suffix, workers.gpu_id), 0
@@ -117,12 +122,15 @@ def _with_place(document: Document) -> Document:
 
 
 class _Annotator:
-    def __init__(self, nlp: Language, suffix: str, gpu_id: int) -> None:
+    def __init__(self, nlp: Language | ListPipeline, suffix: str, gpu_id: int) -> None:
         self._nlp, self._suffix, self._gpu_id = nlp, suffix, gpu_id
-        self._shards_seen = 0
+        self._cached_words: set[str] = set()
+        self._cached_characters = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as config and bytes, so that a worker builds the model on its own device."""
+        if isinstance(self._nlp, ListPipeline):
+            return _Annotator, (self._nlp, self._suffix, self._gpu_id)
         state = self._nlp.config.to_str(), self._nlp.to_bytes(), self._nlp.disabled
         return _rebuild, (*state, self._suffix, self._gpu_id)
 
@@ -130,8 +138,8 @@ class _Annotator:
         nlp = self._nlp
         # A memory zone forgets the shard's words afterwards. The tokenizer caches nothing inside
         # one, so the first shards fill its cache; other components may not expect to forget.
-        self._shards_seen += 1
-        is_warm = self._shards_seen > _WARMING_SHARDS
+        if not (is_warm := self._cached_characters > _CACHED_CHARACTERS):
+            self._cache_words(documents)
         forgets = is_warm and set(nlp.pipe_factories.values()) <= _OWN_FACTORIES
         with nlp.memory_zone() if forgets else nullcontext():
             docs = list(nlp.pipe(make_doc(nlp, document) for document in documents))
@@ -143,8 +151,26 @@ class _Annotator:
             counts = {"documents": len(docs), "entities": entities, "unusual": unusual}
             return counts, encode_tagged(docs, self._suffix)
 
+    def _cache_words(self, documents: list[Document]) -> None:
+        """Tokenise the new words a few at a time, so that the tokenizer caches them.
+
+        In running text, it caches nothing that follows a special case like `e.g.` or `n't`.
+        """
+        words = {word for document in documents for word in document.text.split()}
+        words -= self._cached_words
+        self._cached_words |= words
+        self._cached_characters += sum(map(len, words))
+        tokenizer = self._nlp.tokenizer
+        if type(tokenizer) is Tokenizer and any(document.words is None for document in documents):
+            tokenizer.max_cache_size = max(tokenizer.max_cache_size, _CACHED_CHARACTERS)
+            ordinary = sorted(words.difference(tokenizer.rules or ()))
+            for at in range(0, len(ordinary), _WORDS_A_CALL):
+                tokenizer(" ".join(ordinary[at : at + _WORDS_A_CALL]))
+
 
 def _rebuild(config: str, data: bytes, disabled: list[str], suffix: str, gpu_id: int) -> _Annotator:
+    from spacy_pu.models.devices import use_device  # which imports torch
+
     use_device(gpu_id)
     nlp = load_model_from_config(load_config_from_str(config), disable=disabled)
     return _Annotator(nlp.from_bytes(data), suffix, gpu_id)

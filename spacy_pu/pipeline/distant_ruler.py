@@ -14,7 +14,15 @@ from spacy.training import Example
 
 from spacy_pu.errors import InputError, warn
 from spacy_pu.io.files import PathLike, Paths
-from spacy_pu.options import READING_TERMS, Case, Options, Synonyms, takes_options
+from spacy_pu.options import (
+    DEFAULTS,
+    MATCHING,
+    READING_TERMS,
+    Case,
+    Options,
+    Synonyms,
+    takes_options,
+)
 from spacy_pu.pipeline.docs import split_tokens_at, text_of
 from spacy_pu.pipeline.entities import score_entities
 from spacy_pu.pipeline.hits import set_hits, spans_of
@@ -40,6 +48,12 @@ from spacy_pu.terms.store import TermStore
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.terminology import Terminology
 
+RULER_DEFAULTS = {
+    **DEFAULTS.select(*MATCHING),
+    "overwrite_ents": False,
+    "split_tokens": True,
+    "spans_key": "distant_ruler",
+}
 _CONFLICTS_SHOWN = 5
 _PLACEHOLDER = ["x", "y", "z"]
 _SAVED_ATTRIBUTES = ("abbreviations", "trust_hits", "overwrite_ents", "split_tokens", "spans_key")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy
 from spacy.attrs import ORTH, SPACY
@@ -19,10 +20,23 @@ _MAX_MOVED_TOKENS = 5_000_000  # the retokenizer moves this many in under a seco
 _REMEMBERED_TOKENS = 200_000
 _ORTH_AND_SPACE = numpy.array([1, 2**63], dtype="uint64")
 _token_texts: dict[int, str] = {}  # by a word's hash, which is the same in every vocabulary
+_texts: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()  # each component asks in turn
 
 
 def text_of(doc: Doc) -> str:
     """The same as doc.text, which makes an object of each token and is slower than matching."""
+    # A Doc's text never changes, but an empty Doc can be filled from bytes.
+    if not (text := _texts.get(doc)):
+        text = _texts[doc] = _joined_tokens(doc)
+    return text
+
+
+def remember_text(doc: Doc, text: str) -> None:
+    """Spare `text_of` its work on a Doc whose text is known."""
+    _texts[doc] = text
+
+
+def _joined_tokens(doc: Doc) -> str:
     keys = doc.to_array([ORTH, SPACY]).dot(_ORTH_AND_SPACE).tolist()
     texts = list(map(_token_texts.get, keys))
     if None in texts:

@@ -9,13 +9,13 @@ import spacy_pu.models.onnx_encoder  # noqa: F401 - registers its architecture
 import spacy_pu.models.optimizers  # noqa: F401 - registers its optimizer
 import spacy_pu.models.transformer  # noqa: F401 - registers its architecture
 from spacy_pu.defaults import DOCUMENT_ENCODER
-from spacy_pu.options import DEFAULTS, MATCHING
-from spacy_pu.pipeline.distant_ruler import DistantRuler
+from spacy_pu.options import DEFAULTS
+from spacy_pu.pipeline.distant_ruler import RULER_DEFAULTS, DistantRuler
 from spacy_pu.pipeline.doc_expander import DocExpander
 from spacy_pu.pipeline.entities import FLAG_ATTRIBUTES
-from spacy_pu.pipeline.mention_context import MentionContext
+from spacy_pu.pipeline.mention_context import CONTEXT_DEFAULTS, MentionContext
 from spacy_pu.pipeline.pu_ner import PuNer
-from spacy_pu.pipeline.term_linker import TermLinker
+from spacy_pu.pipeline.term_linker import LINKER_DEFAULTS, TermLinker
 
 # As in spaCy's own components, the default is small and needs no download.
 _DEFAULT_MODEL = {
@@ -39,12 +39,7 @@ make_distant_ruler = Language.factory(
     func=DistantRuler,
     assigns=[*_ENTITY_ATTRIBUTES, "doc.spans"],
     retokenizes=True,
-    default_config={
-        **DEFAULTS.select(*MATCHING),
-        "overwrite_ents": False,
-        "split_tokens": True,
-        "spans_key": "distant_ruler",
-    },
+    default_config=RULER_DEFAULTS,
 )
 
 
@@ -89,7 +84,7 @@ make_term_linker = Language.factory(
     func=TermLinker,
     requires=["doc.ents"],
     assigns=["token.ent_kb_id", "token.ent_id"],
-    default_config={"threshold": None},
+    default_config=LINKER_DEFAULTS,
 )
 
 
@@ -98,5 +93,5 @@ make_mention_context = Language.factory(
     func=MentionContext,
     requires=["doc.ents"],
     assigns=[f"span._.{name}" for name in (*FLAG_ATTRIBUTES, "context_cues")],
-    default_config={"built_in": True},
+    default_config=CONTEXT_DEFAULTS,
 )

@@ -20,6 +20,8 @@ from spacy_pu.pipeline.entities import CONTEXT_KEY, OVERLAPPING_KEY
 from spacy_pu.pipeline.saved import FORMAT_VERSION, reading_saved, upgraded
 from spacy_pu.text import folded_units
 
+CONTEXT_DEFAULTS = {"built_in": True}
+
 
 class MentionContext(Pipe):
     """Sets `is_negated` and the other flags, and `context_cues`, on entities and overlapping spans.

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import marshal
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -29,8 +30,10 @@ class RulerState(NamedTuple):
 
     def digest(self) -> str:
         """A hash that differs wherever the state does. It is quicker than hashing `to_bytes`."""
-        state = [self.cfg, self.terms, self.excluded, self.hierarchy.to_json()]
-        return hashlib.sha256(json.dumps(state).encode()).hexdigest()
+        terms = list(map(tuple, self.terms)), list(map(tuple, self.excluded))
+        # Later versions of marshal depend on which strings are the same object.
+        state = marshal.dumps((json.dumps(self.cfg), terms, self.hierarchy.to_json()), 2)
+        return hashlib.sha256(state).hexdigest()
 
     def to_bytes(self) -> bytes:
         """Serialise the state as JSON."""

@@ -45,6 +45,8 @@ from spacy_pu.terms.read import read_terminology
 from spacy_pu.terms.store import TermStore
 from spacy_pu.terms.term import Term
 
+LINKER_DEFAULTS = {"threshold": None}
+
 
 class TermLinker(Pipe):
     """Sets `kb_id_`, `id_` and the `concept_*` extensions of entities and overlapping mentions.

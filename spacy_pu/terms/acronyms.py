@@ -116,6 +116,8 @@ class Acronyms:
             and not self._listed.isdisjoint(hit.terms)
             and self._is_written_short(text[slice(*place)])
         }
+        if not (defined or undefined):
+            return Resolved(list(by_place.values()), set(), [])
         flat = leftmost_longest(candidates) if defined else []
         result = Resolved([], set(), [])
 

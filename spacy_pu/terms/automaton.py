@@ -46,10 +46,16 @@ class _Keys(dict[str, str]):
 
 
 class Automaton:
-    """Finds `names`, the terms for each `letters_of`, and some terms in their other `forms`."""
+    """Finds the places of the `searched` terms, and of some terms in their other `forms`.
+
+    names: all terms, by their `letters_of`.
+    """
 
     def __init__(
-        self, names: Mapping[str, Collection[Term]], forms: Sequence[tuple[str, Term]]
+        self,
+        names: Mapping[str, Collection[Term]],
+        searched: Iterable[Term],
+        forms: Sequence[tuple[str, Term]],
     ) -> None:
         self._names, self._forms = names, defaultdict[str, list[Term]](list)
         for form, term in forms:
@@ -57,7 +63,7 @@ class Automaton:
         self._codes: dict[str, str] = {}
         self._automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
         add, key = self._automaton.add_word, _Keys(self._codes).__getitem__
-        for name in map(itemgetter(0), chain(chain.from_iterable(names.values()), forms)):
+        for name in map(itemgetter(0), chain(searched, forms)):
             add("".join(map(key, name.split())))
         self._automaton.make_automaton()
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from operator import itemgetter
 
 from spacy_pu.terms.matcher import Hit, TermMatcher, leftmost_longest
 from spacy_pu.terms.ordinary_words import OrdinaryWords
@@ -36,7 +37,7 @@ class Conventions:
         self._listed_lowercase = {
             label
             for label, names in self._names.items()
-            if sum(name[0].islower() for name in names) > len(names) / 2
+            if sum(map(str.islower, map(itemgetter(0), names))) > len(names) / 2
         }
         loose = replace(matcher.rules, case="fold", common_nouns=tuple(self._names), distrusted={})
         self._loose = matcher.with_rules(loose)
@@ -162,12 +163,16 @@ def _written_forms(sample: Sample) -> dict[Term, Counter[str]]:
 
 
 def _capital_style(names: list[str]) -> str:
-    cased = [name for name in names if name[0].lower() != name[0].upper()]
+    initials = Counter(map(itemgetter(0), names))
+    uncased = {initial for initial in initials if initial.lower() == initial.upper()}
+    cased = [name for name in names if name[0] not in uncased] if uncased else names
     least = max(MIN_CAPITALISED_SHARE * len(cased), 1)
     # A list of gene symbols is in capitals too, but has few long words.
     if sum(map(str.isupper, cased)) >= least:
         return "all" * (sum(bool(re.search(r"[^\W\d]{7}", n)) for n in cased) > len(cased) / 4)
-    return "initial" * (sum(name[0].isupper() for name in cased) >= least)
+    return "initial" * (
+        sum(initials[one] for one in initials.keys() - uncased if one.isupper()) >= least
+    )
 
 
 def _is_sentence_case(names: list[str]) -> bool:

@@ -70,6 +70,8 @@ def _is_parallel(units: Sequence[str], first: int, gap: Gap, last: int, index: W
 
 def _gaps(units: Sequence[str], index: WordIndex) -> Iterator[Gap]:
     openers = index.lexicon.conjunctions | index.lexicon.insertions | {"("}
+    if openers.isdisjoint(units):
+        return
     links = index.function_words | {"'"}
     for at in compress(count(), map(openers.__contains__, units)):
         if units[at] in index.lexicon.insertions:

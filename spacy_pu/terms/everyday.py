@@ -69,20 +69,23 @@ def _technical(labels: Iterable[str], heads: HeadWords, words: OrdinaryWords) ->
 
 def _common_words(sample: Sample, labels: set[str], words: OrdinaryWords) -> dict[str, _Word]:
     """The words of general text among the hits, apart from proper names and confirmed terms."""
-    found: dict[str, _Word] = {}
+    counts: Counter[tuple[str, tuple[Term, ...], bool]] = Counter()
     for text, hits in sample if labels else ():
         for start, end, terms in hits:
-            if not words.frequency(form := text[start:end].lower()):
-                continue
-            following = _NEXT_WORD.match(text, end)[1]  # type: ignore[index]
-            for term in (term for term in terms if term.label in labels):
-                singular = variant_key(form)
-                word = found.setdefault(f"{term.label}\t{singular}", _Word(term.label))
-                word.text = singular if words.frequency(singular) else word.text or form
-                word.terms.add(term)
-                word.forms[form] += 1
-                word.lowercase += text[start:end] == form
-                word.ending_phrase += not following or words.is_stop_word(following)
+            if words.frequency((written := text[start:end]).lower()):
+                following = _NEXT_WORD.match(text, end)[1]  # type: ignore[index]
+                counts[written, terms, not following or words.is_stop_word(following)] += 1
+    found: dict[str, _Word] = {}
+    for (written, terms, ends_phrase), count in counts.items():
+        singular = variant_key(form := written.lower())
+        for term in (term for term in terms if term.label in labels):
+            if (word := found.get(key := f"{term.label}\t{singular}")) is None:
+                word = found[key] = _Word(term.label)
+            word.text = singular if words.frequency(singular) else word.text or form
+            word.terms.add(term)
+            word.forms[form] += count
+            word.lowercase += count * (written == form)
+            word.ending_phrase += count * ends_phrase
     return {
         key: word
         for key, word in found.items()

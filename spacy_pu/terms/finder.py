@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from spacy_pu.terms.abbreviations import find_definitions, is_acronym
@@ -50,7 +51,7 @@ class _Verdict(NamedTuple):
     """For one way of writing: the terms that stand, and the others with the reason."""
 
     terms: tuple[Term, ...]
-    refused: tuple[tuple[Term, str], ...]
+    refused: tuple[tuple[tuple[Term], str], ...]
 
 
 class HitFinder:
@@ -75,8 +76,10 @@ class HitFinder:
             return frozenset()
         terms = self.store.listed.terms
         generic = generic_concepts(terms, self._heads, self.hierarchy)
+        if not (generic and self._has_confirmed):
+            return frozenset(generic)
         confirmed = {(t.label, variant_key(t.text)) for t in terms if t.confirmed}
-        named = (t for t in terms if t.id in generic or t.confirmed) if confirmed else ()
+        named = (t for t in terms if t.id in generic or t.confirmed)
         chosen = (t for t in named if (t.label, variant_key(t.text)) in confirmed)
         return frozenset(generic.difference(map(concept_of, chosen)))
 
@@ -136,7 +139,7 @@ class HitFinder:
         scanned = self._scanned.pop(hash(text), None)
         candidates, coordinated = scanned or _scan(matcher, text)
         left_out = self._left_out(text)
-        if explained := self._explained(left_out, text, candidates, matcher.rules):
+        if left_out and (explained := self._explained(left_out, text, candidates, matcher.rules)):
             candidates = [hit for hit in candidates if hit not in explained]
             set_aside += [(hit, LEFT_OUT) for hit in sorted(explained)]
         candidates = self._standing(text, candidates, matcher, set_aside)
@@ -166,8 +169,9 @@ class HitFinder:
         # spaCy keeps a span's extensions by its ends, so each place has room for one concept.
         unique = {hit[:2]: hit for hit in reversed([*hits, *overlapping])} if overlapping else {}
         overlapping = [hit for hit in overlapping if unique[hit[:2]] is hit]
-        taken = {hit[:2] for hit, _ in set_aside}
-        set_aside += [(hit, LEFT_OUT) for hit in left_out if hit[:2] not in taken]
+        if left_out:
+            taken = {hit[:2] for hit, _ in set_aside}
+            set_aside += [(hit, LEFT_OUT) for hit in left_out if hit[:2] not in taken]
         set_aside = [*((hit, REJECTED) for hit in rejected), *_outside(set_aside, hits)]
         judged = () if self.trust_hits else hits
         specific = [h for h in judged if self._specific.has(text[h.start : h.end].lower(), h.terms)]
@@ -177,7 +181,8 @@ class HitFinder:
         """For each label, its junk, and the sample's everyday words and generic concepts."""
         rules = matcher.rules
         found = everyday_forms(sample, rules.common_nouns, self._heads, self.hierarchy, self._words)
-        written = {(text[a:b], terms) for text, hits in sample for a, b, terms in hits}
+        judged = sample if self.generic else []
+        written = {(text[a:b], terms) for text, hits in judged for a, b, terms in hits}
         for form, terms in written:
             for term in filter(self._generic_reason, terms):
                 found.setdefault(term.label, {})[usual_form(spelling(form))] = GENERIC
@@ -229,8 +234,8 @@ class HitFinder:
                 verdict = self._verdicts[written, terms] = self._judge(written, terms, matcher)
             if verdict.terms:
                 kept.append(hit if verdict.terms == terms else Hit(start, end, verdict.terms))
-            for term, reason in verdict.refused:
-                set_aside.append((Hit(start, end, (term,)), reason))
+            for alone, reason in verdict.refused:
+                set_aside.append((hit if alone == terms else Hit(start, end, alone), reason))
         return kept
 
     def _judge(
@@ -246,10 +251,11 @@ class HitFinder:
                 reason = reason or EVERYDAY  # `basal` goes with `base`
             if not (reason or self._rules.adapted or self.trust_hits) and self._conventions:
                 reason = self._conventions.junk_reason(term, spelled)
-            twins = [term, *matcher.closest(written)] if reason and matcher else [term]
+            may_be_confirmed = reason and self._has_confirmed
+            twins = [term, *matcher.closest(written)] if may_be_confirmed and matcher else [term]
             confirmed = [twin for twin in twins if twin.confirmed and twin.label == term.label]
             if reason and not confirmed:
-                refused.append((term, reason))
+                refused.append(((term,), reason))
             else:
                 kept.append(confirmed[0] if reason else term)
         return _Verdict(tuple(kept), tuple(refused))
@@ -284,7 +290,7 @@ class HitFinder:
                 return False
             return other[:2] != hit[:2] or other.terms[0].text.lower() == written.lower()
 
-        return set(filter(is_explained, hits if ends else ()))
+        return set(filter(is_explained, hits))
 
     @cached_property
     def _excluded(self) -> TermMatcher:
@@ -310,6 +316,10 @@ class HitFinder:
         )
         matcher.add(names, check=False)
         return matcher
+
+    @cached_property
+    def _has_confirmed(self) -> bool:
+        return any(map(attrgetter("confirmed"), self.store.listed.terms))
 
     @cached_property
     def _labels(self) -> list[str]:

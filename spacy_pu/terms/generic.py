@@ -30,18 +30,22 @@ class HeadWords:
 
     def __init__(self, terms: Iterable[Term]) -> None:
         self.single: list[Term] = []  # the names of one word
-        firsts: defaultdict[str, list[Term]] = defaultdict(list)
-        lasts: defaultdict[str, list[Term]] = defaultdict(list)
+        phrases, firsts, lasts = [], [], []
         for term in terms:
-            name = term.text.lower().replace("_", " ").partition(" (")[0]
-            head, _, rest = name.partition(", ")  # `Fever, Marsh`
-            if len(words := f"{rest} {head}".split()) > 1:
-                firsts[words[0]].append(term)
-                lasts[words[-1]].append(term)
+            name = term.text.lower()
+            if "," in name or "(" in name or "_" in name:
+                head, _, rest = name.replace("_", " ").partition(" (")[0].partition(", ")
+                name = f"{rest} {head}"  # `Fever, Marsh`
+            if len(words := name.split()) > 1:
+                phrases.append(term)
+                firsts.append(words[0])
+                lasts.append(words[-1])
             else:
                 self.single.append(term)
-        self._is_first = len(firsts) < len(lasts)
-        self._headed = dict(firsts if self._is_first else lasts)
+        self._is_first = len(set(firsts)) < len(set(lasts))
+        self._headed: defaultdict[str, list[Term]] = defaultdict(list)
+        for word, term in zip(firsts if self._is_first else lasts, phrases, strict=True):
+            self._headed[word].append(term)
         self._concepts: dict[tuple[str, str], set[str]] = {}
 
     def head_of(self, name: str) -> str:
@@ -86,6 +90,8 @@ class SpecificWords:
     def has(self, word: str, terms: Iterable[Term]) -> bool:
         """Whether a lowercase word that matches these terms is one of them."""
         graph, stem = self._hierarchy, word[:_STEM_LETTERS]
+        if not (graph.parents or self._technical):  # as in a list without ids
+            return False
         return self._words.is_familiar(word) and all(
             term.id in graph.children
             or (term.id in graph.parents and len(self._heads.concepts(word, term.label)) < _MANY)
@@ -101,12 +107,14 @@ def generic_concepts(terms: Sequence[Term], heads: HeadWords, hierarchy: Hierarc
     which many names of other branches are built. Concepts that are left out count as well, so
     the head of a chosen branch is generic only if it is so in the whole terminology.
     """
+    judged = {(concept_of(term), word, term.label) for term, word in heads.frequent()}
+    if not (judged or hierarchy):
+        return set()
     labels = {term.id or term.text: term.label for term in terms}
     sizes = Counter(labels.values())
     unlisted = hierarchy.names.keys() - labels.keys()
     left_out = sum(one in hierarchy.parents or one in hierarchy.children for one in unlisted)
     generic = set(_covering(hierarchy, labels, sizes, left_out)).intersection(labels)
-    judged = {(concept_of(term), word, term.label) for term, word in heads.frequent()}
     for concept, word, label in judged:
         headed = heads.concepts(word, label)
         below = hierarchy.descendants(concept) if concept in hierarchy.children else []

@@ -8,55 +8,37 @@ after each unit are remembered as a state, so that reading known text costs one 
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, count, repeat
 from operator import is_not
 
+import numpy
+
+from spacy_pu.terms.bags import NO_WORDS, Bags, bag_of
 from spacy_pu.terms.lexicon import MAX_REMEMBERED, Lexicon
+from spacy_pu.terms.rows import Groups
 from spacy_pu.terms.term import Term
-from spacy_pu.terms.variants import SEPARATORS, is_plain_word, pieces, singulars, word_keys
+from spacy_pu.terms.variants import (
+    SEPARATORS,
+    is_plain_word,
+    may_have_other_keys,
+    pieces,
+    plural,
+    singulars,
+    word_keys,
+)
 from spacy_pu.text import UNSPACED, folded_units
 
 MAX_STATES = 300_000
 MAX_ANAGRAMS = 32  # names with the same words, each of which a place is compared with
-_NO_NAMES: set[str] = set()  # shared, as most words of a text have none
+_NO_NAMES: set[int] = set()  # shared, as most words of a text have none
 _UNSPACED = re.compile(f"[{UNSPACED}]+")
-_PASSED_OVER = SEPARATORS | {"s", "tm"}  # a possessive, and what ™ folds to
-
-
-class Bags(dict[str, list[str]]):
-    """Called with a name, it gives its words, sorted and joined by spaces."""
-
-    def __missing__(self, chunk: str) -> list[str]:
-        found: Iterable[str] = [chunk.lower().rstrip(",")]
-        if not is_plain_word(chunk.rstrip(",")):
-            found = chain.from_iterable(map(pieces, folded_units(chunk)))
-        words = self[chunk] = [word for word in found if word not in _PASSED_OVER]
-        return words
-
-    def __call__(self, name: str) -> str:
-        words: list[str] = []
-        for chunk in name.replace("-", " ").split() if name.isascii() else name.split():
-            words += self[chunk]
-        words.sort()
-        return " ".join(words)
-
-
-def by_bag(terms: Iterable[Term]) -> dict[str, list[Term]]:
-    """The terms that have each bag of words."""
-    names, bag = dict[str, list[Term]](), Bags()
-    for term in terms:
-        if (known := names.get(name := bag(term.text))) is None:
-            names[name] = [term]
-        else:
-            known.append(term)
-    return names
 
 
 class State(dict[str, "State | None"]):
     """What a run of units can still become. It maps each further unit to the next state.
 
-    names: the bags that have all of its `words`, and may have more.
+    names: the numbers of the bags that have all of its `words`, and may have more.
     terms: the terms that have just these words.
     margins: how many units that are passed over stand before and after the words of those terms.
     """
@@ -64,10 +46,10 @@ class State(dict[str, "State | None"]):
     __slots__ = ("_index", "margins", "names", "terms", "words")
 
     def __init__(
-        self, index: "WordIndex", words: list[str], names: set[str], terms: list[Term]
+        self, index: "WordIndex", words: list[str], names: set[int], terms: list[Term]
     ) -> None:
         self._index, self.words, self.names, self.terms = index, words, names, terms
-        self.margins = index.margins(terms) if terms else set()
+        self.margins = index.margins(terms) if terms else ()
 
     def __missing__(self, unit: str) -> "State | None":
         state = self[unit] = self._index.follow(self, unit)
@@ -78,42 +60,70 @@ class State(dict[str, "State | None"]):
 
 
 class WordIndex:
-    """Indexes `names`, the terms for each bag of words, and their other forms.
+    """Indexes the bags of a list's terms, and those of their other forms.
 
     unindexed: the terms that it leaves to the automaton: `The`, `北京`, one of many anagrams.
     """
 
-    def __init__(self, names: Mapping[str, Collection[Term]], lexicon: Lexicon) -> None:
-        self.lexicon, self._names = lexicon, names
+    def __init__(self, bags: Bags, lexicon: Lexicon) -> None:
+        self.lexicon, self._bags = lexicon, bags
         self.function_words = lexicon.function_words
-        self.passed_over = _PASSED_OVER | lexicon.function_words
+        self.passed_over = NO_WORDS | lexicon.function_words
         self.stops = SEPARATORS | lexicon.function_words | lexicon.conjunctions
-        self._forms = _other_forms(names, lexicon)
-        self._postings: defaultdict[str, list[str]] = defaultdict(list)
-        self._by_size: defaultdict[int, set[str]] = defaultdict(set)
-        postings, by_size, function_words = self._postings, self._by_size, self.function_words
-        in_order = {*_only_in_order(names), *_only_in_order(self._forms)}
-        for name in chain(names, self._forms.keys() - names.keys()):
-            size = 0
-            for word in () if name in in_order else name.split():
-                if word not in function_words:
-                    postings[word].append(name)
-                    size += 1
-            by_size[size].add(name)
+        forms = list(_other_forms(bags.terms, lexicon))
+        rows = self._rows = bags.words.plus([words for words, _ in forms])
+        self._term_of_row = [*bags.terms, *(term for _, term in forms)]
+        # Rows that have the same words share a number.
+        keys, numbers = numpy.unique(rows.keys, return_inverse=True)
+        self._rows_of = Groups(numbers, numpy.arange(len(rows)), len(keys))
+        is_content = ~rows.where(self.function_words.__contains__)
+        sizes = numpy.zeros(len(keys), numpy.int64)
+        sizes[numbers] = rows.sums(is_content)
+        sizes[list(self._only_in_order(numbers))] = 0
+        owners = numbers[rows.owners]
+        is_posted = is_content[rows.items] & (sizes > 0)[owners]
+        self._postings = Groups(rows.items[is_posted], owners[is_posted], len(rows.values))
+        self._word_numbers = dict(zip(rows.values, count()))
+        self._sizes: list[int] = sizes.tolist()
         edges = "|".join(sorted(word for word in self.passed_over if word.isalpha()))
         self._may_have_margins = re.compile(
             rf"[^a-z\d ,-]|(?:^|, )(?:\W|(?:{edges})\b)|(?:\W|\b(?:{edges}))(?:$|,)", re.IGNORECASE
         ).search
         self._by_key: defaultdict[str, list[str]] = defaultdict(list)
-        for word in self._postings:
-            keys = word_keys(word)
+        for word in filter(may_have_other_keys, compress(rows.values, is_content.tolist())):
+            spellings = word_keys(word)
             if word.endswith("s"):
-                keys.update(*map(singulars, keys))
-            for key in keys - {word}:
+                spellings.update(*map(singulars, spellings))
+            for key in spellings - {word}:
                 self._by_key[key].append(word)
-        self.unindexed = self._terms(by_size[0])
-        self._by_word: dict[str, set[str]] = {}
+        self.unindexed = self._terms(numpy.flatnonzero(sizes == 0).tolist())
+        self._by_word: dict[str, set[int]] = {}
         self._forget()
+
+    def _only_in_order(self, numbers: numpy.ndarray) -> Iterator[int]:
+        """The bags of too many anagrams, and those of names in a script without spaces."""
+        rows, listed = self._rows, len(self._bags.terms)
+        has_unspaced = rows.sums(rows.where(_UNSPACED.match)) > 0
+        is_crowded = self._rows_of.sizes[numbers] > MAX_ANAGRAMS
+        for name in set(numbers[has_unspaced | is_crowded].tolist()):
+            for is_listed in (True, False):
+                own = (row for row in self._rows_of[name] if (row < listed) == is_listed)
+                texts = {self._term_of_row[row].text.lower() for row in own}
+                if len(texts) > MAX_ANAGRAMS or (texts and all(map(_UNSPACED.fullmatch, texts))):
+                    yield name
+
+    def unsure_terms(self) -> list[Term]:
+        """The terms that it may miss where a text has them as listed, in either number.
+
+        It is sure of an ASCII name that begins and ends in a content word, the last in lowercase.
+        """
+        chunks, passed = self._bags.chunks, self.passed_over
+        edges = passed.union(map(plural, passed), *map(singulars, passed))
+        is_word = chunks.where(lambda chunk: is_plain_word(chunk) and chunk.lower() not in edges)
+        first, last = chunks.ends
+        is_sure = is_word[first] & is_word[last] & chunks.where(str.islower)[last]
+        is_sure &= chunks.sums(~chunks.where(str.isascii)) == 0
+        return [*self.unindexed, *compress(self._bags.terms, (~is_sure).tolist())]
 
     def has_word(self, word: str) -> bool:
         """Whether a lowercase word may stand for a word of any name."""
@@ -124,14 +134,17 @@ class WordIndex:
         if len(self._by_word) > MAX_REMEMBERED:
             self._by_word.clear()
 
-    def _terms(self, names: Iterable[str]) -> list[Term]:
-        found = (its.get(name, ()) for name in names for its in (self._names, self._forms))
-        return list(dict.fromkeys(chain.from_iterable(found)))
+    def _terms(self, names: Iterable[int]) -> list[Term]:
+        rows = chain.from_iterable(map(self._rows_of.__getitem__, names))
+        return list(dict.fromkeys(map(self._term_of_row.__getitem__, rows)))
 
-    def _names_with(self, word: str) -> set[str]:
+    def _names_with(self, word: str) -> set[int]:
         """The names with a word that this one may stand for."""
         if (names := self._by_word.get(word)) is None:
-            postings = filter(None, map(self._postings.get, self._listed_words(word)))
+            numbers = self._word_numbers
+            postings = [
+                self._postings[numbers[w]] for w in numbers.keys() & self._listed_words(word)
+            ]
             names = self._by_word[word] = set().union(*postings) or _NO_NAMES
         return names
 
@@ -142,6 +155,10 @@ class WordIndex:
     def follow(self, state: State, unit: str) -> State | None:
         """The state after one more unit, if any name is left."""
         self._states += 1
+        if state.words and (
+            (alone := self.start[unit]) is None or state.names.isdisjoint(alone.names)
+        ):
+            return None  # as it is for most pairs of words
         words = [word for word in pieces(unit) if word not in self.passed_over]
         if not words:
             return None
@@ -150,14 +167,14 @@ class WordIndex:
             names = names & self._names_with(word)
         if not names:
             return None
-        words = state.words + words
-        whole = names & self._by_size[len(words)]
-        if len(words) > 1:  # a first word's names are too many to copy
-            sizes = range(len(state.words), len(words) + 1)
-            names = names.difference(*(names & self._by_size[size] for size in sizes))
+        words, sizes = state.words + words, self._sizes
+        size = len(words)
+        whole = [name for name in names if sizes[name] == size]
+        if size > 1:  # a first word's names are too many to copy
+            names = {name for name in names if not len(state.words) <= sizes[name] <= size}
             if len(whole) > 1:  # a word that is said twice is not any two words
                 covered = self.function_words.union(*map(self._listed_words, set(words)))
-                whole = {name for name in whole if covered.issuperset(name.split())}
+                whole = [n for n in whole if covered.issuperset(self._rows[self._rows_of[n][0]])]
         return State(self, words, names, self._terms(whole) if whole else [])
 
     def margins(self, terms: Iterable[Term]) -> set[tuple[int, int]]:
@@ -209,21 +226,9 @@ class WordIndex:
         return [] if state is None else state.terms
 
 
-def _only_in_order(names: Mapping[str, Collection[Term]]) -> Iterator[str]:
-    """The bags of too many anagrams, and those of names in a script without spaces."""
-    for name, terms in names.items():
-        if (len(terms) > MAX_ANAGRAMS and len({t.text.lower() for t in terms}) > MAX_ANAGRAMS) or (
-            not name.isascii() and all(_UNSPACED.fullmatch(t.text) for t in terms)
-        ):
-            yield name
-
-
-def _other_forms(names: Mapping[str, Collection[Term]], lexicon: Lexicon) -> dict[str, list[Term]]:
-    """The terms for each bag of words that they have only in another form."""
-    found, bag = defaultdict(list), Bags()
-    for name, terms in names.items():
-        for term in terms:
-            if lexicon.may_change_words(term.text):
-                for other in set(map(bag, lexicon.forms(term.text)[1:])) - {name}:
-                    found[other].append(term)
-    return found
+def _other_forms(terms: Iterable[Term], lexicon: Lexicon) -> Iterator[tuple[Sequence[str], Term]]:
+    """Each bag that a term has only in another form, with that term."""
+    for term in terms:
+        if lexicon.may_change_words(term.text):
+            own, *others = (tuple(sorted(bag_of(form))) for form in lexicon.forms(term.text))
+            yield from ((other, term) for other in dict.fromkeys(others) if other != own)

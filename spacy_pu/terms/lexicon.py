@@ -4,17 +4,20 @@ It is quick to learn, so it is not saved: the same terms always give the same le
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from os.path import commonprefix
 
+import numpy
+
 from spacy_pu.terms import synonymy
+from spacy_pu.terms.bags import Bags
 from spacy_pu.terms.languages import CONJUNCTIONS, GRAMMARS, PREFIXES, Grammar
 from spacy_pu.terms.ordinary_words import OrdinaryWords
-from spacy_pu.terms.synonymy import MAX_ENDING, MIN_EVIDENCE, MIN_STEM, Names
-from spacy_pu.terms.term import Term
+from spacy_pu.terms.rows import Rows
+from spacy_pu.terms.synonymy import MAX_ENDING, MIN_EVIDENCE, MIN_STEM
 from spacy_pu.terms.variants import (
     ROMAN,
     is_marker,
@@ -34,11 +37,12 @@ _INNER_HYPHEN = re.compile(r"-(?<=[^\W\d_]{2}-)(?:(?<![^\W\d_]{6}-)|(?<=o-))(?=[
 
 
 class Lexicon:
-    """Learns from `terms`, which `names` has by their bags of words."""
+    """Learns from the terms of `bags`."""
 
-    def __init__(self, lang: str, terms: Sequence[Term], names: Names) -> None:
-        self.lang, self._terms, self.names = lang, terms, names
-        grammar, synonyms = GRAMMARS.get(lang, Grammar()), synonymy.synonyms_of(names)
+    def __init__(self, lang: str, bags: Bags) -> None:
+        self.lang, self.bags = lang, bags
+        names = self._names = synonymy.names_of_one_word(bags)
+        grammar, synonyms = GRAMMARS.get(lang, Grammar()), synonymy.synonyms_of(bags)
         self.conjunctions = frozenset(CONJUNCTIONS.get(lang, "").split())
         self.insertions = frozenset(grammar.insertions.split())
         self._relations = self.conjunctions | PREFIXES | set(grammar.relations.split())
@@ -59,7 +63,7 @@ class Lexicon:
             if not any(is_marker(word) or self.is_relation(word) for word in pair)
             and not self.are_apart(*pair)
         )
-        self._tags = synonymy.appended_tags(terms, grammar, self.is_adjective)
+        self._tags = synonymy.appended_tags(bags.terms, grammar, self.is_adjective)
         self._relatives: dict[str, dict[str, int]] = {}
 
     @cached_property
@@ -70,7 +74,7 @@ class Lexicon:
     @cached_property
     def prefixes(self) -> frozenset[str]:
         """What changes the meaning of a lowercase name that follows it after a hyphen."""
-        return PREFIXES | {"anti"} | synonymy.contrasting_prefixes(self.names)
+        return PREFIXES | {"anti"} | synonymy.contrasting_prefixes(self._names)
 
     def forms(self, name: str) -> list[str]:
         """`name_forms` with this list's tags and modifiers, and the name without its one hyphen."""
@@ -85,8 +89,9 @@ class Lexicon:
         """A quick test of whether any of a name's `forms` has other words than the name."""
         if ")" in name or "]" in name or ("-" in name and _INNER_HYPHEN.search(name)):
             return True
-        tag = name.rpartition(", ")[2]
-        return name.endswith(" NOS") or (tag != name and tag.lower() in self._tags)
+        return name.endswith(" NOS") or (
+            ", " in name and name.rpartition(", ")[2].lower() in self._tags
+        )
 
     def relatives(self, word: str) -> dict[str, int]:
         """The words that this one may stand for, each with how it differs."""
@@ -123,7 +128,7 @@ class Lexicon:
 
     def are_apart(self, one: str, other: str) -> bool:
         """Whether the terminology has these two words as the names of different concepts."""
-        return synonymy.are_apart(self.names, one, other)
+        return synonymy.are_apart(self._names, one, other)
 
     def is_relation(self, word: str) -> bool:
         """Whether a word gives the words around it their roles, as `to` and `without` do."""
@@ -149,15 +154,21 @@ class Lexicon:
 
     @cached_property
     def _modifiers(self) -> set[str]:
-        names = [t.text.lower() for t in self._terms if "," not in t.text and "(" not in t.text]
-        first = Counter(name.partition(" ")[0] for name in names if " " in name)
-        last = Counter(name.rpartition(" ")[2] for name in names)
-        return {w for w, n in first.items() if n >= max(MIN_EVIDENCE, MODIFIER_RATIO * last[w])}
+        chunks = self.bags.chunks
+        is_counted = chunks.sums(chunks.where(lambda chunk: "," in chunk or "(" in chunk)) == 0
+        words = Rows.of(map(str.lower, chunks.values), ())
+        first, last = (words.items[end] for end in chunks.ends)
+        opened = numpy.bincount(first[is_counted & (chunks.sizes > 1)], minlength=len(words.values))
+        ended = numpy.bincount(last[is_counted], minlength=len(words.values))
+        is_modifier = opened >= numpy.maximum(MIN_EVIDENCE, MODIFIER_RATIO * ended)
+        return set(compress(words.values, is_modifier.tolist()))
 
     @cached_property
     def _numbers(self) -> dict[str, set[str]]:
         found = defaultdict(set)
-        for words in (bag.split() for bag in self.names if bag.count(" ") == 1):
+        rows = self.bags.words
+        has_number = rows.sums(rows.where(lambda word: word.isdigit() or word in ROMAN)) > 0
+        for words in map(rows.__getitem__, numpy.flatnonzero(has_number & (rows.sizes == 2))):
             for word, number in (words, words[::-1]):
                 if number.isdigit() or number in ROMAN:
                     found[word].add(number)

@@ -1,17 +1,20 @@
 """Finding a list's terms in text.
 
 An Aho-Corasick automaton finds the names as they are listed. With variants, an index of the list's
-words adds the text that may be a name in other words or another order. The matching rules and a
-comparison of the words then decide whether it is, once for each way in which it is written.
+words also finds the text that may be a name in other words or another order, and the automaton
+holds only the names that the index may miss. The matching rules and a comparison of the words then
+decide whether a place is a name, once for each way in which it is written.
 """
 
 from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from functools import lru_cache
 from itertools import accumulate, chain
+from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 from spacy_pu.terms.automaton import Automaton, letters_of
+from spacy_pu.terms.bags import Bags
 from spacy_pu.terms.boundaries import (
     crosses_layout,
     ends_in_next_phrase,
@@ -23,7 +26,7 @@ from spacy_pu.terms.boundaries import (
 )
 from spacy_pu.terms.comparison import OPEN_ENDED, Variants
 from spacy_pu.terms.coordination import interrupted_names
-from spacy_pu.terms.index import WordIndex, by_bag
+from spacy_pu.terms.index import WordIndex
 from spacy_pu.terms.lexicon import Lexicon
 from spacy_pu.terms.rules import MatchRules
 from spacy_pu.terms.term import Term
@@ -87,8 +90,7 @@ class _Terms:
         if self._like:
             return self._like.lexicon
         if self._lexicon is None:
-            terms = self.terms if self._variants else []
-            self._lexicon = Lexicon(self._lang, terms, by_bag(terms))
+            self._lexicon = Lexicon(self._lang, Bags(self.terms if self._variants else []))
         return self._lexicon
 
     @property
@@ -96,11 +98,13 @@ class _Terms:
         lexicon = self.lexicon
         if self._search is None or self._search.variants.lexicon is not lexicon:
             index, unindexed = None, self.terms if self._variants else []
+            searched: Iterable[Term] = self.terms
             if self._is_indexed:
-                index = WordIndex(by_bag(self.terms) if self._like else lexicon.names, lexicon)
-                unindexed = index.unindexed
+                index = WordIndex(Bags(self.terms) if self._like else lexicon.bags, lexicon)
+                unindexed, searched = index.unindexed, index.unsure_terms()
             forms = [(form, term) for term in unindexed for form in lexicon.forms(term.text)[1:]]
-            self._search = _Search(Automaton(self.names, forms), index, Variants(lexicon))
+            automaton = Automaton(self.names, searched, forms)
+            self._search = _Search(automaton, index, Variants(lexicon))
         return self._search
 
     def __getstate__(self) -> dict[str, Any]:
@@ -179,13 +183,16 @@ class TermMatcher:
             Hit(start, end, terms)
             for (start, end), terms in found.items()
             if not is_prefixed(text, start, lexicon)
-            and not ends_in_next_phrase(text, start, end, lexicon)
-            and (
-                self.rules.case_of(terms[0]) == "fold"
-                or not takes_a_word_for_a_letter(text, start, end, terms[0].text, lexicon)
-            )
+            and (text[start:end].isalpha() or self._is_one_phrase(text, start, end, terms[0]))
         ]
-        return sorted(hits, key=lambda hit: (hit.end, hit.start))
+        return sorted(hits, key=itemgetter(1, 0))
+
+    def _is_one_phrase(self, text: str, start: int, end: int, term: Term) -> bool:
+        """Whether a hit takes nothing from the sentence around it, as a single word cannot."""
+        return not ends_in_next_phrase(text, start, end, self.lexicon) and (
+            self.rules.case_of(term) == "fold"
+            or not takes_a_word_for_a_letter(text, start, end, term.text, self.lexicon)
+        )
 
     def _hits(self, text: str) -> Iterator[tuple[tuple[int, int], tuple[Term, ...]]]:
         units, edges = _units(text)

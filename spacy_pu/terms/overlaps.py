@@ -13,6 +13,8 @@ def resolve_overlaps(
 ) -> tuple[list[Hit], list[Hit]]:
     """The flat hits, and the nested and coordinated ones, each in the order of the text."""
     flat, shared = leftmost_longest(candidates), set(coordinated)
+    if len(flat) == len(candidates) and not shared:
+        return flat, []
     places, ends = {hit[:2] for hit in flat}, [hit.end for hit in flat]
     overlapping = set()
     for hit in (*(hit for hit in candidates if hit[:2] not in places), *shared):

@@ -1,6 +1,6 @@
 """Counting what a terminology's synonyms do with their words.
 
-A bag is a name's words, sorted and joined by spaces. Nothing here depends on the order of the list.
+Nothing here depends on the order of the list.
 """
 
 import math
@@ -11,11 +11,14 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import combinations, pairwise
 from os.path import commonprefix
 
+from spacy_pu.terms.bags import Bags
 from spacy_pu.terms.languages import EMPTY_TAGS, Grammar
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.variants import is_marker, is_modifying, split_qualifier
 
-Names = Mapping[str, Collection[Term]]  # the terms that have each bag
+Names = Mapping[
+    str, Collection[str]
+]  # for each name of one word, the concepts that it names exactly
 Synonyms = Sequence[Sequence[set[str]]]  # for each concept, the words of each name, fewest first
 Pair = tuple[str, str]
 
@@ -31,28 +34,38 @@ MAX_SYNONYMS = 12  # of each
 _SPECIFIED = re.compile("spe[cz]if|pr[eé]cis|[ck]lass?if")  # as in `sin especificar`
 
 
-def synonyms_of(names: Names) -> Synonyms:
+def names_of_one_word(bags: Bags) -> Names:
+    """The terms whose bag is one word."""
+    words, names = bags.words, dict[str, list[str]]()
+    [rows] = (words.sizes == 1).nonzero()
+    for row, word in zip(rows.tolist(), words.items[words.starts[rows]].tolist(), strict=True):
+        term, ids = bags.terms[row], names.setdefault(words.values[word], [])
+        if term.id and not term.kind:
+            ids.append(term.id)
+    return names
+
+
+def synonyms_of(bags: Bags) -> Synonyms:
     """The exact names of the concepts that have several, or of a fixed sample of those."""
-    by_id = defaultdict(set)
-    for bag, terms in names.items():
-        for term in terms:
-            if term.id and not term.kind:
-                by_id[term.id].add(bag)
-    concepts = [concept for concept, bags in by_id.items() if len(bags) > 1]
+    by_id: defaultdict[str, dict[int, int]] = defaultdict(dict)  # a row for each distinct bag
+    for row, term in enumerate(bags.terms):
+        if term.id and not term.kind:
+            by_id[term.id][bags.words.keys.item(row)] = row
+    concepts = [concept for concept, rows in by_id.items() if len(rows) > 1]
     if len(concepts) > MAX_CONCEPTS:
         concepts.sort(key=lambda concept: (zlib.crc32(concept.encode(errors="replace")), concept))
-    return [
-        [set(bag.split()) for bag in sorted(sorted(by_id[concept]), key=len)[:MAX_SYNONYMS]]
-        for concept in concepts[:MAX_CONCEPTS]
-    ]
+    synonyms = []
+    for concept in concepts[:MAX_CONCEPTS]:
+        names = sorted([" ".join(sorted(bags.words[row])) for row in by_id[concept].values()])
+        synonyms.append([set(name.split()) for name in sorted(names, key=len)[:MAX_SYNONYMS]])
+    return synonyms
 
 
 def are_apart(names: Names, one: str, other: str) -> bool:
     """Whether two words are the names of different concepts."""
     if one not in names or other not in names:
         return False
-    ours, theirs = ({t.id for t in names[word] if t.id and not t.kind} for word in (one, other))
-    return bool(ours and theirs and ours.isdisjoint(theirs))
+    return bool(names[one] and names[other]) and set(names[one]).isdisjoint(names[other])
 
 
 def swapped_endings(names: Names, synonyms: Synonyms, caution: int) -> tuple[set[Pair], set[Pair]]:
@@ -67,7 +80,7 @@ def swapped_endings(names: Names, synonyms: Synonyms, caution: int) -> tuple[set
             counts[endings] += 1
             alone[endings] += one in names
             alone[endings[::-1]] += other in names
-    for one, other in _on_one_stem(bag for bag in names if " " not in bag):
+    for one, other in _on_one_stem(names) if counts else ():
         if (endings := _endings(one, other)) and endings in counts and are_apart(names, one, other):
             counts[endings] -= 1
     # A longer list has more pairs by chance: 3 stems are enough for 100 concepts, 10 for 10,000.
@@ -121,10 +134,10 @@ def dropped_words(synonyms: Synonyms, is_stop_word: Callable[[str], bool]) -> li
 
 def contrasting_prefixes(names: Names) -> set[str]:
     """What turns one concept's name into another's, as `hemi` does, and is no name itself."""
-    words = {bag for bag in names if len(bag) > MIN_STEM and bag.isalpha()}
+    words = {word for word in names if len(word) > MIN_STEM and word.isalpha()}
     counts = Counter(
         word[:at]
-        for word in words
+        for word in filter(names.get, words)
         for at in range(3, MAX_PREFIX + 1)
         if word[at:] in words and are_apart(names, word, word[at:])
     )
@@ -140,13 +153,15 @@ def appended_tags(
     opens other names, stands in contrast to another end, or is one of many.
     """
     in_brackets, after_comma = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
-    for name in (term.text for term in terms):
+    for name in [term.text for term in terms]:
         if (")" in name or "]" in name) and (split := split_qualifier(name)):
             name = split[0]
             in_brackets[split[1].lower()].add(name)
         if ", " in name:
             bare, _, tag = name.rpartition(", ")
             after_comma[tag].add(bare)
+    if not (in_brackets or after_comma):
+        return frozenset(EMPTY_TAGS)
     least = max(MIN_EVIDENCE, MIN_TAG_SHARE * len({term.id or term.text for term in terms}))
     tags = {tag for tag, names in in_brackets.items() if len(names) >= least}
     least = max(least, MIN_COMMA_SHARE * sum(map(len, after_comma.values())))

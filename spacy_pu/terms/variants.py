@@ -30,7 +30,6 @@ _PLAIN_NAME = re.compile(r"[A-Za-z ,-]*[A-Za-z]")
 _GLUED_LETTER = re.compile("|".join(_GLUED_LETTERS))
 _PLAIN_WORD = re.compile(r"([ ,-]*)([A-Za-z]+)")
 _UNSEEN = re.compile(r"\S")
-_HAS_FORMS = re.compile(r"[,)\]]| NOS")
 _QUALIFIER = re.compile(r"(.*\S)\s+(?:\(([^()]+)\)|\[([^\[\]]+)\])\s*")
 _MEANINGFUL = {
     word for one in GRAMMARS.values() for word in f"{one.relations} {one.modifiers} non".split()
@@ -109,7 +108,7 @@ def name_forms(
     meaning only loses its brackets. `tags` never carry meaning, and `modifiers` always do.
     """
     forms = [name]
-    if not _HAS_FORMS.search(name):
+    if not ("," in name or ")" in name or "]" in name or " NOS" in name):
         return forms
     if split := split_qualifier(name):
         bare, qualifier = split
@@ -169,6 +168,11 @@ def word_keys(word: str) -> set[str]:
         return {word, word_key(word)}
     plain = plain_spellings(word)
     return {word, *plain, *map(word_key, plain)}
+
+
+def may_have_other_keys(word: str) -> bool:
+    """A quick test of whether a lowercase word has `singulars`, or `word_keys` besides itself."""
+    return word[-1] == "s" or not word.isascii() or word in _MARKERS or american(word) != word
 
 
 def american(unit: str) -> str:

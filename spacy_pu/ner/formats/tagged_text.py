@@ -43,19 +43,18 @@ class TaggedText(NamedTuple):
     def from_doc(cls, doc: Doc) -> "TaggedText":
         """Collect a Doc's text, entities, fields and overlapping mentions."""
         text, fields = text_of(doc), doc.user_data.get(FIELDS_KEY, {})
-        entities, others = doc.ents, sorted(doc.spans.get(OVERLAPPING_KEY, ()))
+        entities = doc.ents
+        others = sorted(doc.spans[OVERLAPPING_KEY]) if OVERLAPPING_KEY in doc.spans else []
         if not (entities or others):
             return cls(text, [], fields, [])
-        sentences = Sentences(doc, text)
-        spans = [_as_span(span, text, sentences) for span in (*entities, *others)]
-        flags, extensions = (
-            _NO_FLAGS if CONTEXT_KEY in doc.user_data else {},
-            _other_extensions(doc),
-        )
-        for row, span in zip(spans, (*entities, *others), strict=True):
+        sentences, extensions = Sentences(doc, text), _extensions(doc)
+        flags, spans = _NO_FLAGS if CONTEXT_KEY in doc.user_data else {}, []
+        for span in (*entities, *others):
+            values = extensions.get((span.start_char, span.end_char), {})
+            spans.append(row := _as_span(span, values, text, sentences))
             row |= flags
-            for name in sorted(extensions.get((row["start"], row["end"]), ())):
-                if (value := _as_json(span._.get(name))) is not None:
+            for name in sorted(values.keys() - _LINKING_ATTRIBUTES):
+                if Span.has_extension(name) and (value := _as_json(span._.get(name))) is not None:
                     row[f"user_{name}" if name in SPAN_KEYS else name] = value
         return cls(text, spans[: len(entities)], fields, spans[len(entities) :])
 
@@ -92,16 +91,29 @@ def one_line(text: str) -> str:
     return re.sub("[\t\n\r\x85\u2028\u2029]", " ", printable(text))
 
 
-def _as_span(entity: Span, text: str, sentences: Sentences) -> dict[str, Any]:
-    start, end = entity.start_char, entity.end_char
-    value = entity._.get  # twice as fast as attribute access
+def _as_span(
+    entity: Span, extensions: Mapping[str, Any], text: str, sentences: Sentences
+) -> dict[str, Any]:
+    start, end, value = entity.start_char, entity.end_char, extensions.get
     span = {"start": start, "end": end, "text": text[start:end], "label": entity.label_}
+    concept = entity.id_ or entity.kb_id_
+    if concept or value("concept_candidates") or value("concept_ambiguous"):
+        span |= _link(concept, extensions)
+    span["score"], span["source"] = _rounded(value("pu_score")), value("pu_source") or "model"
+    sentence_start, span["sentence"] = sentences.around(start, end)
+    span["sentence_start"] = sentence_start
+    return span
+
+
+def _link(concept: str, extensions: Mapping[str, Any]) -> dict[str, Any]:
+    """What term_linker has said of a span."""
+    value = extensions.get
     candidates = [
-        {"id": concept, "name": name, "similarity": _rounded(similarity)}
-        for concept, name, similarity in value("concept_candidates") or ()
+        {"id": candidate, "name": name, "similarity": _rounded(similarity)}
+        for candidate, name, similarity in value("concept_candidates") or ()
     ]
     linked: dict[str, Any] = {}
-    if concept := entity.id_ or entity.kb_id_:
+    if concept:
         linked = {
             "id": concept,
             "name": value("concept_name") or None,
@@ -117,20 +129,15 @@ def _as_span(entity: Span, text: str, sentences: Sentences) -> dict[str, Any]:
             "best_guess_score": _rounded(value("concept_score")),
         }
     linked |= {"candidates": candidates or None, "ambiguous": value("concept_ambiguous") or None}
-    span |= {key: given for key, given in linked.items() if given is not None}
-    span["score"], span["source"] = _rounded(value("pu_score")), value("pu_source") or "model"
-    sentence_start, span["sentence"] = sentences.around(start, end)
-    span["sentence_start"] = sentence_start
-    return span
+    return {key: given for key, given in linked.items() if given is not None}
 
 
-def _other_extensions(doc: Doc) -> dict[tuple[int, int], list[str]]:
-    """The names of the extensions that are set on each span, apart from those of `_as_span`."""
-    found: dict[Any, list[str]] = defaultdict(list)
-    for key in doc.user_data:
-        is_other = type(key) is tuple and len(key) == 4 and key[1] not in _LINKING_ATTRIBUTES
-        if is_other and key[0] == "._." and Span.has_extension(key[1]):
-            found[key[2:]].append(key[1])
+def _extensions(doc: Doc) -> dict[tuple[int, int], dict[str, Any]]:
+    """The values of the extensions that are set on each span, by the span's characters."""
+    found: dict[Any, dict[str, Any]] = defaultdict(dict)
+    for key, value in doc.user_data.items():
+        if type(key) is tuple and len(key) == 4 and key[0] == "._.":
+            found[key[2:]][key[1]] = value
     return found
 
 

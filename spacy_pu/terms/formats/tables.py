@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
 
@@ -67,15 +67,15 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
     for line, cells in rows:
         values = [""] * len(columns)
         for n, at in present:
-            values[n] = without_formula_guard(cells[at].strip())
+            cell = cells[at].strip()
+            values[n] = without_formula_guard(cell) if "'" in cell else cell
         text, label, identifier, case = values
         if (mark := read_mark(line, cells)) is None:
             continue
         rejected, confirmed = mark == "no", mark == "yes"
-        stated_ids = (
-            split_ids(cells[successor]) if successor is not None and cells[successor] else ()
-        )
-        successors = [one for one in stated_ids if one in ids and one != identifier]
+        successors: Sequence[str] = ()
+        if successor is not None and cells[successor]:
+            successors = [i for i in split_ids(cells[successor]) if i in ids and i != identifier]
         if successors or (is_retired and is_retired(cells)):
             left_out["obsolete term(s)"] += 1
             yield from ((line, Fact(one, "alternate", identifier)) for one in successors)
@@ -93,7 +93,9 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
         # A table with a row for each name repeats its concept's facts.
         if found.relations and identifier and last != (last := (identifier, stated(cells))):
             yield from _facts(identifier, found, line, cells)
-        named = [name for name in names if name[:1].isalnum() or not is_blank(name)]
+        named: Collection[str] = names
+        if synonyms or not (has_one_name and text[:1].isalnum()):
+            named = [name for name in names if name[:1].isalnum() or not is_blank(name)]
         if not named and not (rejected or confirmed):
             left_out["row(s) with no name"] += 1
             continue
@@ -103,8 +105,11 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
         if case:
             check_case(case, path, line)
         for name in named:
-            fields = label, identifier, case, rejected, confirmed, names[name]
-            yield line, Term(name, *fields, no_concept=no_concept)
+            kind = names[name]
+            yield (
+                line,
+                Term(name, label, identifier, case, rejected, confirmed, kind, False, no_concept),
+            )
     yield None, left_out
 
 
