@@ -2,25 +2,13 @@
 
 import io
 import warnings
-from contextlib import suppress
-from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy
 import torch
 
-from spacy_pu.errors import InputError
-from spacy_pu.extras import has_extra
-from spacy_pu.io.output import staged
-from spacy_pu.models.backends import (
-    Backend,
-    OnnxBackend,
-    TorchBackend,
-    allows_low_precision,
-    uses_bfloat16,
-)
-from spacy_pu.models.cache import cache_folder
-from spacy_pu.progress import say
+from spacy_pu.models.backends import Backend, OnnxBackend, TorchBackend, allows_low_precision
 
 _MIN_COSINE = 0.99
 # Model-written. A fixed probe makes the choice depend on the encoder alone.
@@ -33,58 +21,34 @@ _OPSET = 20
 _ACTIVATION_STEPS = 127
 # Without VNNI instructions, x86 sums products in 16 bits, which 8-bit weights can overflow.
 _WEIGHT_STEPS = 63
+_tracing = Lock()  # torch's exporter keeps its state in globals
 
 
-def _wants_int8(device: torch.device) -> bool:
-    return allows_low_precision() and device.type == "cpu" and has_extra("onnx")
+def uses_int8(device: torch.device) -> bool:
+    """Whether an encoder that is not being trained may run in int8."""
+    return allows_low_precision() and device.type == "cpu"
 
 
 def cache_suffix(device: torch.device) -> str:
     """Name the precision in a cache key, so that a result never depends on earlier runs."""
-    return "-int8" if _wants_int8(device) else "-bf16" if uses_bfloat16(device) else ""
+    return "-int8" if uses_int8(device) else ""
 
 
-def fastest_backend(
-    reference: TorchBackend, tokenizer: Any, namespace: str, window: int = 128
-) -> Backend:
-    """Return an int8 ONNX back end if it agrees with `reference` on a full window, else that.
-
-    The graph is cached under `namespace`. An empty file records that it did not agree.
-    """
-    if not _wants_int8(reference.device):
+def fastest_backend(reference: TorchBackend, tokenizer: Any, window: int) -> Backend:
+    """Return an int8 ONNX back end if it agrees with `reference` on a full window, else that."""
+    if not uses_int8(reference.device):
         return reference
-    path = cache_folder() / "graphs" / f"{namespace}.onnx"
     # Only a long input shows faults in local attention.
     text = _PROBE * (window // 50 + 1)
     probe = tokenizer(text, truncation=True, max_length=window, return_tensors="pt")["input_ids"]
-    with suppress(OSError):
-        if not (graph := path.read_bytes()):
+    with torch.no_grad():
+        try:
+            backend = OnnxBackend(quantised(float_graph(reference)), reference.width)
+            states = backend(probe)
+        except Exception:  # the tracer and the runtime raise all kinds, and torch can do the job
             return reference
-        if _is_accurate(backend := OnnxBackend(graph, reference.width), reference, probe):
-            return backend
-    return _convert(reference, probe, path)
-
-
-def _convert(reference: TorchBackend, probe: torch.Tensor, path: Path) -> Backend:
-    say("Converting the encoder to int8, once...")
-    try:
-        backend = OnnxBackend(quantised(float_graph(reference)), reference.width)
-    except Exception:  # the tracer and protobuf raise all kinds, and torch can do the job
-        return reference
-    accurate = _is_accurate(backend, reference, probe)
-    with suppress(InputError), staged(path) as draft:
-        draft.write_bytes(backend.graph if accurate else b"")
-    return backend if accurate else reference
-
-
-def _is_accurate(backend: Backend, reference: Backend, probe: torch.Tensor) -> bool:
-    try:
-        states = backend(probe)
-    except Exception:  # ONNX Runtime's errors, as for a damaged file, share no base class
-        return False
-    with torch.inference_mode():
         cosines = torch.cosine_similarity(states, reference(probe), dim=-1)
-    return bool(cosines.mean() >= _MIN_COSINE)
+    return backend if cosines.mean() >= _MIN_COSINE else reference
 
 
 class _Traced(torch.nn.Module):
@@ -101,7 +65,7 @@ class _Traced(torch.nn.Module):
 def float_graph(backend: TorchBackend) -> bytes:
     """Trace a torch encoder into a float32 ONNX graph."""
     file = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
+    with _tracing, torch.no_grad(), warnings.catch_warnings(action="ignore"):
         # The newer exporter needs one more dependency and several times as long.
         torch.onnx.export(
             _Traced(backend).eval(),

@@ -1,9 +1,10 @@
 """The back ends that run an encoder: torch and ONNX Runtime."""
 
+import math
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -12,6 +13,10 @@ from spacy_pu.errors import InputError
 
 _MAX_CPU_PIECES = 1024
 _MAX_GPU_PIECES = 16384
+_MAX_PACKED_PIECES = 640  # attention over a packed row costs the square of its length
+# Encoders that take a mask for each pair of pieces, and whose positions are absolute.
+_POSITIONS_FROM_ZERO = ("bert", "distilbert", "electra")
+_POSITIONS_AFTER_PADDING = ("roberta", "xlm-roberta", "camembert")
 
 
 def allows_low_precision() -> bool:
@@ -62,6 +67,23 @@ def batch_without_padding(lengths: Sequence[int], max_pieces: int) -> Iterator[l
         yield from (rows[start : start + size] for start in range(0, len(rows), size))
 
 
+def batch_for_packing(lengths: Sequence[int], max_pieces: int) -> Iterator[list[int]]:
+    """Deal the indices into the fewest batches that have about `max_pieces` or fewer each."""
+    count = min(math.ceil(sum(lengths) / max_pieces), len(lengths))
+    order = sorted(range(len(lengths)), key=lengths.__getitem__)
+    return (order[first::count] for first in range(count))
+
+
+@contextmanager
+def _plain_attention(module: Any) -> Iterator[None]:
+    """Use plain matrix products, as the fused kernel's backward pass is slow on a CPU."""
+    module.set_attn_implementation("eager")
+    try:
+        yield
+    finally:
+        module.set_attn_implementation("sdpa")
+
+
 class TorchBackend:
     """Runs a torch module, and returns its last layer's output or the mean of `layers`."""
 
@@ -74,6 +96,8 @@ class TorchBackend:
         """Yield the rows to run together."""
         if self.device.type != "cpu":
             return batch_by_length(lengths, _MAX_GPU_PIECES)
+        if self._packs:
+            return batch_for_packing(lengths, _MAX_PACKED_PIECES)
         # Padding changes how bfloat16 rounds, and a text's result should not depend on its batch.
         if uses_bfloat16(self.device) and not torch.is_grad_enabled():
             return batch_without_padding(lengths, _MAX_CPU_PIECES)
@@ -87,13 +111,33 @@ class TorchBackend:
 
     def __call__(self, ids: torch.Tensor) -> torch.Tensor:
         """Return (rows, pieces, width) for piece ids that are padded with -1."""
-        padding = getattr(self.module.config, "pad_token_id", None) or 0
-        return self.states(ids.where(ids >= 0, padding), (ids >= 0).long()).float()
+        padding, is_piece = getattr(self.module.config, "pad_token_id", None) or 0, ids >= 0
+        if not self._packs:
+            return self.states(ids.where(is_piece, padding), is_piece.long()).float()
+        rows, positions = is_piece.nonzero(as_tuple=True)
+        first = padding + 1 if self.module.config.model_type in _POSITIONS_AFTER_PADDING else 0
+        mask = torch.where(rows[:, None] == rows, 0.0, -torch.inf)[None, None]
+        with _plain_attention(self.module):
+            [packed] = self.states(ids[is_piece][None], mask, position_ids=positions[None] + first)
+        return torch.zeros(*ids.shape, self.width).index_put((rows, positions), packed.float())
 
-    def states(self, ids: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
+    @property
+    def _packs(self) -> bool:
+        """Whether a batch's rows are joined into one, in which none attends to another.
+
+        A training batch has a few rows of unlike lengths. On a CPU, padding them wastes half the
+        work, and a call for each length reads and updates every weight again.
+        """
+        kinds = _POSITIONS_FROM_ZERO + _POSITIONS_AFTER_PADDING
+        is_training = torch.is_grad_enabled() and self.device.type == "cpu"
+        return is_training and self.module.config.model_type in kinds
+
+    def states(
+        self, ids: torch.Tensor, mask: torch.Tensor | None = None, **inputs: torch.Tensor
+    ) -> torch.Tensor:
         """Run the module on piece ids and their attention mask."""
         output = self.module(
-            input_ids=ids, attention_mask=mask, output_hidden_states=bool(self.layers)
+            input_ids=ids, attention_mask=mask, output_hidden_states=bool(self.layers), **inputs
         )
         if not self.layers:
             return output.last_hidden_state
@@ -127,6 +171,8 @@ class OnnxBackend:
     def _session(self) -> Any:
         # A session's threads do not survive a fork.
         if os.getpid() not in self._sessions:
+            # Otherwise its official builds report on the machine and the model to their maker.
+            os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
             import onnxruntime
 
             options = onnxruntime.SessionOptions()

@@ -42,7 +42,9 @@ def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -
     tok2vec, output = model.layers
     tok2vec.initialize(X=X)
     if X:
-        output.initialize(X=tok2vec.predict(X)[0], Y=Y)
+        # A prediction would have a transformer converted to int8 for nothing.
+        width = tok2vec.maybe_get_dim("nO") if "nO" in tok2vec.dim_names else None
+        output.initialize(X=model.ops.alloc2f(1, width) if width else tok2vec.predict(X)[0], Y=Y)
 
 
 def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[Floats2d, Callable]:

@@ -115,8 +115,11 @@ def _needed(names: Iterable[str]) -> list[str]:
     ]
 
 
-def load_encoder(name: str) -> tuple[Any, Any]:
-    """Load an encoder's tokenizer, and its torch module on the selected device."""
+def load_encoder(name: str, dropped_share: float = 0.0) -> tuple[Any, Any]:
+    """Load an encoder's tokenizer, and its torch module on the selected device.
+
+    dropped_share: the share of its layers, from the top, to leave out.
+    """
     with loading_encoder(name):
         import transformers as hf
 
@@ -125,6 +128,8 @@ def load_encoder(name: str) -> tuple[Any, Any]:
             config = hf.AutoConfig.from_pretrained(folder)
         else:  # BioBERT and other early BERTs
             config = hf.BertConfig.from_json_file(folder / "config.json")
+        if dropped := int(config.num_hidden_layers * dropped_share):
+            _drop_top_layers(config, dropped)
         tokenizer = _load_tokenizer(folder, config)
         is_t5 = config.model_type in T5_MODEL_TYPES
         auto_class = hf.AutoModelForTextEncoding if is_t5 else hf.AutoModel
@@ -137,6 +142,14 @@ def load_encoder(name: str) -> tuple[Any, Any]:
         raise InputError(cause, "Download or save the whole model again, or give another.", name)
     module.config.name_or_path = name  # it is saved with a pipeline, where a cache path is no use
     return tokenizer, module.to(get_torch_default_device()).eval()
+
+
+def _drop_top_layers(config: Any, count: int) -> None:
+    depth = config.num_hidden_layers
+    for name, value in config.to_dict().items():
+        if isinstance(value, list) and len(value) == depth:  # a setting for each layer
+            setattr(config, name, value[:-count])
+    config.num_hidden_layers = depth - count
 
 
 def _load_tokenizer(folder: Path, config: Any) -> Any:

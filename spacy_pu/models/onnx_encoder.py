@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from importlib.util import find_spec
 from typing import Any
 
 from spacy.tokens import Doc
@@ -12,14 +11,13 @@ from thinc.types import Floats2d
 
 from spacy_pu.errors import InputError
 from spacy_pu.models.backends import OnnxBackend
+from spacy_pu.models.docs import split_by_doc, words_of
 from spacy_pu.models.pieces import WordEncoder
 
 
 @registry.architectures("spacy_pu.OnnxEncoder.v1")
 def build_onnx_encoder() -> Model[list[Doc], list[Floats2d]]:
     """Build the layer, which is empty until it is loaded or given a graph."""
-    if not find_spec("onnxruntime"):
-        raise InputError("This pipeline runs on ONNX Runtime.", "Run: pip install onnxruntime")
     attrs = {"graph": b"", "tokenizer": "", "unknown_piece": "", "window": 0}
     return Model("spacy_pu.onnx_encoder", _Forward(), dims={"nO": None}, attrs=attrs)
 
@@ -45,9 +43,8 @@ class _Forward:
         self, model: Model, docs: list[Doc], is_train: bool
     ) -> tuple[list[Floats2d], Callable]:
         self._encoder = self._encoder or _load_encoder(model)
-        vectors = self._encoder([[token.text for token in doc] for doc in docs])
-        parts = vectors.split([len(doc) for doc in docs])
-        return [model.ops.asarray2f(part.numpy()) for part in parts], lambda gradients: []
+        vectors = self._encoder([words_of(doc) for doc in docs])
+        return split_by_doc(model, vectors.numpy(), docs), lambda gradients: []
 
 
 def _load_encoder(model: Model) -> WordEncoder:

@@ -102,7 +102,7 @@ class SentenceEncoder:
         wanted = min(self._pooling.max_pieces or _MAX_WINDOW_PIECES, _MAX_WINDOW_PIECES)
         tokenizer, module = self._loaded
         window = fitting_window(tokenizer, module, wanted)
-        backend = fastest_backend(TorchBackend(module), tokenizer, self.cache_namespace, window)
+        backend = fastest_backend(TorchBackend(module), tokenizer, window)
         return PieceEncoder(tokenizer, backend, window)
 
     def _pooled(self, texts: Sequence[str]) -> torch.Tensor:

@@ -12,7 +12,6 @@ from spacy.tokens import Doc
 from spacy.util import load_model_from_config
 
 from spacy_pu.errors import InputError, first_line, warn
-from spacy_pu.extras import require_extra
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.output import locked
 from spacy_pu.models.acceleration import float_graph, quantised
@@ -70,11 +69,9 @@ def export(
 
 def _convert(nlp: Language, format: str, paths: list[Path], options: Options) -> Language:
     tagger = find_pu_ner(nlp)
-    if format == "onnx":
-        require_extra("onnx")
-        if tagger.model.get_ref("tok2vec").name != LAYER_NAME:
-            cause = "Only a pu_ner with a spacy_pu.TransformerEncoder can be exported to ONNX."
-            raise InputError(cause, "Give one that spacy-pu train wrote, or use --format cnn.")
+    if format == "onnx" and tagger.model.get_ref("tok2vec").name != LAYER_NAME:
+        cause = "Only a pu_ner with a spacy_pu.TransformerEncoder can be exported to ONNX."
+        raise InputError(cause, "Give one that spacy-pu train wrote, or use --format cnn.")
     if not paths and not (nlp.path and (nlp.path / model_files.SAMPLE).is_file()):
         raise InputError("This pipeline has no sample of its text.", "Give raw text with --corpus.")
     paths = paths or [Path(nlp.path or "", model_files.SAMPLE)]
@@ -116,7 +113,6 @@ def _to_onnx(nlp: Language, tagged: Sequence[Doc]) -> tuple[Language, dict[str, 
         tried[precision] = _agreement(copy, tagged)
         if tried[precision] >= MIN_AGREEMENT:
             break
-    copy.meta["requirements"] = [*copy.meta.get("requirements", []), "onnxruntime>=1.22"]
     return copy, tried
 
 

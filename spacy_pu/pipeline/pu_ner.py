@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example, validate_get_examples
 from spacy.util import logger
 from thinc.api import Model
@@ -17,9 +18,11 @@ from thinc.types import Floats2d
 from spacy_pu.errors import InputError, warn
 from spacy_pu.migrations import migrate_tagger
 from spacy_pu.models.classifier import initial_bias
-from spacy_pu.models.decoding import USUAL_THRESHOLD, decode
+from spacy_pu.models.decoding import USUAL_THRESHOLD
+from spacy_pu.models.docs import doc_rows
 from spacy_pu.models.listeners import check_listener_input
 from spacy_pu.pipeline.abbreviations import tag_abbreviations
+from spacy_pu.pipeline.decoding import decode_docs
 from spacy_pu.pipeline.entities import (
     Scored,
     add_entities,
@@ -41,13 +44,11 @@ from spacy_pu.teacher.config import TeacherConfig
 from spacy_pu.teacher.features import tok2vec_features
 from spacy_pu.teacher.priors import check_priors, choose_priors
 from spacy_pu.teacher.record import TeacherRecord
-from spacy_pu.terms.languages import PREFIXES
 
 ExistingEnts = Literal["keep", "extend", "overwrite"]
 
 # Until it learns otherwise, the model reads a run of one label as one entity.
 _INITIAL_CONTINUE_LOGIT = 1.0
-_HYPHENS = {"-", "--", *"\u2010\u2011\u2012\u2013\u2014\u00ad"}
 GUESSED_PRIORS = 0.1
 _WORDS_FOR_PRIORS = 80_000
 _BATCH_TOKENS = 20_000
@@ -198,56 +199,41 @@ class PuNer(TrainablePipe):
 
     def set_annotations(self, docs: Iterable[Doc], scores: Floats2d) -> None:
         """Decode the logits into entities, and mark the other tokens O."""
-        logits, offset = self.model.ops.to_numpy(scores), 0
-        for doc in docs:
-            scored = self._entities(doc, logits[offset : offset + len(doc)])
+        docs, logits = list(docs), self.model.ops.to_numpy(scores)
+        own = softmax(logits[:, :-1])[:, 1:]
+        parts = zip(docs, self._decode(docs, logits), doc_rows(docs), strict=True)
+        for doc, scored, rows in parts:
             if denied := rejected_places(doc):
                 scored = [
                     s for s in scored if (s[0].start_char, s[0].end_char, s[0].label_) not in denied
                 ]
-            add_entities(doc, scored, overwrite=self.existing_ents != "keep")
+            if scored:
+                add_entities(doc, scored, overwrite=self.existing_ents != "keep")
             if self.cfg["abbreviations"]:
                 tag_abbreviations(doc)
             mark_rest_outside(doc)
-            PROPOSALS[doc] = self._proposals(logits[offset : offset + len(doc)])
-            offset += len(doc)
+            PROPOSALS[doc] = self._proposals(own[rows])
 
-    def _proposals(self, logits: numpy.ndarray) -> Proposals:
+    def _proposals(self, probabilities: numpy.ndarray) -> Proposals:
         """What a term_linker may add to. A threshold above the usual one binds that too."""
         least = self.threshold if self.threshold > USUAL_THRESHOLD else 0.0
-        probabilities = softmax(logits[:, :-1])[:, 1:]
         may_replace, wants_more = self.existing_ents != "keep", self.threshold < USUAL_THRESHOLD
         return Proposals(self.labels, probabilities, least, may_replace, wants_more)
 
-    def _entities(self, doc: Doc, logits: numpy.ndarray) -> list[Scored]:
-        visible = visible_tokens([doc])
-        positions = numpy.flatnonzero(visible).tolist()
-        logits, doubt = logits.copy(), 0.0
-        if ruler_group(doc) is not None:
-            logits[:, 0] += self.cfg["outside_logit_offset"]
-            doubt = self.cfg.get("span_logit_offset", 0.0)
-        probabilities, continues = softmax(logits[:, :-1]), sigmoid(logits[:, -1])
-        for entity in doc.ents if self.existing_ents == "extend" else ():
-            rows = slice(entity.start, entity.end)
-            number = self.labels.index(entity.label_) + 1 if entity.label_ in self.labels else 0
-            probabilities[rows] = numpy.arange(len(self.labels) + 1) == number
-            continues[entity.start + 1 : entity.end] = 1
-        # An entity may be wrapped over a line, but not over a blank line.
-        breaks = numpy.zeros(len(doc) + 1, dtype=bool)
-        for at in numpy.flatnonzero(~visible).tolist():
-            breaks[at + 1] = doc[at].text.count("\n") > 1
-        entities = decode(
-            probabilities[visible], continues[visible], breaks[positions], self.threshold, doubt
-        )
-        scored, existing = list[Scored](), {(e.start, e.end, e.label_): e for e in doc.ents}
-        for (start, end, number), score in entities.items():
-            place = positions[start], positions[end - 1] + 1, self.labels[number - 1]
-            # An entity that another component has set keeps its ids.
-            if span := existing.get(place) or _off_hyphens(
-                doc, *place, taken=scored[-1][0].end if scored else 0
-            ):
-                scored.append(Scored(span, score, "model"))
-        return scored
+    def _decode(self, docs: list[Doc], logits: numpy.ndarray) -> Iterator[list[Scored]]:
+        """Yield each Doc's entities. Those behind a ruler get the teacher's corrections."""
+        start = 0
+        for is_ruled, group in groupby(docs, lambda doc: ruler_group(doc) is not None):
+            end = start + sum(map(len, batch := list(group)))
+            shifted, doubt = logits[start:end].copy(), 0.0
+            if is_ruled:
+                shifted[:, 0] += self.cfg["outside_logit_offset"]
+                doubt = self.cfg.get("span_logit_offset", 0.0)
+            extend = self.existing_ents == "extend"
+            yield from decode_docs(
+                batch, shifted, self.labels, self.threshold, doubt, extend=extend
+            )
+            start = end
 
     def get_loss(self, examples: Iterable[Example], scores: Floats2d) -> tuple[float, Floats2d]:
         """The risk of the whole batch. It does not decompose, so gradients must not accumulate."""
@@ -305,24 +291,6 @@ class PuNer(TrainablePipe):
     @property
     def _is_initialized(self) -> bool:
         return bool(self.model.get_ref("output").has_param("W"))
-
-
-def _off_hyphens(doc: Doc, start: int, end: int, label: str, *, taken: int) -> Span | None:
-    """The span without a hyphen at either end, and with the `non` whose hyphen it starts on.
-
-    A hyphen that is part of an entity already stays. The tokens before `taken` are not free.
-    """
-
-    def is_loose(at: int) -> bool:
-        return doc[at].text in _HYPHENS and not doc[at].ent_type
-
-    if is_loose(start) and start > taken and doc[start - 1].lower_ in PREFIXES:
-        start -= 1
-    while start < end and is_loose(start):
-        start += 1
-    while start < end and is_loose(end - 1):
-        end -= 1
-    return Span(doc, start, end, label) if start < end else None
 
 
 def find_pu_ner(nlp: Language) -> PuNer:

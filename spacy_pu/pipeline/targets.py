@@ -10,6 +10,7 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example
 
 from spacy_pu.errors import InputError
+from spacy_pu.models.docs import distinct_words
 from spacy_pu.pipeline.docs import entity_array, untagged_copy
 from spacy_pu.pipeline.entities import CONFIRMED_KEY, SPECIFIC_KEY, ruler_hits
 from spacy_pu.pipeline.negatives import flags, rejected_spans, user_rejections
@@ -23,7 +24,8 @@ UNSURE_BOUNDARIES_KEY = "unsure_boundaries"  # tokens that may or may not begin 
 
 def visible_tokens(docs: Iterable[Doc]) -> numpy.ndarray:
     """False for white space and invisible tokens, which have no vector and no label."""
-    return numpy.array([not is_blank(token.text) for doc in docs for token in doc], dtype=bool)
+    words, indices = distinct_words(list(docs))
+    return numpy.array([not is_blank(word) for word in words], dtype=bool)[indices]
 
 
 class Targets(NamedTuple):

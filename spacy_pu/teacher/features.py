@@ -35,7 +35,7 @@ def frozen_features(
     @cache
     def frozen() -> WordEncoder:
         exact = TorchBackend(module, layers)
-        backend = fastest_backend(exact, tokenizer, namespace, encoder.window)
+        backend = fastest_backend(exact, tokenizer, encoder.window)
         return WordEncoder(tokenizer, backend, encoder.window)
 
     def encode(texts: list[str]) -> list[numpy.ndarray]:

@@ -240,9 +240,9 @@ def test_the_probe_finds_a_graph_that_lost_local_attention(modernbert, encoder, 
     monkeypatch.setenv("SPACY_PU_PRECISION", "auto")
     monkeypatch.setattr(acceleration, "quantised", bytes)
     tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
-    assert acceleration.fastest_backend(modernbert, tokenizer, "whole", 256) is not modernbert
+    assert acceleration.fastest_backend(modernbert, tokenizer, 256) is not modernbert
     monkeypatch.setattr(acceleration, "float_graph", without_mask)
-    assert acceleration.fastest_backend(modernbert, tokenizer, "broken", 256) is modernbert
+    assert acceleration.fastest_backend(modernbert, tokenizer, 256) is modernbert
 
 
 def test_layers_pickle_as_spawn_requires(encoder):

@@ -21,7 +21,6 @@ def test_onnx_finds_the_same_entities(cli, model, tmp_path):
     assert "Wrote the int8 pipeline" in result.out
     nlp = spacy.load(tmp_path / "fast")
     assert entities(nlp) == entities(spacy.load(model))
-    assert nlp.meta["requirements"] == ["onnxruntime>=1.22"]
 
 
 def test_float32_is_kept_where_int8_disagrees(model, tmp_path, monkeypatch):

@@ -84,6 +84,20 @@ def test_add_pipe_and_fit_give_the_model_of_spacy_train(train_config, files, enc
     assert (ours == theirs).all()
 
 
+@pytest.mark.parametrize("has_dev", [False, True])
+def test_spacy_train_shows_scores_only_for_a_dev_set(files, capsys, has_dev):
+    overrides = {"paths.train": str(files.taught), "paths.terms": str(files.terms)}
+    overrides |= {"training.max_steps": 4, "training.eval_frequency": 2}
+    overrides |= {"paths.dev": str(files.gold)} if has_dev else {}
+    train(CONFIGS / "distilled.cfg", overrides=overrides)
+    header, *rows = capsys.readouterr().out.partition("  Step")[2].splitlines()
+    assert ("Dev F" in header) == has_dev
+    steps, _, _, losses, *scores = zip(*map(str.split, rows), strict=True)
+    assert steps == ("0", "2", "4") and len(scores) == 3 * has_dev
+    assert float(losses[0]) > float(losses[2]) > 0
+    assert all(float(score) > 30 for column in scores for score in column)  # the ruler's hits
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_a_config_is_complete(name):
     config = spacy.util.load_config(CONFIGS / f"{name}.cfg")

@@ -16,7 +16,7 @@ from typing import Any
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 from spacy.language import Language
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import load_config, registry
 from thinc.api import Config, Model, Optimizer, fix_random_seed, torch2xp
@@ -29,7 +29,9 @@ from spacy_pu.models.loading import fingerprint_files, model_files, model_folder
 from spacy_pu.ner.training import batches  # noqa: F401 - registers the batcher
 from spacy_pu.ner.training.readers import passage_examples
 from spacy_pu.pipeline.distant_ruler import DistantRuler
+from spacy_pu.pipeline.negatives import flags, rejected_places
 from spacy_pu.pipeline.pu_ner import find_pu_ner
+from spacy_pu.pipeline.targets import UNSURE_BOUNDARIES_KEY
 from spacy_pu.pipeline.term_linker import TermLinker
 from spacy_pu.progress import say, task
 from spacy_pu.teacher.record import TeacherRecord
@@ -37,6 +39,7 @@ from spacy_pu.teacher.record import TeacherRecord
 CHECKPOINT_SECONDS = 30
 MIN_STEPS = 20  # a model that has had fewer finds nothing, so these ignore the deadline
 
+_DIGESTED: list[Any] = ["ORTH", "SPACY", "ENT_IOB", "ENT_TYPE"]
 _PACKAGE = Path(__file__).parents[2]
 CONFIGS = next(p / "configs" for p in (_PACKAGE, _PACKAGE.parent) if (p / "configs").is_dir())
 
@@ -52,7 +55,10 @@ class Checkpoint:
         encoder = fingerprint_files(model_files(model_folder(str(record.encoder))))
         settings = [__version__, read_config("student"), record, encoder]
         digest = hashlib.sha256(repr(settings).encode())
-        digest.update(DocBin(["ENT_IOB", "ENT_TYPE"], docs=taught).to_bytes())
+        for doc in taught:
+            digest.update(b"%d," % len(doc) + doc.to_array(_DIGESTED).tobytes())
+            unsure = [span.start for span in doc.spans.get(UNSURE_BOUNDARIES_KEY, ())]
+            digest.update(repr([unsure, sorted(rejected_places(doc)), flags(doc)]).encode())
         self._path = cache_folder() / "checkpoints" / f"{digest.hexdigest()[:32]}.safetensors"
 
     def save(self, steps_done: int, model: Model, optimizer: Optimizer) -> None:
