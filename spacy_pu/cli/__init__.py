@@ -68,8 +68,8 @@ def _root(
     input folder is listed there in `.spacy-pu-outputs`, so that later runs skip it.
 
     Encoder output is cached in `SPACY_PU_CACHE`, or else in your cache folder, at about 1.6 KB a
-    word for training. The cache also holds converted encoders and the checkpoints of unfinished
-    runs, and can be deleted at any time.
+    word for training. The cache also holds the checkpoints of unfinished runs, and can be deleted
+    at any time.
     """
 
 

@@ -83,6 +83,7 @@ def expand(
     - `stop_check` says why the check before a stop needs the record read.
     - `screened_order` is the order of your decisions, or 0 for one that was not made in rank order.
       `search_number` and `source_file` say where a record came from.
+    - `ranking_size` shows a later round whether rows were deleted, which allows no stop.
 
     The seeds are cross-validated in four folds. One that ranks in the bottom half is a mistake, or
     a subtopic that needs more seeds. The estimate of the relevant records left is rough until you

@@ -23,7 +23,8 @@ from spacy_pu.records.values import as_strings, as_text
 
 LEADING_COLUMNS = ("decision", "rank", "score", "selected", "status", "duplicate_of")
 CHECK_COLUMN = "stop_check"
-TRAILING_COLUMNS = (CHECK_COLUMN, "screened_order", "search_number", "source_file")
+SIZE_COLUMN = "ranking_size"
+TRAILING_COLUMNS = (CHECK_COLUMN, "screened_order", "search_number", SIZE_COLUMN, "source_file")
 RANKING_KEYS = {column_key(name) for name in LEADING_COLUMNS + TRAILING_COLUMNS}
 
 _NOTE_PREFIX = "spacy-pu: "
@@ -223,6 +224,7 @@ def _set_ranking_marks(reference: Reference, own: dict[str, Any], own_decision: 
     is_out_of_order = reference.earlier_decisions and decision_word(reference) != own_decision
     reference.screened_order = 0 if is_out_of_order else _whole_number(own.get("screened order"))
     reference.earlier_rank = _whole_number(own.get("rank"))
+    reference.ranking_size = _whole_number(own.get("ranking size"))
     reference.earlier_status = as_text(own.get("status")).strip()
     reference.search = _whole_number(own.get("search number")) or 1
     reference.source = as_text(own.get("source file")) or reference.source

@@ -26,6 +26,7 @@ from spacy_pu.records.decisions import (
     DECISION_KEYS,
     LEADING_COLUMNS,
     RANKING_KEYS,
+    SIZE_COLUMN,
     TRAILING_COLUMNS,
     decision_word,
 )
@@ -46,6 +47,7 @@ class RankedReference:
     """A ranked record. `status` is "known", "duplicate", "title only", "unscored" or empty.
 
     stop_check: why the check before a stop needs it read, if it does.
+    ranking_size: how many records there are to screen, by which deleted rows are noticed.
     """
 
     reference: Reference
@@ -55,6 +57,7 @@ class RankedReference:
     status: str
     duplicate_of: int | None
     stop_check: str = ""
+    ranking_size: int = 0
 
     def own_fields(self) -> dict[str, Any]:
         """Return the columns that the ranking adds to the record."""
@@ -71,6 +74,7 @@ class RankedReference:
             **({CHECK_COLUMN: self.stop_check} if self.stop_check else {}),
             "screened_order": self.reference.screened_order,
             **({"search_number": search} if search else {}),
+            **({SIZE_COLUMN: self.ranking_size} if self.ranking_size else {}),
             "source_file": self.reference.source,
         }
 

@@ -34,6 +34,7 @@ class Reference:
     decision: whether it is included, if its `earlier_decisions` agree on include or exclude.
     screened_order, earlier_rank, earlier_status, search: set only in a ranking that comes back.
         A screened_order of 0 says that the decision was not made in the ranking's order.
+    ranking_size: how many records that ranking had to screen.
     kind: the RIS type, such as JOUR or CHAP.
     copies: the records that this one was merged from, each with its own fields.
     """
@@ -60,6 +61,7 @@ class Reference:
     earlier_decisions: tuple[EarlierDecision, ...] = ()
     search: int | None = None
     earlier_status: str = ""
+    ranking_size: int | None = None
     copies: tuple["Reference", ...] = field(default=(), compare=False, repr=False)
 
     @property

@@ -35,6 +35,7 @@ class Collection:
 
     statuses: for each publication, "known", "title only", "unscored" or "".
     needed: the publications that the check before a stop needs read, in order, and why.
+    missing: the number of rows that were deleted from a ranking that has come back with decisions.
     decisions: whether each publication is included, if it is decided and not as a maybe.
     """
 
@@ -53,6 +54,9 @@ class Collection:
                     import_marks(project, batch, range(first, end), READER)
             self.state = project.state()
         choices = self.state.choices(READER).items()
+        searched = [batch for batch in batches if not batch.is_seeds]
+        size = max((batch.ranking_size for batch in searched if batch.marks), default=0)
+        self.missing = max(0, size - sum(batch.to_screen for batch in searched))
         self.decisions = {p: _DECISIONS[choice] for p, choice in choices if choice in _DECISIONS}
         self.statuses = {p: self._status(p) for p in self.state.search_of}
         searches = progress(self.state, READER).values() if choices else ()
@@ -64,9 +68,13 @@ class Collection:
         return merge_references(copies) if copies[1:] else copies[0]
 
     def rows(
-        self, order: numpy.ndarray, scores: numpy.ndarray, selected: set[int]
+        self, order: numpy.ndarray, scores: numpy.ndarray, selected: set[int], absent: int
     ) -> Sequence[RankedReference]:
-        """List the records of the publications in `order`, each with its score, or NaN."""
+        """List the records of the publications in `order`, each with its score, or NaN.
+
+        absent: how many more belong to the collection, which the next round must still miss.
+        """
+        size = absent + sum(status != "known" for status in self.statuses.values())
         firsts, orders = self._first_ranks(order), screened_orders(self.state, READER)
 
         @lru_cache(1)
@@ -82,6 +90,7 @@ class Collection:
                     status=status if rank == first or status == "known" else "duplicate",
                     duplicate_of=None if rank == first else first,
                     stop_check=self.needed.get(publication, "") if rank == first else "",
+                    ranking_size=size,
                 )
                 for rank, record in enumerate(self._decided_records(publication), start=first)
             ]

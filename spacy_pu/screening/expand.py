@@ -20,6 +20,7 @@ from spacy_pu.options import EXPAND, Options, takes_options
 from spacy_pu.pipeline.doc_expander import DocExpander
 from spacy_pu.rankers.cutoff import Estimate
 from spacy_pu.rankers.expansion import DEFAULT_SHARE, Expansion
+from spacy_pu.records.decisions import SIZE_COLUMN
 from spacy_pu.records.export import EXPORT_SUFFIXES, RankedReference, write_ranking
 from spacy_pu.records.fields import Columns
 from spacy_pu.records.references import Records, split_inputs
@@ -122,7 +123,8 @@ def expand(
             expansion = expander.fit(map(text_of, seed_records), texts, decisions, workers=workers)
         expansion = _with_new_search(expansion, review, candidates)
 
-        ranking = _ranking(review, seed_batches + batches, known, candidates, expansion)
+        absent = max(review.missing, aside.count)  # a row that is set aside is missing too
+        ranking = _ranking(review, seed_batches + batches, known, candidates, expansion, absent)
         if output:
             write_ranking(output, ranking.records)
         aside.save()
@@ -174,6 +176,7 @@ def _ranking(
     seeds: list[int],
     candidates: list[int],
     expansion: Expansion,
+    absent: int,
 ) -> Ranking:
     ids = numpy.array(list(review.statuses))
     scores = numpy.full(len(ids), numpy.nan)  # which sorts last
@@ -186,8 +189,9 @@ def _ranking(
     titles = [seed.title or seed.abstract for seed in map(review.reference, seeds)]
     choices = review.state.choices(READER)
     test = stopping(review.state, READER) if choices else None
+    test = _without_stop(test, absent) if test and absent else test
     return Ranking(
-        records=review.rows(ids[best], scores[best], selected),
+        records=review.rows(ids[best], scores[best], selected, absent),
         counts=[(batch.name, len(batch.references)) for batch in batches],
         statuses=review.status_counts(),
         selected=len(selected),
@@ -200,6 +204,19 @@ def _ranking(
         doubtful=review.doubtful(ids[best]),
         unordered=sum(not review.state.screening.stacks[READER][p][0].offered for p in choices),
     )
+
+
+def _without_stop(test: Stopping, absent: int) -> Stopping:
+    """A test of the rows that are here says nothing of the recall among all."""
+    message = (
+        f"Cannot test yet: {absent:,} record(s) were deleted from the ranking, or set aside as "
+        "unreadable. Give those too. If they do not belong in the review, delete the column "
+        f"{SIZE_COLUMN}."
+    )
+    searches = [
+        replace(one, may_stop=False, p_value=None, message=message) for one in test.searches
+    ]
+    return replace(test, may_stop=False, message=message, searches=searches)
 
 
 def _p_value(test: Stopping) -> float:

@@ -28,6 +28,8 @@ class Batch:
     marks: the earlier decisions, by the record's position.
     known: the positions of the records that a ranking or an export lists as its seeds.
     searches: each record's search in the ranking or the project that it comes from, or else 0.
+    to_screen: the number of its records, without those that a ranking lists as seeds or duplicates.
+    ranking_size: what that number was when its ranking was written, or else 0.
     """
 
     def __init__(self, name: str, references: Iterable[Reference], is_seeds: bool = False) -> None:
@@ -36,6 +38,7 @@ class Batch:
         self.searches: list[int] = []
         self.marks: dict[int, Sequence[EarlierDecision]] = {}
         self.known: list[int] = []
+        self.to_screen = self.ranking_size = 0
         self._orders, self._ranks = array("d"), array("d")
         self.references = Spool(map(self._note, references))
         # The same records, in any order and with any decisions, are the same source.
@@ -50,6 +53,8 @@ class Batch:
             self.marks[len(self.searches)] = reference.earlier_decisions
         if reference.earlier_status == "known" and reference.decision is not False:
             self.known.append(len(self.searches))
+        self.to_screen += reference.earlier_status not in ("known", "duplicate")
+        self.ranking_size = max(self.ranking_size, reference.ranking_size or 0)
         identity = repr((reference.text, reference.doi, reference.pmid, reference.year))
         self.fingerprints.append(hashlib.sha256(identity.encode()).digest()[:12])
         self.searches.append(reference.search or 0)

@@ -186,7 +186,8 @@ def _merged(references: list[Reference]) -> Reference:
 def stored_forms(reference: Reference, source: str) -> tuple[str, str, str]:
     """A record's standard fields and its own as JSON, and its text for the word index."""
     # Decisions belong in the log, where other reviewers do not see them.
-    marks: Any = dict.fromkeys(("decision", "screened_order", "earlier_rank", "search"))
+    names = "decision", "screened_order", "earlier_rank", "search", "ranking_size"
+    marks: Any = dict.fromkeys(names)
     bare = replace(reference, fields={}, source=source, earlier_decisions=(), **marks)
     parts = (bare.text, *bare.authors, bare.journal, bare.year, bare.doi, bare.pmid, *bare.keywords)
     return (
