@@ -12,7 +12,8 @@ _COLUMNS = {
         "display name"
     ),
     "abstract": (
-        "abstract, abstract note, notes abstract, abstract text, brief summary, summary, text"
+        "abstract, abstract note, notes abstract, abstract text, brief summary, summary, text, "
+        "body, content, description"
     ),
     "authors": (
         "authors, author, author names, author s, authors primary, author full names, "

@@ -103,7 +103,7 @@ def test_one_column_keeps_its_commas(write):
         ("a.pdf", b"junk", "not read as a corpus"),
         ("a.txt.gz", gzip.compress(b"text " * 9000, mtime=0)[:-20], "cut off"),
         ("a.json", b'[{"text": "a"},\n{"text": "b"}', "cut off"),
-        ("a.csv", b"id,body\n1,a", "No column is called"),
+        ("a.csv", b"id,prose\n1,a", "No column is called"),
     ],
 )
 def test_unreadable_corpora(write, name, content, message):
@@ -112,10 +112,13 @@ def test_unreadable_corpora(write, name, content, message):
 
 
 def test_a_text_under_another_name_is_not_passed_over_in_silence(write):
+    for name in ("body", "Content", "description"):
+        table = write("a.csv", f"title,{name}\nReeds,Voles eat them.")
+        assert texts(table) == ["Reeds\nVoles eat them."]
     with pytest.warns(InputWarning, match="only the titles are read"):
-        assert texts(write("a.csv", "title,body\nReeds,Voles eat them.")) == ["Reeds"]
+        assert texts(write("a.csv", "title,prose\nReeds,Voles eat them.")) == ["Reeds"]
     with pytest.raises(InputError, match='no "text" string'):
-        texts(write("a.jsonl", '{"pmid": 1, "body": "Voles eat them."}'))
+        texts(write("a.jsonl", '{"pmid": 1, "prose": "Voles eat them."}'))
 
 
 @pytest.mark.parametrize("unit", ["!.", "!...", "'s", "?"])

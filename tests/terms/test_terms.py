@@ -172,6 +172,8 @@ def test_umls(write, tmp_path):
     assert read_terms(tmp_path / "t.csv") == [Term("marsh fever", "ILL", "C0000001")]
 
 
-def test_labels_that_differ_only_in_case_are_reported(write):
-    with pytest.warns(InputWarning, match="'DRUG' and 'Drug' are taken as two labels"):
-        read_terms(write("t.csv", "term,label\na,DRUG\nb,Drug"))
+def test_a_label_typed_in_several_cases_is_one_label(write):
+    table = write("t.csv", "term,label\na,DRUG\nb,Drug\nc,CD4+\nd,drug")
+    assert [term.label for term in read_terms(table)] == ["DRUG", "DRUG", "CD4+", "DRUG"]
+    with pytest.warns(InputWarning, match=r"'CD4\+' and 'CD4-' are taken as two labels"):
+        read_terms([table, write("u.csv", "term,label\ne,CD4-")])

@@ -62,6 +62,7 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
     if not found.synonyms and not any(table.header):
         _warn_of_unread_lists(rows, found, path)
     left_out: Counter[str] = Counter()
+    spellings: dict[str, str] = {}  # a label that is typed in several cases keeps its first
     present = [(n, at) for n, at in enumerate(columns) if at is not None]
     last, stated = None, itemgetter(*found.relations or [0])
     for line, cells in rows:
@@ -70,6 +71,7 @@ def read_term_table(table: Table, path: Path, given: TermColumns) -> Numbered:
             cell = cells[at].strip()
             values[n] = without_formula_guard(cell) if "'" in cell else cell
         text, label, identifier, case = values
+        label = spellings.setdefault(label.casefold(), label)
         if (mark := read_mark(line, cells)) is None:
             continue
         rejected, confirmed = mark == "no", mark == "yes"
