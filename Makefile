@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: demo test lint reference screenshots install
+.PHONY: demo test lint reference screenshots check-gpu install
 
 demo: $(READY)
 	$(BIN)/python -m spacy project run screening . --vars.review sample
@@ -29,6 +29,10 @@ reference: $(READY)
 screenshots: $(READY)
 	$(BIN)/python scripts/install_browser.py --required
 	$(BIN)/python -m scripts.screenshots
+
+check-gpu: $(READY)
+	$(BIN)/python -m pip install --quiet --editable '.[gpu]'
+	$(BIN)/python -m scripts.check_gpu
 
 install: $(READY)
 

@@ -3,6 +3,7 @@
 It is scored as our pipelines are. Its index is slow to build, and is kept in results/concepts.
 """
 
+from pathlib import Path
 from typing import Any
 
 import spacy
@@ -28,12 +29,17 @@ def with_findings(doc: Doc, findings: list[Any]) -> Doc:
     return doc
 
 
-def main() -> None:
-    setting, nlp, index = exams(), spacy.blank("en"), MODELS / "FastHPOCR" / "hp.index"
-    if not index.exists():
+def peer_index() -> Path:
+    """Build FastHPOCR's index of HPO, unless it is there already."""
+    if not (index := MODELS / "FastHPOCR" / "hp.index").exists():
         index.parent.mkdir(parents=True, exist_ok=True)
-        IndexHPO(setting.terms[0], str(index.parent)).index()
-    annotator, rows = HPOAnnotator(str(index)), []
+        IndexHPO(exams().terms[0], str(index.parent)).index()
+    return index
+
+
+def main() -> None:
+    setting, nlp = exams(), spacy.blank("en")
+    annotator, rows = HPOAnnotator(str(peer_index())), []
     for split in ("valid", "test"):
         gold = setting.gold(split)
         for name, longest in (("all matches", False), ("longest matches", True)):

@@ -1,10 +1,11 @@
-"""The student with other risks: python -m benchmarks.ner_student [SETTING]... --risk NAME...
+"""Other students: python -m benchmarks.ner_student [SETTING]... [--student NAME]...
 
+A name is `default`, `all-layers` for the whole encoder in float32, or that of a risk.
 Every student learns from one teacher's Docs, whose predictions are positives like the list's hits.
 It runs behind the ruler, and is scored on a sample of the validation split.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import spacy
 import typer
@@ -25,21 +26,30 @@ app = typer.Typer(add_completion=False)
 _VALIDATION_WORDS = 12_000
 
 
-def student_scores(name: str, risks: list[str]) -> list[float]:
+def student_config(student: str) -> dict[str, Any]:
+    config = spacy_pu.pipe_config()
+    if student == "all-layers":
+        config["model"]["tok2vec"] |= {"dropped_share": 0.0, "int8": False}
+    elif student == "cmpu":
+        config["risk"] = spacy_pu.pipe_config("cmpu")["risk"]
+    elif student != "default":
+        config["risk"] = {"@misc": built_in("risk")[student]}
+    return config
+
+
+def student_scores(name: str, students: list[str]) -> list[float]:
     files, nlp = SETTINGS[name](), spacy.blank("en")
     taught = spacy_pu.teach(distant_docs(files))
     if files.terms:
         ruler = add_ruler(nlp, files.terms)
         ruler.adapt(document.text for document in read_corpus(files.train))
-    by_cmpu = spacy_pu.pipe_config("cmpu")["risk"]
     gold, scores = gold_docs(files.valid, _VALIDATION_WORDS), []
-    for risk in risks:
-        block = by_cmpu if risk == "cmpu" else {"@misc": built_in("risk")[risk]}
-        nlp.add_pipe("pu_ner", config=spacy_pu.pipe_config() | {"risk": block})
+    for student in students:
+        nlp.add_pipe("pu_ner", config=student_config(student))
         spacy_pu.fit(nlp, taught)
         tagged = nlp.pipe(untagged_copy(doc, nlp.vocab) for doc in gold)
         found = entity_scores(zip(tagged, gold, strict=True))
-        say(f"{name}, {risk}: " + ", ".join(f"{k} {found[f'ents_{k}']:.3f}" for k in "prf"))
+        say(f"{name}, {student}: " + ", ".join(f"{k} {found[f'ents_{k}']:.3f}" for k in "prf"))
         scores.append(100 * found["ents_f"])
         nlp.remove_pipe("pu_ner")
     return scores
@@ -48,11 +58,11 @@ def student_scores(name: str, risks: list[str]) -> list[float]:
 @app.command()
 def main(
     settings: Annotated[list[str] | None, typer.Argument(help=", ".join(SETTINGS))] = None,
-    risk: Annotated[list[str] | None, typer.Option(help="Repeatable.")] = None,
+    student: Annotated[list[str] | None, typer.Option(help="Repeatable.")] = None,
 ) -> None:
-    names, risks = chosen_settings(settings), risk or ["cross-entropy", "cmpu"]
-    columns = [student_scores(name, risks) for name in names]
-    print_markdown("Validation F1", ["", *names], zip(risks, *columns, strict=True))
+    names, students = chosen_settings(settings), student or ["default", "all-layers", "cmpu"]
+    columns = [student_scores(name, students) for name in names]
+    print_markdown("Validation F1", ["", *names], zip(students, *columns, strict=True))
 
 
 if __name__ == "__main__":

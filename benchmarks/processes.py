@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from multiprocessing import get_context
 from typing import Any
 
@@ -14,6 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from spacy_pu.progress import track
 from spacy_pu.scale.processes import usable_cores
+
+REPEATS = 3
 
 
 def run_module(*arguments: object) -> tuple[float, float]:
@@ -24,6 +26,12 @@ def run_module(*arguments: object) -> tuple[float, float]:
     if status:
         raise RuntimeError(f"This failed: {arguments}")
     return time.monotonic() - started, usage.ru_maxrss / 2**20
+
+
+def taking_turns(jobs: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:
+    """Repeat the measurements in turn, so that a slow spell of the machine falls on them all."""
+    rounds = [{name: job() for name, job in jobs.items()} for _ in range(REPEATS)]
+    return {name: [found[name] for found in rounds] for name in jobs}
 
 
 def in_parallel(work: Callable[[Any], list[Any]], jobs: Sequence[Any]) -> list[Any]:

@@ -1,7 +1,7 @@
 """Every speed figure in the docs, each beside its peer: python -m benchmarks.speed [PART]...
 
-`tagging`, `distilled` and `linking` need the models of `python -m benchmarks.ner conll mesh`, and
-`streaming` that of `distilled`.
+The tagging parts and `linking` need the models of `python -m benchmarks.ner conll mesh`, and
+`scaling` the CNN that `tagging-mesh` exports.
 """
 
 from collections.abc import Callable
@@ -10,24 +10,23 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import speed_counting, speed_matching, speed_models, speed_scaling
+from benchmarks import speed_context, speed_matching, speed_models, speed_scaling, speed_training
 from spacy_pu.cli import run
 from spacy_pu.errors import InputError
 
 app = typer.Typer(add_completion=False)
 PARTS: dict[str, Callable[[], None]] = {
-    "terms": partial(speed_matching.term_lists, 100_000),
-    "million-terms": partial(speed_matching.term_lists, 1_000_000),
+    "training": speed_training.training,
+    "tagging": partial(speed_models.tagging, "conll"),
+    "tagging-mesh": partial(speed_models.tagging, "mesh"),
     "label": speed_matching.label_command,
-    "labelling": speed_matching.labelling,
-    "context": speed_counting.context,
-    "count": speed_counting.counting,
-    "tagging": speed_models.tagging,
-    "distilled": speed_models.distilled,
+    "label-hpo": speed_matching.label_hpo,
+    "scaling": speed_scaling.scaling,
+    "context": speed_context.context,
     "linking": speed_models.linking,
     "embedding": speed_models.embedding,
-    "streaming": speed_scaling.streaming,
-    "expand": speed_scaling.expanding,
+    "terms": partial(speed_matching.term_lists, 100_000),
+    "million-terms": partial(speed_matching.term_lists, 1_000_000),
 }
 
 

@@ -1,28 +1,38 @@
-"""distant_ruler against entity_ruler, and against the tokenizer alone."""
+"""Matching a term list, against entity_ruler and FastHPOCR."""
 
 import random
 import resource
 import tempfile
-from collections import deque
+from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate, cycle, islice
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import spacy
 
+from benchmarks.concept_settings import exams
 from benchmarks.ner_settings import SETTINGS
-from benchmarks.processes import in_new_process, run_module, seconds_of
-from benchmarks.tables import print_markdown
+from benchmarks.processes import in_new_process, run_module, seconds_of, taking_turns
+from benchmarks.tables import print_markdown, spread
 from scripts.reviews import REVIEWS, review_records
+from spacy_pu.io.jsonl import write_jsonl
 from spacy_pu.io.spreadsheets import write_table
 from spacy_pu.ner.formats.corpus import read_corpus
-from spacy_pu.ner.pipelines import add_linker, add_ruler
+from spacy_pu.ner.pipelines import add_linker
 
-_REPEATS = 3
+_HPO_WORDS = 400_000
 
 
 def abstracts() -> list[str]:
     return [record.text for name in REVIEWS for record in review_records(name) if record.abstract]
+
+
+def examinations() -> list[str]:
+    """The observations of the physical examinations, twenty to a note."""
+    lines = [document.text for document in read_corpus(exams().corpus)]
+    return ["\n".join(lines[at : at + 20]) for at in range(0, len(lines), 20)]
 
 
 def made_up_patterns(count: int) -> list[dict[str, str]]:
@@ -77,30 +87,32 @@ def label_command() -> None:
         corpus.write_text("\n".join(texts), encoding="utf-8")
         rows = ([pattern["pattern"], pattern["label"]] for pattern in made_up_patterns(300_000))
         write_table(terms, ["term", "label"], rows)
-        ours, _ = run_module("spacy_pu", "label", corpus, "--terms", terms, "-o", output)
-        peer, _ = run_module("benchmarks.stock_ruler", corpus, terms, output)
-    header = ["label, s", "A script with entity_ruler, s", "Ratio"]
-    print_markdown("300,000 terms", header, [[ours, peer, peer / ours]])
+        peer = "benchmarks.stock_ruler", corpus, terms, output
+        _race("300,000 terms", [corpus, "--terms", terms, "-o", output], "entity_ruler", peer)
 
 
-def labelling() -> None:
-    setting, rows = SETTINGS["bc5cdr"](), []
-    sentences = [d.text for d in read_corpus([setting.train, setting.valid, setting.test])]
-    for name, texts in {"Abstracts": abstracts()[::3], "BC5CDR sentences": sentences}.items():
-        words = sum(map(len, spacy.blank("en").pipe(texts)))
-        alone, both = (
-            min(_pipe_seconds(texts, terms) for _ in range(_REPEATS))
-            for terms in (None, setting.terms)
-        )
-        rows.append([name, f"{words / alone:,.0f}", f"{words / both:,.0f}", f"{alone / both:.0%}"])
-    print_markdown(
-        "Labelling, words a second", ["Text", "Tokenizer", "With the ruler", "Ratio"], rows
+def label_hpo() -> None:
+    """Both load HPO and write their hits as JSONL. The peer's index is built beforehand."""
+    from benchmarks.concept_peer import peer_index
+
+    setting, index = exams(), peer_index()
+    for name, texts in {"abstracts": abstracts()[::3], "examinations": examinations()}.items():
+        sizes = accumulate(len(text.split()) for text in cycle(texts))
+        count = next(at for at, words in enumerate(sizes, start=1) if words >= _HPO_WORDS)
+        with tempfile.TemporaryDirectory() as folder:
+            corpus, output = Path(folder, "corpus.jsonl"), Path(folder, "out.jsonl")
+            write_jsonl(corpus, ({"text": text} for text in islice(cycle(texts), count)))
+            ours = [corpus, *setting.arguments[1:], "-o", output]
+            peer = "benchmarks.stock_hpo", corpus, index, output
+            _race(f"HPO on {_HPO_WORDS:,} words of {name}", ours, "FastHPOCR", peer)
+
+
+def _race(title: str, arguments: Sequence[object], name: str, peer: Sequence[object]) -> None:
+    found = taking_turns(
+        {
+            name: lambda: run_module(*peer)[0],
+            "label": lambda: run_module("spacy_pu", "label", *arguments, "--overwrite")[0],
+        }
     )
-
-
-def _pipe_seconds(texts: list[str], terms: Any) -> float:
-    nlp = spacy.blank("en")
-    if terms:
-        add_ruler(nlp, terms).adapt(texts[:1000])
-    nlp("A first call.")
-    return seconds_of(lambda: deque(nlp.pipe(texts), maxlen=0))
+    rows = ([n, spread(s), f"{median(found[name]) / median(s):.2f}"] for n, s in found.items())
+    print_markdown(title, ["", "Seconds", "Ratio"], rows)

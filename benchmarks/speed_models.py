@@ -1,9 +1,13 @@
 """Tagging against stock spacy-transformers, and embedding against sentence-transformers."""
 
 import os
+import tempfile
 import time
 from collections import deque
 from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from statistics import median
 from typing import Any
 from unittest.mock import patch
 
@@ -13,74 +17,85 @@ from spacy.training import Example
 
 import spacy_pu
 from benchmarks.ner_settings import RESULTS, SETTINGS
-from benchmarks.processes import seconds_of
+from benchmarks.processes import run_module, seconds_of, taking_turns
 from benchmarks.speed_matching import abstracts
-from benchmarks.tables import print_markdown
+from benchmarks.tables import print_markdown, spread
 from spacy_pu.defaults import DOCUMENT_ENCODER, NER_ENCODER
-from spacy_pu.models import acceleration
+from spacy_pu.io.jsonl import write_jsonl
 from spacy_pu.models.sentences import SentenceEncoder
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.pipeline import pu_ner
 from spacy_pu.terms import finder
 from spacy_pu.terms.acronyms import Acronyms
 
-_SENTENCES = 500
+_STOCK_WORDS = 7_000
+_STOCK_BATCHES = (256, 512, 1024)  # spaCy's default of 4096 is far slower on a CPU
 _ABSTRACTS = 300
 
 
-def _stock_pipeline(max_batch_items: int = 0) -> Language:
-    """A CNN, or else a transformer. It is untrained, which does not change its speed."""
-    nlp, config = spacy.blank("en"), dict[str, Any]()
-    if max_batch_items:
-        settings = {"model": {"name": NER_ENCODER}, "max_batch_items": max_batch_items}
-        nlp.add_pipe("transformer", config=settings)
-        listener = {
-            "@architectures": "spacy-transformers.TransformerListener.v1",
-            "pooling": {"@layers": "reduce_mean.v1"},
-        }
-        config = {"model": {"tok2vec": listener, "use_upper": False}}
-    nlp.add_pipe("ner", config=config)
+def _stock_pipeline(max_batch_items: int) -> Language:
+    """spaCy's transformer and ner. It is untrained, which does not change its speed."""
+    nlp = spacy.blank("en")
+    settings = {"model": {"name": NER_ENCODER}, "max_batch_items": max_batch_items}
+    nlp.add_pipe("transformer", config=settings)
+    listener = {
+        "@architectures": "spacy-transformers.TransformerListener.v1",
+        "pooling": {"@layers": "reduce_mean.v1"},
+    }
+    nlp.add_pipe("ner", config={"model": {"tok2vec": listener, "use_upper": False}})
     example = Example.from_dict(nlp.make_doc("Rome fell"), {"entities": [(0, 4, "LOC")]})
     nlp.initialize(lambda: [example])
     return nlp
 
 
-def _words_per_second(nlp: Language) -> float:
-    texts = [document.text for document in read_corpus(SETTINGS["conll"]().test)][::3][:_SENTENCES]
-    words = sum(len(nlp.make_doc(text)) for text in texts)
-    deque(nlp.pipe(texts[:20]), maxlen=0)
-    return words / seconds_of(lambda: deque(nlp.pipe(texts), maxlen=0))
+def _words(texts: list[str]) -> int:
+    return sum(map(len, spacy.blank("en").pipe(texts)))
 
 
-def tagging() -> None:
-    """The peer runs with its default batches, and with the small ones that suit a CPU best."""
-    found = {}
-    for items in (512, 4096):
-        name = f"Stock transformer and ner, max_batch_items = {items}"
-        found[name] = _words_per_second(_stock_pipeline(max_batch_items=items))
-    nlp, peer = spacy.load(RESULTS / "conll"), max(found.values())
-    with patch.dict(os.environ, SPACY_PU_PRECISION="float32"):
-        found["pu_ner in float32"] = _words_per_second(nlp)
-    exported = spacy_pu.export(nlp, RESULTS / "conll-onnx", overwrite=True)
-    found["pu_ner after export"] = _words_per_second(exported)
-    rows = ([name, f"{speed:,.0f}", speed / peer] for name, speed in found.items())
-    print_markdown("Tagging CoNLL", ["", "Words a second", "Ratio"], rows)
-
-    with patch.dict(os.environ, SPACY_PU_PRECISION="float32"):
-        scores = [spacy_pu.evaluate(one, SETTINGS["conll"]().test) for one in (nlp, exported)]
-    row = [f"{100 * one['ents_f']:.2f}" for one in scores]
-    print_markdown("Test F1", ["In float32", "After export"], [row])
+def _pipe_rate(nlp: Language, texts: list[str]) -> float:
+    nlp(texts[0])
+    return _words(texts) / seconds_of(lambda: deque(nlp.pipe(texts), maxlen=0))
 
 
-def distilled() -> None:
-    setting, model = SETTINGS["conll"](), RESULTS / "conll"
-    cnn = spacy_pu.export(model, f"{model}-cnn", format="cnn", corpus=setting.train, overwrite=True)
-    f1 = 100 * spacy_pu.evaluate(cnn, setting.test)["ents_f"]
-    rows = [
-        ["export --format cnn", f"{_words_per_second(cnn):,.0f}", f1],
-        ["Stock CNN ner", f"{_words_per_second(_stock_pipeline()):,.0f}", ""],
-    ]
-    print_markdown("Tagging CoNLL", ["", "Words a second", "Test F1"], rows)
+def _tag_rate(model: Path, precision: str, texts: list[str]) -> float:
+    """The words a second of the whole `tag` command, less the time that it takes for one text."""
+    seconds = []
+    with tempfile.TemporaryDirectory() as folder:
+        corpus, output = Path(folder, "corpus.jsonl"), Path(folder, "out.jsonl")
+        for part in (texts[:1], texts):
+            write_jsonl(corpus, ({"text": text} for text in part))
+            with patch.dict(os.environ, SPACY_PU_PRECISION=precision):
+                command = "spacy_pu", "tag", model, corpus, "-o", output, "--overwrite"
+                seconds.append(run_module(*command)[0])
+    return _words(texts[1:]) / (seconds[1] - seconds[0])
+
+
+def tagging(name: str) -> None:
+    """The peer only runs `nlp.pipe`, while `tag` also reads, links, finds context and writes."""
+    files, model, cnn = SETTINGS[name](), RESULTS / name, RESULTS / f"{name}-cnn"
+    spacy_pu.export(model, cnn, format="cnn", corpus=files.train, overwrite=True)
+    test = [document.text for document in read_corpus(files.test)]
+    unseen = test + [document.text for document in read_corpus(files.valid)]
+    few = test[:: _words(test) // _STOCK_WORDS]
+    stocks = [_stock_pipeline(items) for items in _STOCK_BATCHES]
+    stock = max(stocks, key=lambda nlp: _pipe_rate(nlp, few))
+    items = _STOCK_BATCHES[stocks.index(stock)]
+    ours = {
+        "tag in float32": (model, "float32", test[::2]),
+        "tag": (model, "auto", test),
+        "tag after export --format cnn": (cnn, "auto", unseen),
+    }
+    peer = f"Stock transformer and ner, max_batch_items = {items}"
+    jobs = {title: partial(_tag_rate, *job) for title, job in ours.items()}
+    found, scores = taking_turns({peer: partial(_pipe_rate, stock, few), **jobs}), {}
+    for title, (pipeline, precision, _) in ours.items():
+        with patch.dict(os.environ, SPACY_PU_PRECISION=precision):
+            scores[title] = f"{100 * spacy_pu.evaluate(pipeline, files.test)['ents_f']:.2f}"
+    rows = (
+        [title, spread(rates, ",.0f"), median(rates) / median(found[peer]), scores.get(title, "")]
+        for title, rates in found.items()
+    )
+    print_markdown(f"Tagging {name}", ["", "Words a second", "Ratio", "Test F1"], rows)
 
 
 def linking() -> None:
@@ -131,8 +146,6 @@ def embedding() -> None:
     found = {"sentence-transformers": speed(peer.encode)}
     with patch.dict(os.environ, SPACY_PU_PRECISION="float32"):
         found["float32"] = speed(SentenceEncoder(DOCUMENT_ENCODER).encode)
-    with patch.object(acceleration, "has_extra", return_value=False):
-        found["Default"] = speed(SentenceEncoder(DOCUMENT_ENCODER).encode)
-    found["With the onnx extra"] = speed(SentenceEncoder(DOCUMENT_ENCODER).encode)
+    found["int8"] = speed(SentenceEncoder(DOCUMENT_ENCODER).encode)
     rows = ([name, value, value / found["sentence-transformers"]] for name, value in found.items())
     print_markdown("Embedding", ["", "Abstracts a second", "Ratio"], rows)

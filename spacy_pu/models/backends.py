@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from spacy_pu.errors import InputError
 _MAX_CPU_PIECES = 1024
 _MAX_GPU_PIECES = 16384
 _MAX_PACKED_PIECES = 640  # attention over a packed row costs the square of its length
+_PACKED_STEP = 32  # torch compiles and keeps bfloat16 kernels for each length that it meets
 # Encoders that take a mask for each pair of pieces, and whose positions are absolute.
 _POSITIONS_FROM_ZERO = ("bert", "distilbert", "electra")
 _POSITIONS_AFTER_PADDING = ("roberta", "xlm-roberta", "camembert")
@@ -116,10 +118,13 @@ class TorchBackend:
             return self.states(ids.where(is_piece, padding), is_piece.long()).float()
         rows, positions = is_piece.nonzero(as_tuple=True)
         first = padding + 1 if self.module.config.model_type in _POSITIONS_AFTER_PADDING else 0
-        mask = torch.where(rows[:, None] == rows, 0.0, -torch.inf)[None, None]
+        filled = partial(torch.nn.functional.pad, pad=(0, -len(rows) % _PACKED_STEP))
+        owners, pieces = filled(rows, value=-1), filled(ids[is_piece], value=padding)
+        mask = torch.where(owners[:, None] == owners, 0.0, -torch.inf)[None, None]
         with _plain_attention(self.module):
-            [packed] = self.states(ids[is_piece][None], mask, position_ids=positions[None] + first)
-        return torch.zeros(*ids.shape, self.width).index_put((rows, positions), packed.float())
+            [packed] = self.states(pieces[None], mask, position_ids=filled(positions)[None] + first)
+        states = packed[: len(rows)].float()
+        return torch.zeros(*ids.shape, self.width).index_put((rows, positions), states)
 
     @property
     def _packs(self) -> bool:

@@ -1,6 +1,5 @@
 """A tok2vec layer that runs an exported transformer on ONNX Runtime. It cannot be trained."""
 
-import json
 from collections.abc import Callable
 from typing import Any
 
@@ -24,10 +23,9 @@ def build_onnx_encoder() -> Model[list[Doc], list[Floats2d]]:
 
 def set_graph(model: Model, graph: bytes, original: WordEncoder) -> None:
     """Give the layer an ONNX graph, and the tokenizer and window of the encoder it came from."""
-    tokenizer = json.loads(original.tokenizer.backend_tokenizer.to_str())
     model.attrs.update(
         graph=graph,
-        tokenizer=json.dumps(tokenizer | {"truncation": None, "padding": None}),
+        tokenizer=original.tokenizer_json(),
         unknown_piece=original.tokenizer.unk_token or "",
         window=original.window,
     )

@@ -1,5 +1,6 @@
 """Running an encoder over windows of wordpieces, and averaging its output by word or by text."""
 
+import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -44,6 +45,11 @@ class PieceEncoder:
         """Tokenise the texts, without special tokens."""
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         return self.tokenizer(texts, **options)["input_ids"] if texts else []
+
+    def tokenizer_json(self) -> str:
+        """Serialise the tokenizer, without any truncation or padding that a call has left on it."""
+        settings = json.loads(self.tokenizer.backend_tokenizer.to_str())
+        return json.dumps(settings | {"truncation": None, "padding": None})
 
     def hidden_states(self, rows: list[list[int]]) -> Iterator[tuple[list[int], torch.Tensor]]:
         """Yield each batch's row numbers with its (rows, pieces, width) output."""

@@ -17,6 +17,7 @@ from spacy_pu.io.output import locked
 from spacy_pu.models.acceleration import float_graph, quantised
 from spacy_pu.models.backends import TorchBackend
 from spacy_pu.models.onnx_encoder import set_graph
+from spacy_pu.models.piece_embed import set_table
 from spacy_pu.models.transformer import LAYER_NAME, word_encoder
 from spacy_pu.ner import model_files
 from spacy_pu.ner.formats.corpus import empty_corpus, read_corpus
@@ -35,6 +36,7 @@ _ONNX_MODEL = {
     "@architectures": "spacy_pu.TokenClassifier.v1",
     "tok2vec": {"@architectures": "spacy_pu.OnnxEncoder.v1"},
 }
+_PIECE_EMBED = {"@architectures": "spacy_pu.PieceEmbed.v1"}
 CNN_CONFIG = "distilled"
 WORDS_PER_STEP = 100  # of the corpus, which at the config's batch size is read ten times
 MIN_STEPS, MAX_STEPS = 100, 6000
@@ -123,7 +125,13 @@ def _to_cnn(nlp: Language, tagged: Sequence[Doc], seed: int) -> tuple[Language, 
     config = read_config(CNN_CONFIG, {"system.seed": seed, "training.max_steps": steps})
     original = find_pu_ner(nlp)
     kept = {"existing_ents": original.existing_ents, "abbreviations": original.cfg["abbreviations"]}
-    copy = _with_new_pu_ner(nlp, pu_ner_settings(config) | kept)
+    settings, tok2vec = pu_ner_settings(config) | kept, original.model.get_ref("tok2vec")
+    if has_pieces := tok2vec.name == LAYER_NAME:
+        cnn = settings["model"]["tok2vec"]
+        cnn["embed"] = _PIECE_EMBED | {"embed": cnn["embed"], "width": cnn["embed"]["width"]}
+    copy = _with_new_pu_ner(nlp, settings)
+    if has_pieces:
+        set_table(find_pu_ner(copy).model, word_encoder(tok2vec))
     for label in original.labels:
         find_pu_ner(copy).add_label(label)
     run_training(copy, docs, config)

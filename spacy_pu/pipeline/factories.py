@@ -7,6 +7,7 @@ from spacy.language import Language
 import spacy_pu.methods  # noqa: F401 - registers the risks and the rankers
 import spacy_pu.models.onnx_encoder  # noqa: F401 - registers its architecture
 import spacy_pu.models.optimizers  # noqa: F401 - registers its optimizer
+import spacy_pu.models.piece_embed  # noqa: F401 - registers its architecture
 import spacy_pu.models.transformer  # noqa: F401 - registers its architecture
 from spacy_pu.defaults import DOCUMENT_ENCODER
 from spacy_pu.options import DEFAULTS

@@ -16,9 +16,7 @@ from spacy_pu.terms.languages import EMPTY_TAGS, Grammar
 from spacy_pu.terms.term import Term
 from spacy_pu.terms.variants import is_marker, is_modifying, split_qualifier
 
-Names = Mapping[
-    str, Collection[str]
-]  # for each name of one word, the concepts that it names exactly
+Names = Mapping[str, Collection[str]]  # the concepts that each one-word name names exactly
 Synonyms = Sequence[Sequence[set[str]]]  # for each concept, the words of each name, fewest first
 Pair = tuple[str, str]
 
