@@ -113,7 +113,7 @@ def test_the_reference_is_current():
 
 @pytest.mark.parametrize(
     "page",
-    [*PAGES, ROOT / "benchmarks/README.md"],
+    [*PAGES, ROOT / "benchmarks/README.md", ROOT / "CHANGELOG.md"],
     ids=lambda page: page.relative_to(ROOT).as_posix(),
 )
 def test_links_lead_somewhere(page):

@@ -75,9 +75,15 @@ def tag(
       `--ray-address local` uses plain processes. For several GPUs of one machine, run `ray start
       --head` and pass `auto`.
 
+    **Precision.** On a CPU, a pipeline from `train` tags in int8, and so do the frozen encoders of
+    the teacher and of `expand`. An encoder whose vectors would lose a cosine of 0.99 on a probe
+    text is not converted. It then runs in bfloat16 if the processor has that, as training does.
+    `SPACY_PU_PRECISION=float32` turns both off. Scores can differ slightly between processors.
+
     **GPU.** Thinc needs CuPy as well as a CUDA build of torch, both for the same major version of
     CUDA. The `gpu` extra installs `cupy-cuda13x`. If `torch.version.cuda` is 12, install
     `cupy-cuda12x` instead. On Windows, get a CUDA build of torch from pytorch.org first.
+    The GPU path is untested, and `make check-gpu` checks it on yours.
     """
     counts = spacy_pu.tag(model, corpus, output, threshold=threshold, **shared)
     print_table(["Label", "Entities"], sorted(counts.entities.items()))
@@ -183,10 +189,11 @@ def export(
     agreement that is printed is with the original, and is not an accuracy. The copy drops the
     figures of a review's check, and should be made after any retraining.
 
-    - `onnx` runs the same weights on ONNX Runtime, on the CPU, and needs the `onnx` extra. int8 is
-      kept if its entities agree at 97 F1 on 10,000 words of your text, and otherwise float32.
-    - `cnn` trains a small CNN on what the model tags, and finds fewer new names. It reads up to a
-      million words, and wants at least 100,000.
+    - `onnx` stores the encoder in int8, for the CPU. The copy is smaller and starts sooner, and if
+      an earlier release trained the pipeline, it also tags faster. int8 is kept if its entities
+      agree at 97 F1 on 10,000 words of your text, and otherwise float32.
+    - `cnn` trains a small CNN on what the model tags, over the model's own wordpiece vectors. It
+      finds fewer new names. It reads up to a million words, and wants at least 100,000.
     """
     nlp = spacy_pu.export(model, output, format=format, corpus=corpus or (), **shared)
     found = nlp.meta["spacy_pu"]["export"]

@@ -1,4 +1,8 @@
-"""Guards for a stock transformer listener, which gives zero vectors where it has no answer."""
+"""Guards for a stock transformer listener, which gives zero vectors where it has no answer.
+
+In your own loop over a listener, call `nlp.update(batch, sgd=False)` and then each pipe's
+`finish_update`. Otherwise the transformer's update lags one batch behind.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import partial

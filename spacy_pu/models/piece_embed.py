@@ -96,7 +96,7 @@ class _Forward:
         sizes, vectors = numpy.array(list(map(len, ids))), table[list(chain.from_iterable(ids))]
         starts = sizes.cumsum() - sizes
         means = numpy.add.reduceat(vectors, starts) / sizes[:, None]
-        return model.ops.asarray2f(numpy.hstack([vectors[starts], means], dtype="float32"))
+        return model.ops.xp.asarray(numpy.hstack([vectors[starts], means], dtype="float32"))
 
 
 def _unpack(model: Model) -> tuple[Any, numpy.ndarray]:

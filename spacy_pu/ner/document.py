@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from spacy_pu.errors import InputError
 from spacy_pu.pipeline.docs import remember_text, split_tokens_at
@@ -71,7 +71,14 @@ class Document:
             self.ids[mention] = merged
 
 
-def make_doc(nlp: Language, document: Document) -> Doc:
+class Tokenizing(Protocol):
+    """A pipeline, as far as making a Doc needs one."""
+
+    vocab: Vocab
+    tokenizer: Any
+
+
+def make_doc(nlp: Tokenizing, document: Document) -> Doc:
     """Return the document as a Doc with no labels."""
     if document.words is None:
         # nlp.max_length guards the memory of spaCy's parser, which is not used here.
@@ -86,7 +93,7 @@ def make_doc(nlp: Language, document: Document) -> Doc:
     return doc
 
 
-def make_labelled_doc(nlp: Language, document: Document) -> Doc:
+def make_labelled_doc(nlp: Tokenizing, document: Document) -> Doc:
     """Return a Doc with the document's mentions as entities, and every other token missing.
 
     An entity has the first of its mention's ids.

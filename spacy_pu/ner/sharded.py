@@ -160,7 +160,7 @@ class _Annotator:
         words -= self._cached_words
         self._cached_words |= words
         self._cached_characters += sum(map(len, words))
-        tokenizer = self._nlp.tokenizer
+        tokenizer: Any = self._nlp.tokenizer
         if type(tokenizer) is Tokenizer and any(document.words is None for document in documents):
             tokenizer.max_cache_size = max(tokenizer.max_cache_size, _CACHED_CHARACTERS)
             ordinary = sorted(words.difference(tokenizer.rules or ()))

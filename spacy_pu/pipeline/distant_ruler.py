@@ -63,7 +63,14 @@ class DistantRuler(Pipe):
     """Unambiguous hits go to `doc.ents`, and all hits to `doc.spans[spans_key]`.
 
     That span group's `attrs` count the hits that were `ambiguous`, that needed a token `split`,
-    and that were `skipped` because they lie inside a token which must stay whole.
+    and that were `skipped` because they lie inside a token which must stay whole. Tokens that were
+    given stay whole, as in CoNLL and .spacy files. Use the Doc that is returned, which is a new one
+    if a very long Doc needed many splits.
+
+    A Doc has these further span groups only if they are not empty. `overlapping` holds nested and
+    coordinated hits. `incorrect_spans` holds known negatives, each with the reason as its `id_`,
+    which is empty if you rejected the term. `confirmed_hits` and `specific_hits` are the hits that
+    training need not doubt.
     """
 
     store: TermStore

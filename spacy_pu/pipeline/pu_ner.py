@@ -55,7 +55,12 @@ _BATCH_TOKENS = 20_000
 
 
 class PuNer(TrainablePipe):
-    """Sets `doc.ents`, with each entity's score in `span._.pu_score`."""
+    """Sets `doc.ents`, with each entity's score in `span._.pu_score`.
+
+    The score is the mean probability of the label over the entity's tokens. It is lowered behind a
+    ruler whose list has most of the names. In training, a span of `doc.spans["incorrect_spans"]` is
+    no entity of its label, and if that group's `attrs["complete"]` is true, the Doc has no others.
+    """
 
     def __init__(
         self,

@@ -1,4 +1,10 @@
-"""Opening the saved state of a component: migrating it, and checking that it is whole."""
+"""Opening the saved state of a component: migrating it, and checking that it is whole.
+
+Format 1 is that of spacy-pu 0.1.0. Format 2 (0.2.0) adds the ruler's matching decisions, its
+distrusted and reviewed terms, and term_linker. Format 3 (0.3.0) adds the hierarchy, how the terms
+were read, the linker's fitted score, rejected terms as patterns or digests, and the rankers'
+weights as settings.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager

@@ -52,7 +52,12 @@ class TermLinker(Pipe):
     """Sets `kb_id_`, `id_` and the `concept_*` extensions of entities and overlapping mentions.
 
     Behind pu_ner it also adds the plausible mentions that get a safe id. A linker that was given
-    no terms follows those of its pipeline's distant_ruler.
+    no terms follows those of its pipeline's distant_ruler. An entity is linked only to concepts of
+    its own label, or to any if the terminology lacks that label.
+
+    The score says whether the text names the concept, and not whether you would count it. In a
+    config, `[initialize.components.term_linker]` takes `terms`, `branches`, `skip_branches` or
+    `patterns`. `to_disk` saves the search index, while `to_bytes` leaves it to be built again.
 
     threshold: the least `concept_score` that gives an id. None is the default bar.
     """

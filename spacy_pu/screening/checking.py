@@ -1,6 +1,12 @@
 """The check before a stop: what must be read beyond the stopping rule, and what that proves.
 
 Every publication has a random key, and each draw of the sample is the unread one with the lowest.
+
+The key is a hash of its text and the project's seed, so a spreadsheet's rounds draw the same sample
+as the page. The sample tests "m relevant records are unread" against "0.15 m are". A draw from n
+unread records covers log(n / (n - 1)). With x covered and h relevant records drawn, it passes once
+
+    0.85 m x - h log(1 / 0.15) >= log(1 / (1 - confidence))
 """
 
 import math

@@ -3,6 +3,11 @@
 The usual estimators assume that positives are labelled at random, but a list labels a word always
 or never. So whole terms are hidden. If a score threshold lets through 40% of the hidden terms'
 matches, then the unmatched tokens above it are taken for 40% of the names that the list lacks.
+
+All labels share the threshold, and each token counts for its nearest label only, so that a mixed
+label like MISC cannot claim the others' names. Accepted suggestions are left out, since they are
+the names that a model finds easily. A tok2vec that is not a pretrained transformer gives poorer
+estimates.
 """
 
 from collections.abc import Collection, Iterator, Mapping

@@ -1,4 +1,10 @@
-"""Whether a stretch of text is a variant of a listed name, and how distant a one."""
+"""Whether a stretch of text is a variant of a listed name, and how distant a one.
+
+The closest variant is one that is listed just so, then its plural, another spelling, an inversion,
+another order, and another word of the family. A name of one word has no other word to vouch for it,
+so it matches only what derives from it, and no word that is familiar or far commoner: `organic` is
+no `organ`. A derived word can still have another sense, as in `hypotonic saline`.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -168,7 +168,8 @@ class Lexicon:
         found = defaultdict(set)
         rows = self.bags.words
         has_number = rows.sums(rows.where(lambda word: word.isdigit() or word in ROMAN)) > 0
-        for words in map(rows.__getitem__, numpy.flatnonzero(has_number & (rows.sizes == 2))):
+        pairs = numpy.flatnonzero(has_number & (rows.sizes == 2)).tolist()
+        for words in map(rows.__getitem__, pairs):
             for word, number in (words, words[::-1]):
                 if number.isdigit() or number in ROMAN:
                     found[word].add(number)

@@ -1,4 +1,9 @@
-"""Choosing the flat hits of a text, and those that overlap them."""
+"""Choosing the flat hits of a text, and those that overlap them.
+
+With a hierarchy, a name inside an entity of its own label counts only if it has several words and
+names an ancestor, like `hearing loss` in `conductive hearing loss`. So `yolk` in `yolk sac` is no
+mention, and `carcinoma` in `basal cell carcinoma` is only among the entity's ancestors.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable

@@ -1,4 +1,10 @@
-"""The rules that say whether a stretch of text is a listed term."""
+"""The rules that say whether a stretch of text is a listed term.
+
+In `smart` case, lowercase letters match either case and capitals must match, apart from the initial
+capitals in a term of several words. `WAS` does not match `was`, nor `Turkey` `turkey`, while
+`Turner Syndrome` matches `Turner syndrome`. `exact` allows only the variants that leave the letters
+alone, and regular plurals.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -69,7 +69,7 @@ def test_bad_records_are_set_aside(cli, write, tmp_path):
 
 def test_a_file_of_nothing_but_bad_records_is_an_error(write, tmp_path):
     with pytest.raises(spacy_pu.InputError, match='line 1: There is no "text"'):
-        spacy_pu.label(write("c.jsonl", '{"body": "a"}'), write("X.txt", "a"), tmp_path / "o.jsonl")
+        spacy_pu.label(write("c.jsonl", '{"note": "a"}'), write("X.txt", "a"), tmp_path / "o.jsonl")
 
 
 def test_a_ranker_fitted_on_a_sample_scores_every_record(monkeypatch):

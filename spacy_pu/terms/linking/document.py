@@ -1,4 +1,19 @@
-"""Linking the mentions of one document, which explain each other."""
+"""Linking the mentions of one document, which explain each other.
+
+The first of these steps that gives a concept decides:
+
+- An id from a ruler stands, unless several concepts share the name and the user has not chosen.
+- A short form that the document defines is read as its long form.
+- The text is a listed name, apart from case, hyphens, plural, spelling, inversion or a qualifier.
+- The concept with the best score reaches the threshold.
+- The entity has a hit as its head, and adds no number, symbol or negation.
+- An undefined symbol has the letters of one listed word of the document, as `Ca` has of `calcium`.
+  This is a guess, which a threshold above 0.75 turns off.
+
+A name that several concepts share is settled by its long form, by a mention of one of them in the
+document, by one being the others' ancestor or having it as its preferred name, or by one having
+nine tenths of their hits in the corpus. Otherwise it is ambiguous, and gets no id.
+"""
 
 import math
 import re

@@ -1,4 +1,9 @@
-"""Fitting the score with no gold labels, on a corpus's own hits with their names held out."""
+"""Fitting the score with no gold labels, on a corpus's own hits with their names held out.
+
+With its name held out, the right answer for a hit is its concept. With its whole concept held out,
+it is none. The weights start from those that five public terminologies gave in the same way, so a
+small corpus changes them little. What is saved holds none of the corpus's text.
+"""
 
 import random
 from collections import Counter
