@@ -1,6 +1,6 @@
 """Other students: python -m benchmarks.ner_student [SETTING]... [--student NAME]...
 
-A name is `default`, `all-layers` for the whole encoder in float32, or that of a risk.
+A name is `default`, `shallow`, `all-layers` for the whole encoder without int8, or that of a risk.
 Every student learns from one teacher's Docs, whose predictions are positives like the list's hits.
 It runs behind the ruler, and is scored on a sample of the validation split.
 """
@@ -15,25 +15,32 @@ from benchmarks.ner_settings import SETTINGS, chosen_settings
 from benchmarks.paper.splits import distant_docs, gold_docs
 from benchmarks.tables import print_markdown
 from spacy_pu.cli import run
+from spacy_pu.defaults import SHALLOW_STUDENT_DROPPED_SHARE
 from spacy_pu.methods import built_in
 from spacy_pu.ner.evaluate import entity_scores
 from spacy_pu.ner.formats.corpus import read_corpus
 from spacy_pu.ner.pipelines import add_ruler
 from spacy_pu.pipeline.docs import untagged_copy
 from spacy_pu.progress import say
+from spacy_pu.teacher.record import TeacherRecord
 
 app = typer.Typer(add_completion=False)
 _VALIDATION_WORDS = 12_000
 
 
-def student_config(student: str) -> dict[str, Any]:
+def student_config(student: str, record: TeacherRecord) -> dict[str, Any]:
     config = spacy_pu.pipe_config()
-    if student == "all-layers":
-        config["model"]["tok2vec"] |= {"dropped_share": 0.0, "int8": False}
-    elif student == "cmpu":
-        config["risk"] = spacy_pu.pipe_config("cmpu")["risk"]
-    elif student != "default":
-        config["risk"] = {"@misc": built_in("risk")[student]}
+    tok2vec = config["model"]["tok2vec"]
+    if student == "shallow":
+        tok2vec["dropped_share"] = SHALLOW_STUDENT_DROPPED_SHARE
+    elif student == "all-layers":
+        tok2vec["int8"] = False
+    else:
+        tok2vec["dropped_share"] = record.dropped_share or 0.0
+        if student == "cmpu":
+            config["risk"] = spacy_pu.pipe_config("cmpu")["risk"]
+        elif student != "default":
+            config["risk"] = {"@misc": built_in("risk")[student]}
     return config
 
 
@@ -45,7 +52,7 @@ def student_scores(name: str, students: list[str]) -> list[float]:
         ruler.adapt(document.text for document in read_corpus(files.train))
     gold, scores = gold_docs(files.valid, _VALIDATION_WORDS), []
     for student in students:
-        nlp.add_pipe("pu_ner", config=student_config(student))
+        nlp.add_pipe("pu_ner", config=student_config(student, TeacherRecord.from_docs(taught)))
         spacy_pu.fit(nlp, taught)
         tagged = nlp.pipe(untagged_copy(doc, nlp.vocab) for doc in gold)
         found = entity_scores(zip(tagged, gold, strict=True))
@@ -60,7 +67,7 @@ def main(
     settings: Annotated[list[str] | None, typer.Argument(help=", ".join(SETTINGS))] = None,
     student: Annotated[list[str] | None, typer.Option(help="Repeatable.")] = None,
 ) -> None:
-    names, students = chosen_settings(settings), student or ["default", "all-layers", "cmpu"]
+    names, students = chosen_settings(settings), student or ["all-layers", "shallow", "cmpu"]
     columns = [student_scores(name, students) for name in names]
     print_markdown("Validation F1", ["", *names], zip(students, *columns, strict=True))
 

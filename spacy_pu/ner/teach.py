@@ -104,6 +104,8 @@ def _teach(tokens: Tokens, priors: Mapping[str, float], options: Options) -> Tea
     words = None if options.trust_hits else OrdinaryWords(options.lang)
     teaching = run_teacher(features, tokens, risk, priors, words, config)
     record = replace(teaching.record, encoder=name, seed=options.seed, steps=plan.steps)
+    if name == defaults.NER_ENCODER and len(tokens) >= defaults.SHALLOW_STUDENT_WORDS:
+        record = replace(record, dropped_share=defaults.SHALLOW_STUDENT_DROPPED_SHARE)
     record = replace(record, batch_words=plan.batch_words, seconds=time.monotonic() - started)
     return teaching._replace(record=record)
 

@@ -17,7 +17,7 @@ class TeacherRecord:
     outside_logit_offset: what to add to the logit of "no entity" where a ruler runs first.
     span_logit_offset: what to take from the logit of an entity's score there.
     annotated: the labels that the user's annotations have.
-    encoder, seed, steps, batch_words: the student's run, as planned for the time budget.
+    encoder, dropped_share, seed, steps, batch_words: the student's run, as planned.
     distrusted: for each label, the terms whose matches were set aside, each with the reason.
     labels: for each label, the `prior` with its source, `held_out_terms` and `held_out_recall`.
     risks: the risk at each step of the last classifier.
@@ -29,6 +29,7 @@ class TeacherRecord:
     span_logit_offset: float = 0.0
     annotated: Sequence[str] = ()
     encoder: str | None = None
+    dropped_share: float | None = None
     seed: int | None = None
     steps: int | None = None
     batch_words: int | None = None
@@ -68,6 +69,7 @@ class TeacherRecord:
         """The settings with which student.cfg makes the planned run."""
         settings = {
             "components.pu_ner.model.tok2vec.name": self.encoder,
+            "components.pu_ner.model.tok2vec.dropped_share": self.dropped_share,
             "system.seed": self.seed,
             "training.max_steps": self.steps,
         }

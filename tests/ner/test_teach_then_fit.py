@@ -8,6 +8,7 @@ import spacy
 from spacy.tokens import DocBin
 
 import spacy_pu
+from spacy_pu import defaults
 from tests import toy
 
 ROOT = Path(__file__).parents[2]
@@ -70,6 +71,23 @@ def test_through_files_and_spacy_train(cli, files, terms, encoder, trained, tmp_
     with pytest.raises(SystemExit, match="0"):
         spacy.cli.app(["train", str(ROOT / "configs/student.cfg"), "-o", str(tmp_path), *flags])
     assert_same(spacy.load(tmp_path / "model-last"), trained)
+
+
+@pytest.mark.filterwarnings("ignore:.*has collapsed")
+@pytest.mark.parametrize(
+    ("is_default", "least_words", "dropped"), [(True, 100, 1), (True, 10**5, 0), (False, 100, 0)]
+)
+def test_only_the_default_encoder_loses_layers_and_only_with_much_text(
+    files, encoder, monkeypatch, tmp_path, is_default, least_words, dropped
+):
+    monkeypatch.setattr(defaults, "NER_ENCODER", encoder if is_default else "another")
+    monkeypatch.setattr(defaults, "SHALLOW_STUDENT_WORDS", least_words)
+    monkeypatch.setattr(defaults, "SHALLOW_STUDENT_DROPPED_SHARE", 0.5)
+    trained = spacy_pu.train(files.corpus, files.terms, tmp_path / "model", encoder=encoder)
+    loaded = spacy.load(tmp_path / "model")
+    module = loaded.get_pipe("pu_ner").model.get_ref("tok2vec").layers[0].transformer
+    assert len(module.encoder.layer) == 2 - dropped
+    assert weights(loaded) == weights(trained)
 
 
 def test_docs_that_an_earlier_release_taught_still_train(terms, encoder):
