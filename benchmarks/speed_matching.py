@@ -1,5 +1,6 @@
 """Matching a term list, against entity_ruler and FastHPOCR."""
 
+import compileall
 import random
 import resource
 import tempfile
@@ -108,10 +109,13 @@ def label_hpo() -> None:
 
 
 def _race(title: str, arguments: Sequence[object], name: str, peer: Sequence[object]) -> None:
+    compileall.compile_dir("spacy_pu", quiet=1)  # as pip has done for the peer
+    ours = "spacy_pu", "label", *arguments, "--overwrite"
     found = taking_turns(
         {
             name: lambda: run_module(*peer)[0],
-            "label": lambda: run_module("spacy_pu", "label", *arguments, "--overwrite")[0],
+            "label": lambda: run_module(*ours)[0],
+            "label --n-process 2": lambda: run_module(*ours, "--n-process", 2)[0],
         }
     )
     rows = ([n, spread(s), f"{median(found[name]) / median(s):.2f}"] for n, s in found.items())

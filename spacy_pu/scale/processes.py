@@ -5,6 +5,7 @@ outlive a killed job.
 """
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -28,8 +29,10 @@ class LocalProcesses:
 
     def map(self, work: Callable[[Shard], Result], shards: Iterable[Shard]) -> Iterator[Result]:
         threads = max(1, usable_cores() // self.count)
-        # A fork would inherit torch's thread pools in a broken state.
-        pool = ProcessPoolExecutor(self.count, get_context("spawn"), _start, (work, threads))
+        # A fork need not build the work again, but would inherit torch's threads in a broken state.
+        may_fork = sys.platform == "linux" and "torch" not in sys.modules
+        context = get_context("fork" if may_fork else "spawn")
+        pool = ProcessPoolExecutor(self.count, context, _start, (work, threads))
         try:
             futures = (pool.submit(_run, shard) for shard in shards)
             yield from (future.result() for future in prefetch(futures, 2 * self.count))
@@ -58,10 +61,9 @@ def prefetch(items: Iterable[Result], count: int) -> Iterator[Result]:
 
 
 def limit_threads(threads: int) -> None:
-    import torch
-
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    torch.set_num_threads(threads)
+    os.environ.update(TOKENIZERS_PARALLELISM="false", OMP_NUM_THREADS=str(threads))
+    if torch := sys.modules.get("torch"):  # label has no need of it
+        torch.set_num_threads(threads)
 
 
 def _start(work: Callable[[Any], Any], threads: int) -> None:

@@ -142,9 +142,8 @@ class WordIndex:
         """The names with a word that this one may stand for."""
         if (names := self._by_word.get(word)) is None:
             numbers = self._word_numbers
-            postings = [
-                self._postings[numbers[w]] for w in numbers.keys() & self._listed_words(word)
-            ]
+            listed = numbers.keys() & self._listed_words(word)
+            postings = [self._postings[numbers[one]] for one in listed]
             names = self._by_word[word] = set().union(*postings) or _NO_NAMES
         return names
 

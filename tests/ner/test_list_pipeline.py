@@ -5,7 +5,9 @@ import sys
 import pytest
 import spacy
 
+import spacy_pu
 from spacy_pu.ner.list_pipeline import ListPipeline
+from spacy_pu.ner.sharded import SHARD_CHARACTERS
 
 TEXT = "Don't mix e.g. IL-6 (5mg) z.B. l'été, 北京: see http://example.org/a?b=1.\n\nEnd"
 
@@ -25,3 +27,12 @@ def test_the_label_command_never_imports_torch(files, tmp_path):
     printed = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
     assert printed.split()[-1] == "False"
     assert '"label"' in (tmp_path / "out.jsonl").read_text()
+
+
+def test_forked_workers_write_what_one_process_does(files, write, tmp_path):
+    corpus = write("long.txt", (files.corpus.read_text() + "\n") * 20)
+    assert corpus.stat().st_size > 2 * SHARD_CHARACTERS
+    spacy_pu.label(corpus, files.terms, tmp_path / "one.jsonl")
+    arguments = ["label", corpus, "--terms", files.terms, "-o", tmp_path / "two.jsonl"]
+    subprocess.run([sys.executable, "-m", "spacy_pu", *arguments, "--n-process", "2"], check=True)
+    assert (tmp_path / "two.jsonl").read_bytes() == (tmp_path / "one.jsonl").read_bytes()

@@ -31,7 +31,7 @@ from spacy_pu.terms.term import Term
 _Stanza = list[tuple[int, str, str]]  # line, tag and value
 
 # Some files leave a quotation mark inside a synonym unescaped, so the scope marks its end.
-_SCOPED_SYNONYM = re.compile(r'"((?:[^\\]|\\.)*?)"\s+(EXACT|BROAD|NARROW|RELATED)\b')
+_SCOPED_SYNONYM = re.compile(r'"((?:[^"\\]++|"|\\.)*?)"\s+(EXACT|BROAD|NARROW|RELATED)\b')
 _SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(EXACT|BROAD|NARROW|RELATED)?', re.IGNORECASE)
 # Chemical names end in braces too, but only a modifier has a space before and a = inside.
 _TRAILER = re.compile(r"(?<!\s)(\s+\{[\w:]+=.*\})?(\s+!.*)?$")
@@ -63,7 +63,7 @@ def read_obo(file: TextFile) -> Numbered:
     """Yield names, synonyms with their kinds, and each concept's place in the graph."""
     left_out: Counter[str] = Counter()
     for stanza in _term_stanzas(file):
-        values = {tag: _TRAILER.sub("", value) for _, tag, value in stanza if tag in _SINGLE_TAGS}
+        values = {tag: _bare(value) for _, tag, value in stanza if tag in _SINGLE_TAGS}
         concept = short_id(values.get("id", ""))
         if values.get("is_obsolete", "").lower() == "true":
             left_out["obsolete term(s)"] += 1
@@ -79,7 +79,7 @@ def read_obo(file: TextFile) -> Numbered:
                 tag, value = "part_of", value.removeprefix(_first_word(value))
             # With a gci_relation the edge holds only in some species, or at some stage.
             if tag in _RELATIONS and "gci_relation" not in value:
-                other = _first_word(value) if "xref" in tag else _TRAILER.sub("", value).strip()
+                other = _first_word(value) if "xref" in tag else _bare(value).strip()
                 yield line, Fact(concept, _RELATIONS[tag], short_id(other))
             elif tag == "name" or tag.endswith("synonym"):
                 text, kind = _name(tag, value, file, line)
@@ -90,6 +90,10 @@ def read_obo(file: TextFile) -> Numbered:
     yield None, left_out
 
 
+def _bare(value: str) -> str:
+    return _TRAILER.sub("", value) if "!" in value or "{" in value else value
+
+
 def _first_word(value: str) -> str:
     return next(iter(value.split(maxsplit=1)), "")
 
@@ -97,9 +101,7 @@ def _first_word(value: str) -> str:
 def _name(tag: str, value: str, file: TextFile, line: int) -> tuple[str, str]:
     """The text and the kind of a name or synonym."""
     is_name = tag == "name"
-    text, scope = (
-        (_TRAILER.sub("", value), "EXACT") if is_name else _synonym(tag, value, file, line)
-    )
+    text, scope = (_bare(value), "EXACT") if is_name else _synonym(tag, value, file, line)
     if "\\" in text:
         text = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), text)
     return text, synonym_kind(scope)
