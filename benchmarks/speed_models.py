@@ -57,17 +57,20 @@ def _pipe_rate(nlp: Language, texts: list[str]) -> float:
     return _words(texts) / seconds_of(lambda: deque(nlp.pipe(texts), maxlen=0))
 
 
-def _tag_rate(model: Path, precision: str, texts: list[str]) -> float:
-    """The words a second of the whole `tag` command, less the time that it takes for one text."""
-    seconds = []
+def _tag_rate(model: Path, precision: str, texts: list[str], *options: object) -> float:
+    """The words a second of the whole `tag` command, beyond the first quarter of the texts.
+
+    Subtracting a shorter run leaves out the start-up, as the peer's rate does.
+    """
+    seconds, first = [], len(texts) // 4
     with tempfile.TemporaryDirectory() as folder:
         corpus, output = Path(folder, "corpus.jsonl"), Path(folder, "out.jsonl")
-        for part in (texts[:1], texts):
+        for part in (texts[:first], texts):
             write_jsonl(corpus, ({"text": text} for text in part))
             with patch.dict(os.environ, SPACY_PU_PRECISION=precision):
                 command = "spacy_pu", "tag", model, corpus, "-o", output, "--overwrite"
-                seconds.append(run_module(*command)[0])
-    return _words(texts[1:]) / (seconds[1] - seconds[0])
+                seconds.append(run_module(*command, *options)[0])
+    return _words(texts[first:]) / (seconds[1] - seconds[0])
 
 
 def tagging(name: str) -> None:
@@ -75,20 +78,21 @@ def tagging(name: str) -> None:
     files, model, cnn = SETTINGS[name](), RESULTS / name, RESULTS / f"{name}-cnn"
     spacy_pu.export(model, cnn, format="cnn", corpus=files.train, overwrite=True)
     test = [document.text for document in read_corpus(files.test)]
-    unseen = test + [document.text for document in read_corpus(files.valid)]
+    whole = test + [document.text for document in read_corpus([files.valid, files.train])]
     few = test[:: _words(test) // _STOCK_WORDS]
     stocks = [_stock_pipeline(items) for items in _STOCK_BATCHES]
     stock = max(stocks, key=lambda nlp: _pipe_rate(nlp, few))
     items = _STOCK_BATCHES[stocks.index(stock)]
-    ours = {
+    ours: dict[str, tuple[Any, ...]] = {
         "tag in float32": (model, "float32", test[::2]),
         "tag": (model, "auto", test),
-        "tag after export --format cnn": (cnn, "auto", unseen),
+        "tag after export --format cnn": (cnn, "auto", whole),
+        "The same with --n-process 2": (cnn, "auto", whole, "--n-process", 2),
     }
     peer = f"Stock transformer and ner, max_batch_items = {items}"
     jobs = {title: partial(_tag_rate, *job) for title, job in ours.items()}
     found, scores = taking_turns({peer: partial(_pipe_rate, stock, few), **jobs}), {}
-    for title, (pipeline, precision, _) in ours.items():
+    for title, (pipeline, precision, *_) in ours.items():
         with patch.dict(os.environ, SPACY_PU_PRECISION=precision):
             scores[title] = f"{100 * spacy_pu.evaluate(pipeline, files.test)['ents_f']:.2f}"
     rows = (
