@@ -1,6 +1,5 @@
 """Timing a command in a process of its own, and spreading jobs over the cores."""
 
-import os
 import subprocess
 import sys
 import time
@@ -16,16 +15,20 @@ from spacy_pu.progress import track
 from spacy_pu.scale.processes import usable_cores
 
 REPEATS = 3
+# A small process in between, since a child's peak memory starts from that of its parent.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.monotonic()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def run_module(*arguments: object) -> tuple[float, float]:
     """The seconds and the peak gigabytes of `python -m ...`."""
-    started = time.monotonic()
-    process = subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stdout=sys.stderr)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"This failed: {arguments}")
-    return time.monotonic() - started, usage.ru_maxrss / 2**20
+    command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", *map(str, arguments)]
+    seconds, kilobytes = map(float, subprocess.check_output(command).split())
+    return seconds, kilobytes / 2**20
 
 
 def taking_turns(jobs: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:

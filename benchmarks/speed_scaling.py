@@ -54,7 +54,7 @@ def scaling() -> None:
         jobs: dict[str, tuple[int, Inputs]] = {
             "label, abstracts": (5_000, label),
             "tag, abstracts": (300, partial(_abstracts, folder, ["tag", RESULTS / "mesh"])),
-            "tag with the CNN": (2_000, partial(_abstracts, folder, ["tag", RESULTS / "mesh-cnn"])),
+            "tag with the CNN": (1_000, partial(_abstracts, folder, ["tag", RESULTS / "mesh-cnn"])),
             "expand, records": (20_000, partial(_records, folder, reviews)),
         }
         terms = [item for path in setting.terms for item in ("--terms", path)]
