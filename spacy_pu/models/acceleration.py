@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from copy import deepcopy
 from threading import Lock
 from typing import Any
 
@@ -18,6 +19,7 @@ _PROBE = (
     "We review how traffic noise changes the songs of urban birds, and what remains unknown. "
 )
 _OPSET = 20
+_TRACED_PIECE = 5
 _ACTIVATION_STEPS = 127
 # Without VNNI instructions, x86 sums products in 16 bits, which 8-bit weights can overflow.
 _WEIGHT_STEPS = 63
@@ -43,7 +45,7 @@ def fastest_backend(reference: TorchBackend, tokenizer: Any, window: int) -> Bac
     probe = tokenizer(text, truncation=True, max_length=window, return_tensors="pt")["input_ids"]
     with torch.no_grad():
         try:
-            backend = OnnxBackend(quantised(float_graph(reference)), reference.width)
+            backend = OnnxBackend(onnx_graph(reference, int8=True), reference.width)
             states = backend(probe)
         except Exception:  # the tracer and the runtime raise all kinds, and torch can do the job
             return reference
@@ -62,14 +64,18 @@ class _Traced(torch.nn.Module):
         return self._states(ids, torch.ones_like(ids) if is_local else None)
 
 
-def float_graph(backend: TorchBackend) -> bytes:
-    """Trace a torch encoder into a float32 ONNX graph."""
-    file = io.BytesIO()
+def onnx_graph(backend: TorchBackend, *, int8: bool) -> bytes:
+    """Trace a torch encoder into an ONNX graph, in float32 or int8."""
+    import onnx
+
+    file, table = io.BytesIO(), backend.module.get_input_embeddings().weight
+    # The exporter copies the weights many times, so the largest is put in afterwards.
+    traced = _Traced(TorchBackend(_with_few_pieces(backend.module), backend.layers)).eval()
     with _tracing, torch.no_grad(), warnings.catch_warnings(action="ignore"):
         # The newer exporter needs one more dependency and several times as long.
         torch.onnx.export(
-            _Traced(backend).eval(),
-            (torch.full((2, 9), 5, device=backend.device),),
+            traced,
+            (torch.full((2, 9), _TRACED_PIECE, device=backend.device),),
             file,
             input_names=["ids"],
             output_names=["states"],
@@ -77,19 +83,33 @@ def float_graph(backend: TorchBackend) -> bytes:
             opset_version=_OPSET,
             dynamo=False,
         )
-    return file.getvalue()
+    model = onnx.load_from_string(file.getvalue())
+    if int8:
+        _quantise(model)
+    [name] = (name for name, weights in backend.module.named_parameters() if weights is table)
+    [stored] = (tensor for tensor in model.graph.initializer if tensor.name == f"module.{name}")
+    stored.dims[0], stored.raw_data = len(table), table.numpy(force=True).tobytes()
+    return model.SerializeToString()
 
 
-def quantised(graph: bytes) -> bytes:
+def _with_few_pieces(module: Any) -> Any:
+    """A copy that shares the module's weights, but has only the first wordpieces' vectors."""
+    table = module.get_input_embeddings().weight
+    few = torch.nn.Parameter(table[: _TRACED_PIECE + 1].clone())
+    copy = deepcopy(module, {id(one): few if one is table else one for one in module.parameters()})
+    copy.get_input_embeddings().padding_idx = None
+    return copy
+
+
+def _quantise(model: Any) -> None:
     """Quantise each product with a weight matrix to int8, with a scale a piece and a column.
 
     ONNX Runtime's own quantiser has one scale for a whole batch. A few pieces with huge
     activations then cost all the others their precision, and a text's result depends on its batch.
     """
-    import onnx
+    from onnx.helper import make_opsetid
     from onnx.numpy_helper import from_array, to_array
 
-    model = onnx.load_from_string(graph)
     weights = {tensor.name: tensor for tensor in model.graph.initializer}
     constants = {"step": numpy.float32(1 / _ACTIVATION_STEPS), "zero": numpy.uint8(128)}
     constants |= {"tiny": numpy.float32(1e-12), "last_axis": numpy.array([-1])}  # type: ignore[dict-item]
@@ -108,12 +128,12 @@ def quantised(graph: bytes) -> bytes:
         constants[f"{matrix.name}.steps"] = steps
         nodes += _integer_product(*node.input, *node.output)
     used = {name for node in nodes for name in node.input}
-    tensors = [*weights.values(), *(from_array(numpy.asarray(a), n) for n, a in constants.items())]
-    kept = [tensor for tensor in tensors if tensor.name in used]
-    body = onnx.helper.make_graph(nodes, "int8", model.graph.input, model.graph.output, kept)
-    opsets = [*model.opset_import, onnx.helper.make_opsetid("com.microsoft", 1)]
-    result = onnx.helper.make_model(body, opset_imports=opsets, ir_version=model.ir_version)
-    return result.SerializeToString()
+    for name in weights.keys() - used:
+        model.graph.initializer.remove(weights[name])
+    model.graph.initializer.extend(from_array(numpy.asarray(a), n) for n, a in constants.items())
+    del model.graph.node[:]
+    model.graph.node.extend(nodes)
+    model.opset_import.append(make_opsetid("com.microsoft", 1))
 
 
 def _scaled_rows(x: str) -> list[Any]:

@@ -14,7 +14,7 @@ from spacy.util import load_model_from_config
 from spacy_pu.errors import InputError, first_line, warn
 from spacy_pu.io.files import PathLike, Paths, as_paths
 from spacy_pu.io.output import locked
-from spacy_pu.models.acceleration import float_graph, quantised
+from spacy_pu.models.acceleration import onnx_graph
 from spacy_pu.models.backends import TorchBackend
 from spacy_pu.models.onnx_encoder import set_graph
 from spacy_pu.models.piece_embed import set_table
@@ -97,17 +97,17 @@ def _to_onnx(nlp: Language, tagged: Sequence[Doc]) -> tuple[Language, dict[str, 
     """Return a copy in int8, or else in float32, and the agreement of each that was tried."""
     tagger = find_pu_ner(nlp)
     encoder = word_encoder(tagger.model.get_ref("tok2vec"))
-    say("Converting...")
-    try:
-        graph = float_graph(TorchBackend(encoder.module.eval()))
-    except Exception as error:  # the tracer and protobuf raise all kinds
-        cause = f"This encoder cannot be converted to ONNX ({first_line(error)})."
-        raise InputError(cause, "Use --format cnn, or the pipeline as it is.") from error
     tried = {}
-    for precision, convert in (("int8", quantised), ("float32", bytes)):
+    for precision in ("int8", "float32"):
+        say(f"Converting to {precision}...")
+        try:
+            graph = onnx_graph(TorchBackend(encoder.module), int8=precision == "int8")
+        except Exception as error:  # the tracer and protobuf raise all kinds
+            cause = f"This encoder cannot be converted to ONNX ({first_line(error)})."
+            raise InputError(cause, "Use --format cnn, or the pipeline as it is.") from error
         copy = _with_new_pu_ner(nlp, {"model": _ONNX_MODEL})
         new = find_pu_ner(copy)
-        set_graph(new.model.get_ref("tok2vec"), convert(graph), encoder)
+        set_graph(new.model.get_ref("tok2vec"), graph, encoder)
         new.start_from({label: tagger.priors[label] for label in tagger.labels})
         new.model.get_ref("output").from_bytes(tagger.model.get_ref("output").to_bytes())
         new.cfg.update(tagger.cfg)

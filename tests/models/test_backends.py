@@ -10,7 +10,7 @@ import torch
 import transformers
 
 from spacy_pu.models import backends
-from spacy_pu.models.acceleration import fastest_backend, float_graph
+from spacy_pu.models.acceleration import fastest_backend, onnx_graph
 from spacy_pu.models.optimizers import create_adamw
 from spacy_pu.models.pieces import WordEncoder
 from spacy_pu.models.transformer import build_transformer_encoder, word_encoder
@@ -98,7 +98,7 @@ def test_dropping_layers_keeps_the_lowest(encoder, tmp_path, kind):
 
 def test_onnx_runtime_is_told_not_to_report_to_its_maker(encoder, monkeypatch):
     exact = word_encoder(build_transformer_encoder(encoder).initialize())
-    backend = backends.OnnxBackend(float_graph(exact.backend), exact.backend.width)
+    backend = backends.OnnxBackend(onnx_graph(exact.backend, int8=False), exact.backend.width)
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     at_import, real_import = [], builtins.__import__
 

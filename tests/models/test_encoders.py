@@ -17,7 +17,7 @@ from torch.nn.functional import normalize
 import spacy_pu
 from spacy_pu import InputError, InputWarning
 from spacy_pu.models import acceleration
-from spacy_pu.models.acceleration import float_graph
+from spacy_pu.models.acceleration import onnx_graph
 from spacy_pu.models.backends import OnnxBackend, TorchBackend
 from spacy_pu.models.listeners import configure_byte_windows
 from spacy_pu.models.sentences import SentenceEncoder
@@ -225,23 +225,23 @@ def modernbert():
 
 @torch.no_grad()
 def test_modernbert_keeps_its_local_attention_on_onnx(modernbert):
-    exported = OnnxBackend(float_graph(modernbert), 32)
+    exported = OnnxBackend(onnx_graph(modernbert, int8=False), 32)
     for shape in ((1, 256), (3, 20)):
         ids = torch.randint(5, 300, shape)
         assert torch.allclose(exported(ids), modernbert(ids), atol=1e-3)
 
 
 def test_the_probe_finds_a_graph_that_lost_local_attention(modernbert, encoder, monkeypatch):
-    def without_mask(backend):
+    def without_mask(backend, int8):
         with monkeypatch.context() as patch:
             patch.setattr(torch, "ones_like", lambda ids: None)
-            return float_graph(backend)
+            return onnx_graph(backend, int8=int8)
 
     monkeypatch.setenv("SPACY_PU_PRECISION", "auto")
-    monkeypatch.setattr(acceleration, "quantised", bytes)
+    monkeypatch.setattr(acceleration, "_quantise", lambda model: None)
     tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
     assert acceleration.fastest_backend(modernbert, tokenizer, 256) is not modernbert
-    monkeypatch.setattr(acceleration, "float_graph", without_mask)
+    monkeypatch.setattr(acceleration, "onnx_graph", without_mask)
     assert acceleration.fastest_backend(modernbert, tokenizer, 256) is modernbert
 
 

@@ -2,7 +2,7 @@ import pytest
 import spacy
 
 import spacy_pu
-from spacy_pu.ner import export
+from spacy_pu.models import acceleration
 from tests import toy
 
 TEXTS = [text for text, _ in toy.sentences(30, seed=3)] + [
@@ -24,15 +24,11 @@ def test_onnx_finds_the_same_entities(cli, model, tmp_path):
 
 
 def test_float32_is_kept_where_int8_disagrees(model, tmp_path, monkeypatch):
-    def spoiled(graph):
-        import onnx
-
-        spoilt = onnx.load_from_string(graph)
-        for tensor in spoilt.graph.initializer:
+    def spoil(model):
+        for tensor in model.graph.initializer:
             tensor.raw_data = bytes(len(tensor.raw_data))
-        return spoilt.SerializeToString()
 
-    monkeypatch.setattr(export, "quantised", spoiled)
+    monkeypatch.setattr(acceleration, "_quantise", spoil)
     found = spacy_pu.export(model, tmp_path / "fast").meta["spacy_pu"]["export"]
     assert (found["kept"], found["agreement"]["float32"]) == ("float32", 1)
     assert found["agreement"]["int8"] < 0.9
