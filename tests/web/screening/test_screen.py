@@ -44,7 +44,8 @@ def test_decisions_can_be_searched_filtered_and_changed(visit, tab, review):
     review.decide(odd.id, "exclude", reason="wrong species", note="a bittern")
     ada, listed = visit("look-back"), tab.locator("#matches li")
     expect(listed).to_have_count(25)
-    tab.keyboard.press("j")
+    with tab.expect_navigation():  # the new page shows before its script has run
+        tab.keyboard.press("j")
     expect(listed).to_have_count(4)
     tab.get_by_label("Show").select_option("Included")
     expect(listed).to_have_count(5)
