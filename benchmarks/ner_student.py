@@ -37,10 +37,11 @@ def student_config(student: str, record: TeacherRecord) -> dict[str, Any]:
         tok2vec["int8"] = False
     else:
         tok2vec["dropped_share"] = record.dropped_share or 0.0
-        if student == "cmpu":
-            config["risk"] = spacy_pu.pipe_config("cmpu")["risk"]
-        elif student != "default":
-            config["risk"] = {"@misc": built_in("risk")[student]}
+    if student in built_in("risk") and student != "cross-entropy":
+        cmpu = spacy_pu.pipe_config("cmpu")
+        config["risk"] = cmpu["risk"] if student == "cmpu" else {"@misc": built_in("risk")[student]}
+        # The student's weight suits cross-entropy, and swamps a PU risk's small gradient.
+        config["boundary_weight"] = cmpu["boundary_weight"]
     return config
 
 
