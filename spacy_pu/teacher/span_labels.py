@@ -39,7 +39,8 @@ def span_labels(
     model = LogisticRegression(C=config.label_inverse_penalty, max_iter=1000)
     vectors = _vectors(features, tokens, [known[at] for at in rows], config)
     model.fit(vectors, classes[rows], weights / weights.mean())
-    scores = model.predict_log_proba(_vectors(features, tokens, new, config))
+    with numpy.errstate(divide="ignore"):  # a certain label leaves the other log(0)
+        scores = model.predict_log_proba(_vectors(features, tokens, new, config))
     scores = averaged_by_group(scores.clip(min=-50), tokens.text_ids(new))
     is_denied = [[(*span[:2], n + 1) in denied for n in range(count)] for span in new]
     return (numpy.where(is_denied, -numpy.inf, scores).argmax(axis=1) + 1).tolist()

@@ -30,6 +30,13 @@ def test_a_new_name_gets_the_label_that_its_context_gives_the_hits(teams_and_tow
     assert span_labels(*teams_and_towns, set(), TeacherConfig()) == [1, 2]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_certain_label_gives_no_warning(teams_and_towns):
+    features, *rest = teams_and_towns
+    features[160::2] *= 1000
+    assert span_labels(features, *rest, set(), TeacherConfig()) == [1, 2]
+
+
 def test_a_rejected_label_is_never_given(teams_and_towns):
     assert span_labels(*teams_and_towns, {(163, 164, 2)}, TeacherConfig()) == [1, 1]
 
