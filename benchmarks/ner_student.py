@@ -1,8 +1,9 @@
 """Other students: python -m benchmarks.ner_student [SETTING]... [--student NAME]...
 
 A name is `default`, `shallow`, `all-layers` for the whole encoder without int8, or that of a risk.
-Every student learns from one teacher's Docs, whose predictions are positives like the list's hits.
-It runs behind the ruler, and is scored on a sample of the validation split.
+`cmpu=15` is CMPU with that positive weight. Every student learns from one teacher's Docs, whose
+predictions are positives like the list's hits. It runs behind the ruler, and is scored on a sample
+of the validation split.
 """
 
 from typing import Annotated, Any
@@ -29,6 +30,7 @@ _VALIDATION_WORDS = 12_000
 
 
 def student_config(student: str, record: TeacherRecord) -> dict[str, Any]:
+    student, _, weight = student.partition("=")
     config = spacy_pu.pipe_config()
     tok2vec = config["model"]["tok2vec"]
     if student == "shallow":
@@ -40,8 +42,9 @@ def student_config(student: str, record: TeacherRecord) -> dict[str, Any]:
     if student in built_in("risk") and student != "cross-entropy":
         cmpu = spacy_pu.pipe_config("cmpu")
         config["risk"] = cmpu["risk"] if student == "cmpu" else {"@misc": built_in("risk")[student]}
-        # The student's weight suits cross-entropy, and swamps a PU risk's small gradient.
         config["boundary_weight"] = cmpu["boundary_weight"]
+    if weight:
+        config["risk"]["positive_weight"] = float(weight)
     return config
 
 
